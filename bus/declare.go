@@ -1,0 +1,198 @@
+package bus
+
+import (
+	"context"
+
+	"github.com/reprise/reprise/state"
+)
+
+// Context is a running step, as a handler sees it. *lifecycle.Context implements it.
+type Context interface {
+	// Emit queues an event or command. It is delivered later in the same step.
+	Emit(m Message, payload any)
+	// Query asks a query and decodes its answer, at once.
+	Query(m Message, payload, answer any) error
+}
+
+// Caller sends inputs to a game from outside its steps. A node, a client and
+// a test harness are Callers.
+type Caller interface {
+	// Call sends m and waits for its reply. A refusal is returned as an [*Error].
+	Call(ctx context.Context, m Message) (Reply, error)
+}
+
+// Access says who, beyond the game's own code, may use a topic.
+type Access uint8
+
+const (
+	// Open lets the owner's processes raise an event. They may always send
+	// commands and queries.
+	Open Access = 1 << iota
+	// ForPlayers lets untrusted players send a command or query, or see an event.
+	ForPlayers
+)
+
+// Declaration is what an event, command, query or signal says of itself.
+type Declaration struct {
+	Topic   string
+	Kind    Kind
+	Access  Access
+	Latches bool // it is a signal
+
+	// Err says what is wrong with the names. A game that uses the declaration
+	// is refused with it.
+	Err error
+}
+
+// Declared is an event, command, query or signal of any payload type.
+type Declared interface{ Declaration() Declaration }
+
+// handle is the part that the typed handles share.
+type handle struct {
+	declared Declaration
+	to       state.SaveID
+	audience string
+}
+
+func declare(kind Kind, domain, verb string, access []Access) handle {
+	h := handle{declared: Declaration{Topic: domain + "." + verb, Kind: kind, Err: checkNames(domain, verb)}}
+	for _, a := range access {
+		h.declared.Access |= a
+	}
+	if kind == KindEvent && h.declared.Access&ForPlayers != 0 {
+		h.audience = Everyone
+	}
+	return h
+}
+
+// Declaration returns the topic, kind and access.
+func (h handle) Declaration() Declaration { return h.declared }
+
+// Topic returns "domain.verb".
+func (h handle) Topic() string { return h.declared.Topic }
+
+func (h handle) message() Message {
+	return Message{Kind: h.declared.Kind, Topic: h.declared.Topic, To: h.to, Audience: h.audience}
+}
+
+func (h handle) encoded(payload any) (m Message, err error) {
+	if h.declared.Err != nil {
+		return m, h.declared.Err
+	}
+	m = h.message()
+	m.Data, err = Encode(payload)
+	return m, err
+}
+
+func (h handle) call(ctx context.Context, c Caller, payload any) (Reply, error) {
+	m, err := h.encoded(payload)
+	if err != nil {
+		return Reply{}, err
+	}
+	return c.Call(ctx, m)
+}
+
+func decode[P any](data []byte) (payload P, err error) {
+	err = Decode(data, &payload)
+	return payload, err
+}
+
+// Event is something that happened, with a payload of type P.
+type Event[P any] struct{ handle }
+
+// NewEvent declares the event on the subject app.domain.verb.
+func NewEvent[P any](domain, verb string, access ...Access) Event[P] {
+	return Event[P]{declare(KindEvent, domain, verb, access)}
+}
+
+// To returns the event addressed to one component.
+func (e Event[P]) To(id state.SaveID) Event[P] { e.to = id; return e }
+
+// For returns the event as seen by one player and no other.
+func (e Event[P]) For(user string) Event[P] { e.audience = user; return e }
+
+// Raise queues the event. Listeners get it after the running handler returns.
+func (e Event[P]) Raise(ctx Context, payload P) { ctx.Emit(e.message(), &payload) }
+
+// Publish raises the event from outside the game, and waits for its step.
+func (e Event[P]) Publish(ctx context.Context, c Caller, payload P) error {
+	_, err := e.call(ctx, c, &payload)
+	return err
+}
+
+// Message returns the event as an input, for sending without waiting.
+func (e Event[P]) Message(payload P) (Message, error) { return e.encoded(&payload) }
+
+// Payload decodes a message of this event.
+func (Event[P]) Payload(m Message) (P, error) { return decode[P](m.Data) }
+
+// Command asks its one handler to do something, with a payload of type P.
+type Command[P any] struct{ handle }
+
+// NewCommand declares the command on the subject app.domain.verb.
+func NewCommand[P any](domain, verb string, access ...Access) Command[P] {
+	return Command[P]{declare(KindCommand, domain, verb, access)}
+}
+
+// To returns the command addressed to one component. A command needs an
+// address when its type has several instances.
+func (c Command[P]) To(id state.SaveID) Command[P] { c.to = id; return c }
+
+// Send queues the command. Its handler gets it after the running one returns.
+func (c Command[P]) Send(ctx Context, payload P) { ctx.Emit(c.message(), &payload) }
+
+// Call sends the command from outside the game, and waits for its reply.
+func (c Command[P]) Call(ctx context.Context, caller Caller, payload P) error {
+	_, err := c.call(ctx, caller, &payload)
+	return err
+}
+
+// Message returns the command as an input, for sending without waiting.
+func (c Command[P]) Message(payload P) (Message, error) { return c.encoded(&payload) }
+
+// Payload decodes a message of this command.
+func (Command[P]) Payload(m Message) (P, error) { return decode[P](m.Data) }
+
+// Query asks its one handler a question of type Q, for an answer of type A.
+type Query[Q, A any] struct{ handle }
+
+// NewQuery declares the query on the subject app.domain.verb.
+func NewQuery[Q, A any](domain, verb string, access ...Access) Query[Q, A] {
+	return Query[Q, A]{declare(KindQuery, domain, verb, access)}
+}
+
+// To returns the query addressed to one component.
+func (q Query[Q, A]) To(id state.SaveID) Query[Q, A] { q.to = id; return q }
+
+// Ask returns the answer at once. The handler must be in this process.
+func (q Query[Q, A]) Ask(ctx Context, question Q) (answer A, err error) {
+	err = ctx.Query(q.message(), &question, &answer)
+	return answer, err
+}
+
+// Request queues the query, whose handler may be in another process. The
+// answer arrives at the asker's lifecycle.OnAnswer handler.
+func (q Query[Q, A]) Request(ctx Context, question Q) { ctx.Emit(q.message(), &question) }
+
+// Call asks from outside the game, and waits for the answer.
+func (q Query[Q, A]) Call(ctx context.Context, c Caller, question Q) (answer A, err error) {
+	reply, err := q.call(ctx, c, &question)
+	if err != nil {
+		return answer, err
+	}
+	return decode[A](reply.Data)
+}
+
+// Signal is an event that latches: a component that starts to wait for it
+// after it was raised is called at once. Raising it again does nothing.
+type Signal struct{ handle }
+
+// NewSignal declares the signal on the subject app.domain.verb.
+func NewSignal(domain, verb string, access ...Access) Signal {
+	s := Signal{declare(KindEvent, domain, verb, access)}
+	s.declared.Latches = true
+	return s
+}
+
+// Raise queues the signal.
+func (s Signal) Raise(ctx Context) { ctx.Emit(s.message(), &None{}) }

@@ -1,0 +1,54 @@
+package bus
+
+import "strings"
+
+// MaxName is the longest namespace, domain, verb, process or user name, in bytes.
+const MaxName = 64
+
+// DefaultNamespace is the first token of every subject, unless a node is given another.
+const DefaultNamespace = "app"
+
+// CheckName reports whether name can be one token of a subject. The error
+// calls it what, such as "domain".
+func CheckName(what, name string) error {
+	valid := name != "" && len(name) <= MaxName
+	for i := 0; valid && i < len(name); i++ {
+		c := name[i]
+		valid = 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '-'
+	}
+	if !valid {
+		return ErrBadPayload.Withf("%s %.80q is not a valid name: use 1 to %d letters, digits, '_' or '-'", what, name, MaxName)
+	}
+	return nil
+}
+
+// CheckTopic reports whether topic is a valid "domain.verb".
+func CheckTopic(topic string) error {
+	domain, verb, _ := strings.Cut(topic, ".")
+	return checkNames(domain, verb)
+}
+
+func checkNames(domain, verb string) error {
+	if err := CheckName("domain", domain); err != nil {
+		return err
+	}
+	return CheckName("verb", verb)
+}
+
+// Match reports whether a subject or topic matches a NATS pattern, in which
+// "*" stands for one token and a final ">" for one or more.
+func Match(pattern, subject string) bool {
+	for {
+		want, patternRest, patternMore := strings.Cut(pattern, ".")
+		got, subjectRest, subjectMore := strings.Cut(subject, ".")
+		switch {
+		case want == ">" && !patternMore:
+			return true
+		case want != "*" && want != got:
+			return false
+		case !patternMore || !subjectMore:
+			return patternMore == subjectMore
+		}
+		pattern, subject = patternRest, subjectRest
+	}
+}
