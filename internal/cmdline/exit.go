@@ -1,0 +1,32 @@
+// Package cmdline holds what every command shares: exit codes, JSON output
+// and terminal-safe text.
+package cmdline
+
+import (
+	"errors"
+
+	"github.com/reprise/reprise/state"
+)
+
+// ErrDiffers ends a command that has already printed a divergence or a
+// difference. It sets the exit status and is not printed.
+var ErrDiffers = errors.New("differs")
+
+// ErrFailed is wrapped by the error of a command that was used correctly and
+// could not do its job, such as a node whose last save failed.
+var ErrFailed = errors.New("failed")
+
+// ExitCode returns the status for a command's error: 0 fine, 1 diverged,
+// differs or failed, 2 wrong use, 3 damaged file.
+func ExitCode(err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, state.ErrDamaged):
+		return 3
+	case errors.Is(err, ErrDiffers), errors.Is(err, ErrFailed):
+		return 1
+	default:
+		return 2
+	}
+}

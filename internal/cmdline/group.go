@@ -1,0 +1,16 @@
+package cmdline
+
+import "github.com/spf13/cobra"
+
+// Group returns a command that only holds others. Alone it prints its help;
+// with an unknown word after it, it is wrong use.
+func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	group.AddCommand(commands...)
+	return group
+}
