@@ -1,0 +1,153 @@
+// Package block packs runs of whole steps into compressed, checksummed frames.
+// The block is the unit on disk, on the feed, in JetStream and of a client's
+// batch. docs/formats.md specifies the bytes.
+package block
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"time"
+
+	"github.com/reprise/reprise/state"
+)
+
+// A block's weight is the memory that decoding it takes: its columns, its
+// tables and its widest step. A frame may weigh only so much more than its own
+// length, so a small hostile one cannot make a reader allocate much. A Builder
+// pads the rare frame that compresses better than that.
+const (
+	// MaxWeight limits a block, and so the largest step or keyframe.
+	MaxWeight = 512 << 20
+	// MaxFrame is the length of the longest frame.
+	MaxFrame = MaxWeight + 128
+
+	freeWeight    = 8 << 20 // what any frame may weigh
+	weightPerByte = 128     // what each of its bytes adds to that
+
+	itemWeight  = 256 // of a message or record in the widest step
+	shapeWeight = 256
+)
+
+// A block keeps like bytes together, in columns that are compressed apart.
+const (
+	colMeta     = iota // structure, lengths, times, names
+	colIDs             // each SaveID, once
+	colPayloads        // JSON
+	colStates          // CBOR
+	colBlobs
+	columnCount
+)
+
+type columns [columnCount][]byte
+
+const checksumSize = 4
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Block is a run of whole steps. It is immutable.
+type Block struct {
+	First, Last uint64        // seqs; both 0 in a client's batch
+	End         time.Duration // the time of the last step
+	Frame       []byte        // self-contained: all that Parse needs
+
+	plain *columns // kept by Seal, to spare readers in this process the decompression
+}
+
+// Parse checks a frame's checksum and sizes. The block aliases frame. Errors
+// wrap [state.ErrDamaged].
+func Parse(frame []byte) (Block, error) {
+	if len(frame) < checksumSize || binary.LittleEndian.Uint32(frame) != crc32.Checksum(frame[checksumSize:], castagnoli) {
+		return Block{}, damaged("fails its checksum")
+	}
+	l, err := parseLayout(frame)
+	if err != nil {
+		return Block{}, err
+	}
+	return Block{First: l.first, Last: lastSeq(l.first, l.messages), End: l.end, Frame: frame}, nil
+}
+
+func lastSeq(first, messages uint64) uint64 {
+	if first == 0 {
+		return 0
+	}
+	return first + messages - 1
+}
+
+// layout is a frame taken apart, with its columns still compressed.
+type layout struct {
+	first, messages uint64
+	end             time.Duration
+	stored          [columnCount]storedColumn
+	room            int // the weight left for tables and the widest step
+}
+
+func parseLayout(frame []byte) (layout, error) {
+	c := cursor{data: frame}
+	c.take(checksumSize)
+	l := layout{first: c.uvarint(), messages: c.uvarint(), end: time.Duration(c.varint())}
+	l.room = int(min(MaxWeight, freeWeight+weightPerByte*int64(len(frame))))
+	for i := range l.stored {
+		head := c.uvarint()
+		size, how := head>>2, codec(head&3)
+		if size > uint64(l.room) {
+			return l, errTooHeavy
+		}
+		l.room -= int(size)
+		length := size
+		if how != codecNone {
+			length = c.uvarint()
+		}
+		l.stored[i] = storedColumn{how, int(size), c.take(length)}
+	}
+	if c.bad || l.first+l.messages < l.first || l.first != 0 && l.messages == 0 {
+		return l, errMalformed
+	}
+	return l, nil
+}
+
+var (
+	errMalformed = damaged("is malformed")
+	errTooHeavy  = damaged("would take more memory than a block of its length may")
+)
+
+func damaged(what string) error { return fmt.Errorf("%w: a block %s", state.ErrDamaged, what) }
+
+// cursor reads a column. Past the end it yields zeros and sets bad, so that
+// callers check once, not after each field.
+type cursor struct {
+	data []byte
+	at   int
+	bad  bool
+}
+
+func (c *cursor) uvarint() uint64 {
+	v, n := binary.Uvarint(c.data[c.at:])
+	if n <= 0 {
+		c.bad = true
+		return 0
+	}
+	c.at += n
+	return v
+}
+
+func (c *cursor) varint() int64 {
+	v := c.uvarint()
+	return int64(v>>1) ^ -int64(v&1)
+}
+
+// take returns the next n bytes, or nil for none.
+func (c *cursor) take(n uint64) []byte {
+	if n > uint64(len(c.data)-c.at) {
+		c.bad = true
+		return nil
+	}
+	if n == 0 {
+		return nil
+	}
+	start := c.at
+	c.at += int(n)
+	return c.data[start:c.at:c.at]
+}
+
+func (c *cursor) text() []byte { return c.take(c.uvarint()) }

@@ -1,0 +1,229 @@
+package block
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"time"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/state"
+)
+
+// maxKeptTable is the most rows whose memory a Builder or Decoder keeps from
+// one block to the next.
+const maxKeptTable = 4096
+
+// Builder collects steps into a block. The zero value is ready to use.
+type Builder struct {
+	cols     columns
+	first    uint64
+	messages uint64
+	time     time.Duration
+	widest   int // the most messages and records in one step
+
+	shapes     []knownShape
+	shapeIndex map[shape]int
+	lastShape  int
+	idIndex    map[state.SaveID]int
+}
+
+// Add copies a step, which has at least one message, into the block. Only the
+// first step's seq is kept: the others follow from it, or are all 0 if it is.
+func (b *Builder) Add(s *bus.Step) {
+	in := s.Input()
+	if b.messages == 0 {
+		b.first = in.Seq
+	}
+	b.uvarint(uint64(len(s.Messages))<<stepFlagBits | flag(s.Captured, stepCaptured) | flag(len(s.Capture) > 0, stepHasRecords))
+	b.varint(int64(s.Time - b.time))
+	b.time = s.Time
+	b.widest = max(b.widest, len(s.Messages)+len(s.Capture))
+	for i := range s.Messages {
+		m := &s.Messages[i]
+		b.addMessage(m, i > 0 && m.From == in.To)
+	}
+	if len(s.Capture) > 0 {
+		b.uvarint(uint64(len(s.Capture)))
+		for i := range s.Capture {
+			b.addRecord(&s.Capture[i])
+		}
+	}
+}
+
+func (b *Builder) addMessage(m *bus.Message, fromInputTo bool) {
+	b.messages++
+	flags := flag(m.Cause != 0, hasCause) | flag(!m.To.IsZero(), hasTo) | flag(m.N != 0, hasN) | flag(m.Deferred, isDeferred) |
+		flag(len(m.Blob) > 0, hasBlob) | flag(m.Err != nil, hasErr) | flag(m.ID != "", hasID)
+	if !m.From.IsZero() {
+		flags |= flag(fromInputTo, fromIsInputTo) | flag(!fromInputTo, hasFrom)
+	}
+	known := b.addShape(&shape{uint64(m.Kind), flags, [4]string{m.Topic, m.Source, m.Audience, m.Stream}})
+	b.addBytes(colPayloads, m.Data)
+	if flags&hasCause != 0 {
+		b.uvarint(lastSeq(b.first, b.messages) - m.Cause)
+	}
+	if flags&hasFrom != 0 {
+		b.addID(m.From)
+	}
+	if flags&hasTo != 0 {
+		b.addID(m.To)
+	}
+	if flags&hasN != 0 {
+		b.addCounter(known, m.N)
+	}
+	if flags&hasBlob != 0 {
+		b.addBytes(colBlobs, m.Blob)
+	}
+	if flags&hasErr != 0 {
+		b.varint(int64(m.Err.Code))
+		b.cols[colMeta] = appendText(b.cols[colMeta], m.Err.Text)
+	}
+	if flags&hasID != 0 {
+		b.cols[colMeta] = appendText(b.cols[colMeta], m.ID)
+	}
+}
+
+func (b *Builder) addRecord(r *state.Record) {
+	known := b.addShape(&shape{uint64(r.Version), uint64(r.Flags), [4]string{r.Type, r.Scene, r.Process}})
+	b.addID(r.ID)
+	b.addCounter(known, r.Order)
+	b.addBytes(colStates, r.State)
+}
+
+// addShape writes a shape's number, and the shape itself if it is new. Games
+// repeat themselves, so a guess nearly always saves hashing four strings.
+func (b *Builder) addShape(s *shape) *knownShape {
+	if len(b.shapes) > 0 {
+		if guess := b.shapes[b.lastShape].next; b.shapes[guess].equal(s) {
+			b.lastShape = guess
+			b.uvarint(uint64(guess))
+			return &b.shapes[guess]
+		}
+	}
+	i, isNew := number(&b.shapeIndex, *s)
+	b.uvarint(uint64(i))
+	if isNew {
+		b.shapes = append(b.shapes, knownShape{shape: *s})
+		b.uvarint(s.kind)
+		b.uvarint(s.flags)
+		for _, name := range s.names {
+			b.cols[colMeta] = appendText(b.cols[colMeta], name)
+		}
+	}
+	b.shapes[b.lastShape].next = i
+	b.lastShape = i
+	return &b.shapes[i]
+}
+
+// addID writes 0 for a new SaveID, or else how far back its column has it.
+func (b *Builder) addID(id state.SaveID) {
+	i, isNew := number(&b.idIndex, id)
+	if isNew {
+		b.uvarint(0)
+		b.cols[colIDs] = append(b.cols[colIDs], id[:]...)
+		return
+	}
+	b.uvarint(uint64(len(b.idIndex) - i))
+}
+
+// number gives each key the next number, from 0, when it first appears.
+func number[K comparable](index *map[K]int, key K) (i int, isNew bool) {
+	if i, known := (*index)[key]; known {
+		return i, false
+	}
+	if *index == nil {
+		*index = map[K]int{}
+	}
+	i = len(*index)
+	(*index)[key] = i
+	return i, true
+}
+
+func (b *Builder) addCounter(s *knownShape, n uint64) {
+	b.varint(int64(n - s.counter))
+	s.counter = n
+}
+
+func (b *Builder) addBytes(column int, data []byte) {
+	b.uvarint(uint64(len(data)))
+	col := b.cols[column]
+	if need := len(col) + len(data); need > cap(col) {
+		// Doubling copies a fifth of what append's gentler growth does.
+		col = append(make([]byte, 0, max(need, 2*cap(col))), col...)
+	}
+	b.cols[column] = append(col, data...)
+}
+
+func (b *Builder) uvarint(v uint64) { b.cols[colMeta] = binary.AppendUvarint(b.cols[colMeta], v) }
+func (b *Builder) varint(v int64)   { b.cols[colMeta] = binary.AppendVarint(b.cols[colMeta], v) }
+
+// Size returns the bytes collected so far, before compression. It is 0 only
+// for an empty builder.
+func (b *Builder) Size() int {
+	size := 0
+	for i := range b.cols {
+		size += len(b.cols[i])
+	}
+	return size
+}
+
+// Weight returns the memory that decoding the block takes. No reader accepts
+// a block above [MaxWeight].
+func (b *Builder) Weight() int {
+	return b.Size() + shapeWeight*len(b.shapes) + itemWeight*b.widest
+}
+
+// Seal compresses the steps into a block, and empties the builder.
+func (b *Builder) Seal() Block {
+	size := b.Size()
+	frame := make([]byte, checksumSize, 64+min(size, minCompressed+size/3))
+	frame = binary.AppendUvarint(frame, b.first)
+	frame = binary.AppendUvarint(frame, b.messages)
+	frame = binary.AppendVarint(frame, int64(b.time))
+	for i, col := range b.cols {
+		frame = appendColumn(frame, col, i != colIDs)
+	}
+	if short := (b.Weight()-freeWeight)/weightPerByte + 1 - len(frame); short > 0 {
+		frame = append(frame, make([]byte, short)...)
+	}
+	binary.LittleEndian.PutUint32(frame, crc32.Checksum(frame[checksumSize:], castagnoli))
+
+	sealed := Block{First: b.first, Last: lastSeq(b.first, b.messages), End: b.time, Frame: frame}
+	if size >= minCompressed {
+		sealed.plain = b.cols.clone()
+	}
+	b.Reset()
+	return sealed
+}
+
+// maxKeptColumn is the longest column whose memory a Builder keeps.
+const maxKeptColumn = 1 << 20
+
+// clone copies the columns to the size they have, but takes over those too
+// long to be kept.
+func (c *columns) clone() *columns {
+	out := *c
+	for i, col := range c {
+		if cap(col) <= maxKeptColumn {
+			out[i] = append([]byte(nil), col...)
+		}
+	}
+	return &out
+}
+
+// Reset empties the builder, keeping a bounded amount of memory for reuse.
+func (b *Builder) Reset() {
+	for i, col := range b.cols {
+		b.cols[i] = col[:0]
+		if cap(col) > maxKeptColumn {
+			b.cols[i] = nil
+		}
+	}
+	if len(b.shapes) > maxKeptTable || len(b.idIndex) > maxKeptTable {
+		b.shapes, b.shapeIndex, b.idIndex = nil, nil, nil
+	}
+	clear(b.shapeIndex)
+	clear(b.idIndex)
+	b.shapes = b.shapes[:0]
+	b.first, b.messages, b.time, b.widest, b.lastShape = 0, 0, 0, 0, 0
+}

@@ -1,0 +1,208 @@
+package block
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/state"
+)
+
+// maxKeptName is the longest string that a Decoder interns.
+const maxKeptName = 256
+
+// Decoder reads the steps of blocks. The zero value is ready to use. It reuses
+// its memory, so it serves one goroutine and one block at a time.
+type Decoder struct {
+	buffers columns
+	names   map[string]string
+	step    bus.Step
+
+	// The position in the current block.
+	cols     [columnCount]cursor
+	shapes   []knownShape
+	first    uint64
+	messages uint64
+	room     int
+}
+
+// Steps yields a block's steps, or ends with an error that wraps
+// [state.ErrDamaged]. The Step and its Messages and Capture are reused for the
+// next step. Data, Blob and State are read-only, and stay valid until the next
+// call of Steps. Empty ones are nil.
+func (d *Decoder) Steps(b Block) iter.Seq2[*bus.Step, error] {
+	return func(yield func(*bus.Step, error) bool) {
+		l, err := d.start(b)
+		for err == nil && d.cols[colMeta].at < len(d.cols[colMeta].data) {
+			if err = d.readStep(l.messages); err == nil && !yield(&d.step, nil) {
+				return
+			}
+		}
+		if err == nil && (d.messages != l.messages || d.step.Time != l.end) {
+			err = errMalformed
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func (d *Decoder) start(b Block) (layout, error) {
+	l, err := parseLayout(b.Frame)
+	if err != nil {
+		return l, err
+	}
+	for i, stored := range l.stored {
+		d.cols[i] = cursor{}
+		if b.plain != nil {
+			d.cols[i].data = b.plain[i]
+			continue
+		}
+		if cap(d.buffers[i]) > max(maxKeptColumn, 4*stored.size) {
+			d.buffers[i] = nil
+		}
+		if d.cols[i].data, err = stored.plain(&d.buffers[i]); err != nil {
+			return l, err
+		}
+	}
+	d.shapes = d.shapes[:0]
+	d.first, d.messages, d.room, d.step.Time = l.first, 0, l.room, 0
+	return l, nil
+}
+
+// readStep reads the next step of a block that has total messages.
+func (d *Decoder) readStep(total uint64) error {
+	meta, s := &d.cols[colMeta], &d.step
+	head := meta.uvarint()
+	count := head >> stepFlagBits
+	if count == 0 || count > total-d.messages {
+		return errMalformed
+	}
+	if count > uint64(max(d.room, 0)/itemWeight) {
+		return errTooHeavy
+	}
+	s.Time += time.Duration(meta.varint())
+	s.Captured = head&stepCaptured != 0
+	s.Messages = slices.Grow(s.Messages[:0], int(count))[:count]
+	for i := range s.Messages {
+		d.readMessage(&s.Messages[i])
+	}
+	s.Capture = s.Capture[:0]
+	if head&stepHasRecords != 0 {
+		records := meta.uvarint()
+		if records > uint64(max(d.room/itemWeight-int(count), 0)) {
+			return errTooHeavy
+		}
+		s.Capture = slices.Grow(s.Capture, int(records))[:records]
+		for i := range s.Capture {
+			d.readRecord(&s.Capture[i])
+		}
+	}
+	if meta.bad || d.cols[colIDs].bad || d.cols[colPayloads].bad || d.cols[colStates].bad || d.cols[colBlobs].bad {
+		return errMalformed
+	}
+	return nil
+}
+
+func (d *Decoder) readMessage(m *bus.Message) {
+	meta := &d.cols[colMeta]
+	known := d.readShape()
+	if known == nil {
+		return
+	}
+	d.messages++
+	flags := known.flags
+	*m = bus.Message{}
+	m.Seq, m.Kind, m.Deferred = lastSeq(d.first, d.messages), bus.Kind(known.kind), flags&isDeferred != 0
+	m.Topic, m.Source, m.Audience, m.Stream = known.names[0], known.names[1], known.names[2], known.names[3]
+	m.Data = d.cols[colPayloads].take(meta.uvarint())
+	if flags&hasCause != 0 {
+		m.Cause = m.Seq - meta.uvarint()
+	}
+	if flags&hasFrom != 0 {
+		m.From = d.readID()
+	}
+	if flags&fromIsInputTo != 0 {
+		m.From = d.step.Input().To
+	}
+	if flags&hasTo != 0 {
+		m.To = d.readID()
+	}
+	if flags&hasN != 0 {
+		m.N = d.readCounter(known)
+	}
+	if flags&hasBlob != 0 {
+		m.Blob = d.cols[colBlobs].take(meta.uvarint())
+	}
+	if flags&hasErr != 0 {
+		m.Err = &bus.Error{Code: int(meta.varint()), Text: string(meta.text())}
+	}
+	if flags&hasID != 0 {
+		m.ID = string(meta.text())
+	}
+}
+
+func (d *Decoder) readRecord(r *state.Record) {
+	known := d.readShape()
+	if known == nil {
+		return
+	}
+	r.Version, r.Flags = int(known.kind), state.Flags(known.flags)
+	r.Type, r.Scene, r.Process = known.names[0], known.names[1], known.names[2]
+	r.ID = d.readID()
+	r.Order = d.readCounter(known)
+	r.State = d.cols[colStates].take(d.cols[colMeta].uvarint())
+}
+
+// readShape returns nil, having marked the column bad, if there is no such shape.
+func (d *Decoder) readShape() *knownShape {
+	meta := &d.cols[colMeta]
+	i := meta.uvarint()
+	if i == uint64(len(d.shapes)) && d.room >= shapeWeight {
+		d.room -= shapeWeight
+		s := shape{kind: meta.uvarint(), flags: meta.uvarint()}
+		for n := range s.names {
+			s.names[n] = d.intern(meta.text())
+		}
+		d.shapes = append(d.shapes, knownShape{shape: s})
+	}
+	if i >= uint64(len(d.shapes)) {
+		meta.bad = true
+		return nil
+	}
+	return &d.shapes[i]
+}
+
+func (d *Decoder) intern(text []byte) string {
+	if len(text) == 0 || len(text) > maxKeptName {
+		return string(text)
+	}
+	name, known := d.names[string(text)]
+	if !known {
+		if d.names == nil || len(d.names) >= maxKeptTable {
+			d.names = map[string]string{}
+		}
+		name = string(text)
+		d.names[name] = name
+	}
+	return name
+}
+
+func (d *Decoder) readID() (id state.SaveID) {
+	ids := &d.cols[colIDs]
+	switch back := d.cols[colMeta].uvarint(); {
+	case back == 0:
+		copy(id[:], ids.take(uint64(len(id))))
+	case back <= uint64(ids.at/len(id)):
+		id = state.SaveID(ids.data[ids.at-int(back)*len(id):])
+	default:
+		ids.bad = true
+	}
+	return id
+}
+
+func (d *Decoder) readCounter(s *knownShape) uint64 {
+	s.counter += uint64(d.cols[colMeta].varint())
+	return s.counter
+}

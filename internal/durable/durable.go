@@ -1,0 +1,38 @@
+// Package durable changes folders so that the change survives a power cut.
+// Syncing a file saves its bytes but not its name: that belongs to the folder.
+package durable
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// MkdirAll creates dir and any missing parents, open to their owner only.
+func MkdirAll(dir string) error {
+	dir = filepath.Clean(dir)
+	parent := filepath.Dir(dir)
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
+		return os.MkdirAll(dir, 0o700) // nothing to create; it says why if dir is no folder
+	}
+	if err := MkdirAll(parent); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return SyncDir(parent)
+}
+
+// Rename moves a file atomically, replacing any file at to. The caller syncs
+// the file's contents first.
+func Rename(from, to string) error {
+	if err := rename(from, to); err != nil {
+		return err
+	}
+	if filepath.Dir(from) == filepath.Dir(to) {
+		return SyncDir(filepath.Dir(to))
+	}
+	return errors.Join(SyncDir(filepath.Dir(to)), SyncDir(filepath.Dir(from)))
+}
