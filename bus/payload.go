@@ -39,6 +39,9 @@ func Decode(data []byte, target any) error {
 	if len(data) == 0 {
 		data = []byte("{}")
 	}
+	if err := checkText(data); err != nil {
+		return err
+	}
 	if err := jsonv2.Unmarshal(data, target, payloadOptions); err != nil {
 		return ErrBadPayload.Withf("%v", err)
 	}
@@ -47,13 +50,21 @@ func Decode(data []byte, target any) error {
 
 // CheckPayload reports whether data is JSON, or empty, and within [MaxPayload].
 func CheckPayload(data []byte) error {
-	switch {
-	case len(data) > MaxPayload:
-		return tooLarge(data)
-	case !utf8.Valid(data):
-		return ErrBadPayload.Withf("the payload is not UTF-8")
-	case len(data) > 0 && !goccy.Valid(data):
+	if err := checkText(data); err != nil {
+		return err
+	}
+	if len(data) > 0 && !goccy.Valid(data) {
 		return ErrBadPayload.Withf("the payload is not JSON: %v", json.Unmarshal(data, new(json.RawMessage)))
+	}
+	return nil
+}
+
+func checkText(data []byte) error {
+	if len(data) > MaxPayload {
+		return tooLarge(data)
+	}
+	if !utf8.Valid(data) {
+		return ErrBadPayload.Withf("the payload is not UTF-8")
 	}
 	return nil
 }

@@ -1,0 +1,58 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+LDFLAGS := -X github.com/reprise/reprise/internal/version.stamped=$(VERSION)
+
+# Each binary, as name=package.
+BINARIES := reprise-node=./cmd/node reprise=./cmd/reprise sokoban=./examples/sokoban arena=./examples/arena
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+# The race detector needs cgo, and cgo needs a C compiler.
+RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null && echo -race)
+
+# $(call binaries,FOLDER,LINKER FLAGS) builds every binary for $GOOS and $GOARCH.
+binaries = for b in $(BINARIES); do \
+	CGO_ENABLED=0 go build -trimpath -ldflags "$(LDFLAGS) $(2)" -o "$(1)/$${b%=*}$$(go env GOEXE)" "$${b\#*=}" || exit; \
+	done
+
+.PHONY: build test demo bench soak lint cluster dist clean
+
+build:
+	@$(call binaries,bin)
+
+test:
+	go test $(RACE) ./...
+
+demo: build
+	go run ./examples/sokoban/demo
+
+bench:
+	go -C bench run .
+
+soak:
+	REPRISE_SOAK=1 go test -count=1 -timeout 2h ./...
+
+# Every module in the repository, except the fixtures of tests.
+lint:
+	@status=0; for mod in $$(git ls-files go.mod '*/go.mod' ':!*/testdata/*'); do \
+		echo "golangci-lint run in $$(dirname $$mod)"; \
+		(cd $$(dirname $$mod) && golangci-lint run ./...) || status=1; \
+	done; exit $$status
+
+cluster:
+	go run ./internal/cmd/cluster
+
+# git writes the archives, from a scratch repository, because it knows both
+# formats and zip is often not installed.
+dist:
+	@rm -rf dist; set -e; for platform in $(PLATFORMS); do \
+		export GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		name=reprise-$(or $(VERSION),devel)-$$GOOS-$$GOARCH; \
+		if [ $$GOOS = windows ]; then archive=$$name.zip; else archive=$$name.tar.gz; fi; \
+		$(call binaries,dist/stage/$$name,-s -w); \
+		cp $(wildcard README.md LICENSE*) dist/stage/$$name; \
+		(cd dist/stage && git init -q && git add -f . && git archive -o ../$$archive $$(git write-tree)); \
+		rm -rf dist/stage; \
+		echo dist/$$archive; \
+	done
+
+clean:
+	rm -rf bin dist

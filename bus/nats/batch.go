@@ -1,0 +1,162 @@
+package nats
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	natsgo "github.com/nats-io/nats.go"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/block"
+)
+
+// MaxBatch is the largest batch, in bytes.
+const MaxBatch = 256 << 20
+
+const (
+	maxUploadBytes = 2 * MaxBatch // of all the batches that have arrived in part
+	uploadTimeout  = time.Minute  // between two pieces of a batch
+)
+
+// batches takes blocks of numbered inputs from Go clients and guests. The reply
+// says that the host has taken them; their fate is on the feed.
+type batches struct {
+	*Gateway
+	decoder block.Decoder
+	run     []bus.Message
+
+	mu          sync.Mutex // a timer drops abandoned uploads
+	uploads     map[string]*upload
+	uploadBytes int
+}
+
+// upload is a batch that has arrived in part.
+type upload struct {
+	frame  []byte
+	size   int
+	expiry *time.Timer
+}
+
+func newBatches(g *Gateway) *batches { return &batches{Gateway: g, uploads: map[string]*upload{}} }
+
+func (b *batches) receive(msg *natsgo.Msg) {
+	if b.wantsReply(msg) {
+		b.reply(msg.Reply, bus.Reply{Err: b.take(msg)})
+	}
+}
+
+func (b *batches) take(msg *natsgo.Msg) *bus.Error {
+	source := msg.Header.Get(HeaderSource)
+	if err := checkBatchSource(source); err != nil {
+		return bus.ErrBadPayload.Withf("header %s: %v", HeaderSource, err)
+	}
+	frame := msg.Data
+	if name := msg.Header.Get(HeaderBatch); name != "" {
+		var err *bus.Error
+		if frame, err = b.assemble(name, msg); frame == nil {
+			return err
+		}
+	}
+	batch, err := block.Parse(frame)
+	if err != nil {
+		return bus.ErrBadPayload.Withf("batch: %v", err)
+	}
+	return b.submit(batch, source)
+}
+
+func checkBatchSource(source string) error {
+	for _, prefix := range []string{bus.ClientPrefix, bus.GuestPrefix} {
+		if name, found := strings.CutPrefix(source, prefix); found {
+			return bus.CheckName("name", name)
+		}
+	}
+	return errors.New(`use "client:NAME" or "guest:NAME"`)
+}
+
+func (b *batches) submit(batch block.Block, source string) *bus.Error {
+	defer b.forgetRun()
+	for step, err := range b.decoder.Steps(batch) {
+		if err != nil {
+			return bus.ErrBadPayload.Withf("batch: %v", err)
+		}
+		if len(step.Messages) != 1 {
+			return bus.ErrBadPayload.Withf("batch: each step must be one input")
+		}
+		b.run = append(b.run, step.Messages[0])
+		in := &b.run[len(b.run)-1]
+		if in.Stream == "" || in.N == 0 || len(in.Stream) > MaxID || len(in.ID) > MaxID {
+			return bus.ErrBadPayload.Withf("batch: each input needs a stream and a number, and a stream's name or an id has at most %d bytes", MaxID)
+		}
+		in.Seq, in.Deferred, in.Source = 0, false, source
+		if len(b.run) == maxRun {
+			if err := b.submitRun(); err != nil {
+				return err
+			}
+		}
+	}
+	return b.submitRun()
+}
+
+func (b *batches) submitRun() *bus.Error {
+	defer b.forgetRun()
+	if len(b.run) == 0 {
+		return nil
+	}
+	if err := b.host.Submit(b.run); err != nil {
+		return bus.ErrRefused.Withf("%v", err)
+	}
+	return nil
+}
+
+func (b *batches) forgetRun() {
+	clear(b.run)
+	b.run = b.run[:0]
+}
+
+// assemble adds a piece to its batch, and returns the frame once it is whole.
+func (b *batches) assemble(name string, msg *natsgo.Msg) ([]byte, *bus.Error) {
+	offset, offsetErr := strconv.Atoi(msg.Header.Get(HeaderOffset))
+	size, sizeErr := strconv.Atoi(msg.Header.Get(HeaderSize))
+	switch {
+	case offsetErr != nil || sizeErr != nil || offset < 0 || offset > size || len(msg.Data) == 0 || len(msg.Data) > size-offset || len(name) > MaxID:
+		return nil, bus.ErrBadPayload.Withf("a piece needs a body, and %s and %s that fit it", HeaderOffset, HeaderSize)
+	case size > MaxBatch:
+		return nil, bus.ErrTooLarge.Withf("the batch has %d bytes, and the limit is %d", size, MaxBatch)
+	}
+
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if offset == 0 {
+		b.forgetUpload(name)
+		if b.uploadBytes+max(size, PieceSize) > maxUploadBytes {
+			return nil, bus.ErrOverloaded.Withf("too many large batches are arriving: try again")
+		}
+		b.uploadBytes += max(size, PieceSize)
+		b.uploads[name] = &upload{size: size, expiry: time.AfterFunc(uploadTimeout, func() {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			b.forgetUpload(name)
+		})}
+	}
+	u := b.uploads[name]
+	if u == nil || u.size != size || len(u.frame) != offset {
+		return nil, bus.ErrRefused.Withf("an earlier piece of the batch is missing: send it again from its start")
+	}
+	if u.frame = append(u.frame, msg.Data...); len(u.frame) < size {
+		u.expiry.Reset(uploadTimeout)
+		return nil, nil
+	}
+	b.forgetUpload(name)
+	return u.frame, nil
+}
+
+func (b *batches) forgetUpload(name string) {
+	if u := b.uploads[name]; u != nil {
+		u.expiry.Stop()
+		b.uploadBytes -= max(u.size, PieceSize)
+		delete(b.uploads, name)
+	}
+}

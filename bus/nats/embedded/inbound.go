@@ -1,0 +1,150 @@
+package embedded
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"strconv"
+)
+
+// readBuffer holds a whole control line, and is the most that a publisher sends in one turn.
+const readBuffer = 2 * maxControlLine
+
+// carryIn passes what the client sends on to the server. Only inputs wait at the
+// gate, so a connection that polls the feed or answers pings is never held up.
+func (l *link) carryIn() {
+	r := bufio.NewReaderSize(l.remote, readBuffer)
+	if !l.authenticate(r) {
+		return
+	}
+	s := scanner{gamePrefix: []byte(l.mount.subjects.Game()), inPrefix: []byte(l.mount.subjects.In()), allInputs: l.player != nil}
+	for need := 1; ; {
+		if _, err := r.Peek(need); err != nil {
+			return
+		}
+		data, _ := r.Peek(r.Buffered())
+		c, err := s.scan(data)
+		if c.size > 0 && !l.forward(data[:c.size], c) || err != nil {
+			return
+		}
+		_, _ = r.Discard(c.size) // it is buffered, so this cannot fail
+		need = len(data) - c.size + 1
+	}
+}
+
+// authenticate passes on the first line alone, which must be a CONNECT, and waits for the verdict.
+func (l *link) authenticate(r *bufio.Reader) bool {
+	line, err := r.ReadSlice('\n')
+	if err != nil {
+		return false
+	}
+	if _, err := l.pipe.Write(line); err != nil {
+		return false
+	}
+	select {
+	case <-l.joined:
+		return true
+	case <-l.ended.Done():
+		return false
+	}
+}
+
+func (l *link) forward(data []byte, c chunk) bool {
+	if l.player != nil && l.player.traffic.WaitN(l.ended, min(c.cost(), playerBytesPerSecond)) != nil {
+		return false
+	}
+	if c.inputs {
+		l.mount.gate.wait()
+		defer l.mount.gate.passed(c.cost())
+	}
+	if _, err := l.pipe.Write(data); err != nil {
+		return false
+	}
+	if l.player != nil && c.subscribes {
+		// The pipe has no buffer, so the server takes this only when it has handled the rest.
+		if _, err := l.pipe.Write(nil); err != nil {
+			return false
+		}
+		if view := l.view(); view == nil || view.NumSubs > maxPlayerSubscriptions {
+			return false
+		}
+	}
+	return true
+}
+
+// chunk describes a stretch of what a client sends.
+type chunk struct {
+	size       int
+	operations int
+	inputs     bool // some of it is for the host's inbox
+	subscribes bool
+}
+
+func (c chunk) cost() int { return c.size + c.operations*operationCost }
+
+// scanner finds the operations in a client's bytes. It reads no more of the
+// protocol than their boundaries: the server judges the rest.
+type scanner struct {
+	gamePrefix, inPrefix []byte
+	allInputs            bool // a player publishes nothing else
+
+	payload int  // bytes of the current message that are still to come
+	input   bool // the current message is an input
+}
+
+var errProtocol = errors.New("not the NATS protocol")
+
+// scan describes the start of data, up to an unfinished control line or an error.
+func (s *scanner) scan(data []byte) (c chunk, err error) {
+	for c.size < len(data) {
+		if s.payload > 0 {
+			n := min(s.payload, len(data)-c.size)
+			s.payload -= n
+			c.size += n
+			c.inputs = c.inputs || s.input
+			continue
+		}
+		end := bytes.IndexByte(data[c.size:], '\n')
+		if end < 0 {
+			break
+		}
+		if err := s.operation(bytes.TrimSuffix(data[c.size:c.size+end], []byte("\r")), &c); err != nil {
+			return c, err
+		}
+		c.size += end + 1
+		c.operations++
+	}
+	return c, nil
+}
+
+func (s *scanner) operation(line []byte, c *chunk) error {
+	if bytes.IndexByte(line, '\r') >= 0 {
+		return errProtocol // the server would cut such a line elsewhere, and disagree about what follows
+	}
+	var arguments []byte
+	switch {
+	case hasVerb(line, "PUB"):
+		arguments = line[len("PUB"):]
+	case hasVerb(line, "HPUB"):
+		arguments = line[len("HPUB"):]
+	default:
+		c.subscribes = c.subscribes || hasVerb(line, "SUB")
+		return nil
+	}
+	arguments = bytes.Trim(arguments, " \t")
+	last := len(arguments)
+	for last > 0 && arguments[last-1] != ' ' && arguments[last-1] != '\t' {
+		last--
+	}
+	size, err := strconv.ParseUint(string(arguments[last:]), 10, 30)
+	if err != nil {
+		return errProtocol
+	}
+	s.payload = int(size) + len("\r\n")
+	s.input = s.allInputs || bytes.HasPrefix(arguments, s.gamePrefix) || bytes.HasPrefix(arguments, s.inPrefix)
+	return nil
+}
+
+func hasVerb(line []byte, verb string) bool {
+	return len(line) >= len(verb) && bytes.EqualFold(line[:len(verb)], []byte(verb))
+}

@@ -1,0 +1,225 @@
+// Package nats puts a game on a NATS server. Its [Gateway] turns what clients
+// publish into inputs, and durable blocks into publications and the feed.
+//
+// The server needs the [Subjects.Mappings]. Package embedded runs one that has
+// them, with permissions and back-pressure. docs/protocol.md describes the wire.
+package nats
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"log/slog"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	natsgo "github.com/nats-io/nats.go"
+	"golang.org/x/time/rate"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/block"
+)
+
+const (
+	// What may wait in each of the host's subscriptions. The embedded server
+	// holds publishers back long before; on a stock server the excess is lost.
+	maxWaitingMessages = 1_000_000
+	maxWaitingBytes    = 256 << 20
+
+	flushTimeout = 10 * time.Second
+)
+
+// Host is the game behind a gateway. Its methods are called from several
+// goroutines. It validates topics, payloads, kinds and access by Message.Source.
+type Host interface {
+	// Submit takes inputs, in order, that want no reply. It blocks while the
+	// host is behind, keeps no reference, and itself reports refusals. An error
+	// means a gap in a stream, or that the host takes no more inputs.
+	Submit(inputs []bus.Message) error
+	// Request is Submit for one input. It calls reply once, from any
+	// goroutine, after the step is on disk and published.
+	Request(in bus.Message, reply func(bus.Reply))
+	// Blocks yields the durable history, from the block that holds seq from.
+	Blocks(from uint64) iter.Seq2[block.Block, error]
+	// Status returns what a status request is answered with, as JSON.
+	Status() any
+}
+
+// Options configure a [Gateway]. The zero value serves a new game in the default namespace.
+type Options struct {
+	Namespace string
+	LastSeq   uint64       // the last seq that is already durable
+	Logger    *slog.Logger // nil discards
+
+	// Interest reports whether anybody subscribes to a subject, so that the
+	// gateway can skip what nobody would hear. If nil, it publishes everything.
+	Interest func(subject string) bool
+
+	// PlayerRate is how many inputs a second one player may keep up, and
+	// PlayerBurst how many it may send at once. The excess gets 429. Zero means
+	// [DefaultPlayerRate] and [DefaultPlayerBurst].
+	PlayerRate  float64
+	PlayerBurst int
+}
+
+// Gateway connects one host to NATS.
+type Gateway struct {
+	conn     *natsgo.Conn
+	host     Host
+	subjects Subjects
+	log      *slog.Logger
+
+	feed      *feed
+	publisher *publisher
+
+	subscriptions []*natsgo.Subscription
+	refused       atomic.Uint64
+	warnings      *rate.Limiter // so that a flood of bad messages is not a flood of warnings
+	close         func() error
+}
+
+// Serve starts to hand inputs to host. The connection stays the caller's, to
+// close after the gateway.
+func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
+	subjects, err := SubjectsOf(o.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	g := &Gateway{
+		conn:      conn,
+		host:      host,
+		subjects:  subjects,
+		log:       cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+		feed:      newFeed(host, o.LastSeq),
+		publisher: newPublisher(conn, subjects, o.Interest),
+		warnings:  rate.NewLimiter(1, 20),
+	}
+	g.close = sync.OnceValue(g.stop)
+
+	err = errors.Join(
+		g.subscribe(subjects.Feed(), g.answerPoll),
+		g.subscribe(subjects.Status(), g.answerStatus),
+		g.subscribe(subjects.Batch(), newBatches(g).receive),
+		g.subscribe(subjects.PlayerIn("*")+">", newPlayerInbox(g, o).receive),
+		g.subscribe(subjects.In()+">", newOwnerInbox(g).receive),
+		conn.Publish(subjects.Started(), nil),
+		conn.FlushTimeout(flushTimeout),
+	)
+	if err != nil {
+		g.unsubscribe()
+		return nil, fmt.Errorf("serve namespace %q: %w", subjects, err)
+	}
+	return g, nil
+}
+
+func (g *Gateway) subscribe(subject string, handler natsgo.MsgHandler) error {
+	sub, err := g.conn.Subscribe(subject, handler)
+	if err != nil {
+		return err
+	}
+	g.subscriptions = append(g.subscriptions, sub)
+	return sub.SetPendingLimits(maxWaitingMessages, maxWaitingBytes)
+}
+
+func (g *Gateway) unsubscribe() {
+	for _, sub := range g.subscriptions {
+		_ = sub.Unsubscribe() // fails only if the connection is closed, which unsubscribes too
+	}
+}
+
+// Publish puts a durable block on the feed, and its messages on their
+// subjects. Call it for each block in order. It never waits for a subscriber.
+func (g *Gateway) Publish(b block.Block) {
+	g.feed.add(b)
+	if err := g.publisher.publish(b); err != nil {
+		g.warn("could not publish a block", "first", b.First, "last", b.Last, "error", err)
+	}
+}
+
+// Refused counts the messages that never reached the host, and whose senders
+// could not be told.
+func (g *Gateway) Refused() uint64 { return g.refused.Load() }
+
+// Close lets the feed's readers fetch the last blocks, stops taking inputs, and
+// flushes what was published. It does not wait for a call into the host that is
+// under way.
+func (g *Gateway) Close() error { return g.close() }
+
+func (g *Gateway) stop() error {
+	g.feed.close()
+	g.unsubscribe()
+	return g.conn.FlushTimeout(flushTimeout)
+}
+
+func (g *Gateway) answerStatus(msg *natsgo.Msg) {
+	if !g.wantsReply(msg) {
+		return
+	}
+	status, err := json.Marshal(g.host.Status())
+	if err == nil {
+		err = bus.CheckPayload(status)
+	}
+	if err != nil {
+		g.refuse(msg, bus.ErrFailed.Withf("status: %v", err))
+		return
+	}
+	g.reply(msg.Reply, bus.Reply{Data: status})
+}
+
+// wantsReply reports whether a request of the owner can be answered. If not, it is dropped.
+func (g *Gateway) wantsReply(msg *natsgo.Msg) bool {
+	if msg.Reply == "" || !g.subjects.mayReplyTo(msg.Reply, "") {
+		g.drop(msg, 1, errBadReplySubject)
+		return false
+	}
+	return true
+}
+
+var errBadReplySubject = bus.ErrForbidden.Withf("the reply subject is not one of the sender's inboxes")
+
+// refuse turns away a message whose reply subject, if it has one, was checked.
+func (g *Gateway) refuse(msg *natsgo.Msg, why *bus.Error) {
+	if msg.Reply == "" {
+		g.drop(msg, 1, why)
+		return
+	}
+	g.reply(msg.Reply, bus.Reply{Err: why})
+}
+
+// drop accounts for n messages, of which msg is the last, whose senders cannot be told.
+func (g *Gateway) drop(msg *natsgo.Msg, n int, why error) {
+	total := g.refused.Add(uint64(n))
+	g.warn("refused a message", "subject", fmt.Sprintf("%.200s", msg.Subject), "error", why, "refused", total)
+}
+
+func (g *Gateway) warn(text string, attributes ...any) {
+	if g.warnings.Allow() {
+		g.log.Warn(text, attributes...)
+	}
+}
+
+var emptyObject = []byte("{}")
+
+func (g *Gateway) reply(subject string, r bus.Reply) {
+	msg := natsgo.Msg{Subject: subject, Header: natsgo.Header{}, Data: r.Data}
+	if len(r.Data) == 0 {
+		msg.Data = emptyObject
+	}
+	if r.Seq != 0 {
+		msg.Header.Set(HeaderSeq, strconv.FormatUint(r.Seq, 10))
+	}
+	if r.Err != nil {
+		setError(msg.Header, r.Err)
+	}
+	g.send(&msg)
+}
+
+func (g *Gateway) send(reply *natsgo.Msg) {
+	if err := g.conn.PublishMsg(reply); err != nil && !errors.Is(err, natsgo.ErrConnectionClosed) {
+		g.warn("could not send a reply", "error", err)
+	}
+}
