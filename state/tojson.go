@@ -1,0 +1,193 @@
+package state
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/hex"
+	"math"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/goccy/go-json/jsontext"
+	"github.com/google/uuid"
+)
+
+// The escapes: objects of one key, for what JSON has no word for.
+const (
+	escapeFloat  = "$float"
+	escapeBytes  = "$bytes"
+	escapeText   = "$text"
+	escapeString = "$string"
+	escapeMap    = "$map"
+	escapeNumber = "$number"
+	escapeCBOR   = "$cbor"
+)
+
+func isEscape(name []byte) bool {
+	switch string(name) {
+	case escapeFloat, escapeBytes, escapeText, escapeString, escapeMap, escapeNumber, escapeCBOR:
+		return true
+	}
+	return false
+}
+
+// numberPrefix is CBOR's tag 262, embedded JSON. It holds the digits of a
+// client's number that neither an integer nor a float would give back.
+const numberPrefix = "\xd9\x01\x06"
+
+// ToJSON shows state as JSON, from which [FromJSON] gives back the same bytes.
+// A SaveID is a GUID, and a float always has a point or an exponent. What JSON
+// has no word for is an object of one key:
+//
+//	{"$float": "NaN"}           also "Inf" and "-Inf"
+//	{"$bytes": "AQID"}          a []byte, in base64
+//	{"$text": "/w=="}           a string that is not UTF-8, in base64
+//	{"$string": "6f1c2a9e-..."} a string that would be taken for a SaveID
+//	{"$map": [[KEY, VALUE]]}    a map whose keys are not all names or SaveIDs
+//	{"$number": "1.50"}         a client's number, digit for digit
+//	{"$cbor": "c24101"}         anything else, in hex
+func ToJSON(data []byte) ([]byte, error) { return toJSON(data, false) }
+
+// ToPlainJSON gives a client back the value that it passed to [FromPlainJSON].
+// State from a Go type may still need the escapes of [ToJSON].
+func ToPlainJSON(data []byte) ([]byte, error) { return toJSON(data, true) }
+
+func toJSON(data []byte, plain bool) ([]byte, error) {
+	if err := Valid(data); err != nil {
+		return nil, err
+	}
+	return appendJSON(make([]byte, 0, 2*len(data)), data, plain), nil
+}
+
+// appendJSON appends exactly one valid item.
+func appendJSON(buf, item []byte, plain bool) []byte {
+	h, body := readHead(item)
+	switch {
+	case isFloat(item):
+		return appendFloatItem(buf, item)
+	case item[0] == cborFalse, item[0] == cborTrue:
+		return strconv.AppendBool(buf, item[0] == cborTrue)
+	case item[0] == cborNull:
+		return append(buf, "null"...)
+	case !shortestHead(item):
+	case h.major == majorUint:
+		return strconv.AppendUint(buf, h.arg, 10)
+	case h.major == majorNegative && h.arg < math.MaxUint64:
+		return strconv.AppendUint(append(buf, '-'), h.arg+1, 10)
+	case h.major == majorBytes:
+		return appendEscape(buf, escapeBytes, base64.StdEncoding.EncodeToString(body))
+	case h.major == majorText && !plain && isGUID(body):
+		return appendEscape(buf, escapeString, string(body))
+	case h.major == majorText:
+		return appendText(buf, body)
+	case h.major == majorArray:
+		buf = append(buf, '[')
+		for len(body) > 0 {
+			item, body = split(body)
+			buf = append(appendJSON(buf, item, plain), ',')
+		}
+		return closeWith(buf, ']')
+	case h.major == majorMap:
+		if entries := entriesOf(item); ascending(entries) {
+			return appendEntries(buf, entries, plain)
+		}
+	case isID(item):
+		return appendGUID(buf, SaveID(item[len(idPrefix):]))
+	case bytes.HasPrefix(item, []byte(numberPrefix)) && majorOf(body) == majorBytes && shortestHead(body):
+		if _, digits := readHead(body); isNumber(digits) && plain {
+			return append(buf, digits...)
+		} else if isNumber(digits) {
+			return appendEscape(buf, escapeNumber, string(digits))
+		}
+	}
+	return appendEscape(buf, escapeCBOR, hex.EncodeToString(item))
+}
+
+func appendEntries(buf []byte, entries []entry, plain bool) []byte {
+	if slices.ContainsFunc(entries, func(e entry) bool { return !isName(e.key, plain) }) {
+		buf = append(buf, `{"`+escapeMap+`":[`...)
+		for _, e := range entries {
+			buf = append(appendJSON(append(buf, '['), e.key, plain), ',')
+			buf = append(appendJSON(buf, e.value, plain), "],"...)
+		}
+		return append(closeWith(buf, ']'), '}')
+	}
+	buf = append(buf, '{')
+	for _, e := range entries {
+		buf = append(appendJSON(buf, e.key, plain), ':')
+		buf = append(appendJSON(buf, e.value, plain), ',')
+	}
+	return closeWith(buf, '}')
+}
+
+// isName reports whether an encoded key can be the name of an object's member.
+func isName(key []byte, plain bool) bool {
+	h, text := readHead(key)
+	return isID(key) ||
+		h.major == majorText && shortestHead(key) && utf8.Valid(text) && (plain || !isEscape(text) && !isGUID(text))
+}
+
+func appendFloatItem(buf, item []byte) []byte {
+	var f float64
+	var room [9]byte
+	switch {
+	case decoding.Unmarshal(item, &f) != nil || !bytes.Equal(item, appendFloat(room[:0], f)):
+		return appendEscape(buf, escapeCBOR, hex.EncodeToString(item))
+	case math.IsNaN(f):
+		return appendEscape(buf, escapeFloat, "NaN")
+	case math.IsInf(f, 1):
+		return appendEscape(buf, escapeFloat, "Inf")
+	case math.IsInf(f, -1):
+		return appendEscape(buf, escapeFloat, "-Inf")
+	}
+	return appendDecimal(buf, f)
+}
+
+// appendFloat appends the CBOR of f.
+func appendFloat(buf []byte, f float64) []byte { return append(buf, must(encoding.Marshal(f))...) }
+
+// appendDecimal appends a finite float so that it cannot be read as an integer.
+func appendDecimal(buf []byte, f float64) []byte {
+	start := len(buf)
+	if buf = jsontext.AppendFloat(buf, f, 64); !bytes.ContainsAny(buf[start:], ".e") {
+		buf = append(buf, ".0"...)
+	}
+	return buf
+}
+
+func appendText(buf, text []byte) []byte {
+	if !utf8.Valid(text) {
+		return appendEscape(buf, escapeText, base64.StdEncoding.EncodeToString(text))
+	}
+	return must(jsontext.AppendQuote(buf, text))
+}
+
+func appendGUID(buf []byte, id SaveID) []byte {
+	return append(append(append(buf, '"'), id.String()...), '"')
+}
+
+// appendEscape appends an escape whose text needs no quoting.
+func appendEscape(buf []byte, name, text string) []byte {
+	buf = append(append(append(buf, `{"`...), name...), `":"`...)
+	return append(append(buf, text...), `"}`...)
+}
+
+// closeWith ends a list in which every member is followed by a comma.
+func closeWith(buf []byte, bracket byte) []byte {
+	return append(bytes.TrimSuffix(buf, []byte(",")), bracket)
+}
+
+// isGUID reports whether text is a GUID with dashes, in either letter case.
+func isGUID(text []byte) bool {
+	if len(text) != 36 {
+		return false
+	}
+	_, err := uuid.ParseBytes(text)
+	return err == nil
+}
+
+func isNumber(text []byte) bool {
+	value := jsontext.Value(text)
+	return value.Kind() == '0' && len(bytes.TrimSpace(text)) == len(text) && value.IsValid()
+}
