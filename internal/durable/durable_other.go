@@ -5,6 +5,7 @@ package durable
 import (
 	"errors"
 	"os"
+	"syscall"
 )
 
 // SyncDir makes the names in dir durable: those created, renamed and removed.
@@ -17,3 +18,9 @@ func SyncDir(dir string) error {
 }
 
 func rename(from, to string) error { return os.Rename(from, to) }
+
+// IsFull says whether err comes from a disk or quota with no room left.
+func IsFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
+
+// IsReadOnly says whether err comes from a volume that cannot be written.
+func IsReadOnly(err error) bool { return errors.Is(err, syscall.EROFS) }

@@ -1,7 +1,9 @@
 package durable
 
 import (
+	"errors"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/windows"
 )
@@ -27,3 +29,11 @@ func rename(from, to string) error {
 	}
 	return nil
 }
+
+// IsFull says whether err comes from a disk or quota with no room left.
+func IsFull(err error) bool {
+	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL) || errors.Is(err, syscall.ENOSPC)
+}
+
+// IsReadOnly says whether err comes from a volume that cannot be written.
+func IsReadOnly(err error) bool { return errors.Is(err, windows.ERROR_WRITE_PROTECT) }

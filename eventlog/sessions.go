@@ -1,0 +1,141 @@
+package eventlog
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reprise/reprise/internal/block"
+)
+
+const (
+	logExt     = ".rlog"
+	sidecarExt = ".inflight"
+	tempExt    = ".tmp"
+)
+
+// A session's name starts with its number in the folder, so names sort by age
+// even when the wall clock steps back.
+var sessionName = regexp.MustCompile(`^(\d{8})-\d{8}T\d{6}Z-[0-9a-f]{6}$`)
+
+func logPath(dir, session string) string     { return filepath.Join(dir, session+logExt) }
+func sidecarPath(dir, session string) string { return filepath.Join(dir, session+sidecarExt) }
+func sessionOf(path string) string           { return strings.TrimSuffix(filepath.Base(path), logExt) }
+
+// nameAfter names a session that sorts after the others.
+func nameAfter(started time.Time, others ...string) string {
+	highest := 0
+	for _, other := range others {
+		if match := sessionName.FindStringSubmatch(other); match != nil {
+			n, _ := strconv.Atoi(match[1])
+			highest = max(highest, n)
+		}
+	}
+	return fmt.Sprintf("%08d-%s-%06x", highest+1, started.UTC().Format("20060102T150405Z"), rand.IntN(1<<24))
+}
+
+// Sessions returns the paths of the logs in dir, oldest first. A folder that
+// does not exist has none. Logs that people have named come before the rest, so
+// a stray copy is never taken for the newest session.
+func Sessions(dir string) ([]string, error) {
+	own, strays, err := listLogs(dir)
+	return append(strays, own...), err
+}
+
+func listLogs(dir string) (own, strays []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil
+	}
+	for _, entry := range entries {
+		session, isLog := strings.CutSuffix(entry.Name(), logExt)
+		switch {
+		case !isLog || entry.IsDir() || strings.HasPrefix(session, "."):
+		case sessionName.MatchString(session):
+			own = append(own, logPath(dir, session))
+		default:
+			strays = append(strays, logPath(dir, session))
+		}
+	}
+	return own, strays, err
+}
+
+// prepareFolder returns the newest session, if there is one, having checked that
+// a session may follow it from seq.
+func prepareFolder(dir string, seq uint64) (newest string, err error) {
+	paths, _, err := listLogs(dir)
+	if err != nil || len(paths) == 0 {
+		return "", err
+	}
+	path := paths[len(paths)-1]
+	// Whether to go on after an unreadable session is for the caller to decide.
+	if info, err := readInfo(path); err == nil && info.Live {
+		return "", fmt.Errorf("session %s is still being written: stop that game, or choose another folder", sessionOf(path))
+	} else if err == nil && info.LastSeq > seq {
+		return "", fmt.Errorf("session %s reached seq %d, so a new one cannot start from seq %d", sessionOf(path), info.LastSeq, seq)
+	}
+	return sessionOf(path), nil
+}
+
+func readInfo(path string) (Info, error) {
+	r, err := Open(path)
+	if err != nil {
+		return Info{}, err
+	}
+	defer r.Close()
+	return r.Info(), nil
+}
+
+// Blocks yields the durable blocks of a folder's sessions, from the one that
+// holds seq from, or else the first after it. Seqs may jump forward between two
+// sessions. It ends after an error.
+func Blocks(dir string, from uint64) iter.Seq2[block.Block, error] {
+	return func(yield func(block.Block, error) bool) {
+		paths, err := sessionsFrom(dir, from)
+		if err != nil {
+			yield(block.Block{}, err)
+			return
+		}
+		next, more := from, true
+		for _, path := range paths {
+			r, err := Open(path)
+			if errors.Is(err, fs.ErrNotExist) {
+				continue // pruned meanwhile
+			} else if err != nil {
+				yield(block.Block{}, err)
+				return
+			}
+			func() {
+				defer r.Close()
+				for b, err := range r.Blocks(next) {
+					if next, more = b.Last+1, yield(b, err) && err == nil; !more {
+						return
+					}
+				}
+			}()
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+// sessionsFrom leaves out the sessions that end before seq.
+func sessionsFrom(dir string, seq uint64) ([]string, error) {
+	paths, _, err := listLogs(dir)
+	for i, path := range slices.Backward(paths) {
+		if info, err := readInfo(path); err == nil && info.FirstSeq <= seq {
+			return paths[i:], nil
+		}
+	}
+	return paths, err
+}
