@@ -2,6 +2,7 @@ package nats
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,8 +14,11 @@ import (
 	"github.com/reprise/reprise/internal/block"
 )
 
-// MaxBatch is the largest batch, in bytes.
-const MaxBatch = 256 << 20
+// The largest batch, in bytes and in inputs.
+const (
+	MaxBatch       = 256 << 20
+	MaxBatchInputs = 4096
+)
 
 const (
 	maxUploadBytes = 2 * MaxBatch // of all the batches that have arrived in part
@@ -22,7 +26,8 @@ const (
 )
 
 // batches takes blocks of numbered inputs from Go clients and guests. The reply
-// says that the host has taken them; their fate is on the feed.
+// is a [Receipt] if the batch asks for one. Otherwise it says only that the host
+// has taken them, and their fate is on the feed.
 type batches struct {
 	*Gateway
 	decoder block.Decoder
@@ -43,28 +48,57 @@ type upload struct {
 func newBatches(g *Gateway) *batches { return &batches{Gateway: g, uploads: map[string]*upload{}} }
 
 func (b *batches) receive(msg *natsgo.Msg) {
-	if b.wantsReply(msg) {
-		b.reply(msg.Reply, bus.Reply{Err: b.take(msg)})
+	if !b.wantsReply(msg) {
+		return
+	}
+	defer b.forgetRun()
+	inputs, err := b.read(msg)
+	switch {
+	case err != nil || len(inputs) == 0:
+		b.reply(msg.Reply, bus.Reply{Err: err})
+	case msg.Header.Get(HeaderReceipt) == "":
+		b.reply(msg.Reply, bus.Reply{Err: b.submit(inputs)})
+	default:
+		if err := b.submitForReceipt(inputs, msg.Reply); err != nil {
+			b.reply(msg.Reply, bus.Reply{Err: err})
+		}
 	}
 }
 
-func (b *batches) take(msg *natsgo.Msg) *bus.Error {
+// read returns the inputs of a batch, or none for a piece that is not its last.
+func (b *batches) read(msg *natsgo.Msg) ([]bus.Message, *bus.Error) {
 	source := msg.Header.Get(HeaderSource)
 	if err := checkBatchSource(source); err != nil {
-		return bus.ErrBadPayload.Withf("header %s: %v", HeaderSource, err)
+		return nil, bus.ErrBadPayload.Withf("header %s: %v", HeaderSource, err)
 	}
 	frame := msg.Data
 	if name := msg.Header.Get(HeaderBatch); name != "" {
 		var err *bus.Error
 		if frame, err = b.assemble(name, msg); frame == nil {
-			return err
+			return nil, err
 		}
 	}
 	batch, err := block.Parse(frame)
 	if err != nil {
-		return bus.ErrBadPayload.Withf("batch: %v", err)
+		return nil, bus.ErrBadPayload.Withf("batch: %v", err)
 	}
-	return b.submit(batch, source)
+	for step, err := range b.decoder.Steps(batch) {
+		switch {
+		case err != nil:
+			return nil, bus.ErrBadPayload.Withf("batch: %v", err)
+		case len(step.Messages) != 1:
+			return nil, bus.ErrBadPayload.Withf("batch: each step must be one input")
+		case len(b.run) == MaxBatchInputs:
+			return nil, bus.ErrTooLarge.Withf("batch: the limit is %d inputs", MaxBatchInputs)
+		}
+		b.run = append(b.run, step.Messages[0])
+		in := &b.run[len(b.run)-1]
+		if in.Stream == "" || in.N == 0 || len(in.Stream) > MaxID || len(in.ID) > MaxID {
+			return nil, bus.ErrBadPayload.Withf("batch: each input needs a stream and a number, and a stream's name or an id has at most %d bytes", MaxID)
+		}
+		in.Seq, in.Deferred, in.Source = 0, false, source
+	}
+	return b.run, nil
 }
 
 func checkBatchSource(source string) error {
@@ -76,39 +110,37 @@ func checkBatchSource(source string) error {
 	return errors.New(`use "client:NAME" or "guest:NAME"`)
 }
 
-func (b *batches) submit(batch block.Block, source string) *bus.Error {
-	defer b.forgetRun()
-	for step, err := range b.decoder.Steps(batch) {
-		if err != nil {
-			return bus.ErrBadPayload.Withf("batch: %v", err)
+func (b *batches) submit(inputs []bus.Message) *bus.Error {
+	for run := range slices.Chunk(inputs, maxRun) {
+		if err := b.host.Submit(run); err != nil {
+			return bus.ErrRefused.Withf("%v", err)
 		}
-		if len(step.Messages) != 1 {
-			return bus.ErrBadPayload.Withf("batch: each step must be one input")
-		}
-		b.run = append(b.run, step.Messages[0])
-		in := &b.run[len(b.run)-1]
-		if in.Stream == "" || in.N == 0 || len(in.Stream) > MaxID || len(in.ID) > MaxID {
-			return bus.ErrBadPayload.Withf("batch: each input needs a stream and a number, and a stream's name or an id has at most %d bytes", MaxID)
-		}
-		in.Seq, in.Deferred, in.Source = 0, false, source
-		if len(b.run) == maxRun {
-			if err := b.submitRun(); err != nil {
-				return err
-			}
-		}
-	}
-	return b.submitRun()
-}
-
-func (b *batches) submitRun() *bus.Error {
-	defer b.forgetRun()
-	if len(b.run) == 0 {
-		return nil
-	}
-	if err := b.host.Submit(b.run); err != nil {
-		return bus.ErrRefused.Withf("%v", err)
 	}
 	return nil
+}
+
+// submitForReceipt leaves the reply to [Gateway.Publish], unless it returns an error.
+func (b *batches) submitForReceipt(inputs []bus.Message, replyTo string) *bus.Error {
+	stream, last := inputs[0].Stream, inputs[len(inputs)-1].N
+	a := &awaited{Receipt: Receipt{Seqs: make([]uint64, 0, len(inputs))}, first: inputs[0].N, count: len(inputs), replyTo: replyTo}
+	if err := b.receipts.await(stream, a); err != nil {
+		return err
+	}
+	b.feed.expectReader() // for a deferred reply
+
+	// The first goes alone, because only its refusal says that the host took none.
+	if err := b.submit(inputs[:1]); err != nil {
+		if b.receipts.abandon(stream, a) {
+			return ErrNewStream.Withf("%v", err)
+		}
+		return err
+	}
+	b.receipts.took(stream, last)
+	err := b.submit(inputs[1:])
+	if err != nil {
+		b.receipts.abandon(stream, a)
+	}
+	return err
 }
 
 func (b *batches) forgetRun() {

@@ -100,6 +100,20 @@ func (f *feed) add(b block.Block) {
 	}
 }
 
+// expectReader makes the feed keep blocks in memory, as a poll does.
+func (f *feed) expectReader() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.polledAt = time.Now()
+}
+
+// linger keeps a closing feed open for a reader that is about to poll.
+func (f *feed) linger() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.servedAt = time.Now()
+}
+
 func withoutBody(b block.Block) block.Block {
 	return block.Block{First: b.First, Last: b.Last, Frame: b.Frame}
 }

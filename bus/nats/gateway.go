@@ -12,11 +12,13 @@ import (
 	"fmt"
 	"iter"
 	"log/slog"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/fxamacker/cbor/v2"
 	natsgo "github.com/nats-io/nats.go"
 	"golang.org/x/time/rate"
 
@@ -75,6 +77,10 @@ type Gateway struct {
 
 	feed      *feed
 	publisher *publisher
+	receipts  receipts
+
+	publishing sync.Mutex // guards the publisher and the decoder
+	decoder    block.Decoder
 
 	subscriptions []*natsgo.Subscription
 	refused       atomic.Uint64
@@ -96,6 +102,7 @@ func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
 		log:       cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 		feed:      newFeed(host, o.LastSeq),
 		publisher: newPublisher(conn, subjects, o.Interest),
+		receipts:  receipts{streams: map[string]*stream{}},
 		warnings:  rate.NewLimiter(1, 20),
 	}
 	g.close = sync.OnceValue(g.stop)
@@ -134,10 +141,35 @@ func (g *Gateway) unsubscribe() {
 // Publish puts a durable block on the feed, and its messages on their
 // subjects. Call it for each block in order. It never waits for a subscriber.
 func (g *Gateway) Publish(b block.Block) {
+	g.publishing.Lock()
+	defer g.publishing.Unlock()
 	g.feed.add(b)
-	if err := g.publisher.publish(b); err != nil {
-		g.warn("could not publish a block", "first", b.First, "last", b.Last, "error", err)
+	g.publisher.startBlock()
+	var done []*awaited
+	for step, err := range g.decoder.Steps(b) {
+		if err == nil {
+			done = g.receipts.add(step, done)
+			err = g.publisher.publish(step)
+		}
+		if err != nil {
+			g.warn("could not publish a step", "block", b.First, "error", err)
+		}
 	}
+	for _, a := range done {
+		g.sendReceipt(a)
+	}
+}
+
+func (g *Gateway) sendReceipt(a *awaited) {
+	data, err := cbor.Marshal(&a.Receipt)
+	if err != nil {
+		g.reply(a.replyTo, bus.Reply{Err: bus.ErrFailed.Withf("receipt: %v", err)})
+		return
+	}
+	if slices.ContainsFunc(a.Notes, func(n Note) bool { return n.OnFeed }) {
+		g.feed.linger()
+	}
+	g.send(&natsgo.Msg{Subject: a.replyTo, Data: data})
 }
 
 // Refused counts the messages that never reached the host, and whose senders

@@ -25,10 +25,11 @@ const (
 
 // The headers of batches and of the feed.
 const (
-	HeaderBatch  = "Reprise-Batch"  // names a batch that comes in pieces
-	HeaderOffset = "Reprise-Offset" // where in the batch a piece starts
-	HeaderSize   = "Reprise-Size"   // the size of the whole batch
-	HeaderLast   = "Reprise-Last"   // the last seq on the feed
+	HeaderBatch   = "Reprise-Batch"   // names a batch that comes in pieces
+	HeaderOffset  = "Reprise-Offset"  // where in the batch a piece starts
+	HeaderSize    = "Reprise-Size"    // the size of the whole batch
+	HeaderReceipt = "Reprise-Receipt" // asks for a [Receipt]
+	HeaderLast    = "Reprise-Last"    // the last seq on the feed
 )
 
 const (

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
-	"sync"
 
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/state"
 )
 
@@ -22,10 +20,8 @@ type publisher struct {
 	subjects Subjects
 	interest func(subject string) bool
 
-	mu      sync.Mutex
-	decoder block.Decoder
-	routes  map[view]*route
-	blocks  uint64 // counts calls of publish
+	routes map[view]*route
+	blocks uint64 // counts calls of startBlock
 
 	// One header is reused for every message. Its values are slices of these.
 	header                   natsgo.Header
@@ -48,21 +44,16 @@ func newPublisher(conn *natsgo.Conn, subjects Subjects, interest func(string) bo
 	return p
 }
 
+// startBlock makes the publisher look again at who subscribes.
+func (p *publisher) startBlock() { p.blocks++ }
+
 // publish sends all that it can, and returns the first error.
-func (p *publisher) publish(b block.Block) (first error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.blocks++
-	for step, err := range p.decoder.Steps(b) {
-		if err != nil {
-			return err
-		}
-		for i := range step.Messages {
-			m := &step.Messages[i]
-			first = cmp.Or(first, p.send(m, ""))
-			if m.Audience != "" && m.Kind == bus.KindEvent && m.Err == nil {
-				first = cmp.Or(first, p.send(m, m.Audience))
-			}
+func (p *publisher) publish(step *bus.Step) (first error) {
+	for i := range step.Messages {
+		m := &step.Messages[i]
+		first = cmp.Or(first, p.send(m, ""))
+		if m.Audience != "" && m.Kind == bus.KindEvent && m.Err == nil {
+			first = cmp.Or(first, p.send(m, m.Audience))
 		}
 	}
 	return first

@@ -1,0 +1,221 @@
+// Package client connects a Go program to a running game.
+//
+//	c, err := client.Connect(url, client.Options{Name: "bot"})
+//	...
+//	err = Move.Call(ctx, c, Left)             // a command, and its reply
+//	board, err := Get.Call(ctx, c, bus.None{}) // a query
+//	err = client.Send(c, Move, Left)          // batched, without waiting
+//	for moved, err := range client.Subscribe(ctx, c, Moved, client.Now) { ... }
+//
+// What one client sends is applied in the order of sending, once each, also
+// across a lost connection, a crash of the host or a standby's takeover. What it
+// reads comes in log order with no gap, from any seq. A client that sends faster
+// than the game runs is slowed, and one that reads slowly costs the game nothing.
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	natsgo "github.com/nats-io/nats.go"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/bus/nats"
+)
+
+// DefaultPatience is how long a client looks for a host that has gone.
+const DefaultPatience = time.Minute
+
+const (
+	connectPatience = 5 * time.Second // for a server that answers, but has no host yet
+	closePatience   = 5 * time.Second // for the inputs that are on their way at Close
+)
+
+var (
+	// ErrClosed is returned by a client that was closed.
+	ErrClosed = errors.New("the client is closed")
+	// ErrHostGone is returned by a client that has run out of [Options.Patience].
+	ErrHostGone = errors.New("the game's host is gone")
+)
+
+// Options configure a client. The zero value works.
+type Options struct {
+	// Name makes the client's inputs come from "client:NAME" in the log. It
+	// need not be unique. The default is "go".
+	Name string
+	// Guest makes them come from "guest:NAME". See [Session.Submit].
+	Guest bool
+
+	// Namespace is the game's. The default is the one in the owner's
+	// credential, or else [bus.DefaultNamespace].
+	Namespace string
+
+	// Locate returns the URL for each attempt to reconnect, and for the first
+	// connection if Connect is given none. It finds a host that restarts on
+	// another port or with another password:
+	//
+	//	Locate: func() (string, error) { return reprise.URL(dir) }
+	Locate func() (string, error)
+
+	// Patience is how long the client tries to reconnect before everything
+	// fails with [ErrHostGone]. Zero means [DefaultPatience], and a negative
+	// one has no end.
+	Patience time.Duration
+
+	TLS    *tls.Config  // for a tls:// or wss:// URL; nil trusts the system's roots
+	Logger *slog.Logger // hears of reconnections; nil discards
+}
+
+// Client is a connection to one game. It is a [bus.Caller], and safe for concurrent use.
+type Client struct {
+	options Options
+	url     string
+	source  string
+	log     *slog.Logger
+	outbox  *outbox
+
+	alive   context.Context // its cause says why the client has stopped
+	stop    context.CancelCauseFunc
+	running sync.WaitGroup
+	close   func() error
+
+	mu       sync.Mutex
+	link     *link
+	relinked chan struct{} // closed when link is replaced
+}
+
+// Connect returns once the game's host has answered. The URL is the one that
+// `reprise url` prints, or those of a cluster's servers with commas between them.
+func Connect(url string, o Options) (*Client, error) {
+	o.Name = cmp.Or(o.Name, "go")
+	if err := bus.CheckName("client name", o.Name); err != nil {
+		return nil, err
+	}
+	if _, err := nats.SubjectsOf(o.Namespace); err != nil {
+		return nil, err
+	}
+	c := &Client{
+		options:  o,
+		url:      url,
+		source:   bus.ClientPrefix + o.Name,
+		log:      cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+		relinked: make(chan struct{}),
+	}
+	if o.Guest {
+		c.source = bus.GuestPrefix + o.Name
+	}
+	c.alive, c.stop = context.WithCancelCause(context.Background())
+	c.close = sync.OnceValue(c.shutDown)
+
+	var err error
+	if c.link, err = c.firstLink(); err != nil {
+		c.stop(ErrClosed)
+		return nil, fmt.Errorf("connect to the game: %w", err)
+	}
+	c.outbox = newOutbox(c.link.last)
+	c.running.Go(c.stayLinked)
+	c.running.Go(c.deliver)
+	return c, nil
+}
+
+// Send queues inputs, and returns without waiting for the game unless the queue
+// is full. It takes each one's Kind, Topic, To and Data, and copies them. If one
+// is invalid, none is sent. [Client.Flush] tells what became of them.
+func (c *Client) Send(inputs ...bus.Message) error {
+	for i := range inputs {
+		if err := check(&inputs[i]); err != nil {
+			return err
+		}
+	}
+	return c.queue(context.Background(), inputs, nil)
+}
+
+// Call sends an input behind all that were sent before, and waits until its
+// reply is on disk. A refusal is a [*bus.Error]. If ctx ends first, the input
+// may still be applied.
+func (c *Client) Call(ctx context.Context, in bus.Message) (bus.Reply, error) {
+	if err := check(&in); err != nil {
+		return bus.Reply{}, err
+	}
+	done := make(chan outcome, 1)
+	if err := c.queue(ctx, []bus.Message{in}, done); err != nil {
+		return bus.Reply{}, err
+	}
+	result, err := await(ctx, c, done)
+	if err == nil && result.onFeed {
+		result.Reply, err = c.replyOnFeed(ctx, result.Seq)
+	}
+	if err == nil && result.Err != nil {
+		err = result.Err
+	}
+	return result.Reply, err
+}
+
+func check(in *bus.Message) error {
+	if len(in.Data) > bus.MaxPayload {
+		return bus.CheckPayload(in.Data)
+	}
+	return bus.CheckTopic(in.Topic)
+}
+
+// Flush waits until all that was sent is on disk. It returns an error if the
+// game has refused any input of [Client.Send] since the last Flush. That error
+// wraps the first refusal.
+func (c *Client) Flush(ctx context.Context) error {
+	if _, err := await(ctx, c, c.outbox.mark()); err != nil {
+		return err
+	}
+	return c.outbox.takeRefusals()
+}
+
+// Status returns the host's status. It logs nothing.
+func (c *Client) Status(ctx context.Context) (json.RawMessage, error) {
+	reply, err := c.request(ctx, func(l *link) (*natsgo.Msg, error) {
+		return l.request(ctx, &natsgo.Msg{Subject: l.subjects.Status()}, requestTimeout)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return reply.Data, nil
+}
+
+// Close flushes, for a few seconds at most, and disconnects. Calls and
+// subscriptions that are under way end with [ErrClosed].
+func (c *Client) Close() error { return c.close() }
+
+func (c *Client) shutDown() error {
+	ctx, cancel := context.WithTimeout(context.Background(), closePatience)
+	defer cancel()
+	err := c.Flush(ctx)
+	c.stop(ErrClosed)
+	c.running.Wait()
+	if n := c.outbox.unsettled(); n > 0 && err != nil {
+		return fmt.Errorf("closed with %d inputs that the host has not confirmed: %w", n, err)
+	}
+	return err
+}
+
+// await receives from ready, unless ctx ends or the client stops first.
+func await[T any](ctx context.Context, c *Client, ready <-chan T) (value T, err error) {
+	select {
+	case value = <-ready:
+		return value, nil
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	case <-c.alive.Done():
+		err = context.Cause(c.alive)
+	}
+	select {
+	case value = <-ready:
+		return value, nil
+	default:
+		return value, err
+	}
+}

@@ -1,0 +1,222 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	natsgo "github.com/nats-io/nats.go"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/block"
+)
+
+const (
+	// maxInFlight is how many batches may wait for their receipts. While that
+	// many do, the open batch grows, which is all the batching there is.
+	maxInFlight = 4
+
+	// stallTimeout is how long a host may answer no batch before they are sent again.
+	stallTimeout = 30 * time.Second
+)
+
+var errStalled = errors.New("the host has not confirmed a batch in time")
+
+// deliverer carries batches to the host until each has its receipt. It is one goroutine.
+type deliverer struct {
+	*Client
+	inFlight []sealed // oldest first
+	spare    *batch
+	renumber bool // the host will not continue the stream
+}
+
+// sealed is a batch that was sent.
+type sealed struct {
+	frame []byte
+	count int
+}
+
+func (c *Client) deliver() {
+	d := deliverer{Client: c, spare: new(batch)}
+	for {
+		l, err := c.liveLink(c.alive)
+		if err != nil {
+			return
+		}
+		if err = d.recover(l); err == nil {
+			err = d.pump(l)
+		}
+		if !errors.Is(err, ErrInterrupted) {
+			c.stop(err)
+		}
+	}
+}
+
+// pump sends batches and takes their receipts, until the link ends.
+func (d *deliverer) pump(l *link) error {
+	inbox := l.conn.NewInbox() + "."
+	replies := make(chan *natsgo.Msg, 4*maxInFlight)
+	if _, err := l.conn.ChanSubscribe(inbox+"*", replies); err != nil {
+		return l.end(err)
+	}
+	stalled := time.NewTimer(stallTimeout)
+	defer stalled.Stop()
+
+	var receipt nats.Receipt
+	for sent, confirmed := 0, 0; ; {
+		if d.fill(); sent-confirmed < len(d.inFlight) {
+			if sent == confirmed {
+				stalled.Reset(stallTimeout)
+			}
+			if err := d.send(l, d.inFlight[sent-confirmed].frame, inbox+strconv.Itoa(sent)); err != nil {
+				return l.end(err)
+			}
+			sent++
+			continue
+		}
+		select {
+		case <-d.outbox.wake:
+		case reply := <-replies:
+			if err := d.confirm(reply, reply.Subject == inbox+strconv.Itoa(confirmed), &receipt); err != nil {
+				return l.end(err)
+			}
+			confirmed++
+			stalled.Reset(stallTimeout)
+		case <-stalled.C:
+			if sent > confirmed {
+				return l.end(errStalled)
+			}
+		case <-l.alive.Done():
+			if len(replies) == 0 { // a host that quits hangs up right after its last receipt
+				return context.Cause(l.alive)
+			}
+		}
+	}
+}
+
+// fill seals the open batch, if it has inputs and may be sent.
+func (d *deliverer) fill() {
+	if len(d.inFlight) == maxInFlight {
+		return
+	}
+	if d.spare = d.outbox.exchange(d.spare); d.spare.count > 0 {
+		frame, count := d.spare.seal()
+		d.inFlight = append(d.inFlight, sealed{frame, count})
+	}
+}
+
+func (d *deliverer) send(l *link, frame []byte, replyTo string) error {
+	msg, err := l.upload(l.alive, d.source, frame)
+	if err != nil {
+		return err
+	}
+	msg.Reply = replyTo
+	msg.Header.Set(nats.HeaderReceipt, "1")
+	return l.conn.PublishMsg(msg)
+}
+
+// confirm settles the oldest batch, if the reply is its receipt.
+func (d *deliverer) confirm(reply *natsgo.Msg, oldest bool, receipt *nats.Receipt) error {
+	if refusal := nats.ErrorOf(reply); refusal != nil {
+		d.renumber = oldest && errors.Is(refusal, nats.ErrNewStream)
+		return refusal
+	}
+	if !oldest || len(d.inFlight) == 0 || receipt.Decode(reply.Data) != nil || len(receipt.Seqs) != d.inFlight[0].count {
+		return errors.New("a batch has no receipt")
+	}
+	d.outbox.settle(receipt)
+	d.inFlight = append(d.inFlight[:0], d.inFlight[1:]...)
+	return nil
+}
+
+// recover settles the inputs whose receipts were lost with the last link, and
+// leaves the rest ready to be sent again.
+func (d *deliverer) recover(l *link) error {
+	o := d.outbox
+	if len(d.inFlight) == 0 {
+		o.after = l.last
+		return nil
+	}
+	receipt, err := l.findInputs(o.stream, o.settled-o.skipped+1, o.after)
+	if err != nil {
+		return fmt.Errorf("look for the inputs that were on their way: %w", err)
+	}
+	o.settle(receipt)
+	o.after = l.last
+
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	oldSkipped := o.skipped
+	if d.renumber {
+		o.stream, o.skipped, d.renumber = newStream(), o.settled, false
+	}
+	// refill copies the inputs of a frame that are not settled, with today's numbers.
+	var decoder block.Decoder
+	refill := func(b *batch, frame []byte) {
+		for step, failure := range decoder.Steps(block.Block{Frame: frame}) {
+			if err = failure; err == nil && step.Input().N+oldSkipped > o.settled {
+				in := step.Input()
+				in.Stream, in.N = o.stream, in.N+oldSkipped-o.skipped
+				b.add(in)
+			}
+		}
+	}
+	again := d.inFlight[:0]
+	for _, old := range d.inFlight {
+		if refill(d.spare, old.frame); d.spare.count > 0 {
+			frame, count := d.spare.seal()
+			again = append(again, sealed{frame, count})
+		}
+	}
+	d.inFlight = again
+	frame, _ := o.open.seal()
+	refill(o.open, frame)
+	return err
+}
+
+// findInputs reads the log from after a seq up to the link's beginning, for the
+// inputs of a stream from number n on.
+func (l *link) findInputs(stream string, n, after uint64) (*nats.Receipt, error) {
+	receipt := new(nats.Receipt)
+	if after >= l.last {
+		return receipt, nil
+	}
+	for step, err := range l.steps(l.alive, after+1) {
+		if err != nil {
+			return nil, err
+		}
+		if in := step.Input(); in.Stream == stream && in.N == n+uint64(len(receipt.Seqs)) {
+			receipt.Add(step)
+		}
+		if step.LastSeq() >= l.last {
+			break
+		}
+	}
+	return receipt, nil
+}
+
+// upload sends all but the last piece of a batch, and returns the message that carries that.
+func (l *link) upload(ctx context.Context, source string, frame []byte) (*natsgo.Msg, error) {
+	msg := &natsgo.Msg{Subject: l.subjects.Batch(), Header: natsgo.Header{nats.HeaderSource: {source}}, Data: frame}
+	if len(frame) <= nats.PieceSize {
+		return msg, nil
+	}
+	if len(frame) > nats.MaxBatch {
+		return nil, bus.ErrTooLarge.Withf("the batch has %d bytes, and the limit is %d", len(frame), nats.MaxBatch)
+	}
+	msg.Header.Set(nats.HeaderBatch, newStream())
+	msg.Header.Set(nats.HeaderSize, strconv.Itoa(len(frame)))
+	for offset := 0; ; offset += nats.PieceSize {
+		msg.Header.Set(nats.HeaderOffset, strconv.Itoa(offset))
+		if msg.Data = frame[offset:]; len(msg.Data) <= nats.PieceSize {
+			return msg, nil
+		}
+		msg.Data = msg.Data[:nats.PieceSize]
+		if _, err := l.request(ctx, msg, stallTimeout); err != nil {
+			return nil, err
+		}
+	}
+}
