@@ -1,0 +1,53 @@
+package cmdline
+
+import (
+	"io"
+	"os"
+	"text/tabwriter"
+
+	"golang.org/x/term"
+)
+
+// IsTerminal reports whether a reader or writer is a terminal.
+func IsTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Style colours text, if it is true. Each colour adds the same number of bytes,
+// so a [Table] stays aligned if every cell of a column has one.
+type Style bool
+
+// StyleOf returns the style for a stream: colour on a terminal, unless NO_COLOR
+// is set or the terminal is dumb.
+func StyleOf(w io.Writer) Style {
+	return Style(IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+}
+
+func (s Style) paint(code, text string) string {
+	if !s {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+// Bold marks what matters most.
+func (s Style) Bold(text string) string { return s.paint("01", text) }
+
+// Dim marks what matters least.
+func (s Style) Dim(text string) string { return s.paint("02", text) }
+
+// Red marks failures and old values.
+func (s Style) Red(text string) string { return s.paint("31", text) }
+
+// Green marks success and new values.
+func (s Style) Green(text string) string { return s.paint("32", text) }
+
+// Yellow marks warnings.
+func (s Style) Yellow(text string) string { return s.paint("33", text) }
+
+// Cyan marks names.
+func (s Style) Cyan(text string) string { return s.paint("36", text) }
+
+// Table aligns tab-separated cells, two spaces apart. Flush it when done.
+func Table(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
