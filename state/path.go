@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -30,6 +31,28 @@ func Field(data []byte, path string) (json.RawMessage, bool, error) {
 		}
 	}
 	return appendJSON(nil, data, false), true, nil
+}
+
+// Members yields the members of a map or list in stored order: the step of a
+// path that leads to each, and its CBOR. Other data, valid or not, has none.
+func Members(data []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		if Valid(data) != nil || majorOf(data) != majorArray && majorOf(data) != majorMap {
+			return
+		}
+		h, rest := readHead(data)
+		for i := range h.arg {
+			var key, value []byte
+			if h.major == majorMap {
+				key, rest = split(rest)
+			} else {
+				key = appendHead(nil, majorUint, i)
+			}
+			if value, rest = split(rest); !yield(string(appendStep(nil, key)), value) {
+				return
+			}
+		}
+	}
 }
 
 // SetField returns a copy of data in which the value at a path (see [Field])

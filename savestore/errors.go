@@ -1,0 +1,136 @@
+package savestore
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/edsrzf/mmap-go"
+
+	"github.com/reprise/reprise/state"
+)
+
+// ErrNewer is wrapped by the refusal to overwrite what a newer build saved.
+var ErrNewer = errors.New("saved by a newer build")
+
+// ErrBusy is wrapped by the error of a read or write that gave up waiting for
+// another one.
+var ErrBusy = errors.New("in use by another process")
+
+func errBusy() error { return fmt.Errorf("%w for over %v: try again", ErrBusy, lockWait) }
+
+// fault is something wrong with a file's contents.
+type fault struct {
+	what   string
+	advice string // if it is not to rebuild the slot
+	newer  bool
+}
+
+func (f *fault) Error() string { return f.what }
+
+func (f *fault) Is(target error) bool {
+	return target == state.ErrDamaged || f.newer && target == ErrNewer
+}
+
+func faultf(format string, args ...any) error { return &fault{what: fmt.Sprintf(format, args...)} }
+
+var errNotSlot = faultf("it is not a slot, or its first pages are lost")
+
+// missing is the error for a file that is not there.
+type missing struct{ file File }
+
+func (m missing) Error() string {
+	if m.file.slot == "" {
+		return "there is no file " + m.file.path
+	}
+	return fmt.Sprintf("there is no slot %q in %s", m.file.slot, filepath.Dir(m.file.path))
+}
+
+func (missing) Unwrap() error { return fs.ErrNotExist }
+
+// explain adds the file to an error from reading it, and to damage the way out.
+func (f File) explain(err error) error {
+	damage, damaged := errors.AsType[*fault](err)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrNotExist):
+		return missing{f}
+	case !damaged:
+		return fmt.Errorf("%s: %w", f.path, err)
+	case damage.advice != "":
+		return fmt.Errorf("%s: %w\n%s", f.path, err, damage.advice)
+	}
+	return fmt.Errorf("%s is damaged: %w\n%s", f.path, err, f.advice())
+}
+
+// advice says how to get a damaged slot back.
+func (f File) advice() string {
+	origin := f.origin()
+	folder := filepath.Dir(f.path)
+	inSaves := filepath.Base(folder) == savesFolder
+	if f.slot == profileName && !inSaves && origin.Session == "" {
+		return "restore it from a backup, or move it away to start with a new profile"
+	}
+	dir, game, slot := "DIR", "GAME", quote(cmp.Or(f.named(origin).Slot, "NAME"))
+	if inSaves {
+		dir = quote(filepath.Dir(folder))
+	}
+	if origin.Game != "" {
+		game = quote(origin.Game)
+	}
+	if origin.Session == "" {
+		return fmt.Sprintf("rebuild it from the log: find a seq with `reprise replay info %s`, then run: %s replay fork %[1]s --at SEQ --dir %[1]s --slot %[3]s", dir, game, slot)
+	}
+	log := filepath.Join(dir, "sessions", quote(strings.TrimSuffix(origin.Session, ".rlog")+".rlog"))
+	return fmt.Sprintf("rebuild it from the log: %s replay fork %s --at %d --dir %s --slot %s", game, log, origin.Seq, dir, slot)
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:@+-]+$`)
+
+// quote makes text one word for a shell.
+func quote(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// origin returns the metadata of the newest head that is whole anywhere in a
+// damaged file, even if no page leads to it.
+func (f File) origin() state.Meta {
+	var newest head
+	_ = guarded(func() error { // an origin that cannot be read is unknown
+		file, err := os.Open(f.path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		data, err := mmap.Map(file, mmap.RDONLY, 0)
+		if err != nil {
+			return err
+		}
+		defer data.Unmap() //nolint:errcheck // nothing was written
+		rest := data[max(0, len(data)-maxSearch):]
+		for budget := maxSearch; budget > 0; rest = rest[1:] {
+			at := bytes.Index(rest, []byte(headMagic))
+			if at < 0 {
+				break
+			}
+			rest = rest[at:]
+			size := headSize(rest)
+			if h, err := decodeHead(rest[:size]); err == nil && h.Stamp > newest.Stamp {
+				newest = *h
+			}
+			budget -= size + pageSize
+		}
+		return nil
+	})
+	return newest.Meta
+}

@@ -1,0 +1,143 @@
+package savestore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/state"
+)
+
+// lockName is the file by which the writers in a folder take turns.
+const lockName = ".save.lock"
+
+// File is the place of one slot. Its methods are for tools: none of them loses
+// what was there. Backups lie beside the file, as NAME.db.1.bak, NAME.db.2.bak
+// and so on, and are slot files themselves.
+type File struct {
+	path string
+	slot string // empty if only the file's contents can tell
+	err  error  // why slot is no name
+}
+
+// At returns the slot file at a path, in a data folder or not.
+func At(path string) File { return File{path: path, slot: slotName(filepath.Base(path))} }
+
+// Path returns the file's path.
+func (f File) Path() string { return f.path }
+
+// Name returns the slot's name, or "" if the path does not give it.
+func (f File) Name() string { return f.slot }
+
+// Create writes a slot where there is none. The error wraps [fs.ErrExist] if
+// there is one.
+func (f File) Create(slot *state.Slot) error {
+	return f.change(func() error {
+		if exists(f.path) {
+			return fs.ErrExist
+		}
+		_, err := f.replace(slot)
+		return err
+	})
+}
+
+// Replace writes a slot over whatever is there, even if that is damaged or
+// newer. It returns the path of the backup, or "" if there was nothing.
+func (f File) Replace(slot *state.Slot) (backup string, err error) {
+	err = f.change(func() error {
+		backup, err = f.replace(slot)
+		return err
+	})
+	return backup, err
+}
+
+// Edit reads the slot and lets edit change it, while other writers wait. If
+// edit reports a change, Edit writes the slot and returns the backup's path.
+func (f File) Edit(edit func(*state.Slot) (changed bool, err error)) (backup string, err error) {
+	err = f.changeExisting(func() error {
+		slot, err := f.Read()
+		if err != nil {
+			return err
+		}
+		if changed, err := edit(slot); err != nil || !changed {
+			return err
+		}
+		backup, err = f.replace(slot)
+		return err
+	})
+	return backup, err
+}
+
+// Discard turns the slot into a backup, and returns its path.
+func (f File) Discard() (backup string, err error) {
+	err = f.changeExisting(func() error {
+		if info, err := os.Stat(f.path); err == nil && info.IsDir() {
+			return errors.New("it is a folder")
+		}
+		backup = backupPath(f.path)
+		return durable.Rename(f.path, backup)
+	})
+	return backup, err
+}
+
+func (f File) replace(slot *state.Slot) (backup string, err error) {
+	next, err := contentsOf(slot)
+	if err != nil {
+		return "", err
+	}
+	next.head.Meta = f.named(slot.Meta)
+	err = f.install(next, slot.Records, func(m *moves) error {
+		if !exists(f.path) {
+			return nil
+		}
+		backup = backupPath(f.path)
+		return m.addCopy(f.path, backup)
+	})
+	if err != nil {
+		return "", err
+	}
+	return backup, nil
+}
+
+// changeExisting is change for a file that has to be there.
+func (f File) changeExisting(run func() error) error {
+	if f.err == nil && !exists(f.path) {
+		return missing{f}
+	}
+	return f.change(run)
+}
+
+// change calls run as the only writer in the file's folder.
+func (f File) change(run func() error) error {
+	if f.err != nil {
+		return f.err
+	}
+	err := withLock(filepath.Dir(f.path), run)
+	if err == nil || errors.Is(err, state.ErrDamaged) { // which names the file
+		return err
+	}
+	return fmt.Errorf("cannot change %s: %w", f.path, err)
+}
+
+func withLock(dir string, run func() error) error {
+	if err := durable.MkdirAll(dir); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
+	defer cancel()
+	lock := flock.New(filepath.Join(dir, lockName))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return errBusy()
+	} else if err != nil {
+		return err
+	}
+	defer lock.Close()
+	return run()
+}

@@ -1,0 +1,161 @@
+package savestore
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/reprise/reprise/state"
+)
+
+// A slot has the bucket "slot", whose one key is the head; the bucket "global";
+// and a bucket "scene:NAME" for each scene. docs/formats.md has the details.
+const (
+	format = 1
+
+	headBucket   = "slot"
+	headKey      = "head"
+	globalBucket = "global"
+	scenePrefix  = "scene:"
+
+	headMagic = "reprise slot"
+	sumSize   = 8
+	// The head starts the same in every format: magic, checksum, format, length.
+	headPrefix = len(headMagic) + sumSize + 4 + 4
+)
+
+var little = binary.LittleEndian
+
+// head describes a slot as a whole.
+type head struct {
+	Meta state.Meta `json:"meta"`
+	// Stamp counts the writes to this file.
+	Stamp uint64 `json:"stamp"`
+	tally
+}
+
+// tally sums up a slot's records, so that none can be lost or be out of date.
+type tally struct {
+	Records uint64 `json:"records"`
+	Bytes   uint64 `json:"bytes"`  // of their states
+	Digest  uint64 `json:"digest"` // the sum of their checksums
+}
+
+func (t *tally) add(sum uint64, stateSize int) {
+	t.Records++
+	t.Bytes += uint64(stateSize)
+	t.Digest += sum
+}
+
+func (h *head) encode() ([]byte, error) {
+	body, err := state.Encode(h)
+	if err != nil {
+		return nil, fmt.Errorf("its metadata: %w", err)
+	}
+	if len(body) > maxHead {
+		return nil, fmt.Errorf("its metadata and thumbnail take %d bytes: the limit is %d", len(body), maxHead)
+	}
+	covered := append(little.AppendUint32(little.AppendUint32(nil, format), uint32(len(body))), body...)
+	return append(little.AppendUint64([]byte(headMagic), xxh3.Hash(covered)), covered...), nil
+}
+
+// headSize returns the length of the head that data starts with, or 0.
+func headSize(data []byte) int {
+	if len(data) < headPrefix || string(data[:len(headMagic)]) != headMagic {
+		return 0
+	}
+	size := little.Uint32(data[headPrefix-4:])
+	if size > maxHead || int(size) > len(data)-headPrefix {
+		return 0
+	}
+	return headPrefix + int(size)
+}
+
+func decodeHead(data []byte) (*head, error) {
+	if len(data) == 0 || headSize(data) != len(data) {
+		return nil, faultf("its head is malformed")
+	}
+	covered := data[len(headMagic)+sumSize:]
+	if little.Uint64(data[len(headMagic):]) != xxh3.Hash(covered) {
+		return nil, faultf("its head fails its checksum")
+	}
+	if found := little.Uint32(covered); found != format {
+		return nil, &fault{
+			what:   fmt.Sprintf("it has format %d, and this build reads format %d", found, format),
+			advice: "use the newer build that wrote it",
+			newer:  true,
+		}
+	}
+	var h head
+	if err := state.Decode(data[headPrefix:], &h); err != nil {
+		return nil, faultf("its head is malformed: %v", err)
+	}
+	return &h, nil
+}
+
+func bucketName(scene string) string {
+	if scene == "" {
+		return globalBucket
+	}
+	return scenePrefix + scene
+}
+
+func sceneOf(bucket string) (scene string, ok bool) {
+	scene, ok = strings.CutPrefix(bucket, scenePrefix)
+	if bucket == globalBucket {
+		return "", true
+	}
+	return scene, ok && scene != ""
+}
+
+// checksum ties a record's body to its SaveID and, through the hash of its
+// bucket's name, to its scene.
+func checksum(bucketHash uint64, id, body []byte) uint64 {
+	return xxh3.HashSeed(id, bucketHash^xxh3.Hash(body))
+}
+
+// appendBody appends what follows the checksum in a record's value.
+func appendBody(buf []byte, r *state.Record) []byte {
+	buf = binary.AppendVarint(append(buf, byte(r.Flags)), int64(r.Version))
+	buf = binary.AppendUvarint(buf, r.Order)
+	buf = append(binary.AppendUvarint(buf, uint64(len(r.Type))), r.Type...)
+	buf = append(binary.AppendUvarint(buf, uint64(len(r.Process))), r.Process...)
+	return append(buf, r.State...)
+}
+
+// body is a parsed record whose bytes are borrowed from the file.
+type body struct {
+	flags               state.Flags
+	version             int
+	order               uint64
+	typ, process, state []byte
+}
+
+func (b *body) parse(data []byte) (ok bool) {
+	if len(data) == 0 {
+		return false
+	}
+	version, n := binary.Varint(data[1:])
+	if n <= 0 || version < math.MinInt || version > math.MaxInt {
+		return false
+	}
+	b.flags, b.version, data = state.Flags(data[0]), int(version), data[1+n:]
+	if b.order, n = binary.Uvarint(data); n <= 0 {
+		return false
+	}
+	if b.typ, data, ok = cutName(data[n:]); ok {
+		b.process, b.state, ok = cutName(data)
+	}
+	return ok
+}
+
+func cutName(data []byte) (name, rest []byte, ok bool) {
+	size, n := binary.Uvarint(data)
+	if n <= 0 || size > uint64(len(data)-n) {
+		return nil, nil, false
+	}
+	return data[n:][:size], data[n:][size:], true
+}

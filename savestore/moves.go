@@ -1,0 +1,115 @@
+package savestore
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/state"
+)
+
+// moves is a run of renames in one folder. Everything that needs disk space is
+// done while planning, before the first of them.
+type moves struct {
+	dir   string
+	temps []string
+	steps []move
+}
+
+type move struct{ from, to string }
+
+// rename is replaced by tests that make it fail.
+var rename = durable.Rename
+
+// temp returns a free temporary path. Writers take turns in a folder, so the
+// names are fixed, and what a crash leaves behind does not pile up.
+func (m *moves) temp(name string) string {
+	path := filepath.Join(m.dir, ".save-"+name+".tmp")
+	os.Remove(path)
+	m.temps = append(m.temps, path)
+	return path
+}
+
+func (m *moves) clean() {
+	for _, path := range m.temps {
+		os.Remove(path)
+	}
+}
+
+func (m *moves) add(from, to string) { m.steps = append(m.steps, move{from, to}) }
+
+// addCopy plans for a copy of from to appear at to. Moving it instead would
+// leave a moment, and so a crash, with no slot of that name.
+func (m *moves) addCopy(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	temp, err := os.OpenFile(m.temp("old"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(temp, source)
+	m.add(temp.Name(), to)
+	return errors.Join(err, temp.Sync(), temp.Close())
+}
+
+// run makes the moves. If one fails, it takes back those before it.
+func (m *moves) run() error {
+	for i, step := range m.steps {
+		err := rename(step.from, step.to)
+		if err == nil {
+			continue
+		}
+		if !exists(step.from) { // it moved, and only the folder's sync failed
+			if i++; i == len(m.steps) {
+				return err
+			}
+		}
+		for _, done := range slices.Backward(m.steps[:i]) {
+			if stuck := rename(done.to, done.from); stuck != nil {
+				m.temps = nil // one of them may hold a slot
+				return errors.Join(err, stuck)
+			}
+		}
+		return err
+	}
+	return nil
+}
+
+// rotate plans for f to become NAME-1, and for older ones to move up as far as
+// the first free number. The oldest is dropped, unless ours could not have
+// overwritten it: then it is kept as a backup.
+func (f File) rotate(m *moves, ours state.Meta, keep int) error {
+	path := func(n int) string { return locate(m.dir, rotatedName(f.slot, n)) }
+	last := 1
+	for last < keep && exists(path(last)) {
+		last++
+	}
+	switch oldest, err := At(path(last)).Meta(); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err == nil && checkNewer(oldest, ours) == nil:
+		m.add(path(last), m.temp("dropped"))
+	default:
+		m.add(path(last), backupPath(path(last)))
+	}
+	for n := last; n > 1; n-- {
+		m.add(path(n-1), path(n))
+	}
+	return m.addCopy(f.path, path(1))
+}
+
+// backupPath returns the first of PATH.1.bak, PATH.2.bak and so on that is free.
+func backupPath(path string) string {
+	for n := 1; ; n++ {
+		if backup := fmt.Sprintf("%s.%d.bak", path, n); !exists(backup) {
+			return backup
+		}
+	}
+}
