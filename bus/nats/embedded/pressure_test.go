@@ -1,0 +1,78 @@
+package embedded_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/bus/nats/embedded"
+	"github.com/reprise/reprise/bus/nats/internal/hosttest"
+)
+
+func TestPublisherWaitsForAHostThatIsBehind(t *testing.T) {
+	server := hosttest.Server(t, embedded.Options{})
+	g, other := hosttest.On(t, server, nats.Options{}), hosttest.On(t, server, nats.Options{Namespace: "other"})
+	w := dial(t, g, nats.Owner, g.Mount.Password())
+	message := fmt.Appendf(nil, "PUB app.test.x 4000\r\n1%3999s\r\n", "")
+
+	g.Hold.Lock()
+	var sent int
+	var rest []byte
+	for err := error(nil); !errors.Is(err, os.ErrDeadlineExceeded); sent++ {
+		if sent == 20_000 || err != nil {
+			g.Hold.Unlock()
+			t.Fatalf("the server took %d MB for a host that takes nothing: %v", sent*len(message)>>20, err)
+		}
+		_ = w.SetWriteDeadline(time.Now().Add(500 * time.Millisecond))
+		var n int
+		n, err = w.Write(message)
+		rest = message[n:]
+	}
+	assert.Zero(t, hosttest.Code(other.Owner(t).Ask("other.test.x", "")), "another game goes on")
+	assert.Zero(t, hosttest.Code(g.Owner(t).Ask(g.Subjects.Status(), "")), "so does what is not an input")
+	g.Hold.Unlock()
+
+	require.NoError(t, w.SetDeadline(time.Now().Add(hosttest.Timeout)))
+	w.send(string(rest))
+	assert.Eventually(t, func() bool { return g.Seq() == uint64(sent) }, hosttest.Timeout, poll)
+}
+
+func TestInputWaitsForAGatewayThatIsStarting(t *testing.T) {
+	mount, err := hosttest.Server(t, embedded.Options{}).Mount("", embedded.MountOptions{})
+	require.NoError(t, err)
+	require.NoError(t, hosttest.Connect(t, mount.URL()).Publish("app.test.early", nil))
+	time.Sleep(50 * time.Millisecond) // lets it arrive
+
+	host := hosttest.New()
+	gateway, err := nats.Serve(mount.Conn(), host, nats.Options{})
+	require.NoError(t, err)
+	defer gateway.Close()
+	assert.Eventually(t, func() bool { return host.Seq() == 1 }, hosttest.Timeout, poll)
+}
+
+func TestStalledSubscriberIsCutOffAndTheOthersGetEverything(t *testing.T) {
+	var log lockedBuffer
+	g := hosttest.On(t, hosttest.Server(t, embedded.Options{Logger: log.logger()}), nats.Options{})
+	stalled := dial(t, g, nats.Owner, g.Mount.Password())
+	stalled.send("SUB app.test.big 1\r\nPING\r\n")
+	stalled.await("PONG")
+	next := g.Owner(t).Listen("app.test.small")
+
+	big := bus.Message{Topic: "test.big", Stream: "s", Data: bytes.Repeat([]byte("1"), bus.MaxPayload)}
+	for range 100 {
+		big.N++
+		require.NoError(t, g.Submit([]bus.Message{big, {Topic: "test.small"}}))
+		next()
+	}
+	assert.Eventually(t, func() bool { return strings.Contains(log.String(), "stopped reading") }, hosttest.Timeout, poll)
+	stalled.awaitClose()
+}

@@ -1,0 +1,138 @@
+package embedded_test
+
+import (
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+
+	natsgo "github.com/nats-io/nats.go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/bus/nats/embedded"
+	"github.com/reprise/reprise/bus/nats/internal/hosttest"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// tryConnect returns why a connection is refused, or nil.
+func tryConnect(url string, options ...natsgo.Option) error {
+	conn, err := natsgo.Connect(url, append(options, natsgo.Timeout(hosttest.Timeout))...)
+	conn.Close()
+	return err
+}
+
+func TestOnlyTheRightPasswordGetsIn(t *testing.T) {
+	g := hosttest.Start(t)
+	address := g.Server.Addr().String()
+	assert.True(t, g.Server.Addr().(*net.TCPAddr).IP.IsLoopback())
+	assert.NoError(t, tryConnect(g.Mount.URL()))
+	assert.NoError(t, tryConnect(address, g.As("ann")))
+
+	for name, credential := range map[string]natsgo.Option{
+		"none":                      nil,
+		"no password":               natsgo.UserInfo("owner", ""),
+		"wrong password":            natsgo.UserInfo("owner", "guess"),
+		"the password as a token":   natsgo.Token(g.Mount.Password()),
+		"a player's way, as owner":  natsgo.UserInfo("owner", g.Password("owner")),
+		"another player's password": natsgo.UserInfo("ann", g.Password("bob")),
+		"a wildcard as a name":      natsgo.UserInfo("*", g.Password("*")),
+		"an unknown game":           natsgo.UserInfo("other.owner", g.Mount.Password()),
+	} {
+		assert.ErrorIs(t, tryConnect(address, credential), natsgo.ErrAuthorization, name)
+	}
+}
+
+func TestGameWithoutAuthorizeOrWithABrokenOneHasNoPlayers(t *testing.T) {
+	var log lockedBuffer
+	server := hosttest.Server(t, embedded.Options{Logger: log.logger()})
+	for namespace, authorize := range map[string]func(string, string) bool{"none": nil, "broken": func(_, password string) bool { panic(password) }} {
+		_, err := server.Mount(namespace, embedded.MountOptions{Authorize: authorize})
+		require.NoError(t, err)
+		assert.ErrorIs(t, tryConnect(server.Addr().String(), natsgo.UserInfo(namespace+".ann", "hunter2")), natsgo.ErrAuthorization)
+	}
+	assert.Contains(t, log.String(), "Authorize panicked")
+	assert.NotContains(t, log.String(), "hunter2")
+}
+
+func TestNamespacesHearNothingOfEachOther(t *testing.T) {
+	server := hosttest.Server(t, embedded.Options{})
+	a, b := hosttest.On(t, server, nats.Options{Namespace: "a"}), hosttest.On(t, server, nats.Options{Namespace: "b"})
+	heardInB := b.Owner(t).Listen(">")
+
+	c := a.Owner(t)
+	for _, subject := range []string{"b.test.x", b.Subjects.In() + "test.x", b.Subjects.Out() + "test.x"} {
+		require.NoError(t, c.Publish(subject, nil))
+	}
+	c.Ask("a.test.x", "")
+	b.Owner(t).Ask("b.test.own", "")
+
+	assert.Equal(t, "b.test.own", heardInB().Subject)
+	assert.EqualValues(t, 1, b.Seq())
+	assert.Error(t, tryConnect(server.Addr().String(), natsgo.UserInfo("b.owner", a.Mount.Password())))
+	assert.Error(t, tryConnect(server.Addr().String(), natsgo.UserInfo("b.ann", a.Password("ann"))))
+}
+
+func TestClosedGameFreesItsNamespaceAndLeavesTheOthers(t *testing.T) {
+	server := hosttest.Server(t, embedded.Options{})
+	stays := hosttest.On(t, server, nats.Options{Namespace: "stays"}).Owner(t)
+	for round := range 6 {
+		namespace := fmt.Sprint("match-", round%2)
+		g := hosttest.On(t, server, nats.Options{Namespace: namespace})
+		_, err := server.Mount(namespace, embedded.MountOptions{})
+		require.ErrorContains(t, err, "another game")
+
+		c := g.Owner(t)
+		closed := c.StatusChanged(natsgo.CLOSED)
+		assert.Equal(t, "1", c.Ask(namespace+".test.x", "").Header.Get(nats.HeaderSeq))
+		require.NoError(t, g.Gateway.Close())
+		g.Mount.Close()
+		<-closed
+		assert.Error(t, tryConnect(g.Mount.URL()))
+	}
+	assert.Zero(t, hosttest.Code(stays.Ask("stays.test.x", "")))
+}
+
+func TestRestartOnTheOldAddressKeepsTheURL(t *testing.T) {
+	first := hosttest.Start(t)
+	first.Owner(t)
+	first.Server.Close()
+	_, err := first.Server.Mount("late", embedded.MountOptions{})
+	require.ErrorContains(t, err, "closed")
+
+	server := hosttest.Server(t, embedded.Options{Listen: first.Server.Addr().String()})
+	_, err = server.Mount("", embedded.MountOptions{Password: first.Mount.Password()})
+	require.NoError(t, err)
+	assert.NoError(t, tryConnect(first.Mount.URL()))
+}
+
+func TestListenErrors(t *testing.T) {
+	taken := hosttest.Server(t, embedded.Options{}).Addr().String()
+	for want, o := range map[string]embedded.Options{
+		"HOST:PORT":  {Listen: "4222"},
+		"plain text": {WebSocketListen: ":0"},
+		taken:        {PublicListen: taken},
+	} {
+		_, err := embedded.Start(o)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func Example() {
+	server, err := embedded.Start(embedded.Options{})
+	if err != nil {
+		panic(err)
+	}
+	defer server.Close()
+
+	match, err := server.Mount("match-1", embedded.MountOptions{Password: "secret"})
+	if err != nil {
+		panic(err)
+	}
+	credential, _, _ := strings.Cut(match.URL(), "@")
+	fmt.Println(credential)
+	// Output: nats://match-1.owner:secret
+}
