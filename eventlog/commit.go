@@ -34,12 +34,13 @@ type job struct {
 // pack compresses the job, or waits for the goroutine that is doing so. Full
 // blocks and keyframes get a goroutine each, so they are packed while the
 // committer waits for the disk.
-func (j *job) pack() {
+func (w *Writer) pack(j *job) {
 	j.once.Do(func() {
 		if j.keyframe != nil {
 			j.packed, j.err = packKeyframe(j.keyframe)
 			return
 		}
+		j.steps.Hurry, j.steps.FrameOnly = w.waiting.Load() > 0, w.opts.Committed == nil
 		j.packed = j.steps.Seal()
 		builders.Put(j.steps)
 	})
@@ -67,7 +68,7 @@ func (w *Writer) queueKeyframe(k *bus.Keyframe) (*job, error) {
 	w.spacing.pending++
 	w.spacing.seq = k.Seq
 	w.work.Signal()
-	go j.pack()
+	go w.pack(j)
 	return j, nil
 }
 
@@ -123,7 +124,7 @@ func (w *Writer) take(jobs []*job) []*job {
 func (w *Writer) commitBlocks(jobs []*job, blocks []block.Block) error {
 	size := 0
 	for i, j := range slices.Backward(jobs) { // the last is the one that nobody else packs
-		j.pack()
+		w.pack(j)
 		blocks[i], size = j.packed, size+j.size
 	}
 	before, last := w.out.written, blocks[len(blocks)-1].Last
@@ -146,7 +147,7 @@ func (w *Writer) commitBlocks(jobs []*job, blocks []block.Block) error {
 }
 
 func (w *Writer) commitKeyframe(j *job) error {
-	j.pack()
+	w.pack(j)
 	m, err := Mark{j.keyframe.Seq, j.keyframe.Time}, j.err
 	switch {
 	case err != nil:
@@ -163,7 +164,8 @@ func (w *Writer) commitKeyframe(j *job) error {
 	w.claim()
 	w.locked(func() {
 		s := &w.spacing
-		s.pending, s.length, s.steps, s.size = s.pending-1, int64(len(j.packed.Frame)), 0, w.out.written
+		s.done, s.pending = s.done+1, s.pending-1
+		s.length, s.steps, s.size = int64(len(j.packed.Frame)), 0, w.out.written
 	})
 	w.progress.Broadcast()
 	return nil
@@ -201,6 +203,13 @@ func (w *Writer) finish() {
 	if err != nil && w.opts.Failed != nil {
 		w.opts.Failed(err)
 	}
+}
+
+// wait holds up a caller until the committer has made progress.
+func (w *Writer) wait() {
+	w.waiting.Add(1)
+	w.progress.Wait()
+	w.waiting.Add(-1)
 }
 
 func (w *Writer) locked(f func()) {

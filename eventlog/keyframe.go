@@ -18,12 +18,12 @@ const (
 // packKeyframe stores a keyframe as a block of one step, whose message holds
 // the machine and whose capture holds the records.
 func packKeyframe(k *bus.Keyframe) (block.Block, error) {
-	var b block.Builder
+	b := block.Builder{FrameOnly: true}
 	b.Add(&bus.Step{Messages: []bus.Message{{Blob: k.Machine}}, Capture: k.Records})
 	if b.Weight() > block.MaxWeight {
 		return block.Block{}, tooHeavy("keyframe", k.Seq, b.Weight())
 	}
-	return block.Block{Frame: b.Seal().Frame}, nil
+	return b.Seal(), nil
 }
 
 func tooHeavy(what string, seq uint64, weight int) error {

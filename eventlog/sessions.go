@@ -73,17 +73,34 @@ func listLogs(dir string) (own, strays []string, err error) {
 // a session may follow it from seq.
 func prepareFolder(dir string, seq uint64) (newest string, err error) {
 	paths, _, err := listLogs(dir)
-	if err != nil || len(paths) == 0 {
+	if err != nil {
 		return "", err
 	}
-	path := paths[len(paths)-1]
-	// Whether to go on after an unreadable session is for the caller to decide.
-	if info, err := readInfo(path); err == nil && info.Live {
-		return "", fmt.Errorf("session %s is still being written: stop that game, or choose another folder", sessionOf(path))
-	} else if err == nil && info.LastSeq > seq {
-		return "", fmt.Errorf("session %s reached seq %d, so a new one cannot start from seq %d", sessionOf(path), info.LastSeq, seq)
+	if len(paths) > 0 {
+		newest = sessionOf(paths[len(paths)-1])
+		// Whether to go on after an unreadable session is for the caller to decide.
+		info, _ := readInfo(logPath(dir, newest))
+		if info.Live {
+			return "", fmt.Errorf("session %s is still being written: stop that game, or choose another folder", newest)
+		}
+		if info.LastSeq > seq {
+			return "", fmt.Errorf("session %s reached seq %d, so a new one cannot start from seq %d", newest, info.LastSeq, seq)
+		}
 	}
-	return sessionOf(path), nil
+	return newest, removeFalseStarts(dir, newest)
+}
+
+// removeFalseStarts removes what is left of sessions that died before their log
+// got its name.
+func removeFalseStarts(dir, newest string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		session, ext, _ := strings.Cut(entry.Name(), ".")
+		if session > newest && sessionName.MatchString(session) && slices.Contains([]string{logExt + tempExt, sidecarExt}, "."+ext) {
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // it only takes room
+		}
+	}
+	return err
 }
 
 func readInfo(path string) (Info, error) {

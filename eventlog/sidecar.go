@@ -54,7 +54,7 @@ func createSidecar(path string) (*sidecar, error) {
 		err = s.lock.Lock() // a reader holds it only for a moment
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.close())
+		return nil, errors.Join(err, s.close(false))
 	}
 	return s, nil
 }
@@ -144,8 +144,11 @@ func (s *sidecar) drop() {
 	}
 }
 
-// close removes the file, unless a step is under way.
-func (s *sidecar) close() error {
+// close removes the file, unless asked to keep it or a step is under way.
+func (s *sidecar) close(keep bool) error {
+	if s.end > s.kept {
+		keep, s.cells = true, nil // the step may yet store to its cell
+	}
 	var errs []error
 	for _, m := range []mmap.MMap{s.all, s.cells} {
 		if m != nil {
@@ -153,7 +156,7 @@ func (s *sidecar) close() error {
 		}
 	}
 	errs = append(errs, s.lock.Close(), s.file.Close())
-	if s.end == s.kept {
+	if !keep {
 		_ = os.Remove(s.file.Name()) // one that stays behind says nothing untrue
 	}
 	return errors.Join(errs...)

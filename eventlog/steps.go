@@ -59,7 +59,7 @@ func (r *Reader) Blocks(from uint64) iter.Seq2[block.Block, error] {
 				return
 			}
 		}
-		if err == nil && x.last != v.last {
+		if err == nil && x.last.Seq != v.last.Seq {
 			err = errMisfit
 		}
 		if err != nil {

@@ -120,14 +120,9 @@ func (s *survey) extend(x *index) (cut bool, err error) {
 // judge returns cause, the reason why frame f could not be read, unless the log
 // ends at f.
 func (s *survey) judge(x *index, f frame, cause error) (cut bool, err error) {
-	missing := x.size < s.synced
-	switch {
-	case errors.Is(cause, errShort):
-		if x.sealed && x.size < s.size {
-			break // what follows a seal must be blank
-		}
-		return missing || x.size < s.size, nil
-	case !errors.Is(cause, errChecksum) || missing || !looksTorn(f):
+	cut = x.size < s.synced
+	torn := errors.Is(cause, errChecksum) && !cut && looksTorn(f)
+	if !torn && !errors.Is(cause, errShort) {
 		return false, cause
 	}
 	buf := make([]byte, min(readAhead, s.size-x.size)+headSize)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/reprise/reprise/bus"
@@ -54,6 +55,8 @@ type Writer struct {
 	out  *output // the committer's
 	done chan struct{}
 
+	waiting atomic.Int32 // callers that are held up; blocks are packed in a hurry for them
+
 	mu       sync.Mutex
 	work     sync.Cond // the committer waits for something to do
 	progress sync.Cond // callers wait for the committer
@@ -72,7 +75,8 @@ type Writer struct {
 
 // spacing is what decides when a keyframe is due.
 type spacing struct {
-	pending int    // keyframes that are not yet committed
+	done    int    // keyframes that are committed
+	pending int    // and that are not
 	seq     uint64 // of the last keyframe
 	length  int64  // of the last keyframe
 	steps   int64  // bytes committed after it
@@ -116,7 +120,7 @@ func (w *Writer) start(h Header, first *bus.Keyframe) error {
 	}
 	w.out, err = createOutput(logPath(w.dir, h.Session), storedHeader{h, h.Session}, Mark{first.Seq, first.Time}, keyframe, &w.opts)
 	if err != nil {
-		return errors.Join(err, w.side.close())
+		return errors.Join(err, w.side.close(false))
 	}
 	w.side.claim(w.out.salt, w.out.written)
 	w.session = h.Session
@@ -140,7 +144,7 @@ func (w *Writer) Append(s *bus.Step) error {
 		w.side.keep()
 	}
 	for w.backlog >= maxBacklog && w.stopped() == nil {
-		w.progress.Wait()
+		w.wait()
 	}
 	if err := w.stopped(); err != nil {
 		return err
@@ -159,7 +163,7 @@ func (w *Writer) Append(s *bus.Step) error {
 		return w.err
 	}
 	if w.open.Size() >= blockSize {
-		go w.closeBlock().pack()
+		go w.pack(w.closeBlock())
 	}
 	return nil
 }
@@ -185,7 +189,7 @@ func (w *Writer) Keyframe(k *bus.Keyframe) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for w.spacing.pending >= maxPendingKeyframes && w.stopped() == nil {
-		w.progress.Wait()
+		w.wait()
 	}
 	j, err := w.queueKeyframe(k)
 	if err == nil && w.spacing.size >= w.opts.MaxSize && w.spacing.pending == 1 {
@@ -200,9 +204,12 @@ func (w *Writer) Keyframe(k *bus.Keyframe) error {
 func (w *Writer) Sync() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	seq, keyframe := w.last, w.spacing.seq
-	for w.err == nil && (w.settled < seq || w.spacing.pending > 0 && w.spacing.seq == keyframe) {
-		w.progress.Wait()
+	if w.open != nil && w.backlog > 0 {
+		go w.pack(w.closeBlock()) // while the commit before it waits for the disk
+	}
+	seq, keyframes := w.last, w.spacing.done+w.spacing.pending
+	for w.err == nil && (w.settled < seq || w.spacing.done < keyframes) {
+		w.wait()
 	}
 	return w.err
 }
@@ -233,7 +240,7 @@ func (w *Writer) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.side != nil {
-		closed := w.side.close()
+		closed := w.side.close(w.err != nil)
 		w.side, w.err = nil, cmp.Or(w.err, closed)
 	}
 	return w.err

@@ -3,6 +3,7 @@ package block
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
 	"runtime"
@@ -47,6 +48,32 @@ func TestStepsComeBackAsTheyWentIn(t *testing.T) {
 		seal(&b, blocktest.Random(r, 1, 20)) // reusing the builder leaves its blocks alone
 		requireSteps(t, &d, steps, sealed)
 	}
+}
+
+func TestAHurriedBlockHoldsTheSameSteps(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	noise := make([]byte, 2*pieceSize+1)
+	for i := range noise {
+		noise[i] = byte(r.Uint32())
+	}
+	mixed := []bus.Step{{Messages: []bus.Message{{Seq: 1, Blob: append(noise, make([]byte, pieceSize)...)}}}}
+	for _, steps := range [][]bus.Step{blocktest.Typical(3000), blocktest.Random(r, 1, 2000), mixed} {
+		sealed := seal(&Builder{Hurry: true, FrameOnly: true}, steps)
+		l, err := parseLayout(sealed.Frame)
+		require.NoError(t, err)
+		require.Contains(t, []codec{l.stored[colPayloads].codec, l.stored[colBlobs].codec}, codecQuick)
+		requireSteps(t, new(Decoder), steps, sealed)
+	}
+}
+
+func FuzzQuickCodec(f *testing.F) {
+	f.Add(appendQuick(nil, fmt.Append(nil, blocktest.Typical(10))))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_, _ = decodeQuick(make([]byte, 0, 8<<10), data) // it may fail, but not panic
+		back, err := decodeQuick(make([]byte, 0, len(data)), appendQuick(nil, data))
+		require.NoError(t, err)
+		require.True(t, bytes.Equal(data, back))
+	})
 }
 
 func TestABatchHasNoSeqs(t *testing.T) {
@@ -111,9 +138,9 @@ func TestASmallFrameCannotClaimMuchMemory(t *testing.T) {
 		return withChecksum(append(append(rest, meta...), 0, 0, 0, 0))
 	}
 	for name, hostile := range map[string][]byte{
-		"column":   frame(1, append(binary.AppendUvarint(nil, 400<<20<<2|uint64(codecS2)), 0)),
-		"messages": frame(1<<24, appendColumn(nil, binary.AppendUvarint(nil, 1<<24<<stepFlagBits), false)),
-		"records":  frame(1, appendColumn(nil, binary.AppendUvarint([]byte{1<<stepFlagBits | stepHasRecords, 9: 0}, 1<<24), false)),
+		"column":   frame(1, append(binary.AppendUvarint(nil, 400<<20<<2|uint64(codecQuick)), 0)),
+		"messages": frame(1<<24, appendColumn(nil, binary.AppendUvarint(nil, 1<<24<<stepFlagBits), codecNone)),
+		"records":  frame(1, appendColumn(nil, binary.AppendUvarint([]byte{1<<stepFlagBits | stepHasRecords, 9: 0}, 1<<24), codecNone)),
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

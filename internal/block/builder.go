@@ -15,6 +15,13 @@ const maxKeptTable = 4096
 
 // Builder collects steps into a block. The zero value is ready to use.
 type Builder struct {
+	// Hurry makes Seal about twice as quick on a long block, which it leaves a
+	// third larger.
+	Hurry bool
+	// FrameOnly saves Seal a copy of the steps, which only speeds up decoding
+	// the block in this process.
+	FrameOnly bool
+
 	cols     columns
 	first    uint64
 	messages uint64
@@ -181,7 +188,7 @@ func (b *Builder) Seal() Block {
 	frame = binary.AppendUvarint(frame, b.messages)
 	frame = binary.AppendVarint(frame, int64(b.time))
 	for i, col := range b.cols {
-		frame = appendColumn(frame, col, i != colIDs)
+		frame = appendColumn(frame, col, chooseCodec(i, len(col), b.Hurry && size >= minHurried))
 	}
 	if short := (b.Weight()-freeWeight)/weightPerByte + 1 - len(frame); short > 0 {
 		frame = append(frame, make([]byte, short)...)
@@ -189,7 +196,7 @@ func (b *Builder) Seal() Block {
 	binary.LittleEndian.PutUint32(frame, crc32.Checksum(frame[checksumSize:], castagnoli))
 
 	sealed := Block{First: b.first, Last: lastSeq(b.first, b.messages), End: b.time, Frame: frame}
-	if size >= minCompressed {
+	if size >= minCompressed && !b.FrameOnly {
 		sealed.plain = b.cols.clone()
 	}
 	b.Reset()

@@ -2,10 +2,10 @@ package block
 
 import (
 	"encoding/binary"
+	"runtime"
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -15,7 +15,7 @@ type codec uint8
 const (
 	codecNone codec = iota
 	codecZstd
-	codecS2
+	codecQuick
 )
 
 const (
@@ -23,25 +23,34 @@ const (
 	// needs to start.
 	minCompressed = 256
 	// maxZstd is the longest column that gets zstd. A longer one would hold up
-	// its commit for many milliseconds, and S2 is several times as fast.
+	// its commit for many milliseconds.
 	maxZstd = 2 << 20
+	// minHurried is the shortest block on which a hurry saves much time.
+	minHurried = 32 << 10
 	// zstdSlack is spare capacity that lets the decoder copy whole words.
 	zstdSlack = 16
 )
 
-// Every log in the process shares the compressors, and an idle process lets
-// go of them.
+// maxCoders is how many columns zstd works on at once, in the whole process.
+// Each coder keeps about a megabyte.
+const maxCoders = 8
+
+// Every log in the process shares these. They hold channels, so they are made at
+// start-up: made inside a testing/synctest bubble, they would be of no use outside it.
 var (
-	compressors = sync.Pool{New: func() any {
-		return must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithEncoderCRC(false), zstd.WithWindowSize(256<<10), zstd.WithAllLitEntropyCompression(true)))
-	}}
-	decompressors = sync.Pool{New: func() any {
-		return must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false),
-			zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderMaxMemory(2*maxZstd)))
-	}}
-	scratchBuffers = sync.Pool{New: func() any { return new([]byte) }}
+	compressor   = newCompressor()
+	decompressor = must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(min(runtime.GOMAXPROCS(0), maxCoders)),
+		zstd.WithDecoderLowmem(false), zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderMaxMemory(2*maxZstd)))
 )
+
+func newCompressor() *zstd.Encoder {
+	z := must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(min(runtime.GOMAXPROCS(0), maxCoders)), zstd.WithEncoderLevel(zstd.SpeedFastest),
+		zstd.WithEncoderCRC(false), zstd.WithWindowSize(256<<10), zstd.WithAllLitEntropyCompression(true)))
+	z.EncodeAll(nil, nil) // its first use makes its channel
+	return z
+}
+
+var scratchBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // must panics on an error that only a wrong constant in this file can cause.
 func must[T any](v T, err error) T {
@@ -51,20 +60,27 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+// chooseCodec picks the codec to try on a column.
+func chooseCodec(column, size int, hurry bool) codec {
+	switch {
+	case column == colIDs || size < minCompressed:
+		return codecNone
+	case size > maxZstd || hurry:
+		return codecQuick
+	}
+	return codecZstd
+}
+
 // appendColumn appends a column to a frame, compressed if that is shorter.
-func appendColumn(frame, plain []byte, compress bool) []byte {
+func appendColumn(frame, plain []byte, how codec) []byte {
 	head := uint64(len(plain)) << 2
-	if compress && len(plain) >= minCompressed {
+	if how != codecNone {
 		scratch := scratchBuffers.Get().(*[]byte)
 		defer scratchBuffers.Put(scratch)
-		how := codecZstd
-		if len(plain) > maxZstd {
-			how = codecS2
-			*scratch = s2.Encode((*scratch)[:cap(*scratch)], plain)
+		if how == codecQuick {
+			*scratch = appendQuick((*scratch)[:0], plain)
 		} else {
-			z := compressors.Get().(*zstd.Encoder)
-			*scratch = z.EncodeAll(plain, (*scratch)[:0])
-			compressors.Put(z)
+			*scratch = compressor.EncodeAll(plain, (*scratch)[:0])
 		}
 		if len(*scratch)+binary.MaxVarintLen32 < len(plain) {
 			return appendText(binary.AppendUvarint(frame, head|uint64(how)), *scratch)
@@ -94,13 +110,9 @@ func (c storedColumn) plain(buf *[]byte) ([]byte, error) {
 	err := errMalformed
 	switch c.codec {
 	case codecZstd:
-		z := decompressors.Get().(*zstd.Decoder)
-		out, err = z.DecodeAll(c.data, (*buf)[:0:c.size+zstdSlack])
-		decompressors.Put(z)
-	case codecS2:
-		if size, _ := s2.DecodedLen(c.data); size == c.size {
-			out, err = s2.Decode((*buf)[:size], c.data)
-		}
+		out, err = decompressor.DecodeAll(c.data, (*buf)[:0:c.size+zstdSlack])
+	case codecQuick:
+		out, err = decodeQuick((*buf)[:0:c.size], c.data)
 	}
 	if err != nil || len(out) != c.size {
 		return nil, damaged("does not decompress")

@@ -1,0 +1,100 @@
+package block
+
+import (
+	"encoding/binary"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/huff0"
+	"github.com/klauspost/compress/s2"
+)
+
+// The quick codec cuts a column into pieces, which every core compresses at
+// once: with S2, and then with a Huffman code if that helps. It takes half the
+// work of zstd, and about a third more room.
+const pieceSize = 128 << 10
+
+// pieceCoder is the memory that it takes to code one piece at a time.
+type pieceCoder struct {
+	s2      []byte
+	huffman huff0.Scratch
+}
+
+var pieceCoders = sync.Pool{New: func() any { return &pieceCoder{s2: make([]byte, s2.MaxEncodedLen(pieceSize))} }}
+
+// appendQuick appends each piece as: the length of its S2 form, the length of
+// the Huffman code of that or else 0, and the shorter of the two.
+func appendQuick(out, plain []byte) []byte {
+	pieces := make([][]byte, (len(plain)+pieceSize-1)/pieceSize)
+	var next atomic.Int64
+	var left sync.WaitGroup
+	left.Add(len(pieces))
+	work := func() {
+		c := pieceCoders.Get().(*pieceCoder)
+		defer pieceCoders.Put(c)
+		for i := int(next.Add(1)) - 1; i < len(pieces); i = int(next.Add(1)) - 1 {
+			pieces[i] = c.encode(plain[i*pieceSize : min((i+1)*pieceSize, len(plain))])
+			left.Done()
+		}
+	}
+	for range min(runtime.GOMAXPROCS(0), len(pieces)) - 1 {
+		go work()
+	}
+	work()
+	left.Wait()
+	for _, piece := range pieces {
+		out = append(out, piece...)
+	}
+	return out
+}
+
+func (c *pieceCoder) encode(plain []byte) []byte {
+	matched := s2.Encode(c.s2, plain)
+	c.huffman.Reuse = huff0.ReusePolicyNone
+	coded, _, err := huff0.Compress4X(matched, &c.huffman)
+	stored := coded
+	if err != nil {
+		coded, stored = nil, matched
+	}
+	piece := make([]byte, 0, 2*binary.MaxVarintLen32+len(stored))
+	piece = binary.AppendUvarint(binary.AppendUvarint(piece, uint64(len(matched))), uint64(len(coded)))
+	return append(piece, stored...)
+}
+
+// decodeQuick appends to out, within its capacity.
+func decodeQuick(out, data []byte) ([]byte, error) {
+	c := pieceCoders.Get().(*pieceCoder)
+	defer pieceCoders.Put(c)
+	for in := (cursor{data: data}); in.at < len(data); {
+		matched, err := c.readMatched(&in)
+		if err != nil {
+			return nil, err
+		}
+		size, err := s2.DecodedLen(matched)
+		if err != nil || size > cap(out)-len(out) {
+			return nil, errMalformed
+		}
+		if _, err := s2.Decode(out[len(out):len(out)+size], matched); err != nil {
+			return nil, err
+		}
+		out = out[:len(out)+size]
+	}
+	return out, nil
+}
+
+// readMatched returns the S2 form of the next piece.
+func (c *pieceCoder) readMatched(in *cursor) ([]byte, error) {
+	size, coded := in.uvarint(), in.uvarint()
+	if in.bad || size > uint64(len(c.s2)) {
+		return nil, errMalformed
+	}
+	if coded == 0 {
+		return in.take(size), nil
+	}
+	_, streams, err := huff0.ReadTable(in.take(coded), &c.huffman)
+	if err != nil {
+		return nil, err
+	}
+	return c.huffman.Decoder().Decompress4X(c.s2[:0:size], streams)
+}
