@@ -1,0 +1,110 @@
+// Draws the timeline. What was fetched for one range is drawn in the range that
+// is shown, so a zoom answers at once and sharpens when its own data arrives.
+
+import { along, shown, ticks } from "./axis.js";
+import { byId, fill, h, svg, visible } from "./dom.js";
+import { clock, count, digits } from "./format.js";
+import { hue } from "./labels.js";
+import { go, place } from "./place.js";
+import { session } from "./session.js";
+
+/** @typedef {import("./api.js").Timeline} Timeline */
+/** @typedef {import("./api.js").Mark} Mark */
+
+/** The least distance between two labels of the ruler, in pixels. */
+const tickSpacing = 110;
+
+const markNames = { scene: "Scene", save: "Saved", load: "Loaded", failure: "Failure:", focus: "No focus", pause: "Paused" };
+
+/** @type {WeakMap<EventTarget, Mark>} */
+const points = new WeakMap();
+
+/**
+ * The save, load or failure that an element stands for.
+ * @param {EventTarget | null} element
+ */
+export const markOf = (element) => (element ? points.get(element) : undefined);
+
+/**
+ * Puts an element at a point of the axis, or between two.
+ * @param {HTMLElement} element
+ * @param {number} start
+ * @param {number} [end]
+ */
+export function put(element, start, end) {
+  const { from, to } = shown();
+  const share = (/** @type {number} */ at) => (100 * (at - from)) / (to - from);
+  const left = Math.max(end === undefined ? -10 : 0, Math.min(110, share(start)));
+  element.style.left = `${left}%`;
+  if (end !== undefined) element.style.width = `${Math.max(0, Math.min(100, share(end)) - left)}%`;
+  return element;
+}
+
+/** @param {Timeline | null} timeline */
+export function drawChart(timeline) {
+  const range = shown();
+  const lanes = timeline?.lanes ?? [];
+  const marks = (timeline?.marks ?? []).filter((m) => along(m) <= range.to && endOf(m) >= range.from);
+  const ruler = ticks(range, byId("track").clientWidth / tickSpacing);
+  fill(byId("ticks"), ruler.map(({ at, label }) => put(h("span", "", label), at)));
+  fill(byId("marks"), marks.map(drawMark));
+  if (!timeline) return void byId("lanes").querySelectorAll("path").forEach((path) => path.remove());
+  fill(byId("lanes"), lanes.map((lane) => drawLane(timeline, lane)));
+  nameLanes(lanes);
+  put(byId("unread"), along(timeline.read), range.to).hidden = timeline.read.seq >= session.last_seq;
+}
+
+/** @param {Mark} mark */
+const endOf = (mark) => along({ seq: mark.end_seq, time: mark.end_time });
+
+/** @param {Mark} mark */
+function drawMark(mark) {
+  const title = visible(`${markNames[mark.kind]} ${mark.label}\nseq ${digits(mark.seq)} at ${clock(mark.time)}`);
+  const element = h("div", { className: `mark ${mark.kind}`, title }, mark.kind === "scene" && mark.label);
+  if (["scene", "focus", "pause"].includes(mark.kind)) return put(element, along(mark), endOf(mark));
+  points.set(element, mark);
+  return put(element, along(mark));
+}
+
+/**
+ * A bar for each column. Heights go by the square root, so that a burst does
+ * not flatten everything else.
+ * @param {Timeline} timeline
+ * @param {Timeline["lanes"][number]} lane
+ */
+function drawLane(timeline, { name, counts }) {
+  const { from, to } = shown();
+  const columns = (to - from) / timeline.width;
+  const pixels = byId("track").clientWidth / columns;
+  const width = pixels > 6 ? 1 - 1 / pixels : 1;
+  const most = Math.max(...counts);
+  const bars = counts.map((n, i) => (n > 0 ? `M${i} 1v-${(0.2 + 0.8 * Math.sqrt(n / most)).toFixed(2)}h${width}V1` : ""));
+  const viewBox = `${(from - timeline.from) / timeline.width} 0 ${columns} 1`;
+  return svg("svg", { class: hue(name), viewBox, preserveAspectRatio: "none" }, svg("path", { d: bars.join("") }));
+}
+
+/**
+ * Names the lanes. Their buttons are kept while the names stay, so that a
+ * redraw does not swallow a click.
+ * @param {Timeline["lanes"]} lanes
+ */
+function nameLanes(lanes) {
+  const names = byId("lane-names");
+  const key = JSON.stringify([place.lanes, lanes.map((lane) => lane.name)]);
+  if (names.dataset.key !== key) {
+    names.dataset.key = key;
+    fill(names, h("div", "dim", "Scenes"), h("div", "dim", "Events"), lanes.map(({ name }) => laneButton(name)));
+  }
+  names.querySelectorAll(".total").forEach((element, i) => {
+    const total = lanes[i].counts.reduce((sum, n) => sum + n, 0);
+    fill(element, total.toLocaleString("en-US", { notation: "compact" })).setAttribute("title", count(total, "message"));
+  });
+}
+
+/** @param {string} name */
+function laneButton(name) {
+  const [key, value] = place.lanes === "domain" ? /** @type {const} */ (["subject", `app.${name}.*`]) : /** @type {const} */ (["source", name]);
+  const onclick = () => go({ [key]: place[key] === value ? "" : value });
+  const properties = { className: "lane", title: visible(`List the messages of ${name}`), disabled: name.startsWith("("), onclick };
+  return h("button", properties, h("span", `dot ${hue(name)}`), h("span", "clip", name), h("span", "total"));
+}

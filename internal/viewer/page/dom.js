@@ -1,0 +1,113 @@
+// Builds elements. Strings only ever become text nodes, so nothing from a log
+// or a save can turn into markup.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+
+const invisible = /[\0-\x08\x0b-\x1f\x7f-\x9f\p{Bidi_Control}]/gu;
+
+/**
+ * Spells out the characters that would hide text or reorder it.
+ * @param {string} text
+ */
+export function visible(text) {
+  return text.replace(invisible, (c) => "\\u" + c.charCodeAt(0).toString(16).padStart(4, "0"));
+}
+
+/**
+ * Replaces an element's children.
+ * @template {Element} E
+ * @param {E} element
+ * @param {...(Child | Child[])} children
+ */
+export function fill(element, ...children) {
+  const nodes = children.flat().flatMap((child) => (child ? [typeof child === "string" ? visible(child) : child] : []));
+  element.replaceChildren(...nodes);
+  return element;
+}
+
+/**
+ * Makes an element.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string | Partial<HTMLElementTagNameMap[Tag]>} properties its properties, or just its classes
+ * @param {...(Child | Child[])} children
+ */
+export function h(tag, properties, ...children) {
+  const element = document.createElement(tag);
+  Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
+  return fill(element, ...children);
+}
+
+/**
+ * Makes an SVG element.
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {...Child} children
+ */
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  return fill(element, ...children);
+}
+
+/**
+ * Finds an element of index.html.
+ * @template {HTMLElement} [E=HTMLElement]
+ * @param {string} id
+ * @param {new () => E} [type]
+ * @returns {E}
+ */
+export function byId(id, type) {
+  const element = document.getElementById(id);
+  if (!(element instanceof (type ?? HTMLElement))) throw new Error(`index.html lacks #${id}`);
+  return /** @type {E} */ (element);
+}
+
+/**
+ * Fills an element, or hides it if there is nothing to say.
+ * @param {HTMLElement} element
+ * @param {...Child} children
+ */
+export function say(element, ...children) {
+  fill(element, children).hidden = !children.some(Boolean);
+}
+
+/**
+ * What a pane shows in place of its content.
+ * @param {string} title
+ * @param {...Child} advice
+ */
+export function empty(title, ...advice) {
+  return h("div", "empty", h("strong", "", title), advice.length > 0 && h("p", "", advice));
+}
+
+/**
+ * A button that looks like a link.
+ * @param {string} text
+ * @param {() => void} onclick
+ */
+export function link(text, onclick) {
+  return h("button", { className: "link", type: "button", onclick }, text);
+}
+
+/**
+ * A list of names and values, without those whose value is missing.
+ * @param {[string, Child][]} pairs
+ */
+export function facts(pairs) {
+  return h("dl", "facts", pairs.flatMap(([name, value]) => (value ? [h("dt", "", name), h("dd", "", value)] : [])));
+}
+
+/**
+ * Scrolls a pane so that a row is in view, and centres one that was far away.
+ * @param {HTMLElement} pane
+ * @param {Element | null | undefined} row
+ */
+export function reveal(pane, row) {
+  if (!row) return;
+  const outer = pane.getBoundingClientRect();
+  const inner = row.getBoundingClientRect();
+  const margin = Math.min(2 * inner.height, outer.height / 4);
+  const off = Math.min(0, inner.top - outer.top - margin) || Math.max(0, inner.bottom - outer.bottom + margin);
+  pane.scrollTop += Math.abs(off) > 3 * inner.height ? inner.top - outer.top - (outer.height - inner.height) / 2 : off;
+}

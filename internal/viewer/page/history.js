@@ -1,0 +1,110 @@
+// A field's history: the inputs that changed it, and a plot if it is a number.
+
+import { stream } from "./api.js";
+import { shown } from "./axis.js";
+import { byId, empty, fill, h, link, reveal } from "./dom.js";
+import { clock, count, digits, percent, shortId } from "./format.js";
+import { side } from "./json.js";
+import { sourceLabel, topic } from "./labels.js";
+import { Latest } from "./latest.js";
+import { go, place, watch } from "./place.js";
+import { showPlot } from "./plot.js";
+import { onSession, session, watchLog } from "./session.js";
+import { select } from "./travel.js";
+
+/** @typedef {import("./api.js").History} History */
+
+/** The least time between two readings of a growing session, in milliseconds. */
+const restBetween = 1000;
+
+const pane = byId("history");
+const rows = byId("history-rows");
+const latest = new Latest(pane, (problem) => {
+  show(null);
+  fill(rows, empty("No history to show", problem));
+});
+
+/** @type {History | null} */
+let history = null;
+let again = 0;
+/** Whether the whole history is too long to plot in full. It is then read for the shown range only. */
+let long = false;
+
+const narrowed = () => long && place.to > place.from;
+
+/** @param {boolean} [quietly] whether what is shown stays until the whole answer is there */
+function load(quietly = false) {
+  latest.cancel();
+  clearTimeout(again);
+  again = 0;
+  pane.hidden = !place.id;
+  if (!place.id) return;
+  if (!quietly) {
+    long = false;
+    show(null);
+  }
+  latest.run(async (signal) => {
+    const { id, field, seq } = place;
+    const end = session.last_seq;
+    const range = narrowed() ? { axis: place.axis, ...shown() } : null;
+    for await (const fuller of stream("history", { session: session.name, id, field, seq, ...range }, signal)) {
+      long ||= fuller.thinned;
+      if (!range && narrowed()) return load(true);
+      if (!quietly || fuller.progress === 1) show(fuller);
+    }
+    if (session.last_seq > end) loadAgain();
+  });
+}
+
+function loadAgain() {
+  again ||= setTimeout(() => load(true), restBetween);
+}
+
+/** @param {import("./api.js").Edit} edit */
+function row(edit) {
+  const sparse = `One of seqs ${digits(edit.since)} to ${digits(edit.seq)} made this change; the log has no captures between them.`;
+  return h(
+    "tr",
+    { onclick: () => select(edit.seq) },
+    h("td", "dim", String(edit.seq)),
+    h("td", "dim", clock(edit.time)),
+    h("td", "", edit.exact ? topic(edit.subject) : h("span", { className: "badge warn", title: sparse }, `sparse: since ${digits(edit.since)}`)),
+    h("td", "", edit.exact && sourceLabel(edit.source)),
+    h("td", "", edit.field !== place.field && `${edit.field} `, side(edit.from), h("span", "dim", " → "), side(edit.to)),
+  );
+}
+
+/** @param {History | null} fresh */
+function show(fresh) {
+  const same = fresh && history && JSON.stringify(fresh.edits) === JSON.stringify(history.edits) && fresh.edits.length > 0;
+  history = fresh;
+  fill(byId("history-field"), `${fresh?.type ?? ""} `, h("span", "dim", shortId(place.id)), ` ${place.field}`);
+  showPlot(fresh?.points ?? []);
+  if (!fresh || fresh.progress < 1) fill(byId("history-count"), `Reading… ${percent(fresh?.progress ?? 0)}`);
+  else fill(byId("history-count"), count(fresh.before + fresh.edits.length + fresh.after, "change"), narrowed() && " in the shown range", fresh.before + fresh.after > 0 && [`, ${digits(fresh.edits.length)} listed. `, link("List those near the cursor", () => load(true))]);
+  if (same) return;
+  if (!fresh?.edits.length) return void fill(rows, fresh?.progress === 1 && empty(`It never changes in ${narrowed() ? "the shown range" : "this session"}`));
+  const head = h("tr", "", ["Seq", "Time", "Input", "Source", "Change"].map((name) => h("th", "", name)));
+  fill(rows, h("table", "", h("thead", "", head), h("tbody", "", fresh.edits.map(row))));
+  highlight();
+}
+
+/** Marks the change that gave the field the value it has at the cursor. */
+function highlight() {
+  if (!history) return;
+  const { edits, after } = history;
+  const i = edits.findLastIndex((edit) => edit.seq <= place.seq);
+  const known = i < edits.length - 1 || after === 0 || edits[i]?.seq === place.seq;
+  rows.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  const element = known ? rows.querySelectorAll("tbody tr")[i] : undefined;
+  element?.setAttribute("aria-current", "true");
+  reveal(rows, element);
+}
+
+export function startHistory() {
+  byId("history-close").onclick = () => go({ id: "", field: "" });
+  watchLog(["id", "field"], () => load());
+  watch(["seq"], highlight);
+  watch(["from", "to"], () => long && load(true));
+  onSession((switched) => !switched && place.id && pane.ariaBusy !== "true" && loadAgain());
+}

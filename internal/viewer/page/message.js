@@ -1,0 +1,121 @@
+// The chosen message, and the tree of its causes and effects.
+
+import { get } from "./api.js";
+import { byId, empty, facts, fill, h, link, reveal } from "./dom.js";
+import { clock, digits, shortId } from "./format.js";
+import { indented } from "./json.js";
+import { kindLabel, sourceLabel, topic } from "./labels.js";
+import { Latest } from "./latest.js";
+import { go, place } from "./place.js";
+import { hasMessages, onSession, session, watchLog } from "./session.js";
+import { jump } from "./travel.js";
+
+/** Deeper messages are not indented further. */
+const maxDepth = 10;
+
+const detail = byId("detail");
+const causes = byId("causes");
+const latest = new Latest(byId("message"), (problem) => showNothing("No message to show", problem));
+
+/** @type {import("./api.js").Chain | null} */
+let chain = null;
+
+/** @param {Parameters<typeof empty>} why */
+function showNothing(...why) {
+  chain = null;
+  fill(detail, empty(...why));
+  fill(causes);
+}
+
+/** @param {string | undefined} id */
+function componentLink(id) {
+  return id && h("span", "mono", link(shortId(id), () => go({ find: id })));
+}
+
+/** @param {import("./api.js").Detail} m */
+function showDetail(m) {
+  fill(
+    detail,
+    h("div", "bar", h("h2", "clip", m.subject), h("span", "gap"), m.error && h("span", "badge bad", "refused"), h("span", "badge", m.kind)),
+    m.error && h("div", "strip bad", m.error),
+    facts([
+      ["Seq", `${digits(m.seq)} at ${clock(m.time)}`],
+      ["Source", sourceLabel(m.source)],
+      ["Cause", m.cause > 0 && link(`seq ${digits(m.cause)}`, () => jump(m.cause))],
+      ["From", componentLink(m.from)],
+      ["To", componentLink(m.to)],
+      ["Audience", m.audience],
+      ["Message id", m.id],
+      ["Stream", m.stream],
+      ["Reply", m.deferred && "in a later step"],
+    ]),
+    indented(m.data),
+  );
+}
+
+/**
+ * @param {import("./api.js").Message} m
+ * @param {number} depth
+ */
+function node(m, depth) {
+  const current = m.seq === chain?.message.seq;
+  const element = h(
+    "div",
+    { className: `node${depth > 0 ? " effect" : ""}${m.error ? " refused" : ""}`, ariaCurrent: String(current), onclick: () => jump(m.seq) },
+    kindLabel(m.kind),
+    h("span", "subject clip", topic(m.subject)),
+    h("span", "seq", String(m.seq)),
+    sourceLabel(m.source),
+  );
+  element.style.setProperty("--depth", String(Math.min(depth, maxDepth)));
+  return element;
+}
+
+/** @param {import("./api.js").Chain} c */
+function showChain(c) {
+  // A long chain of causes is indented only near its end.
+  const skipped = Math.max(0, c.causes.length - maxDepth / 2);
+  const depth = c.causes.length - skipped;
+  const chosen = node(c.message, depth);
+  const more = (/** @type {string} */ text) => h("p", "more", text);
+  fill(
+    causes,
+    c.more_causes && more("Earlier causes are not shown."),
+    c.causes.map((m, i) => node(m, Math.max(0, i - skipped))),
+    chosen,
+    c.effects.map((m) => node(m, depth + m.depth)),
+    c.more_effects && more("Later effects are not shown."),
+    !c.more_effects && c.searched < session.last_seq && more(`Effects were searched for up to seq ${digits(c.searched)}.`),
+    c.effects.length === 0 && c.searched >= session.last_seq && more("Nothing followed from it."),
+  );
+  reveal(causes, chosen);
+}
+
+/** Goes to what caused the chosen message. */
+export function goToCause() {
+  if (chain?.message.cause) jump(chain.message.cause);
+}
+
+/** Goes to the first thing that followed from it. */
+export function goToEffect() {
+  if (chain?.effects.length) jump(chain.effects[0].seq);
+}
+
+function load() {
+  if (!hasMessages()) return showNothing("No message chosen");
+  latest.run(async (signal) => {
+    chain = await get("why", { session: session.name, seq: place.seq }, signal);
+    showDetail(chain.message);
+    showChain(chain);
+  });
+}
+
+export function startMessage() {
+  watchLog(["seq"], load);
+  // The effects of a message at the end of a live session are still to come.
+  let end = session.last_seq;
+  onSession(() => {
+    if (chain && !place.follow && chain.searched === end && chain.effects.length === 0) load();
+    end = session.last_seq;
+  });
+}

@@ -1,0 +1,90 @@
+// Plots a number over the range that the timeline shows.
+
+import { along, multiples, onDrag, roundStep, scrub, shown, ticks } from "./axis.js";
+import { byId, fill, svg } from "./dom.js";
+import { watch } from "./place.js";
+import { now, onMove } from "./travel.js";
+
+const margin = { left: 52, right: 16, top: 14, bottom: 24 };
+
+const pane = byId("plot");
+const cursor = svg("line", { class: "now" });
+
+/** @type {import("./api.js").Point[]} */
+let points = [];
+
+/** @param {import("./api.js").Point[]} fresh none hides the plot */
+export function showPlot(fresh) {
+  points = fresh;
+  pane.hidden = points.length === 0;
+  draw();
+}
+
+const innerWidth = () => pane.clientWidth - margin.left - margin.right;
+
+/** @param {number} at on the axis */
+function toX(at) {
+  const { from, to } = shown();
+  return margin.left + ((at - from) / (to - from)) * innerWidth();
+}
+
+/** The points in the shown range, starting with the value that it opens with. */
+function visiblePoints() {
+  const { from, to } = shown();
+  const all = points.map(([seq, time, value]) => ({ at: along({ seq, time }), value }));
+  const first = Math.max(0, all.findLastIndex((p) => p.at <= from));
+  return all.slice(first).flatMap((p) => (p.at <= to ? [{ ...p, at: Math.max(p.at, from) }] : []));
+}
+
+/**
+ * A range of round values that holds the given ones.
+ * @param {number[]} values
+ */
+function scale(values) {
+  const [least, most] = values.length > 0 ? [Math.min(...values), Math.max(...values)] : [0, 0];
+  const rough = Math.max(most / 4 - least / 4, Math.abs(most) * 1e-12) || 1;
+  const step = roundStep(values.every(Number.isInteger) ? Math.max(1, rough) : rough);
+  const from = Math.floor(least / step) * step;
+  return { from, to: Math.max(from + step, Math.ceil(most / step) * step), step };
+}
+
+/** @param {number} value */
+function label(value) {
+  const size = Math.abs(value);
+  if (size >= 1e12 || (size > 0 && size < 1e-3)) return value.toExponential(1);
+  return value.toLocaleString("en-US", { notation: size >= 1e5 ? "compact" : "standard", maximumSignificantDigits: 5 });
+}
+
+function draw() {
+  if (pane.clientWidth === 0) return;
+  const seen = visiblePoints();
+  const values = scale(seen.map((p) => p.value));
+  const [right, bottom] = [pane.clientWidth - margin.right, pane.clientHeight - margin.bottom];
+  const toY = (/** @type {number} */ value) => bottom - ((value - values.from) / (values.to - values.from)) * (bottom - margin.top);
+  const curve = seen.map((p, i) => (i === 0 ? `M${toX(p.at)} ${toY(p.value)}` : `H${toX(p.at)}V${toY(p.value)}`)).join("");
+  const levels = Number.isFinite(values.to - values.from) ? multiples({ from: values.from - values.step / 2, to: values.to + values.step / 2 }, values.step) : [];
+  const grid = levels.flatMap((value) => [
+    svg("line", { class: "grid", x1: margin.left, x2: right, y1: toY(value), y2: toY(value) }),
+    svg("text", { x: margin.left - 6, y: toY(value) + 3, "text-anchor": "end" }, label(value + 0)),
+  ]);
+  const ruler = ticks(shown(), innerWidth() / 80).map((tick) => svg("text", { x: toX(tick.at), y: bottom + 15, "text-anchor": "middle" }, tick.label));
+  cursor.setAttribute("y1", String(margin.top - 4));
+  cursor.setAttribute("y2", String(bottom + 3));
+  fill(pane, svg("svg", { role: "img", "aria-label": "Plot of the field" }, ...grid, ...ruler, svg("path", { class: "curve", d: curve && `${curve}H${right}` }), cursor));
+  moveCursor();
+}
+
+function moveCursor() {
+  for (const end of ["x1", "x2"]) cursor.setAttribute(end, String(toX(along(now))));
+}
+
+export function startPlot() {
+  onDrag(pane, (x) => {
+    const { from, to } = shown();
+    const share = (x - pane.getBoundingClientRect().left - margin.left) / innerWidth();
+    scrub(from + Math.max(0, Math.min(1, share)) * (to - from));
+  });
+  watch(["axis", "from", "to"], draw);
+  onMove(moveCursor);
+  new ResizeObserver(draw).observe(pane);
+}

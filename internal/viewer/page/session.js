@@ -1,0 +1,103 @@
+// The session that is shown, kept up to date while it is written.
+
+import { get } from "./api.js";
+import { byId, say } from "./dom.js";
+import { describe, Latest } from "./latest.js";
+import { go, place, watch } from "./place.js";
+
+/** How often the server is asked for news, in milliseconds. */
+const pollLive = 250;
+const pollEnded = 2000;
+
+const notice = byId("notice");
+
+/** @type {import("./api.js").Session} */
+export let session;
+
+/** @type {((switched: boolean) => void)[]} */
+const listeners = [];
+
+/** Whether the session that the place names has arrived. */
+const settled = () => session.name === place.session;
+
+export const hasMessages = () => session.last_seq >= session.first_seq;
+
+/**
+ * Calls react whenever the session grows or ends, or another takes its place.
+ * @param {(switched: boolean) => void} react
+ */
+export function onSession(react) {
+  listeners.push(react);
+}
+
+/**
+ * Like watch, for what is read from the session: it also reacts to a new
+ * session, and waits while one is on its way.
+ * @param {import("./place.js").Key[]} keys
+ * @param {() => void} react
+ */
+export function watchLog(keys, react) {
+  watch(keys, () => settled() && react());
+  onSession((switched) => switched && react());
+}
+
+/** Opens the session that the place names, or else the one that the viewer was given. */
+export async function openSession() {
+  const first = await get("session", { session: place.session }).catch((error) => {
+    if (!place.session) throw error;
+    complain(error);
+    go({ seq: 0 });
+    return get("session", {});
+  });
+  session = first;
+  go({ ...placeIn(first), follow: place.follow || (first.ending === "live" && !place.seq) });
+
+  let lost = false;
+  let timer = 0;
+  const latest = new Latest(byId("top"), (problem) => {
+    lost = true;
+    say(notice, problem);
+  });
+  const poll = () =>
+    latest.run(async (signal) => {
+      clearTimeout(timer);
+      try {
+        const wanted = place.session;
+        const fresh = await get("session", { session: wanted }, signal);
+        if (lost) say(notice);
+        lost = false;
+        if (wanted === place.session) adopt(fresh);
+      } finally {
+        timer = setTimeout(poll, session.ending === "live" || place.follow ? pollLive : pollEnded);
+      }
+    });
+  watch(["session", "follow"], poll);
+  watch(["seq"], () => settled() && go(placeIn(session)));
+}
+
+/** @param {import("./api.js").Session} fresh */
+function adopt(fresh) {
+  const before = session;
+  const newest = fresh.sessions.at(-1) ?? "";
+  if (place.follow && newest > fresh.name && fresh.ending !== "live") return go({ session: newest, from: 0, to: 0 });
+  session = fresh;
+  go(placeIn(fresh));
+  if (JSON.stringify(before) === JSON.stringify(fresh)) return;
+  const switched = before.name !== fresh.name || before.last_seq < before.first_seq;
+  for (const react of listeners) react(switched);
+}
+
+/** @param {import("./api.js").Session} s */
+function placeIn(s) {
+  const wanted = place.follow ? s.last_seq : Math.floor(place.seq) || s.opening;
+  return { session: s.name, seq: Math.max(s.first_seq, Math.min(s.last_seq, wanted)) };
+}
+
+/**
+ * Shows what went wrong with something that the user asked for.
+ * @param {unknown} error
+ */
+export function complain(error) {
+  say(notice, describe(error));
+  addEventListener("pointerdown", () => addEventListener("click", () => say(notice), { once: true }), { once: true });
+}
