@@ -103,12 +103,13 @@ func (s *Store) Files() ([]File, error) {
 	return files, err
 }
 
-func (s *Store) profile() File { return At(filepath.Join(s.dir, profileName+extension)) }
+// Profile returns the file of the profile, which has the format of a slot.
+func (s *Store) Profile() File { return At(filepath.Join(s.dir, profileName+extension)) }
 
 // ReadProfile returns the records that belong to no slot, or nil if none have
 // been written.
 func (s *Store) ReadProfile() ([]state.Record, error) {
-	profile, err := s.profile().Read()
+	profile, err := s.Profile().Read()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -123,5 +124,5 @@ func (s *Store) WriteProfile(records []state.Record) error {
 	for _, r := range records {
 		types[r.Type] = max(types[r.Type], r.Version)
 	}
-	return s.profile().write(&state.Slot{Meta: state.Meta{Slot: profileName, Types: types}, Records: records}, 0)
+	return s.Profile().write(&state.Slot{Meta: state.Meta{Slot: profileName, Types: types}, Records: records}, 0)
 }
