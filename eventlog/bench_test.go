@@ -1,6 +1,8 @@
 package eventlog
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -160,5 +162,34 @@ func BenchmarkRead(b *testing.B) {
 			}
 			r.Close()
 		}
+	})
+}
+
+// BenchmarkLargeState times a keyframe and a loaded slot of 100,000 components.
+func BenchmarkLargeState(b *testing.B) {
+	r, steps := seeded(1), withCaptures(b, blocktest.Typical(100_000))
+	records := make([]state.Record, len(steps))
+	for i := range records {
+		records[i] = steps[i].Capture[0]
+		binary.LittleEndian.PutUint64(records[i].ID[:], r.Uint64())
+	}
+	b.Run("keyframe", func(b *testing.B) {
+		f := newFeed(b, Options{})
+		for b.Loop() {
+			f.must(errors.Join(f.Keyframe(&bus.Keyframe{Records: records}), f.Sync()))
+		}
+	})
+	b.Run("load", func(b *testing.B) {
+		s := blobStep(1, state.AppendRecords(nil, records))
+		b.SetBytes(int64(len(s.Input().Blob)))
+		var attempts time.Duration
+		for b.Loop() {
+			w := record(b, b.TempDir(), 0, Options{})
+			start := time.Now()
+			w.Attempt(0, s.Input())
+			attempts += time.Since(start)
+			require.NoError(b, errors.Join(w.Append(s), w.Close()))
+		}
+		b.ReportMetric(attempts.Seconds()*1000/float64(b.N), "attempt-ms")
 	})
 }

@@ -214,3 +214,19 @@ func TestIdleWritersTakeLittleMemoryAndDisk(t *testing.T) {
 	}
 	require.Less(t, (heap()-before)/writers, int64(8<<10))
 }
+
+func TestAStepOrKeyframeThatNoReaderWouldAcceptStopsTheWriter(t *testing.T) {
+	if rounds(0, 1) == 0 {
+		t.Skip("it takes a gigabyte; set REPRISE_SOAK=1")
+	}
+	huge := make([]byte, block.MaxWeight)
+	for _, add := range []func(*recording) error{
+		func(r *recording) error { return r.Append(blobStep(r.seq+1, huge)) },
+		func(r *recording) error { return r.Seal(&bus.Keyframe{Seq: r.seq, Machine: huge}) },
+	} {
+		rec := record(t, t.TempDir(), 0, Options{}).play(1, 1, 3)
+		require.ErrorContains(t, add(rec), "the limit is 512 MiB")
+		require.Error(t, rec.Close())
+		require.Equal(t, rec.steps, stepsOf(t, open(t, rec.path), 0))
+	}
+}
