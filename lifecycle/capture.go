@@ -1,0 +1,191 @@
+package lifecycle
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"reflect"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/reprise/reprise/state"
+)
+
+const (
+	assumedStateSize = 64 // of a component that has not been encoded yet
+	staleHash        = 1  // differs from every hash, and from the 0 of "never captured"
+	arenaSize        = 256 << 10
+	shareOfWork      = 2048 // components that are worth a goroutine
+)
+
+// current returns a component's record as the log shows it, and the value to
+// encode into it, unless the record is complete.
+func (c *component) current() (state.Record, any) {
+	if c.value == nil || c.Failed && c.State != nil {
+		return c.Record, nil
+	}
+	r := c.Record
+	r.Type, r.Version = c.kind.name, c.kind.version()
+	return r, c.value
+}
+
+// saved is current for a save. Until a component has started, what it was
+// restored from is what counts.
+func (c *component) saved() (state.Record, any) {
+	if c.State != nil {
+		return c.Record, nil
+	}
+	return c.current()
+}
+
+// inSaves reports whether a save has a record for the entry. An authored
+// component that has never started will be new again next time.
+func (c *component) inSaves() bool {
+	unborn := c.value != nil && c.Fresh && c.Next <= phaseStart && c.Flags&state.Spawned == 0
+	return c.Flags&state.Unsaved == 0 && !unborn
+}
+
+// encodeAll returns the records of components, in their order. An error names
+// the first that cannot be encoded.
+func encodeAll(components []*component, record func(*component) (state.Record, any)) ([]state.Record, error) {
+	records := make([]state.Record, len(components), len(components)+1)
+	return records, inShares(len(components), func(from, to int) error {
+		var arena *bytes.Buffer
+		for i, c := range components[from:to] {
+			r, value := record(c)
+			if value != nil {
+				if arena == nil || arena.Available() < c.size {
+					arena = bytes.NewBuffer(make([]byte, 0, max(c.size, min(arenaSize, 2*c.size*(to-from-i)))))
+				}
+				start := arena.Len()
+				if err := protect(func() error { return state.EncodeTo(arena, value) }); err != nil {
+					return fmt.Errorf("%v cannot be encoded: %w", c, err)
+				}
+				r.State = slices.Clip(arena.Bytes()[start:])
+			}
+			records[from+i] = r
+		}
+		return nil
+	})
+}
+
+// inShares splits a long, pure computation among the processors, and returns
+// the error of the earliest share. The outcome does not depend on the split.
+func inShares(n int, compute func(from, to int) error) error {
+	if n < 2*shareOfWork {
+		return compute(0, n)
+	}
+	errs := make([]error, min(runtime.GOMAXPROCS(0), n/shareOfWork))
+	var wg sync.WaitGroup
+	for i := range errs {
+		wg.Go(func() { errs[i] = compute(n*i/len(errs), n*(i+1)/len(errs)) })
+	}
+	wg.Wait()
+	return cmp.Or(errs...)
+}
+
+func hashOf(r *state.Record) uint64 {
+	seed := xxh3.HashString(r.Scene) ^ xxh3.HashString(r.Type)<<1 ^ uint64(r.Version)<<8 ^ uint64(r.Flags)
+	return xxh3.HashSeed(r.State, seed) | 2
+}
+
+// fingerprint changes when a component's state does.
+func fingerprint(c *component) uint64 {
+	records, err := encodeAll([]*component{c}, (*component).current)
+	if err != nil {
+		return 0
+	}
+	return hashOf(&records[0])
+}
+
+// CaptureSize estimates how many bytes [Machine.Capture] would encode. It is 0
+// only if there is nothing to capture.
+func (m *Machine) CaptureSize() int { return m.touchedSize + len(m.removed)*len(state.SaveID{}) }
+
+// Capture returns the records that have changed since the last capture or
+// keyframe, by SaveID. One with no State is gone.
+func (m *Machine) Capture() ([]state.Record, error) {
+	if m.CaptureSize() == 0 {
+		return nil, nil
+	}
+	records, err := encodeAll(m.touched, (*component).current)
+	if err != nil {
+		return nil, err
+	}
+	changed := records[:0]
+	for i, c := range m.touched {
+		if c.markCaptured(&records[i]) {
+			changed = append(changed, records[i])
+		}
+	}
+	for _, r := range m.removed {
+		changed = append(changed, r)
+	}
+	m.untouch()
+	slices.SortFunc(changed, func(a, b state.Record) int { return a.ID.Compare(b.ID) })
+	return m.stamp(changed), nil
+}
+
+// markCaptured notes that the log has a component's record, and reports whether it is news.
+func (c *component) markCaptured(r *state.Record) bool {
+	before := c.hash
+	c.hash, c.size = hashOf(r), len(r.State)
+	return c.hash != before
+}
+
+// stamp marks a guest's records as its own.
+func (m *Machine) stamp(records []state.Record) []state.Record {
+	if m.core.Guest != nil {
+		for i := range records {
+			records[i].Process = m.core.Guest.Name
+		}
+	}
+	return records
+}
+
+// Records returns every component's record as it is now.
+func (m *Machine) Records() ([]state.Record, error) {
+	records, err := encodeAll(m.all(), (*component).current)
+	return m.stamp(records), err
+}
+
+// Record returns a component's record as it is now.
+func (m *Machine) Record(id state.SaveID) (state.Record, bool, error) {
+	c := m.byID[id]
+	if c == nil {
+		return state.Record{}, false, nil
+	}
+	records, err := encodeAll([]*component{c}, (*component).current)
+	return m.stamp(records)[0], true, err
+}
+
+// Reconstitute rebuilds the components that recent steps have touched from
+// their encoded state, as restoring a keyframe would. It changes nothing for a
+// game whose behaviour depends only on what is saved. only, if not nil, picks
+// among them by their records, without State.
+func (m *Machine) Reconstitute(only func(state.Record) bool) error {
+	components := filter(slices.Concat(m.lastTouched, m.touched), func(c *component) bool {
+		return c.active() && (only == nil || only(c.Record))
+	})
+	m.lastTouched = m.lastTouched[:0]
+	records, err := encodeAll(components, (*component).current)
+	if err != nil {
+		return err
+	}
+	for i, c := range components {
+		value, err := c.kind.decode(&records[i])
+		if err != nil {
+			return fmt.Errorf("%v cannot be decoded again: %w", c, err)
+		}
+		c.become(value)
+	}
+	return nil
+}
+
+// become replaces a component's state, at the same address.
+func (c *component) become(value any) {
+	reflect.ValueOf(c.value).Elem().Set(reflect.ValueOf(value).Elem())
+}

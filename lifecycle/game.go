@@ -1,0 +1,143 @@
+// Package lifecycle is the machine at the heart of a game: it starts, pauses,
+// saves and stops components in a guaranteed order, and delivers their messages.
+//
+// A component is a struct. Its exported fields are its saved state, its hooks
+// are optional methods (see [Hook]), and its handlers are declared with [Define]:
+//
+//	var Move = bus.NewCommand[Point]("player", "move")
+//
+//	type Player struct{ At Point }
+//
+//	func (p *Player) move(_ *lifecycle.Context, by Point) error {
+//		p.At = p.At.Add(by)
+//		return nil
+//	}
+//
+//	var game = &lifecycle.Game{
+//		Name:  "walk",
+//		Types: []lifecycle.Type{lifecycle.Define[Player]("player", lifecycle.Handle(Move, (*Player).move))},
+//		Setup: func(ctx *lifecycle.Context) error {
+//			lifecycle.Register(ctx, state.IDFor("player"), &Player{})
+//			return nil
+//		},
+//	}
+//
+// The [Machine] is pure. Whatever could differ between two runs (time, outside
+// messages, files, task results, the seed) enters as an input, so the same
+// inputs always give the same steps. Games do not drive it themselves: a node,
+// a replay or a test harness does.
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reprise/reprise/state"
+)
+
+// Game is all that a machine needs to know of a game. It is not changed by
+// running, so any number of machines can share one.
+type Game struct {
+	Name    string
+	Version string
+
+	// Types lists every component type.
+	Types []Type
+	// Setup registers the global and profile components. It runs at boot, and
+	// again at each load and new game.
+	Setup func(*Context) error
+	// Modules are further types and components, registered before the game's own.
+	Modules []Module
+
+	// Scenes is where scenes come from, and FirstScene is where a new game
+	// starts. A game without scenes leaves both empty.
+	Scenes     Scenes
+	FirstScene string
+
+	// TickRate is how many times a second Tick hooks run. The default is 60.
+	TickRate int
+	// AutosaveEvery is how much game time passes between a change and its
+	// autosave. The default is five minutes; a negative value turns it off.
+	AutosaveEvery time.Duration
+	// Describe fills in a slot's Custom fields and Thumbnail as it is saved.
+	// What the save request gives comes first. Its context is read-only.
+	Describe func(*Context, *state.Meta)
+	// Picture draws the game for the viewer, as plain text or as an <svg>
+	// element. Its context is read-only.
+	Picture func(*Context) string
+
+	// Guests is the code of the guests that may join, by their Name. It lets
+	// one binary run and verify every process of the game.
+	Guests []*Game
+	// Await names the processes that boot waits for before game time starts.
+	Await []string
+	// BarrierDeadline is how long the host waits for another process, at a
+	// barrier or for an answer. The default is ten seconds.
+	BarrierDeadline time.Duration
+}
+
+// Module is a reusable part of a game.
+type Module struct {
+	Name  string
+	Types []Type
+	Setup func(*Context) error
+}
+
+// Scenes is a source of scenes. Make one with [NamedScenes] or [LoadedScenes].
+type Scenes struct {
+	load     func(ctx context.Context, scene string) ([]byte, error)
+	build    func(ctx *Context, scene string, data []byte) error
+	remember bool
+}
+
+// LoadedScenes makes scenes from data. load runs as a task: it may read files
+// and call [Progress], and its result is logged, so replay needs no files.
+// build then registers the scene's components with [Register].
+func LoadedScenes[D any](
+	load func(ctx context.Context, scene string) (D, error),
+	build func(ctx *Context, scene string, data D) error,
+) Scenes {
+	return Scenes{
+		load: func(ctx context.Context, scene string) ([]byte, error) {
+			data, err := load(ctx, scene)
+			if err != nil {
+				return nil, err
+			}
+			return encodeChecked(&data)
+		},
+		build: func(ctx *Context, scene string, encoded []byte) error {
+			var data D
+			if err := state.Decode(encoded, &data); err != nil {
+				return err
+			}
+			return build(ctx, scene, data)
+		},
+	}
+}
+
+// NamedScenes makes scenes from code: each function registers the components of one.
+func NamedScenes(builders map[string]func(*Context) error) Scenes {
+	return LoadedScenes(
+		func(_ context.Context, scene string) (bool, error) {
+			if builders[scene] == nil {
+				known := strings.Join(slices.Sorted(maps.Keys(builders)), ", ")
+				return false, fmt.Errorf("%w; the game has %s", fs.ErrNotExist, known)
+			}
+			return true, nil
+		},
+		func(ctx *Context, scene string, _ bool) error { return builders[scene](ctx) },
+	)
+}
+
+// Remembered returns the same source, except that a scene's data becomes part
+// of the saved game on the first visit. Saves then outlive the files that their
+// scenes came from, and later edits to those files do not reach them.
+func (s Scenes) Remembered() Scenes {
+	s.remember = true
+	return s
+}

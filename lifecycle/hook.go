@@ -1,0 +1,119 @@
+package lifecycle
+
+import (
+	"reflect"
+	"time"
+)
+
+// Hook is one of the optional methods that the machine calls on a component.
+// An error or a panic in a hook marks the component failed; the rest go on.
+//
+// Two more methods take no context. Rebuild() refills transient fields from the
+// saved ones, at registration and after any restore. VetoAutosave() bool stops
+// autosaves for as long as it returns true.
+type Hook uint8
+
+// The hooks, in the order in which a component meets them. Each is a method
+// func(ctx *Context) error, unless its comment shows more parameters.
+const (
+	// HookRegister runs inside Register or Spawn, before anything else.
+	HookRegister Hook = iota
+	// HookInit runs before a scene or global component is restored. Tasks that
+	// it starts are asynchronous inits, which Start waits for.
+	HookInit
+	// HookRestored runs after saved state was put into the component.
+	HookRestored
+	// HookGlobalLoadCompleted runs on a global once every global is restored.
+	HookGlobalLoadCompleted
+	// HookSceneRestoreCompleted runs on a scene component once its scene is restored.
+	HookSceneRestoreCompleted
+	// HookStart runs last of the start-up hooks, in a new game and after a load alike.
+	HookStart
+	// HookSceneReady is SceneReady(ctx, scene string). It runs on new and
+	// surviving components after a scene has started.
+	HookSceneReady
+	// HookTick is Tick(ctx, dt time.Duration). It runs at the game's TickRate.
+	HookTick
+	// HookPaused runs when the first pause request is made.
+	HookPaused
+	// HookResumed runs when the last pause request is released.
+	HookResumed
+	// HookGlobalSaveStarted runs on every component when a save begins.
+	HookGlobalSaveStarted
+	// HookBeforeSave runs before the component is encoded, for a save or because its scene is left.
+	HookBeforeSave
+	// HookSceneUnloading is SceneUnloading(ctx, scene string). It runs on the
+	// scene's components, in reverse order, after their state was kept.
+	HookSceneUnloading
+	// HookDestroy runs last. The machine itself releases subscriptions, timers,
+	// tasks and pause requests.
+	HookDestroy
+
+	hookCount
+	// byPriority stands for a hook where the order of message delivery is meant.
+	byPriority = hookCount
+)
+
+// String returns the name of the hook's method.
+func (h Hook) String() string { return hooks[h].name }
+
+type (
+	rebuilder interface{ Rebuild() }
+	vetoer    interface{ VetoAutosave() bool }
+)
+
+// hookMethod knows how to find and call one hook.
+type hookMethod struct {
+	name  string
+	iface reflect.Type
+	call  func(value any, ctx *Context) error
+}
+
+func method[I any](call func(I, *Context) error) hookMethod {
+	iface := reflect.TypeFor[I]()
+	return hookMethod{iface.Method(0).Name, iface, func(value any, ctx *Context) error { return call(value.(I), ctx) }}
+}
+
+type (
+	hasRegister              interface{ Register(*Context) error }
+	hasInit                  interface{ Init(*Context) error }
+	hasRestored              interface{ Restored(*Context) error }
+	hasGlobalLoadCompleted   interface{ GlobalLoadCompleted(*Context) error }
+	hasSceneRestoreCompleted interface{ SceneRestoreCompleted(*Context) error }
+	hasStart                 interface{ Start(*Context) error }
+	hasPaused                interface{ Paused(*Context) error }
+	hasResumed               interface{ Resumed(*Context) error }
+	hasGlobalSaveStarted     interface{ GlobalSaveStarted(*Context) error }
+	hasBeforeSave            interface{ BeforeSave(*Context) error }
+	hasDestroy               interface{ Destroy(*Context) error }
+
+	hasTick interface {
+		Tick(*Context, time.Duration) error
+	}
+	hasSceneReady interface {
+		SceneReady(*Context, string) error
+	}
+	hasSceneUnloading interface {
+		SceneUnloading(*Context, string) error
+	}
+)
+
+var hooks = [hookCount]hookMethod{
+	HookRegister:              method(hasRegister.Register),
+	HookInit:                  method(hasInit.Init),
+	HookRestored:              method(hasRestored.Restored),
+	HookGlobalLoadCompleted:   method(hasGlobalLoadCompleted.GlobalLoadCompleted),
+	HookSceneRestoreCompleted: method(hasSceneRestoreCompleted.SceneRestoreCompleted),
+	HookStart:                 method(hasStart.Start),
+	HookSceneReady:            method(func(c hasSceneReady, ctx *Context) error { return c.SceneReady(ctx, ctx.hookScene) }),
+	HookTick:                  method(func(c hasTick, ctx *Context) error { return c.Tick(ctx, ctx.m.core.TickEvery) }),
+	HookPaused:                method(hasPaused.Paused),
+	HookResumed:               method(hasResumed.Resumed),
+	HookGlobalSaveStarted:     method(hasGlobalSaveStarted.GlobalSaveStarted),
+	HookBeforeSave:            method(hasBeforeSave.BeforeSave),
+	HookSceneUnloading:        method(func(c hasSceneUnloading, ctx *Context) error { return c.SceneUnloading(ctx, ctx.hookScene) }),
+	HookDestroy:               method(hasDestroy.Destroy),
+}
+
+// broadcastHooks go to components in every scene, so each keeps a roster.
+var broadcastHooks = []Hook{HookSceneReady, HookTick, HookPaused, HookResumed, HookGlobalSaveStarted, HookBeforeSave}

@@ -1,0 +1,142 @@
+package lifecycle
+
+import (
+	"bytes"
+
+	"github.com/reprise/reprise/bus"
+)
+
+// Duplicate is the error for an input that has been applied before.
+type Duplicate struct {
+	// Reply is what the first sending got. It is empty for a numbered input,
+	// whose sender reads it from the feed.
+	Reply bus.Reply
+	// Pending says that the first sending, at Reply.Seq, still waits for its reply.
+	Pending bool
+}
+
+func (*Duplicate) Error() string { return "the input has been applied before" }
+
+// once is what makes a resent input apply once.
+type once struct {
+	Recent  []*sending // oldest first
+	Streams map[string]*stream
+
+	byID    map[sendingKey]*sending `reprise:"transient"`
+	waiting map[uint64]*sending     `reprise:"transient"`
+	size    int                     `reprise:"transient"`
+}
+
+type sendingKey struct{ source, id string }
+
+// sending is an input that carried an ID, and its reply.
+type sending struct {
+	_          struct{} `cbor:",toarray"`
+	Source, ID string
+	Seq        uint64
+	Answer     []byte
+	Err        *bus.Error
+	Pending    bool
+}
+
+// stream is how far a sender of numbered inputs has got.
+type stream struct{ N, Seq uint64 }
+
+func (o *once) check(in *bus.Message) error {
+	if in.Stream != "" {
+		var last uint64
+		if s := o.Streams[in.Stream]; s != nil {
+			last = s.N
+		}
+		switch {
+		case in.N <= last:
+			return &Duplicate{}
+		case in.N > last+1:
+			return bus.ErrRefused.Withf("input %d of stream %q came after input %d", in.N, in.Stream, last)
+		}
+		return nil
+	}
+	if in.ID == "" {
+		return nil
+	}
+	if s := o.byID[sendingKey{in.Source, in.ID}]; s != nil {
+		return &Duplicate{bus.Reply{Seq: s.Seq, Data: s.Answer, Err: s.Err}, s.Pending}
+	}
+	return nil
+}
+
+// remember notes a finished step's input, and the replies that it settled.
+func (o *once) remember(step *bus.Step) {
+	if in := step.Input(); in.Stream != "" {
+		o.advance(in)
+	} else if in.ID != "" {
+		s := &sending{Source: in.Source, ID: in.ID, Seq: in.Seq, Pending: true}
+		o.Recent = append(o.Recent, s)
+		o.index(s)
+	}
+	if len(o.waiting) == 0 {
+		return
+	}
+	for reply := range step.Replies() {
+		if s := o.waiting[reply.Seq]; s != nil {
+			s.Answer, s.Err, s.Pending = bytes.Clone(reply.Data), reply.Err, false
+			o.size += len(s.Answer)
+			delete(o.waiting, s.Seq)
+		}
+	}
+	for len(o.Recent) > maxRememberedIDs || o.size > maxRememberedBytes {
+		s := o.Recent[0]
+		o.Recent[0], o.Recent = nil, o.Recent[1:]
+		o.size -= len(s.ID) + len(s.Answer)
+		delete(o.byID, sendingKey{s.Source, s.ID})
+		delete(o.waiting, s.Seq)
+	}
+}
+
+func (o *once) index(s *sending) {
+	if o.byID == nil {
+		o.byID, o.waiting = map[sendingKey]*sending{}, map[uint64]*sending{}
+	}
+	o.byID[sendingKey{s.Source, s.ID}] = s
+	o.size += len(s.ID) + len(s.Answer)
+	if s.Pending {
+		o.waiting[s.Seq] = s
+	}
+}
+
+// reindex refills the transient fields of a decoded value.
+func (o *once) reindex() {
+	for _, s := range o.Recent {
+		o.index(s)
+	}
+}
+
+// abandon settles the replies that a session which has ended still owed.
+func (o *once) abandon() {
+	for _, s := range o.waiting {
+		s.Pending, s.Err = false, bus.ErrFailed.Withf("the game stopped before it replied")
+	}
+	clear(o.waiting)
+}
+
+func (o *once) advance(in *bus.Message) {
+	s := o.Streams[in.Stream]
+	if s == nil {
+		if len(o.Streams) >= maxStreams {
+			o.forgetIdlestStream()
+		}
+		s = &stream{}
+		o.Streams[in.Stream] = s
+	}
+	s.N, s.Seq = in.N, in.Seq
+}
+
+func (o *once) forgetIdlestStream() {
+	idlest, since := "", ^uint64(0)
+	for name, s := range o.Streams {
+		if s.Seq < since {
+			idlest, since = name, s.Seq
+		}
+	}
+	delete(o.Streams, idlest)
+}

@@ -1,0 +1,315 @@
+package lifecycle
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reprise/reprise/bus"
+)
+
+var (
+	// ProcessJoined is raised when a guest or client joins, or comes back.
+	ProcessJoined = bus.NewEvent[Process]("lifecycle", "joined")
+	// ProcessLeft is raised when one has left. Its records stay in the game.
+	ProcessLeft = bus.NewEvent[Process]("lifecycle", "left")
+	// Leave takes a process out of the game. It also works on a dead one, which
+	// until then misses every barrier.
+	Leave = bus.NewCommand[Process]("lifecycle", "leave")
+
+	join    = bus.NewCommand[joining]("lifecycle", "join")
+	respond = bus.NewCommand[response]("lifecycle", "respond")
+)
+
+// Process names a guest or client.
+type Process struct {
+	Name  string `json:"process"`
+	Guest bool   `json:"guest,omitzero"`
+}
+
+// joining is what a process says of itself.
+type joining struct {
+	Name    string    `json:"process"`
+	Handles []handled `json:"handles,omitzero"`
+	// Barriers are the stages that a client takes part in. The default is all.
+	Barriers []string `json:"barriers,omitzero"`
+	Ticks    bool     `json:"ticks,omitzero"`
+	// Fresh starts a guest from its records, even if it could run the feed forward.
+	Fresh bool `json:"fresh,omitzero"`
+}
+
+// handled is a command or query that a process handles, or an event that a guest declares.
+type handled struct {
+	Topic   string     `json:"topic"`
+	Kind    string     `json:"kind"`
+	Access  bus.Access `json:"access,omitzero"`
+	Latches bool       `json:"latches,omitzero"`
+}
+
+// joined is the answer to a joining.
+type joined struct {
+	Resume uint64 `json:"resume"` // the seq of the step from which a guest begins
+}
+
+// response is a process's reply to a command or query.
+type response struct {
+	Seq    uint64          `json:"seq"`
+	Answer json.RawMessage `json:"answer,omitzero"`
+	Error  *bus.Error      `json:"error,omitzero"`
+}
+
+// process is what the host knows of a guest or client.
+type process struct {
+	Guest    bool
+	Handles  []handled
+	Barriers []string
+	Ticks    bool
+	Booting  uint64 // the boot barrier that it has yet to reach, or 0
+	Epoch    uint64 // what a guest raised before this seq belongs to a world that is gone
+	Resume   uint64 // where a restarted guest finds its last keyframe, or its beginning
+}
+
+// process returns the name of the process that this machine runs, which is empty for the host.
+func (m *Machine) process() string {
+	if m.core.Guest == nil {
+		return ""
+	}
+	return m.core.Guest.Name
+}
+
+func (m *Machine) hasGuest(name string) bool {
+	p := m.core.Processes[name]
+	return p != nil && p.Guest
+}
+
+func (m *Machine) join(request *joining) (any, error) {
+	name, old := request.Name, m.core.Processes[request.Name]
+	p := &process{Guest: isGuest(m.ctx.source), Handles: request.Handles, Barriers: request.Barriers, Ticks: request.Ticks}
+	if err := m.checkJoining(name, p); err != nil {
+		return nil, err
+	}
+	tell(m, ProcessJoined, Process{name, p.Guest})
+	if p.Guest && old != nil && !request.Fresh && slices.Equal(old.Handles, p.Handles) && old.Ticks == p.Ticks {
+		return joined{old.Resume}, nil
+	}
+	switch {
+	case p.Guest:
+		p.Barriers = guestStages
+		m.releasePauses(m.ctx.source)
+		m.abandonProcess(name, "has started over")
+	case p.Barriers == nil:
+		p.Barriers = clientStages
+		fallthrough
+	default:
+		m.excuse(name) // a client that has restarted has nothing more to put
+	}
+	m.core.Processes[name], p.Resume = p, m.handling().Seq
+	m.reroute()
+	if slices.Contains(p.Barriers, stageBoot) {
+		p.Booting = m.callBarrier(barrierCall{Stage: stageBoot, Processes: []string{name}, Scenes: m.ctx.Scenes()})
+		p.Epoch = p.Booting
+	}
+	m.admitBooted()
+	return joined{p.Resume}, nil
+}
+
+func (m *Machine) checkJoining(name string, p *process) error {
+	old := m.core.Processes[name]
+	switch err := bus.CheckName("process", name); {
+	case err != nil:
+		return err
+	case p.Guest && m.ctx.source != bus.GuestPrefix+name, m.ctx.source == bus.SourceHost:
+		return bus.ErrForbidden.Withf("%s cannot join as %q", m.ctx.source, name)
+	case old != nil && old.Guest != p.Guest:
+		return fmt.Errorf("another kind of process has joined as %q", name)
+	case old == nil && len(m.core.Processes) >= maxProcesses:
+		return bus.ErrOverloaded.Withf("%d processes have already joined", maxProcesses)
+	case len(p.Handles) > maxHandled:
+		return bus.ErrTooLarge.Withf("a process can handle at most %d topics", maxHandled)
+	}
+	for _, stage := range p.Barriers {
+		if !slices.Contains(clientStages, stage) {
+			return bus.ErrBadPayload.Withf("%.80q is not a barrier: want %s", stage, strings.Join(clientStages, ", "))
+		}
+	}
+	for _, h := range p.Handles {
+		if err := m.checkHandled(name, h); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Machine) checkHandled(name string, h handled) error {
+	kind, _ := bus.ParseKind(h.Kind)
+	switch err, r := bus.CheckTopic(h.Topic), m.routes[h.Topic]; {
+	case err != nil:
+		return bus.ErrBadPayload.Withf("%.140q is not a topic of the form domain.verb: %v", h.Topic, err)
+	case kind != bus.KindCommand && kind != bus.KindQuery && (kind != bus.KindEvent || !isGuest(m.ctx.source)):
+		return bus.ErrBadPayload.Withf(`the kind of %s must be "command" or "query"`, h.Topic)
+	case isReserved(h.Topic):
+		return bus.ErrForbidden.Withf("%s is in a reserved domain", h.Topic)
+	case r == nil, r.process == name, r.Kind == bus.KindEvent && kind == bus.KindEvent:
+		return nil
+	case r.process != "":
+		return fmt.Errorf("the %v %s is already handled by the process %q", r.Kind, h.Topic, r.process)
+	default:
+		return fmt.Errorf("the game already has the %v %s", r.Kind, h.Topic)
+	}
+}
+
+// reroute works out the routes to other processes.
+func (m *Machine) reroute() {
+	maps.DeleteFunc(m.routes, func(_ string, r *route) bool { return r.foreign })
+	m.guestsTick = false
+	for _, name := range slices.Sorted(maps.Keys(m.core.Processes)) {
+		p := m.core.Processes[name]
+		m.guestsTick = m.guestsTick || p.Ticks
+		for _, h := range p.Handles {
+			if m.routes[h.Topic] != nil {
+				continue
+			}
+			kind, _ := bus.ParseKind(h.Kind)
+			r := newRoute(bus.Declaration{Topic: h.Topic, Kind: kind, Access: h.Access, Latches: h.Latches})
+			if r.foreign = true; kind != bus.KindEvent {
+				r.process = name
+			}
+			m.routes[h.Topic] = r
+		}
+	}
+}
+
+// checkEpoch turns away what a guest sends without having joined, and what it
+// raised in a world that a load has since replaced.
+func (m *Machine) checkEpoch(in *bus.Message) *bus.Error {
+	name := strings.TrimPrefix(in.Source, bus.GuestPrefix)
+	switch in.Topic {
+	case join.Topic(), Leave.Topic(), arrive.Topic(), Pause.Topic(), taskDone.Topic(), TaskProgress.Topic():
+		return nil
+	}
+	switch {
+	case !m.hasGuest(name):
+		return bus.ErrForbidden.Withf("the guest %q has not joined", name)
+	case in.Cause < m.core.Processes[name].Epoch:
+		return bus.ErrRefused.Withf("%s was raised before the game was loaded", in.Topic)
+	}
+	return nil
+}
+
+// awaitProcess leaves the step's i'th message to another process. Nobody waits
+// for the reply to a component's command, so that has no deadline.
+func (m *Machine) awaitProcess(i int, name string) {
+	request := &m.step.Messages[i]
+	if request.Kind == bus.KindCommand && (request.Source == bus.SourceHost || isGuest(request.Source)) {
+		return
+	}
+	if refusal := m.putOff(i, &m.own, name); refusal != nil {
+		m.refuse(i, refusal)
+		return
+	}
+	m.setAlarm(alarmCall{forReply, request.Seq}, m.core.BarrierDeadline)
+	if request.Source == bus.SourceHost && !request.From.IsZero() {
+		m.core.Asked[request.Seq] = letterOf(request)
+	}
+}
+
+func (m *Machine) respond(r *response) error {
+	p := m.core.Pending[r.Seq]
+	switch {
+	case p == nil || p.Process == "":
+	case m.hasGuest(p.Process) && m.ctx.source != bus.GuestPrefix+p.Process:
+		return bus.ErrForbidden.Withf("seq %d is for the guest %q to answer", r.Seq, p.Process)
+	case r.Error == nil:
+		m.reply(r.Seq, r.Answer, nil)
+	case r.Error.Code < 400 || r.Error.Code > 599:
+		m.reply(r.Seq, nil, bus.ErrRefused.Withf("%s", r.Error.Text))
+	default:
+		m.reply(r.Seq, nil, r.Error)
+	}
+	return nil
+}
+
+func (m *Machine) missReply(seq uint64) {
+	if p := m.core.Pending[seq]; p != nil {
+		m.reply(seq, nil, bus.ErrTimeout.Withf("the process %q did not answer %s within %v", p.Process, p.Topic, m.core.BarrierDeadline))
+	}
+}
+
+// abandonProcess ends every wait for a process's answers.
+func (m *Machine) abandonProcess(name, why string) {
+	for _, seq := range slices.Sorted(maps.Keys(m.core.Pending)) {
+		if m.core.Pending[seq].Process == name {
+			m.reply(seq, nil, bus.ErrFailed.Withf("the process %q %s", name, why))
+		}
+	}
+}
+
+// lettersInFlight returns what a save must send again when it is loaded.
+func (m *Machine) lettersInFlight() []letter {
+	var letters []letter
+	for _, seq := range slices.Sorted(maps.Keys(m.core.Asked)) {
+		letters = append(letters, m.core.Asked[seq])
+	}
+	if g := m.core.Guest; g != nil {
+		for i := range g.Outbox {
+			if sent := &g.Outbox[i]; sent.Cause >= g.Epoch && !strings.HasPrefix(sent.Topic, "lifecycle.") && sent.Topic != Absent.Topic() {
+				letters = append(letters, letterOf(sent))
+			}
+		}
+	}
+	return letters
+}
+
+// reloadProcesses starts a new epoch, and has every process take up the world being loaded.
+func (m *Machine) reloadProcesses(j *job) {
+	if !m.raiseBarrier(j, barrierCall{Stage: stageLoad, Slot: j.Slot, Scenes: j.Scenes}) {
+		return
+	}
+	for _, name := range j.Barrier.Waiting {
+		if m.hasGuest(name) {
+			m.core.Processes[name].Epoch = j.Barrier.Seq
+			m.abandonProcess(name, "is loading another game")
+		}
+	}
+}
+
+func (m *Machine) leave(request *Process) error {
+	if m.core.Processes[request.Name] == nil {
+		return bus.ErrNoHandler.Withf("no process has joined as %.80q", request.Name)
+	}
+	if !m.hasGuest(request.Name) {
+		m.excuse(request.Name)
+		return removeProcess(m, &job{Process: request.Name})
+	}
+	return m.request(&job{Kind: jobLeave, Process: request.Name})
+}
+
+// seeOff asks a guest for its last records. It is sent nothing more.
+func seeOff(m *Machine, j *job) error {
+	if p := m.core.Processes[j.Process]; p != nil {
+		p.Handles = nil
+		m.reroute()
+		names := []string{j.Process}
+		j.Barrier = &barrier{Stage: stageLeave, Waiting: names, Seq: m.callBarrier(barrierCall{Stage: stageLeave, Processes: names})}
+	}
+	return nil
+}
+
+func removeProcess(m *Machine, j *job) error {
+	p := m.core.Processes[j.Process]
+	if p == nil {
+		return nil
+	}
+	if j.Records != nil {
+		m.replaceRecordsOf(j.Process, j.Records)
+	}
+	j.Trouble = nil // it has left, even if it did not answer
+	delete(m.core.Processes, j.Process)
+	m.reroute()
+	m.releasePauses(bus.GuestPrefix + j.Process)
+	m.abandonProcess(j.Process, "has left")
+	tell(m, ProcessLeft, Process{j.Process, p.Guest})
+	return nil
+}

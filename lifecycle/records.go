@@ -1,0 +1,254 @@
+package lifecycle
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/state"
+)
+
+// The host keeps other processes' records in its table, dormant, so that they
+// are logged, saved and inspected like its own. Clients use these topics.
+var (
+	putRecord    = bus.NewCommand[clientRecord]("record", "put")
+	deleteRecord = bus.NewCommand[recordName]("record", "delete")
+	getRecord    = bus.NewQuery[recordName, clientRecord]("record", "get")
+	listRecords  = bus.NewQuery[recordFilter, recordPage]("record", "list")
+)
+
+// Guests use these. The records are the Blob.
+var (
+	guestCapture  = bus.NewCommand[bus.None]("record", "capture")
+	guestKeyframe = bus.NewCommand[bus.None]("record", "keyframe")
+)
+
+// defaultClient owns the records of a client that gives no name.
+const defaultClient = "client"
+
+// recordName is a SaveID, or the key that it is derived from.
+type recordName struct {
+	ID  state.SaveID `json:"id,omitzero"`
+	Key string       `json:"key,omitzero"`
+}
+
+func (n recordName) id() (state.SaveID, error) {
+	switch {
+	case n.ID.IsZero() == (n.Key == ""):
+		return n.ID, bus.ErrBadPayload.Withf(`name the record by either "id" or "key"`)
+	case n.Key != "":
+		return state.IDFor(n.Key), nil
+	}
+	return n.ID, nil
+}
+
+type clientRecord struct {
+	ID      state.SaveID    `json:"id,omitzero"`
+	Key     string          `json:"key,omitzero"`
+	Type    string          `json:"type"`
+	Scene   string          `json:"scene"`
+	Version int             `json:"version"`
+	Process string          `json:"process,omitzero"`
+	Profile bool            `json:"profile,omitzero"`
+	State   json.RawMessage `json:"state"`
+}
+
+type recordFilter struct {
+	Process string       `json:"process,omitzero"`
+	Type    string       `json:"type,omitzero"`
+	Scene   *string      `json:"scene,omitzero"`
+	After   state.SaveID `json:"after,omitzero"`
+}
+
+type recordPage struct {
+	Records []clientRecord `json:"records"`
+	More    bool           `json:"more"` // ask again with the last id as "after"
+}
+
+func (m *Machine) putRecord(put *clientRecord) error {
+	id, err := recordName{put.ID, put.Key}.id()
+	r := state.Record{ID: id, Type: put.Type, Scene: put.Scene, Version: cmp.Or(put.Version, 1), Process: cmp.Or(put.Process, defaultClient)}
+	if err = cmp.Or(err, bus.CheckName("type", r.Type), bus.CheckName("process", r.Process)); err != nil {
+		return err
+	}
+	switch {
+	case len(put.State) == 0 || r.Version < 0 || len(r.Scene) > maxSceneName:
+		return bus.ErrBadPayload.Withf(`a record needs a "state", a "version" from 1, and a "scene" of at most %d bytes`, maxSceneName)
+	case put.Profile && r.Scene != "":
+		return bus.ErrBadPayload.Withf("a record of the profile cannot be in a scene")
+	case put.Profile:
+		r.Flags = state.Profile
+	}
+	if r.State, err = state.FromPlainJSON(put.State); err != nil {
+		return bus.ErrBadPayload.Withf(`"state": %v`, err)
+	}
+	if err := cmp.Or(m.checkClients(r.Process), m.checkOwner(&r)); err != nil {
+		return err
+	}
+	if old := m.byID[id]; old != nil && old.Version > r.Version {
+		return fmt.Errorf("%v is stored at version %d, and would be overwritten by version %d", old, old.Version, r.Version)
+	}
+	m.put(&component{Record: r})
+	m.changed = true
+	return nil
+}
+
+// checkClients refuses a change to records that are not a client's.
+func (m *Machine) checkClients(process string) error {
+	if process == "" || m.hasGuest(process) {
+		return bus.ErrForbidden.Withf("only the records of clients can be changed this way")
+	}
+	return nil
+}
+
+func (m *Machine) checkOwner(r *state.Record) error {
+	if old := m.byID[r.ID]; r.ID.IsZero() || old != nil && old.Process != r.Process {
+		return fmt.Errorf("the SaveID of %s in the process %q is already that of %v", describe(r), r.Process, old)
+	}
+	return nil
+}
+
+func (m *Machine) find(name *recordName) (*component, error) {
+	id, err := name.id()
+	if err == nil && m.byID[id] == nil {
+		err = bus.ErrNoHandler.Withf("there is no record %v", id)
+	}
+	return m.byID[id], err
+}
+
+func (m *Machine) deleteRecord(name *recordName) error {
+	c, err := m.find(name)
+	if err == nil {
+		err = m.checkClients(c.Process)
+	}
+	if err == nil {
+		m.discard(c)
+	}
+	return err
+}
+
+func (m *Machine) getRecord(name *recordName) (any, error) {
+	c, err := m.find(name)
+	if err != nil {
+		return nil, err
+	}
+	return m.forClient(c)
+}
+
+func (m *Machine) forClient(c *component) (*clientRecord, error) {
+	r, _, err := m.Record(c.ID)
+	if err != nil {
+		return nil, err
+	}
+	text, err := state.ToPlainJSON(r.State)
+	return &clientRecord{ID: r.ID, Type: r.Type, Scene: r.Scene, Version: r.Version, Process: r.Process, Profile: r.Flags&state.Profile != 0, State: text}, err
+}
+
+func (m *Machine) listRecords(f *recordFilter) (any, error) {
+	found := filter(m.all(), func(c *component) bool {
+		return c.Process == cmp.Or(f.Process, defaultClient) && c.ID.Compare(f.After) > 0 &&
+			(f.Type == "" || c.Type == f.Type) && (f.Scene == nil || c.Scene == *f.Scene)
+	})
+	slices.SortFunc(found, func(a, b *component) int { return a.ID.Compare(b.ID) })
+	page, size := recordPage{}, 0
+	for i, c := range found {
+		r, err := m.forClient(c)
+		if err != nil {
+			return nil, err
+		}
+		size += len(r.State) + 6*len(r.Scene) + 300
+		if page.More = i > 0 && size > bus.MaxPayload; page.More {
+			break
+		}
+		page.Records = append(page.Records, *r)
+	}
+	return page, nil
+}
+
+// recordsFrom unpacks what a guest has sent, into memory of its own.
+func (m *Machine) recordsFrom(process string, blob []byte, head any) ([]state.Record, error) {
+	records, err := unpackRecords(blob, head)
+	for i := 0; err == nil && i < len(records); i++ {
+		records[i].Process, records[i].State = process, slices.Clone(records[i].State)
+		err = m.checkOwner(&records[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return records, nil
+}
+
+func (m *Machine) sender() string { return strings.TrimPrefix(m.ctx.source, bus.GuestPrefix) }
+
+func (m *Machine) takeGuestCapture(*bus.None) error {
+	records, err := m.recordsFrom(m.sender(), m.handling().Blob, &struct{}{})
+	for _, r := range records {
+		if len(r.State) > 0 {
+			m.put(&component{Record: r})
+		} else if c := m.byID[r.ID]; c != nil {
+			m.remove(c)
+		}
+		m.changed = true
+	}
+	return err
+}
+
+// guestImage is the head of a guest's keyframe on its way through the log.
+type guestImage struct {
+	Seq     uint64
+	Time    time.Duration
+	Machine []byte
+}
+
+func (m *Machine) takeGuestKeyframe(*bus.None) error {
+	records, err := m.recordsFrom(m.sender(), m.handling().Blob, &guestImage{})
+	if p := m.core.Processes[m.sender()]; err == nil && p != nil {
+		m.replaceRecordsOf(m.sender(), records)
+		p.Resume = m.handling().Seq
+	}
+	return err
+}
+
+func (m *Machine) replaceRecordsOf(process string, records []state.Record) {
+	kept := make(map[state.SaveID]bool, len(records))
+	for _, r := range records {
+		if kept[r.ID] = len(r.State) > 0; kept[r.ID] {
+			m.put(&component{Record: r})
+		}
+	}
+	for _, c := range filter(m.all(), func(c *component) bool { return c.Process == process && !kept[c.ID] }) {
+		m.remove(c)
+	}
+	m.changed = true
+}
+
+// welcome is what a guest needs to take up the host's world, beside its own records.
+type welcome struct {
+	Seed      uint64
+	GameTime  time.Duration
+	TickEvery time.Duration
+	Zero      time.Time
+	Signals   map[string]bool
+	Paused    bool
+	Strict    bool
+}
+
+// welcome returns the Blob of a boot or load barrier for the guests among some processes.
+func (m *Machine) welcome(processes []string) ([]byte, error) {
+	guests := slices.DeleteFunc(slices.Clone(processes), func(name string) bool { return !m.hasGuest(name) })
+	if len(guests) == 0 {
+		return nil, nil
+	}
+	var records []state.Record
+	for _, c := range m.all() {
+		if c.Process != "" && c.inSaves() && slices.Contains(guests, c.Process) {
+			records = append(records, c.Record)
+		}
+	}
+	c := &m.core
+	return packRecords(welcome{c.World.Seed, c.GameTime, c.TickEvery, c.Zero, c.World.Signals, c.Paused, c.Strict}, records)
+}

@@ -1,0 +1,142 @@
+package lifecycle
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/state"
+)
+
+// Recovery works out from the end of a session's log how the next session
+// begins. Give it the last keyframe, and [Recovery.Apply] every step after it.
+//
+// A session that stopped in order is followed by a boot. A crashed one is run
+// again and resumed. If this build then does not do what the log says, the game
+// is rebuilt: it boots from the last recorded state, and the inputs since then
+// are applied as new steps.
+type Recovery struct {
+	game  *Game
+	m     *Machine // runs the steps again
+	stuck bool     // it could not be restored, so it runs nothing
+	why   string   // this build differs
+
+	started, stopped bool
+	recorded         *salvage
+}
+
+// NewRecovery begins a recovery at a session's last keyframe.
+func NewRecovery(game *Game, keyframe *bus.Keyframe) (*Recovery, error) {
+	im, err := decodeImage(keyframe)
+	if err != nil {
+		return nil, err
+	}
+	r := &Recovery{game: game, started: im.Core.Ready && !im.Core.Salvaging, stopped: im.Core.Stopped, recorded: newSalvage(im)}
+	if r.stopped {
+		return r, nil
+	}
+	r.recorded.take(keyframe.Records, nil)
+	if r.m, err = Restore(game, keyframe); err != nil {
+		r.stuck, r.why = true, err.Error()
+		r.m, err = emptied(game, im)
+	} else if !maps.Equal(r.m.versions(), im.Core.Types) {
+		r.why = "its component types have changed"
+	}
+	return r, err
+}
+
+// Apply takes the session's next step.
+func (r *Recovery) Apply(step *bus.Step) {
+	for i := range step.Messages {
+		if m := &step.Messages[i]; m.Source == bus.SourceHost {
+			r.started, r.stopped = r.started || m.Topic == Started.Topic(), r.stopped || m.Topic == Stopped.Topic()
+		}
+	}
+	r.recorded.apply(step)
+	if r.m == nil || r.stuck {
+		return
+	}
+	if r.why == "" {
+		r.m.core.Seq = step.Input().Seq - 1
+	}
+	again, err := r.m.Step(step.Time, step.Input())
+	if r.why == "" && (err != nil || !slices.EqualFunc(step.Messages, again.Messages, sameMessage) || !r.sameCapture(step)) {
+		r.why = fmt.Sprintf("it handles %s at seq %d differently", step.Input().Topic, step.Input().Seq)
+	}
+}
+
+func sameMessage(a, b bus.Message) bool {
+	return a.Topic == b.Topic && a.Kind == b.Kind && a.From == b.From && a.To == b.To && a.Deferred == b.Deferred &&
+		(a.Err == nil) == (b.Err == nil) && bytes.Equal(a.Data, b.Data)
+}
+
+func (r *Recovery) sameCapture(step *bus.Step) bool {
+	if !step.Captured {
+		return true
+	}
+	again, err := r.m.Capture()
+	return err == nil && slices.EqualFunc(step.Capture, again, func(a, b state.Record) bool {
+		return a.ID == b.ID && a.Scene == b.Scene && bytes.Equal(a.State, b.State)
+	})
+}
+
+// Started reports whether the session got as far as its first scene. One that
+// did not has nothing to recover: look at the session before it.
+func (r *Recovery) Started() bool { return r.started }
+
+// Crashed reports whether the session ended without stopping in order.
+func (r *Recovery) Crashed() bool { return !r.stopped }
+
+// Rebuilt says why the game must be rebuilt, or is empty if it can be resumed exactly.
+func (r *Recovery) Rebuilt() string {
+	if r.stopped {
+		return ""
+	}
+	return r.why
+}
+
+// Next returns the machine of the next session, whose seqs follow lastSeq, and
+// its first inputs. Each waits until the machine is not [Machine.Busy], apart
+// from the first.
+func (r *Recovery) Next(lastSeq uint64, boot BootOptions, resume ResumeOptions) (m *Machine, inputs []bus.Message, err error) {
+	if r.started && !r.stopped && r.why == "" {
+		r.m.core.Seq = max(r.m.core.Seq, lastSeq)
+		return r.m, []bus.Message{ResumeInput(resume)}, nil
+	}
+	if m, err = NewMachine(r.game); err != nil {
+		return nil, nil, err
+	}
+	inputs = []bus.Message{BootInput(boot)}
+	if r.started && !r.stopped {
+		if inputs[0].Blob, err = r.recorded.reading(r.m); err != nil {
+			return nil, nil, err
+		}
+		resume.Rebuilt = true
+		inputs = append(append(inputs, r.recorded.inputs()...), ResumeInput(resume))
+	} else {
+		r.recorded.settle()
+	}
+	m.core.Seq, m.core.Once = lastSeq, r.recorded.once
+	m.core.Once.abandon()
+	return m, inputs, nil
+}
+
+// emptied returns a machine with a keyframe's world and timers, and none of its components.
+func emptied(game *Game, im *image) (*Machine, error) {
+	m, err := NewMachine(game)
+	if err != nil {
+		return nil, err
+	}
+	m.core.World, m.core.GameTime, m.core.Now = im.Core.World, im.Core.GameTime, im.Core.Now
+	for id, timers := range im.Timers {
+		for i := range timers {
+			timers[i].At -= m.clockOf(timers[i].Real)
+		}
+		if !id.IsZero() {
+			m.core.World.Parked[id] = parked{Timers: timers}
+		}
+	}
+	return m, nil
+}

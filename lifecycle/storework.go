@@ -1,0 +1,154 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/state"
+)
+
+// The machine's own tasks. No game's task can have a dot in its name.
+const (
+	fetchTask  = "scene.fetch"
+	readTask   = "save.read"
+	writeTask  = "save.write"
+	listTask   = "save.list"
+	deleteTask = "save.delete"
+)
+
+// jobWork returns the code of the task that the running job waits for.
+func (m *Machine) jobWork(t *task) workFunc {
+	j := m.core.Jobs[0]
+	slot := j.Slot
+	switch t.Name {
+	case fetchTask:
+		return fetchWork(m.game.Scenes, string(t.Input))
+	case readTask:
+		return readWork(slot, j.Kind == jobBoot, j.Optional)
+	case writeTask:
+		return m.writeWork(j)
+	case listTask:
+		return listWork(slot, j.Thumbnails)
+	}
+	return func(_ context.Context, store Store) ([]byte, error) { return nil, storeError(store.Delete(slot)) }
+}
+
+// storeError gives a store's error its code: 404 for a slot that is not there, and otherwise 500.
+func storeError(err error) error {
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return missing(err)
+	}
+	return failure{err}
+}
+
+// failure is an error with the code 500 that can still be unwrapped.
+type failure struct{ error }
+
+func (f failure) Unwrap() []error { return []error{bus.ErrFailed, f.error} }
+
+func fetchWork(scenes Scenes, scene string) workFunc {
+	return func(ctx context.Context, _ Store) ([]byte, error) {
+		if scenes.load == nil {
+			return nil, nil
+		}
+		data, err := scenes.load(ctx, scene)
+		if err != nil {
+			return nil, missing(fmt.Errorf("scene %q: %w", scene, err))
+		}
+		return data, nil
+	}
+}
+
+func readWork(name string, withProfile, optional bool) workFunc {
+	return func(_ context.Context, store Store) ([]byte, error) {
+		var read reading
+		if name != "" {
+			slot, err := store.Read(name)
+			switch {
+			case err == nil:
+				read = reading{Found: true, Game: slot.Meta.Game, Scene: slot.Meta.Scene, PlayTime: slot.Meta.PlayTime, records: slot.Records}
+			case !optional || !errors.Is(err, fs.ErrNotExist):
+				return nil, storeError(err)
+			}
+		}
+		if withProfile {
+			profile, err := store.ReadProfile()
+			if err != nil {
+				return nil, storeError(err)
+			}
+			for i := range profile {
+				profile[i].Flags |= state.Profile
+			}
+			read.records = append(read.records, profile...)
+		}
+		return read.encode()
+	}
+}
+
+func (m *Machine) writeWork(j *job) workFunc {
+	slot, err := &state.Slot{Meta: j.Meta, Records: slices.Clone(j.Records)}, error(nil)
+	switch {
+	case j.Vetoed:
+		slot.Records, err = encodeAll(m.in("", func(c *component) bool { return c.inSaves() && c.Flags&state.Profile != 0 }), (*component).saved)
+	case j.Cut == 0:
+		slot, err = m.snapshot(j.Slot, j.Meta)
+	}
+	vetoed, keep := j.Vetoed, 0
+	if j.Slot == autoSlot && !m.core.FromAuto {
+		keep = keptAutosaves
+	}
+	return func(_ context.Context, store Store) ([]byte, error) {
+		if err != nil {
+			return nil, failure{err}
+		}
+		var profile []state.Record
+		slot.Records, profile = splitProfile(slot.Records)
+		if size := sizeOf(slot.Records) + sizeOf(profile); size > maxTaskResult {
+			return nil, bus.ErrTooLarge.Withf("the game has %d MiB of state, and a load takes at most %d MiB", size>>20, maxTaskResult>>20)
+		}
+		if len(profile) > 0 {
+			if err := store.WriteProfile(profile); err != nil {
+				return nil, failure{err}
+			}
+		}
+		if vetoed {
+			return nil, nil
+		}
+		if err := store.Write(slot, keep); err != nil {
+			return nil, failure{err}
+		}
+		return nil, nil
+	}
+}
+
+// sizeOf is at least what records take in a list.
+func sizeOf(records []state.Record) int {
+	size := 0
+	for i := range records {
+		size += 48 + len(records[i].State)
+		if i == 0 || records[i].Type != records[i-1].Type || records[i].Scene != records[i-1].Scene {
+			size += len(records[i].Type) + len(records[i].Scene) + len(records[i].Process)
+		}
+	}
+	return size
+}
+
+func listWork(only string, thumbnails bool) workFunc {
+	return func(_ context.Context, store Store) ([]byte, error) {
+		slots, err := store.List()
+		if err != nil && len(slots) == 0 {
+			return nil, failure{err} // one damaged slot must not empty a menu
+		}
+		slots = slices.DeleteFunc(slots, func(meta state.Meta) bool { return only != "" && meta.Slot != only })
+		for i := range slots {
+			if slots[i].Types = nil; !thumbnails {
+				slots[i].Thumbnail = nil
+			}
+		}
+		return bus.Encode(slots)
+	}
+}
