@@ -18,6 +18,7 @@ type loop struct {
 	at inspector.Cursor
 
 	results []ast.Expr          // what the turns add to
+	filled  []ast.Expr          // the maps and slices whose elements they set
 	flags   map[string]ast.Expr // the constant that each flag is set to
 	tallied []ast.Expr          // the mentions of results that add to them
 	exits   []ast.Stmt
@@ -97,6 +98,9 @@ func (l *loop) commutes(at inspector.Cursor, target ast.Expr, op token.Token, va
 	default:
 		return false
 	}
+	if l.fillsMap(target) {
+		l.filled = append(l.filled, target.(*ast.IndexExpr).X)
+	}
 	l.changes = true
 	l.results, l.tallied = append(l.results, target), append(l.tallied, target)
 	return true
@@ -142,18 +146,23 @@ func (l *loop) isOwn(target ast.Expr) bool {
 	if v == nil || v.Name() == "_" {
 		return same(target, ast.NewIdent("_"))
 	}
-	if l.Pos() <= v.Pos() && v.Pos() < l.End() {
+	if l.declares(v) {
 		l.changes = l.changes || shared
 		return true
 	}
-	keyed := false
-	ast.Inspect(target, func(n ast.Node) bool {
-		index, ok := n.(*ast.IndexExpr)
-		keyed = keyed || ok && l.Key != nil && same(index.Index, l.Key)
-		return true
-	})
-	l.changes = l.changes || keyed
-	return keyed
+	for n := range ast.Preorder(target) {
+		if l.isEntry(n) {
+			l.changes, l.filled = true, append(l.filled, n.(*ast.IndexExpr).X)
+			return true
+		}
+	}
+	return false
+}
+
+// isEntry reports whether n is an element under the loop's key.
+func (l *loop) isEntry(n ast.Node) bool {
+	index, ok := n.(*ast.IndexExpr)
+	return ok && l.Key != nil && same(index.Index, l.Key)
 }
 
 // callCommutes reports whether a call leaves no trace outside the turn's own entry.
@@ -207,11 +216,11 @@ func (l *loop) checkRead(at inspector.Cursor) string {
 	if !ok || at.ParentEdgeKind() == edge.SelectorExpr_Sel || slices.Contains(l.tallied, e) {
 		return ""
 	}
-	measured := isBuiltin(l.passedTo(at), "len")
-	for _, result := range l.results {
-		if index, ok := result.(*ast.IndexExpr); same(e, result) || measured && ok && same(e, index.X) {
-			return "reads " + types.ExprString(e) + " while it changes"
-		}
+	isRead := func(other ast.Expr) bool { return same(e, other) }
+	element, _ := at.Parent().Node().(ast.Expr)
+	ownElement := l.isEntry(element) || slices.Contains(l.tallied, element) || isBuiltin(l.passedTo(at), "delete")
+	if slices.ContainsFunc(l.results, isRead) || !ownElement && slices.ContainsFunc(l.filled, isRead) {
+		return "reads " + types.ExprString(e) + " while it changes"
 	}
 	return ""
 }
@@ -229,13 +238,15 @@ func (l *loop) checkExits() string {
 	return ""
 }
 
-func (l *loop) variesByTurn(e ast.Expr) (varies bool) {
-	ast.Inspect(e, func(n ast.Node) bool {
-		if name, ok := n.(*ast.Ident); ok && l.TypesInfo.Uses[name] != nil {
-			declared := l.TypesInfo.Uses[name].Pos()
-			varies = varies || l.Pos() <= declared && declared < l.End()
+func (l *loop) variesByTurn(e ast.Expr) bool {
+	for n := range ast.Preorder(e) {
+		if name, ok := n.(*ast.Ident); ok && l.declares(l.TypesInfo.Uses[name]) {
+			return true
 		}
-		return true
-	})
-	return varies
+	}
+	return false
+}
+
+func (l *loop) declares(object types.Object) bool {
+	return object != nil && l.Pos() <= object.Pos() && object.Pos() < l.End()
 }
