@@ -162,3 +162,24 @@ func TestPollThatFindsNothingEndsEmpty(t *testing.T) {
 	assert.Empty(t, reply.Data)
 	assert.Equal(t, "1", reply.Header.Get(nats.HeaderLast))
 }
+
+// The client's connection stays up, as it does on a cluster, and the old host never answers again.
+func TestClientCarriesOnWithAHostThatTakesOver(t *testing.T) {
+	g := hosttest.Start(t)
+	c := connect(t, g, client.Options{})
+	_, err := c.Call(t.Context(), plain)
+	require.NoError(t, err)
+
+	require.NoError(t, g.Gateway().Close())
+	swallowed, err := g.Mount.Conn().SubscribeSync(g.Subjects.Batch())
+	require.NoError(t, err)
+	require.NoError(t, g.Mount.Conn().Flush())
+	require.NoError(t, c.Send(plain))
+	_, err = swallowed.NextMsg(hosttest.Timeout)
+	require.NoError(t, err)
+
+	g.Serve(t, nats.Options{LastSeq: 1})
+	reply, err := c.Call(t.Context(), plain)
+	require.NoError(t, err)
+	assert.EqualValues(t, 3, reply.Seq)
+}

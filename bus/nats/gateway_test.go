@@ -88,7 +88,7 @@ func TestRefusalWithoutReplySubjectIsCounted(t *testing.T) {
 	c := g.Owner(t)
 	require.NoError(t, c.Publish("app.a.b.c", nil))
 	c.Ask("app.test.fine", "")
-	assert.EqualValues(t, 1, g.Gateway.Refused())
+	assert.EqualValues(t, 1, g.Gateway().Refused())
 }
 
 func TestEveryMessageIsPublishedOnceInLogOrder(t *testing.T) {
@@ -141,7 +141,7 @@ func TestNobodyReachesSubscribersUnlogged(t *testing.T) {
 	msg := next()
 	assert.Equal(t, "app.test.forged", msg.Subject)
 	assert.Equal(t, natsgo.Header{"Reprise-Seq": {"1"}, "Reprise-Kind": {"event"}, "Reprise-Cause": {"0"}, "Reprise-Source": {"owner"}}, msg.Header)
-	assert.EqualValues(t, 6, g.Gateway.Refused())
+	assert.EqualValues(t, 6, g.Gateway().Refused())
 }
 
 func TestOwnerCannotListenInTheHostsPlace(t *testing.T) {

@@ -88,7 +88,7 @@ func TestClosedGameFreesItsNamespaceAndLeavesTheOthers(t *testing.T) {
 		c := g.Owner(t)
 		closed := c.StatusChanged(natsgo.CLOSED)
 		assert.Equal(t, "1", c.Ask(namespace+".test.x", "").Header.Get(nats.HeaderSeq))
-		require.NoError(t, g.Gateway.Close())
+		require.NoError(t, g.Gateway().Close())
 		g.Mount.Close()
 		<-closed
 		assert.Error(t, tryConnect(g.Mount.URL()))

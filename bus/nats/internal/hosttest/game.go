@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/bus/nats"          //nolint:depguard // only tests import this package
 	"github.com/reprise/reprise/bus/nats/embedded" //nolint:depguard // only tests import this package
+	"github.com/reprise/reprise/internal/block"
 )
 
 // Timeout is how long a test waits for what must come.
@@ -21,8 +22,10 @@ type Game struct {
 	*Host
 	Server   *embedded.Server
 	Mount    *embedded.Mount
-	Gateway  *nats.Gateway
 	Subjects nats.Subjects
+
+	serving sync.Mutex
+	gateway *nats.Gateway
 }
 
 // Server starts a server that lasts as long as the test.
@@ -46,20 +49,36 @@ func On(t testing.TB, server *embedded.Server, o nats.Options) *Game {
 		return password == g.Password(user)
 	}})
 	require.NoError(t, err)
-	o.Interest = g.Mount.Interest
-	g.Gateway, err = nats.Serve(g.Mount.Conn(), g.Host, o)
-	require.NoError(t, err)
+	g.Serve(t, o)
 
 	stop := make(chan struct{})
 	var committer sync.WaitGroup
-	committer.Go(func() { g.Commit(g.Gateway.Publish, stop) })
+	committer.Go(func() { g.Commit(func(b block.Block) { g.Gateway().Publish(b) }, stop) })
 	t.Cleanup(func() {
 		close(stop)
 		committer.Wait()
-		_ = g.Gateway.Close() // the test may have closed the connection
+		_ = g.Gateway().Close() // the test may have closed the connection
 		g.Mount.Close()
 	})
 	return g
+}
+
+// Serve puts the host behind a new gateway.
+func (g *Game) Serve(t testing.TB, o nats.Options) {
+	t.Helper()
+	g.serving.Lock()
+	defer g.serving.Unlock()
+	o.Interest = g.Mount.Interest
+	var err error
+	g.gateway, err = nats.Serve(g.Mount.Conn(), g.Host, o)
+	require.NoError(t, err)
+}
+
+// Gateway returns the newest gateway.
+func (g *Game) Gateway() *nats.Gateway {
+	g.serving.Lock()
+	defer g.serving.Unlock()
+	return g.gateway
 }
 
 // Password returns a player's password for this game.
