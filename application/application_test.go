@@ -91,7 +91,7 @@ func story(t *testing.T, g *gametest.Game, topics ...string) []string {
 			var report lifecycle.TaskReport
 			require.NoError(t, bus.Decode(m.Data, &report))
 			lines = append(lines, report.Name)
-		} else if slices.Contains(topics, m.Topic) {
+		} else if m.Kind != bus.KindAnswer && slices.Contains(topics, m.Topic) {
 			lines = append(lines, m.Topic)
 		}
 	}

@@ -27,11 +27,11 @@ type Store interface {
 // Work is one run of a task, for the machine's driver to carry out. It shares
 // nothing with the machine, so it may run on any goroutine.
 type Work struct {
-	ID   uint64
-	Name string
+	ID       uint64
+	Name     string
+	Deadline time.Duration
 
-	deadline time.Duration
-	run      workFunc
+	run workFunc
 }
 
 type workFunc func(context.Context, Store) ([]byte, error)
@@ -73,7 +73,7 @@ func (m *Machine) codeOf(t *task) workFunc {
 // deadline, or when ctx ends, even if the task's code does not. progress gets
 // the inputs that [Progress] makes, until Run returns.
 func (w *Work) Run(ctx context.Context, store Store, progress func(bus.Message)) bus.Message {
-	ctx, cancel := context.WithTimeout(ctx, w.deadline)
+	ctx, cancel := context.WithTimeout(ctx, w.Deadline)
 	defer cancel()
 	meter := &meter{work: w, send: progress}
 	defer meter.stop()
@@ -97,13 +97,16 @@ func (w *Work) Run(ctx context.Context, store Store, progress func(bus.Message))
 	}
 }
 
+// Fail returns the input that ends the task with an error, in place of running it.
+func (w *Work) Fail(err error) bus.Message { return w.result(nil, err) }
+
 func (w *Work) result(output []byte, err error) bus.Message {
 	_, panicked := errors.AsType[*panicError](err)
 	switch {
 	case len(output) > maxTaskResult:
 		output, err = nil, bus.ErrTooLarge.Withf("task %q gave %d bytes, and the limit is %d MiB", w.Name, len(output), maxTaskResult>>20)
 	case errors.Is(err, context.DeadlineExceeded):
-		err = bus.ErrTimeout.Withf("task %q missed its deadline of %v", w.Name, w.deadline)
+		err = bus.ErrTimeout.Withf("task %q missed its deadline of %v", w.Name, w.Deadline)
 	case panicked:
 		err = bus.ErrFailed.Withf("%v", err)
 	}

@@ -1,0 +1,128 @@
+package gametest
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reprise/reprise/application"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/state"
+)
+
+// VerifyLogs replays every log and report in a folder and those under it. It
+// fails the test for each that this build plays differently, or if there is none.
+func VerifyLogs(t TB, game *lifecycle.Game, dir string) {
+	t.Helper()
+	paths, err := replay.Find(dir)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	for _, path := range paths {
+		verifyLog(t, game, path)
+	}
+}
+
+func verifyLog(t TB, game *lifecycle.Game, path string) {
+	t.Helper()
+	log, err := replay.Open(path)
+	if err != nil {
+		t.Errorf("%v", err)
+		return
+	}
+	defer log.Close()
+	// One worker, since a test's game may well write to the test's variables.
+	switch result, err := replay.Verify(context.Background(), game, log, replay.VerifyOptions{Deep: true, Workers: 1}); {
+	case err != nil:
+		t.Errorf("%v", err)
+	case !result.OK:
+		t.Errorf("%s does not replay:\n%v", path, result)
+	}
+}
+
+// CheckSaves loads every slot and profile (*.db) in a folder and those under it,
+// and enters each scene that a slot has state for. It fails the test for each
+// record that this build cannot restore, start or find a component for, or if
+// there is no file. The files are only read.
+func CheckSaves(t TB, game *lifecycle.Game, dir string) {
+	t.Helper()
+	found := false
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.EqualFold(filepath.Ext(name), ".db") && !strings.HasPrefix(entry.Name(), ".") {
+			found = true
+			path := filepath.Join(dir, name)
+			for _, problem := range checkSave(t, application.Ensure(game), path) {
+				t.Errorf("%s: %v", path, problem)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatalf("%s: %v", dir, err)
+	}
+	if !found {
+		t.Fatalf("%s holds no saves: copy some from the saves folder of a game's data folder", dir)
+	}
+}
+
+func checkSave(t TB, game *lifecycle.Game, path string) []error {
+	t.Helper()
+	slot, err := savestore.ReadFile(path)
+	if err != nil {
+		return []error{err}
+	}
+	if _, errs := lifecycle.Upgrade(game, slot); len(errs) > 0 {
+		return errs
+	}
+	dir := t.TempDir()
+	if err := install(savestore.New(dir), slot); err != nil {
+		return []error{err}
+	}
+	g := Start(t, game, Dir(dir), MayStop(), NoReplay())
+	defer g.end()
+	for _, scene := range scenesOf(slot) {
+		if g.Err() != nil || slices.Contains(g.machine.Status().Scenes, scene) {
+			continue
+		}
+		if err := Try(g, lifecycle.LoadScene, lifecycle.SceneRequest{Scene: scene}); err != nil && g.Err() == nil {
+			return []error{err}
+		}
+	}
+	if g.Err() != nil {
+		return []error{g.Err()}
+	}
+	var errs []error
+	for _, absent := range Heard(g, lifecycle.Absent) {
+		for _, r := range absent.Records {
+			errs = append(errs, fmt.Errorf("%s %v (scene %q) is saved, and this build does not register it", r.Type, r.ID, absent.Scene))
+		}
+	}
+	return errs
+}
+
+// install makes a slot the one that a game in the store's folder starts with.
+func install(store *savestore.Store, slot *state.Slot) error {
+	if slices.ContainsFunc(slot.Records, func(r state.Record) bool { return r.Flags&state.Profile != 0 }) {
+		return store.WriteProfile(slot.Records)
+	}
+	slot.Meta.Slot = "auto"
+	return store.Write(slot, 0)
+}
+
+// scenesOf returns the scenes in which the host has records.
+func scenesOf(slot *state.Slot) []string {
+	var scenes []string
+	for _, r := range slot.Records {
+		if r.Scene != "" && r.Process == "" {
+			scenes = append(scenes, r.Scene)
+		}
+	}
+	slices.Sort(scenes)
+	return slices.Compact(scenes)
+}

@@ -1,0 +1,151 @@
+package gametest
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/lifecycle"
+)
+
+// maxInputs stops a game that keeps itself busy for ever at one instant.
+const maxInputs = 200_000
+
+// The machine's own tasks, for [Game.Hold] and [Game.Fail].
+const (
+	SceneLoader = "scene.fetch"
+	SaveReader  = "save.read" // boot reads the profile and the autosave with it
+	SaveWriter  = "save.write"
+)
+
+// pendingTask is a task that has been started and has not run yet.
+type pendingTask struct {
+	*lifecycle.Work
+	expires time.Duration
+}
+
+// Now returns the real time on the logged clock, which starts at boot.
+func (g *Game) Now() time.Duration { return g.now }
+
+// Advance lets real time pass. Each tick and timer fires at its exact moment,
+// and a held task whose deadline passes times out.
+func (g *Game) Advance(d time.Duration) {
+	g.t.Helper()
+	if d < 0 {
+		g.t.Fatalf("time cannot advance by %v", d)
+	}
+	end := g.now + d
+	for g.now < end {
+		next := end
+		if at, ok := g.machine.NextDue(); ok {
+			next = min(next, at)
+		}
+		for _, task := range g.tasks {
+			next = min(next, task.expires)
+		}
+		g.now = next
+		g.settle()
+	}
+}
+
+// Tick advances time by the length of n ticks.
+func (g *Game) Tick(n int) {
+	g.t.Helper()
+	g.Advance(time.Duration(n) * (time.Second / time.Duration(cmp.Or(g.game.TickRate, 60))))
+}
+
+// Hold keeps the tasks of these names from running, until [Game.Release].
+func (g *Game) Hold(tasks ...string) { g.hold = append(g.hold, tasks...) }
+
+// Release runs the held tasks of these names, oldest first, and stops holding
+// them. With no names it releases all.
+func (g *Game) Release(tasks ...string) {
+	g.t.Helper()
+	g.hold = slices.DeleteFunc(g.hold, func(name string) bool { return len(tasks) == 0 || slices.Contains(tasks, name) })
+	g.settle()
+}
+
+// Held returns the names of the tasks that wait to be released, oldest first.
+func (g *Game) Held() []string {
+	var names []string
+	for _, task := range g.tasks {
+		names = append(names, task.Name)
+	}
+	return names
+}
+
+// Fail ends the oldest held task of a name with an error, without running it.
+func (g *Game) Fail(task string, err error) {
+	g.t.Helper()
+	work := g.takeTask(func(p pendingTask) bool { return p.Name == task })
+	if work == nil {
+		g.t.Fatalf("no task %q is held; these are: %q", task, g.Held())
+	}
+	g.step(work.Fail(err), nil)
+	g.settle()
+}
+
+// settle runs the game until it needs more time, or the test.
+func (r *run) settle() {
+	r.t.Helper()
+	for r.stepOnce() {
+		continue
+	}
+	r.inputs = 0
+}
+
+func (r *run) stepOnce() bool {
+	r.t.Helper()
+	if len(r.unsent) > 0 && !r.machine.Busy() {
+		request := r.unsent[0]
+		r.unsent = r.unsent[1:]
+		r.step(request.input, request)
+	} else if work := r.takeTask(func(p pendingTask) bool { return !slices.Contains(r.hold, p.Name) }); work != nil {
+		r.runTask(work)
+	} else if work := r.takeTask(func(p pendingTask) bool { return p.expires <= r.now }); work != nil {
+		r.step(work.Fail(context.DeadlineExceeded), nil)
+	} else if due, ok := r.machine.Due(r.now); ok {
+		r.step(due, nil)
+	} else {
+		return false
+	}
+	return true
+}
+
+func (r *run) runTask(work *lifecycle.Work) {
+	r.t.Helper()
+	var inputs []bus.Message
+	result := work.Run(context.Background(), r.store, func(progress bus.Message) { inputs = append(inputs, progress) })
+	for _, in := range append(inputs, result) {
+		r.step(in, nil)
+	}
+}
+
+// takeTask removes and returns the oldest task that is wanted, or nil.
+func (r *run) takeTask(wanted func(pendingTask) bool) *lifecycle.Work {
+	i := slices.IndexFunc(r.tasks, wanted)
+	if i < 0 {
+		return nil
+	}
+	work := r.tasks[i].Work
+	copy(r.tasks[1:], r.tasks[:i]) // costs no more than the search did
+	r.tasks = r.tasks[1:]
+	return work
+}
+
+// takeWork notes the tasks that the last step started and dropped.
+func (r *run) takeWork() {
+	started, dropped := r.machine.Work()
+	for _, work := range started {
+		r.tasks = append(r.tasks, pendingTask{work, r.now + work.Deadline})
+	}
+	if len(dropped) > 0 || r.machine.Done() {
+		dropped = slices.Sorted(slices.Values(dropped))
+		r.tasks = slices.DeleteFunc(r.tasks, func(p pendingTask) bool {
+			_, found := slices.BinarySearch(dropped, p.ID)
+			return found || r.machine.Done()
+		})
+	}
+}
