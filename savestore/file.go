@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -14,9 +15,6 @@ import (
 	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/state"
 )
-
-// lockName is the file by which the writers in a folder take turns.
-const lockName = ".save.lock"
 
 // File is the place of one slot. Its methods are for tools: none of them loses
 // what was there. Backups lie beside the file, as NAME.db.1.bak, NAME.db.2.bak
@@ -132,7 +130,7 @@ func withLock(dir string, run func() error) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
 	defer cancel()
-	lock := flock.New(filepath.Join(dir, lockName))
+	lock := folderLock(dir)
 	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		return errBusy()
 	} else if err != nil {
@@ -140,4 +138,13 @@ func withLock(dir string, run func() error) error {
 	}
 	defer lock.Close()
 	return run()
+}
+
+// folderLock returns the lock by which the writers in dir take turns. It is on
+// the folder itself where the system allows, so that it leaves nothing behind.
+func folderLock(dir string) *flock.Flock {
+	if runtime.GOOS == "windows" {
+		return flock.New(filepath.Join(dir, ".save.lock"))
+	}
+	return flock.New(dir, flock.SetFlag(os.O_RDONLY))
 }

@@ -117,6 +117,9 @@ func checksum(bucketHash uint64, id, body []byte) uint64 {
 	return xxh3.HashSeed(id, bucketHash^xxh3.Hash(body))
 }
 
+// maxValueOverhead bounds what a record's value holds besides names and state.
+const maxValueOverhead = sumSize + 1 + 2*binary.MaxVarintLen64 + 2*binary.MaxVarintLen16
+
 // appendBody appends what follows the checksum in a record's value.
 func appendBody(buf []byte, r *state.Record) []byte {
 	buf = binary.AppendVarint(append(buf, byte(r.Flags)), int64(r.Version))

@@ -1,7 +1,6 @@
 package savestore
 
 import (
-	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -110,7 +109,7 @@ func contentsOf(slot *state.Slot) (*contents, error) {
 // keys. SaveIDs are evenly spread, so dealing them out by their first bits
 // leaves very little to compare.
 func sortByID(entries []entry) []entry {
-	width := min(bits.Len(uint(len(entries))), 16)
+	width := min(bits.Len(uint(len(entries))), 18)
 	pile := func(e *entry) uint32 { return binary.BigEndian.Uint32(e.id[:]) >> (32 - width) }
 	next := make([]uint32, 1<<width+1)
 	for i := range entries {
@@ -128,7 +127,7 @@ func sortByID(entries []entry) []entry {
 	start := uint32(0)
 	for _, end := range next[:len(next)-1] {
 		if end-start > 1 {
-			slices.SortFunc(sorted[start:end], func(a, b entry) int { return bytes.Compare(a.id[:], b.id[:]) })
+			slices.SortFunc(sorted[start:end], func(a, b entry) int { return a.id.Compare(b.id) })
 		}
 		start = end
 	}

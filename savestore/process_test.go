@@ -117,7 +117,7 @@ func TestKilledSaveLeavesAWholeSlot(t *testing.T) {
 			requireHolds(t, store, want)
 		}
 	}
-	assert.LessOrEqual(t, len(snapshot(t, store)), 7, "three slots, the lock and at most three temporary files")
+	assert.LessOrEqual(t, len(snapshot(t, store)), 6, "three slots and at most three temporary files")
 }
 
 func TestFailingDiskHarmsNoSlot(t *testing.T) {

@@ -15,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
@@ -78,6 +77,9 @@ func snapshot(t *testing.T, store *Store) map[string]string {
 	require.NoError(t, err)
 	files := map[string]string{}
 	for _, entry := range entries {
+		if entry.Name() == ".save.lock" {
+			continue
+		}
 		data, err := os.ReadFile(filepath.Join(store.saves(), entry.Name()))
 		require.NoError(t, err)
 		files[entry.Name()] = string(data)
@@ -144,7 +146,13 @@ func TestOnlyChangedRecordsAreRewritten(t *testing.T) {
 	slot.Records[17].State = []byte{1}
 	require.NoError(t, New(store.dir).Write(slot, 0))
 	after := snapshot(t, store)["auto.db"]
-	assert.True(t, before[2*pageSize*2:] == after[2*pageSize*2:len(before)], "the old records were rewritten")
+	changed := 0
+	for at := 0; at < len(before); at += pageSize {
+		if before[at:at+pageSize] != after[at:at+pageSize] {
+			changed++
+		}
+	}
+	assert.LessOrEqual(t, changed, 8, "of %d pages", len(before)/pageSize)
 	assert.LessOrEqual(t, len(after)-len(before), 8*pageSize)
 	requireHolds(t, store, slot)
 }
@@ -264,7 +272,7 @@ func TestRotation(t *testing.T) {
 		}
 		assert.Equal(t, map[string]uint64{name: 5, name + "-1": 4, name + "-2": 3, name + "-3": 2}, seqs(t, store))
 		requireHolds(t, store, randomSlot(name+"-2", 3, 5))
-		assert.Len(t, snapshot(t, store), 5, "four slots and the lock")
+		assert.Len(t, snapshot(t, store), 4, "temporary files are left")
 
 		require.NoError(t, store.Delete(name+"-2"))
 		require.NoError(t, store.Write(randomSlot(name, 6, 5), 3))
@@ -353,7 +361,7 @@ func TestLockWaitsAreBounded(t *testing.T) {
 	require.ErrorIs(t, store.Write(slot, 0), ErrBusy)
 	require.NoError(t, db.Close())
 
-	lock := flock.New(filepath.Join(store.saves(), lockName))
+	lock := folderLock(store.saves())
 	require.NoError(t, lock.Lock())
 	require.ErrorIs(t, store.Write(slot, 0), ErrBusy)
 	requireHolds(t, store, slot)

@@ -14,7 +14,7 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// newFill is how full the pages of a new bucket are: records can grow a little
+// newFill is how full the pages of a new file are: records can grow a little
 // before a page splits.
 const newFill = 0.95
 
@@ -67,7 +67,9 @@ func (f File) update(next *contents, edits []edit, records []state.Record, oldSi
 		}
 		defer db.Close()
 		db.AllocSize = 0 // a slot is a file to share: grow it no more than needed
-		return db.Update(func(tx *bolt.Tx) error { return apply(tx, &next.head, edits, records) })
+		return db.Update(func(tx *bolt.Tx) error {
+			return encodeBatch(edits, records, true).apply(tx, &next.head, bolt.DefaultFillPercent)
+		})
 	})
 }
 
@@ -109,67 +111,26 @@ func build(path string, c *contents, records []state.Record) error {
 	}
 	c.head.Stamp = 1
 	edits, _ := c.editsFrom(&contents{})
-	if err = db.Update(func(tx *bolt.Tx) error { return apply(tx, &c.head, edits, records) }); err == nil {
+	// Nobody reads this file yet, so it can be written in many transactions,
+	// each while the next is being encoded.
+	batches := make(chan batch, 1)
+	go func() {
+		defer close(batches)
+		for first := true; first || len(edits) > 0; first = false {
+			var taken []edit
+			taken, edits = takeBatch(edits)
+			batches <- encodeBatch(taken, records, len(edits) == 0)
+		}
+	}()
+	for b := range batches {
+		if err == nil {
+			err = db.Update(func(tx *bolt.Tx) error { return b.apply(tx, &c.head, newFill) })
+		}
+	}
+	if err == nil {
 		err = db.Sync()
 	}
 	return errors.Join(err, db.Close())
-}
-
-func apply(tx *bolt.Tx, h *head, edits []edit, records []state.Record) error {
-	var values arena
-	for _, e := range edits {
-		if err := e.apply(tx, records, &values); err != nil {
-			return fmt.Errorf("scene %q: %w", e.scene, err)
-		}
-	}
-	encoded, err := h.encode()
-	if err != nil {
-		return err
-	}
-	bucket, err := tx.CreateBucketIfNotExists([]byte(headBucket))
-	if err != nil {
-		return err
-	}
-	return bucket.Put([]byte(headKey), encoded)
-}
-
-func (e *edit) apply(tx *bolt.Tx, records []state.Record, values *arena) (err error) {
-	name := []byte(bucketName(e.scene))
-	if e.drop {
-		return tx.DeleteBucket(name)
-	}
-	bucket := tx.Bucket(name)
-	if bucket == nil {
-		if bucket, err = tx.CreateBucket(name); err != nil {
-			return err
-		}
-		bucket.FillPercent = newFill
-	}
-	for i := range e.gone {
-		if err := bucket.Delete(e.gone[i].id[:]); err != nil {
-			return err
-		}
-	}
-	for i := range e.put {
-		put := &e.put[i]
-		if err := bucket.Put(put.id[:], values.encode(put.sum, &records[put.record])); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// arena holds the values of a transaction, which bbolt borrows until it ends.
-type arena struct{ free []byte }
-
-func (a *arena) encode(sum uint64, r *state.Record) []byte {
-	const chunk, numbers = 64 << 10, 48
-	if size := numbers + len(r.Type) + len(r.Process) + len(r.State); size > cap(a.free) {
-		a.free = make([]byte, 0, max(size, chunk))
-	}
-	value := appendBody(little.AppendUint64(a.free, sum), r)
-	a.free = value[len(value):]
-	return value
 }
 
 func remove(path string) error {

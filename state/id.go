@@ -7,6 +7,8 @@ package state
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
 	"fmt"
 
 	"github.com/google/uuid"
@@ -47,7 +49,13 @@ func MustID(text string) SaveID {
 func (id SaveID) IsZero() bool { return id == SaveID{} }
 
 // Compare orders SaveIDs by their bytes.
-func (id SaveID) Compare(other SaveID) int { return bytes.Compare(id[:], other[:]) }
+func (id SaveID) Compare(other SaveID) int {
+	order := binary.BigEndian
+	if a, b := order.Uint64(id[:8]), order.Uint64(other[:8]); a != b {
+		return cmp.Compare(a, b)
+	}
+	return cmp.Compare(order.Uint64(id[8:]), order.Uint64(other[8:]))
+}
 
 // String returns the GUID in lower case.
 func (id SaveID) String() string { return uuid.UUID(id).String() }
