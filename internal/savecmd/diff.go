@@ -1,0 +1,87 @@
+package savecmd
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/state"
+)
+
+func diffCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff SLOT SLOT",
+		Short: "Compare the game state of two slots",
+		Long:  "Compare the game state of two slots, field by field. Metadata is ignored.\nThe exit status is 1 if they differ.",
+		Example: `  reprise save diff auto-1 auto --dir data
+  reprise save diff auto from-a-player.db --dir data --type player`,
+		Args:              takes(2),
+		ValidArgsFunction: completeSlots(2),
+	}
+	only := addFilter(cmd)
+	all := cmd.Flags().Bool("all", false, "print every line, and values in full")
+	cmd.RunE = run(func(cmd *cobra.Command, args []string) error {
+		var slots [2]*state.Slot
+		for i, arg := range args {
+			var err error
+			if slots[i], err = source(cmd, arg).Read(); err != nil {
+				return err
+			}
+		}
+		diffs, err := state.DiffRecords(slots[0].Records, slots[1].Records)
+		if err != nil {
+			return fmt.Errorf("%w: %w", state.ErrDamaged, err)
+		}
+		diffs = slices.DeleteFunc(diffs, func(d state.RecordDiff) bool { return !only.match(d.ID, d.Type, d.Scene) })
+		switch out := cmd.OutOrStdout(); {
+		case cmdline.WantsJSON(cmd):
+			err = cmdline.PrintJSON(out, struct {
+				Equal   bool               `json:"equal"`
+				Records []state.RecordDiff `json:"records"`
+			}{len(diffs) == 0, append([]state.RecordDiff{}, diffs...)})
+		case len(diffs) == 0:
+			_, err = fmt.Fprintln(out, "no differences")
+		default:
+			err = printDiffs(out, diffs, abbreviator(slots[0].Records, slots[1].Records), *all)
+		}
+		if len(diffs) > 0 {
+			return cmp.Or(err, cmdline.ErrDiffers)
+		}
+		return err
+	})
+	return cmd
+}
+
+func printDiffs(out io.Writer, diffs []state.RecordDiff, short func(state.SaveID) string, all bool) error {
+	style, table := cmdline.StyleOf(out), cmdline.Table(out)
+	rows, kinds := 0, map[string]int{}
+	for _, d := range diffs {
+		kinds[d.Kind]++
+		for _, c := range d.Changes {
+			if rows++; !all && rows > maxRows {
+				continue
+			}
+			from, to := style.Red(brief(c.From, all)), style.Green(brief(c.To, all))
+			sign, field, values := style.Yellow("~"), brief([]byte(c.Field), all), from+" → "+to
+			switch d.Kind {
+			case state.Added:
+				sign, field, values = style.Green("+"), "", to
+			case state.Removed:
+				sign, field, values = style.Red("-"), "", from
+			}
+			printRow(table, sign+" "+short(d.ID), style.Cyan(cmdline.Text(d.Type)), sceneLabel(d.Scene), field, values)
+		}
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	if !all {
+		printMore(out, rows-maxRows, "change")
+	}
+	_, err := fmt.Fprintf(out, "%s changed, %d added, %d removed\n", plural(kinds[state.Changed], "record"), kinds[state.Added], kinds[state.Removed])
+	return err
+}

@@ -1,0 +1,176 @@
+package savecmd
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"github.com/goccy/go-json/jsontext"
+
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/state"
+)
+
+// writeDocument writes {"slot", "meta", "records"}, without "meta" if it is nil.
+// The gap goes before each record and each key.
+func writeDocument(w io.Writer, name string, meta *state.Meta, records []*state.Record, gap string) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	var head bytes.Buffer
+	member := func(key string, value any) error {
+		fmt.Fprintf(&head, "%s%q:", gap, key)
+		err := cmdline.PrintJSON(&head, value)
+		head.Truncate(head.Len() - 1)
+		head.WriteByte(',')
+		return err
+	}
+	err := member("slot", name)
+	if err == nil && meta != nil {
+		err = member("meta", meta)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: the slot's metadata: %w", state.ErrDamaged, err)
+	}
+	fmt.Fprintf(out, `{%s%s"records":[`, head.Bytes(), gap)
+	comma := ""
+	for _, r := range records {
+		text, err := r.MarshalJSON()
+		if err != nil {
+			return fmt.Errorf("%w: %w", state.ErrDamaged, err)
+		}
+		fmt.Fprintf(out, "%s%s%s", comma, gap, text)
+		comma = ","
+	}
+	fmt.Fprintf(out, "%s]}\n", gap)
+	return out.Flush()
+}
+
+// documentReader reads what [writeDocument] writes, however it is laid out.
+type documentReader struct {
+	text []byte
+	in   *jsontext.Decoder
+	slot state.Slot
+}
+
+// readDocument returns the slot in text. Its errors start with file:line:column.
+func readDocument(file string, text []byte) (*state.Slot, error) {
+	d := documentReader{text: text, in: jsontext.NewDecoder(bytes.NewBuffer(text))}
+	err := d.document()
+	if err == nil {
+		return &d.slot, nil
+	}
+	placed, ok := errors.AsType[*state.JSONError](err)
+	if syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); isSyntax {
+		placed = &state.JSONError{Offset: int(syntax.ByteOffset), Pointer: string(syntax.JSONPointer), Err: syntax.Err}
+	} else if !ok {
+		placed = &state.JSONError{Offset: int(d.in.InputOffset()), Pointer: string(d.in.StackPointer()), Err: err}
+	}
+	line, column := d.place(placed.Offset)
+	return nil, fmt.Errorf("%s:%d:%d: %w", file, line, column, placed)
+}
+
+func (d *documentReader) place(offset int) (line, column int) {
+	before := d.text[:min(offset, len(d.text))]
+	return 1 + bytes.Count(before, []byte("\n")), 1 + utf8.RuneCount(before[1+bytes.LastIndexByte(before, '\n'):])
+}
+
+func (d *documentReader) document() error {
+	if token, err := d.in.ReadToken(); err != nil || token.Kind() != '{' {
+		return errors.New("this is not an exported slot: want the JSON object that `save export` prints")
+	}
+	var name string
+	found := map[string]bool{}
+	for d.in.PeekKind() != '}' {
+		token, err := d.in.ReadToken()
+		if err != nil {
+			return err
+		}
+		key := token.String()
+		switch found[key] = true; key {
+		case "slot":
+			err = d.decode(&name)
+		case "meta":
+			err = d.decode(&d.slot.Meta)
+		case "records":
+			err = d.records()
+		default:
+			err = errors.New("unknown key: an exported slot has slot, meta and records")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if _, err := d.in.ReadToken(); err != nil {
+		return err
+	}
+	if !found["records"] {
+		return errors.New(`this is not an exported slot: it has no "records"`)
+	}
+	end := int(d.in.InputOffset())
+	if rest := bytes.TrimLeft(d.text[end:], " \t\r\n"); len(rest) > 0 {
+		return &state.JSONError{Offset: len(d.text) - len(rest), Err: errors.New("more text follows the slot")}
+	}
+	if found["slot"] {
+		d.slot.Meta.Slot = name
+	}
+	return nil
+}
+
+// value returns the next value and its offset.
+func (d *documentReader) value() (raw []byte, start int, err error) {
+	raw, err = d.in.ReadValue()
+	return raw, int(d.in.InputOffset()) - len(raw), err
+}
+
+func (d *documentReader) decode(target any) error {
+	raw, start, err := d.value()
+	if err != nil {
+		return err
+	}
+	var compact bytes.Buffer // so that the layout stays out of custom fields
+	if err := json.Compact(&compact, raw); err != nil {
+		return err
+	}
+	strict := json.NewDecoder(&compact)
+	strict.DisallowUnknownFields()
+	if err = strict.Decode(target); err == nil {
+		return nil
+	}
+	return &state.JSONError{Offset: start, Pointer: string(d.in.StackPointer()), Err: err}
+}
+
+func (d *documentReader) records() error {
+	if token, err := d.in.ReadToken(); err != nil {
+		return err
+	} else if token.Kind() != '[' {
+		return errors.New("want a list of records")
+	}
+	starts := map[state.SaveID]int{}
+	for d.in.PeekKind() != ']' {
+		raw, start, err := d.value()
+		if err != nil {
+			return err
+		}
+		var r state.Record
+		fault, _ := errors.AsType[*state.JSONError](r.UnmarshalJSON(raw))
+		switch first, repeated := starts[r.ID]; {
+		case fault != nil:
+		case len(r.State) == 0:
+			fault = &state.JSONError{Err: errors.New(`the record has no "state"`)}
+		case r.Type == "" || r.Version < 0:
+			fault = &state.JSONError{Err: errors.New("the record needs a type, and a version that is not negative")}
+		case repeated:
+			line, _ := d.place(first)
+			fault = &state.JSONError{Err: fmt.Errorf("the SaveID %s is also that of the record on line %d", r.ID, line)}
+		}
+		if fault != nil {
+			return &state.JSONError{Offset: start + fault.Offset, Pointer: string(d.in.StackPointer()) + fault.Pointer, Err: fault.Err}
+		}
+		starts[r.ID], d.slot.Records = start, append(d.slot.Records, r)
+	}
+	_, err := d.in.ReadToken()
+	return err
+}

@@ -1,0 +1,98 @@
+package savecmd
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/application"
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+// migration is what `save migrate --json` prints.
+type migration struct {
+	outcome
+	OK      bool               `json:"ok"`
+	DryRun  bool               `json:"dry_run"`
+	Changes []state.RecordDiff `json:"changes"`
+	Errors  []string           `json:"errors"`
+}
+
+// Migrate returns `save migrate`, which needs the game's code, for [Command].
+func Migrate(game *lifecycle.Game) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "migrate SLOT",
+		Short: "Bring a slot's records up to this build's versions",
+		Long: `Decode every record and run its migrations, as a load would, and write the result.
+If a record fails, nothing is written and the exit status is 1.`,
+		Example:           fmt.Sprintf("  %s save migrate auto --dir data --dry-run", game.Name),
+		Args:              takes(1),
+		ValidArgsFunction: completeSlots(1),
+	}
+	dryRun := cmd.Flags().Bool("dry-run", false, "show what would change, and write nothing")
+	all := cmd.Flags().Bool("all", false, "print every line, and values in full")
+	cmd.RunE = run(func(cmd *cobra.Command, args []string) error {
+		file := source(cmd, args[0])
+		result := migration{DryRun: *dryRun, Changes: []state.RecordDiff{}, Errors: []string{}}
+		var records []state.Record
+		upgrade := func(slot *state.Slot) (bool, error) {
+			result.Slot, result.Path, result.Records, records = slot.Meta.Slot, file.Path(), len(slot.Records), slot.Records
+			return result.upgrade(application.Ensure(game), slot)
+		}
+		slot, err := file.Read()
+		if err == nil && *dryRun {
+			_, err = upgrade(slot)
+		} else if err == nil {
+			result.Backup, err = file.Edit(upgrade)
+		}
+		if err == nil && len(result.Changes) > 0 && !cmdline.WantsJSON(cmd) {
+			err = printDiffs(cmd.OutOrStdout(), result.Changes, abbreviator(records), *all)
+		}
+		if err != nil {
+			return err
+		}
+		return errors.Join(report(cmd, result, result.summary(), result.Backup), result.failure(*all))
+	})
+	return cmd
+}
+
+// upgrade migrates slot in place, and reports whether to write it.
+func (m *migration) upgrade(game *lifecycle.Game, slot *state.Slot) (bool, error) {
+	if slot.Meta.Game != "" && slot.Meta.Game != game.Name {
+		return false, fmt.Errorf("the slot was saved by the game %q, and this is %q", slot.Meta.Game, game.Name)
+	}
+	upgraded, errs := lifecycle.Upgrade(game, slot)
+	for _, err := range errs {
+		m.Errors = append(m.Errors, err.Error())
+	}
+	changes, err := state.DiffRecords(slot.Records, upgraded.Records)
+	m.OK, m.Changes, *slot = len(errs) == 0, append(m.Changes, changes...), *upgraded
+	return m.OK && len(changes) > 0, err
+}
+
+func (m *migration) summary() string {
+	switch {
+	case !m.OK:
+		return "nothing was written"
+	case len(m.Changes) == 0:
+		return fmt.Sprintf("%s is up to date: its %s would load", cmdline.Text(m.Slot), plural(m.Records, "record"))
+	case m.DryRun:
+		return "nothing was written: run without --dry-run to migrate"
+	}
+	return "migrated " + cmdline.Text(m.Slot)
+}
+
+func (m *migration) failure(all bool) error {
+	if m.OK {
+		return nil
+	}
+	shown := m.Errors
+	if !all && len(shown) > maxRows {
+		shown = append(shown[:maxRows:maxRows], "…")
+	}
+	return fmt.Errorf("%w: %s would not load:\n  %s", cmdline.ErrFailed, plural(len(m.Errors), "record"), strings.Join(shown, "\n  "))
+}

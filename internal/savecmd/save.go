@@ -1,0 +1,133 @@
+// Package savecmd is the `save` command, which inspects and edits slots
+// without the game's code and beside a running game.
+package savecmd
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/savestore"
+)
+
+const defaultDir = "data"
+
+// Command returns `save`, with any extra commands among its own.
+func Command(extra ...*cobra.Command) *cobra.Command {
+	commands := []*cobra.Command{
+		listCommand(), showCommand(), diffCommand(), checkCommand(),
+		exportCommand(), importCommand(), setCommand(), copyCommand(), removeCommand(),
+	}
+	save := cmdline.Group("save", "Inspect and edit saved games", append(commands, extra...)...)
+	save.Long = `Inspect and edit saved games, also while the game runs.
+
+SLOT is the name of a slot in the data folder, or the path of a slot's file.
+A command that changes a slot keeps the old file beside it, as NAME.db.1.bak.`
+	save.PersistentFlags().String("dir", defaultDir, "the game's data `folder`")
+	_ = save.MarkPersistentFlagDirname("dir") // the flag exists
+	return save
+}
+
+func dirOf(cmd *cobra.Command) string {
+	dir, _ := cmd.Flags().GetString("dir")
+	return dir
+}
+
+func storeOf(cmd *cobra.Command) *savestore.Store { return savestore.New(dirOf(cmd)) }
+
+// filesOf returns every slot of the data folder, which has to exist.
+func filesOf(cmd *cobra.Command) ([]savestore.File, error) {
+	if info, err := os.Stat(dirOf(cmd)); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("there is no data folder %s: name the game's with --dir", dirOf(cmd))
+	}
+	return storeOf(cmd).Files()
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func hasSlotExtension(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	return extension == ".db" || extension == ".bak"
+}
+
+// destination resolves a SLOT that need not exist. A slot of that very name
+// comes first, since a name can be any text.
+func destination(cmd *cobra.Command, arg string) savestore.File {
+	named := storeOf(cmd).File(arg)
+	if hasSlotExtension(arg) && !isFile(named.Path()) {
+		return savestore.At(arg)
+	}
+	return named
+}
+
+// source resolves a SLOT that should exist, whatever its file is called.
+func source(cmd *cobra.Command, arg string) savestore.File {
+	file := destination(cmd, arg)
+	bare := filepath.Base(arg) == arg && cmd.Flags().Changed("dir")
+	if !isFile(file.Path()) && isFile(arg) && !bare {
+		return savestore.At(arg)
+	}
+	return file
+}
+
+// label is what to call a slot that could not be read.
+func label(file savestore.File) string {
+	if file.Name() != "" {
+		return file.Name()
+	}
+	return file.Path()
+}
+
+// run wraps a command's work: it tells a failure from wrong use, and points
+// somebody who named a missing slot to the list.
+func run(work func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		err := work(cmd, args)
+		_, system := errors.AsType[*fs.PathError](err)
+		switch {
+		case errors.Is(err, fs.ErrNotExist) && !system:
+			return fmt.Errorf("%w\nlist the slots with: %s ls --dir %s", err, cmd.Parent().CommandPath(), dirOf(cmd))
+		case errors.Is(err, fs.ErrNotExist):
+			return err
+		case system, errors.Is(err, savestore.ErrBusy):
+			return fmt.Errorf("%w: %w", cmdline.ErrFailed, err)
+		}
+		return err
+	}
+}
+
+// takes requires exactly the arguments that a command's usage line names.
+func takes(count int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != count {
+			return fmt.Errorf("want %s, found %d\nusage: %s", plural(count, "argument"), len(args), cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// completeSlots offers slot names for the first count arguments, or for all if
+// count is negative. Where none fits, the shell offers files.
+func completeSlots(count int) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
+		if count >= 0 && len(args) >= count {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		files, _ := storeOf(cmd).Files() // offer what there is
+		for _, file := range files {
+			if name := file.Name(); strings.HasPrefix(name, typed) && name == cmdline.Text(name) {
+				names = append(names, name)
+			}
+		}
+		return names, cobra.ShellCompDirectiveDefault
+	}
+}

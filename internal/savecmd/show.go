@@ -1,0 +1,125 @@
+package savecmd
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/state"
+)
+
+func showCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "show SLOT",
+		Short: "Show the records of a slot",
+		Long:  "Show the records of a slot, one to a line. A single match is shown field by field.",
+		Example: `  reprise save show auto --dir data
+  reprise save show auto --dir data --scene cellar --type box
+  reprise save show from-a-player.db --id 6f1c`,
+		Args:              takes(1),
+		ValidArgsFunction: completeSlots(1),
+	}
+	only := addFilter(cmd)
+	all := cmd.Flags().Bool("all", false, "print every line, and values in full")
+	cmd.RunE = run(func(cmd *cobra.Command, args []string) error {
+		slot, err := source(cmd, args[0]).Read()
+		if err != nil {
+			return err
+		}
+		picked := only.pick(slot.Records)
+		if cmdline.WantsJSON(cmd) {
+			return writeDocument(cmd.OutOrStdout(), slot.Meta.Slot, nil, picked, "")
+		}
+		style, out := cmdline.StyleOf(cmd.OutOrStdout()), bufio.NewWriter(cmd.OutOrStdout())
+		printHeading(out, style, slot, len(picked))
+		if len(picked) == 1 {
+			err = printFields(out, style, picked[0], *all)
+		} else if len(picked) > 1 {
+			err = printRecords(out, style, picked, abbreviator(slot.Records), *all)
+		}
+		return cmp.Or(err, out.Flush())
+	})
+	return cmd
+}
+
+func printHeading(out io.Writer, style cmdline.Style, slot *state.Slot, picked int) {
+	meta, count := slot.Meta, plural(len(slot.Records), "record")
+	if picked < len(slot.Records) {
+		count = fmt.Sprintf("%d of %s", picked, count)
+	}
+	fmt.Fprintf(out, "%s: %s\n", style.Bold(cmdline.Text(meta.Slot)), count)
+	if meta.Game != "" {
+		about := fmt.Sprintf("%s, saved %s after %s of play", gameOf(meta), savedAt(meta), played(meta))
+		if meta.Session != "" {
+			about += fmt.Sprintf(", at seq %d of session %s", meta.Seq, cmdline.Text(meta.Session))
+		}
+		fmt.Fprintln(out, style.Dim(about))
+	}
+}
+
+func printRecords(out io.Writer, style cmdline.Style, records []*state.Record, short func(state.SaveID) string, all bool) error {
+	slices.SortStableFunc(records, func(a, b *state.Record) int {
+		return cmp.Or(strings.Compare(a.Scene, b.Scene), cmp.Compare(a.Order, b.Order))
+	})
+	shown := records
+	if !all {
+		shown = records[:min(len(records), maxRows)]
+	}
+	table := cmdline.Table(out)
+	printRow(table, style.Bold("ID"), style.Bold("TYPE"), "VERSION", "SCENE", "STATE")
+	for _, r := range shown {
+		text, err := stateJSON(r)
+		if err != nil {
+			return err
+		}
+		printRow(table, style.Yellow(short(r.ID)), style.Cyan(cmdline.Text(r.Type)), strconv.Itoa(r.Version), sceneLabel(r.Scene), brief(text, all))
+	}
+	err := table.Flush()
+	printMore(out, len(records)-len(shown), "record")
+	return err
+}
+
+// printFields shows one record, a member to a line, with the paths that `set` takes.
+func printFields(out io.Writer, style cmdline.Style, r *state.Record, all bool) error {
+	text, err := stateJSON(r)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "%s  %s version %d  %s", style.Yellow(r.ID.String()), style.Cyan(cmdline.Text(r.Type)), r.Version, sceneLabel(r.Scene))
+	if r.Process != "" {
+		fmt.Fprintf(out, "  of process %s", cmdline.Text(r.Process))
+	}
+	fmt.Fprintln(out)
+	table, rows := cmdline.Table(out), 0
+	for step, member := range state.Members(r.State) {
+		if rows++; all || rows <= maxRows {
+			value, _ := state.ToJSON(member) // a part of what was valid
+			printRow(table, "  "+brief([]byte(step), all), brief(value, all))
+		}
+	}
+	if rows == 0 {
+		printRow(table, "  .", brief(text, all))
+	} else if !all && rows > maxRows {
+		printRow(table, fmt.Sprintf("  … and %d more: add --all", rows-maxRows))
+	}
+	return table.Flush()
+}
+
+func stateJSON(r *state.Record) ([]byte, error) {
+	text, err := state.ToJSON(r.State)
+	if err != nil {
+		return nil, badState(r, err)
+	}
+	return text, nil
+}
+
+func badState(r *state.Record, err error) error {
+	return fmt.Errorf("%w: record %s (%s): %w", state.ErrDamaged, r.ID, r.Type, err)
+}
