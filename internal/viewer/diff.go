@@ -1,0 +1,44 @@
+package viewer
+
+import (
+	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/state"
+)
+
+// maxChangedFields is how many of one record's changes are listed.
+const maxChangedFields = 50
+
+type diffAnswer struct {
+	Records []recordDiff `json:"records"`
+	Size    int          `json:"size"`
+}
+
+type recordDiff struct {
+	replay.Component
+	Kind    string   `json:"kind"`
+	Changes []change `json:"changes"`
+	Size    int      `json:"size"`
+}
+
+type change struct {
+	Field string `json:"field"`
+	From  string `json:"from,omitempty"`
+	To    string `json:"to,omitempty"`
+}
+
+// diffOf keeps the first few records of a diff, and valueLimit bytes of each value.
+func diffOf(diffs []state.RecordDiff, records, valueLimit int) diffAnswer {
+	answer := diffAnswer{Records: []recordDiff{}, Size: len(diffs)}
+	for _, d := range head(diffs, records) {
+		record := recordDiff{Component: ownerOf(d), Kind: d.Kind, Size: len(d.Changes)}
+		for _, c := range head(d.Changes, maxChangedFields) {
+			record.Changes = append(record.Changes, change{c.Field, clip(c.From, valueLimit), clip(c.To, valueLimit)})
+		}
+		answer.Records = append(answer.Records, record)
+	}
+	return answer
+}
+
+func ownerOf(d state.RecordDiff) replay.Component {
+	return replay.Component{ID: d.ID, Type: d.Type, Scene: d.Scene}
+}

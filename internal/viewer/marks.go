@@ -1,0 +1,120 @@
+package viewer
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reprise/reprise/application"
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+// marks is what the timeline shows above the lanes.
+type marks struct{ scene, focus, pause, save, load, failure track }
+
+// notices says which events leave a mark.
+var notices = map[string]func(m *marks, at moment, payload []byte){
+	lifecycle.SceneReady.Topic(): reading((*marks).changeScene),
+	lifecycle.SceneLeft.Topic():  reading((*marks).changeScene),
+	lifecycle.PauseChanged.Topic(): reading(func(m *marks, at moment, p lifecycle.PauseState) {
+		m.pause.hold(at, p.Paused, "")
+	}),
+	application.Changed.Topic(): reading(func(m *marks, at moment, c application.Change) {
+		m.focus.hold(at, !c.HasFocus, "")
+	}),
+	lifecycle.SaveWritten.Topic(): reading(func(m *marks, at moment, r lifecycle.SlotRequest) {
+		m.save.point(at, r.Slot)
+	}),
+	lifecycle.SaveLoaded.Topic(): reading(func(m *marks, at moment, r lifecycle.SlotRequest) {
+		m.load.point(at, cmp.Or(r.Slot, "a new game"))
+	}),
+	lifecycle.Started.Topic(): reading(func(m *marks, at moment, r lifecycle.SlotRequest) {
+		if r.Slot != "" {
+			m.load.point(at, r.Slot)
+		}
+	}),
+	lifecycle.Failed.Topic(): reading(func(m *marks, at moment, f lifecycle.Failure) {
+		m.failure.point(at, f.Error())
+	}),
+	lifecycle.SaveFailed.Topic(): reading(func(m *marks, at moment, f lifecycle.SaveFailure) {
+		m.failure.point(at, fmt.Sprintf("slot %q failed: %s", f.Slot, f.Cause))
+	}),
+	lifecycle.SceneFailed.Topic(): reading(func(m *marks, at moment, f lifecycle.SceneFailure) {
+		m.failure.point(at, fmt.Sprintf("scene %q failed: %s", f.Scene, f.Cause))
+	}),
+}
+
+// reading decodes a payload for notice. It lets through members that another
+// version of Reprise may have added.
+func reading[P any](notice func(*marks, moment, P)) func(*marks, moment, []byte) {
+	return func(m *marks, at moment, data []byte) {
+		var payload P
+		if json.Unmarshal(data, &payload) == nil {
+			notice(m, at, payload)
+		}
+	}
+}
+
+func (m *marks) notice(message *bus.Message, at time.Duration) {
+	if message.Kind != bus.KindEvent {
+		return
+	}
+	if notice := notices[message.Topic]; notice != nil {
+		notice(m, moment{message.Seq, at}, message.Data)
+	}
+}
+
+func (m *marks) changeScene(at moment, c lifecycle.SceneChange) {
+	m.scene.hold(at, false, "")
+	m.scene.hold(at, len(c.Loaded) > 0, strings.Join(c.Loaded, " + "))
+}
+
+// begin opens the marks that a session inherits from its parent. They are read
+// from its first keyframe as plain data, since the game's code may not be here.
+func (m *marks) begin(first *bus.Keyframe) {
+	at := moment{first.Seq + 1, first.Time}
+	field := func(data []byte, path string) []byte {
+		text, _, _ := state.Field(data, path)
+		return text
+	}
+	if loaded, err := decode[[]string](string(field(first.Machine, ".Core.World.Loaded"))); err == nil {
+		m.changeScene(at, lifecycle.SceneChange{Loaded: loaded})
+	}
+	m.pause.hold(at, bytes.Equal(field(first.Machine, ".Core.Paused"), []byte("true")), "")
+	if i := slices.IndexFunc(first.Records, func(r state.Record) bool { return r.Type == "application-focus" }); i >= 0 {
+		m.focus.hold(at, bytes.Equal(field(first.Records[i].State, ".HasFocus"), []byte("false")), "")
+	}
+}
+
+type markAnswer struct {
+	Kind    string  `json:"kind"`
+	Label   string  `json:"label"`
+	Seq     uint64  `json:"seq"`
+	Time    float64 `json:"time"`
+	EndSeq  uint64  `json:"end_seq"`
+	EndTime float64 `json:"end_time"`
+}
+
+// within returns the marks in a stretch, merging those of a kind that lie in one
+// column. One that has not ended reaches to now.
+func (m *marks) within(part stretch, column int64, now moment) []markAnswer {
+	found := []markAnswer{}
+	for _, kind := range []struct {
+		name  string
+		track *track
+	}{{"scene", &m.scene}, {"focus", &m.focus}, {"pause", &m.pause}, {"save", &m.save}, {"load", &m.load}, {"failure", &m.failure}} {
+		for _, each := range merge(kind.track.within(part, now), part.axis, column) {
+			if each.more > 0 {
+				each.label += fmt.Sprintf(" (and %d more)", each.more)
+			}
+			found = append(found, markAnswer{kind.name, each.label, each.from.seq, each.from.time.Seconds(), each.to.seq, each.to.time.Seconds()})
+		}
+	}
+	return found
+}

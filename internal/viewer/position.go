@@ -1,0 +1,114 @@
+package viewer
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/replay"
+)
+
+// maxSteps is how far one request steps.
+const maxSteps = 100
+
+type sessionAnswer struct {
+	Name        string    `json:"name"`
+	Sessions    []string  `json:"sessions"`
+	Game        string    `json:"game"`
+	GameVersion string    `json:"game_version"`
+	Build       string    `json:"build"`
+	Seed        uint64    `json:"seed,string"`
+	Started     time.Time `json:"started"`
+	FirstSeq    uint64    `json:"first_seq"`
+	LastSeq     uint64    `json:"last_seq"`
+	Opening     uint64    `json:"opening"`
+	Start       float64   `json:"start"`
+	End         float64   `json:"end"`
+	Bytes       int64     `json:"bytes"`
+	Ending      string    `json:"ending"`
+	HasCode     bool      `json:"has_code"`
+}
+
+// describe takes in what was written since the last call, and sums up the session.
+func (s *session) describe(r *request) error {
+	if _, err := s.log.Refresh(); err != nil {
+		return err
+	}
+	s.summary.wake()
+	names, err := s.log.Sessions()
+	if err != nil {
+		return err
+	}
+	h, info := s.log.Header(), s.log.Info()
+	return r.send(sessionAnswer{
+		Name: s.name, Sessions: append([]string{}, names...), HasCode: s.game != nil,
+		Game: clip(h.Game, shortText), GameVersion: clip(h.GameVersion, shortText), Seed: h.Seed, Started: h.Started,
+		Build:    clip(fmt.Sprintf("Reprise %s, %s, %s/%s", h.Reprise, h.Go, h.GOOS, h.GOARCH), shortText),
+		FirstSeq: info.FirstSeq, LastSeq: info.LastSeq, Opening: s.opening(info),
+		Start: info.Start.Seconds(), End: info.End.Seconds(), Bytes: info.Bytes, Ending: endingOf(info),
+	})
+}
+
+func endingOf(info eventlog.Info) string {
+	switch {
+	case info.Live:
+		return "live"
+	case info.Sealed:
+		return "sealed"
+	}
+	return "unsealed"
+}
+
+// opening returns the last seq that has a game to show. The last step of a
+// session that quit has torn everything down.
+func (s *session) opening(info eventlog.Info) uint64 {
+	if info.Sealed && info.Next == "" {
+		if last, err := s.log.Step(info.LastSeq); err == nil {
+			return max(info.FirstSeq, last.Input().Seq-1)
+		}
+	}
+	return info.LastSeq
+}
+
+type position struct {
+	Session string  `json:"session"`
+	Seq     uint64  `json:"seq"`
+	Time    float64 `json:"time"`
+}
+
+// locate finds the seq that is some steps away from a position. A seq from
+// before this session leads into a parent, and any other is kept within it.
+func (s *session) locate(r *request) error {
+	seq, err := s.log.Position(r.text("at"))
+	if err != nil {
+		return err
+	}
+	log := s.log
+	if seq < log.Info().FirstSeq {
+		if parent, err := log.Holding(seq); err == nil {
+			defer parent.Close()
+			log = parent
+		} else if !errors.Is(err, replay.ErrOutside) {
+			return err
+		}
+	}
+	info := log.Info()
+	seq = max(info.FirstSeq, min(info.LastSeq, seq))
+	step, err := log.Step(seq)
+	for steps := max(-maxSteps, min(maxSteps, param(r, "steps", strconv.Atoi))); steps != 0 && err == nil; {
+		if steps > 0 {
+			seq, steps = min(info.LastSeq, step.LastSeq()+1), steps-1
+		} else {
+			seq, steps = max(info.FirstSeq, step.Input().Seq-1), steps+1
+		}
+		if step, err = log.Step(seq); err == nil {
+			seq = step.Input().Seq
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return r.send(position{log.Name(), seq, step.Time.Seconds()})
+}

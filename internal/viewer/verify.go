@@ -1,0 +1,79 @@
+package viewer
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/reprise/reprise/replay"
+)
+
+// maxDifferences is how many fields of a divergence the page lists.
+const maxDifferences = 50
+
+type verdict struct {
+	Done       bool        `json:"done"`
+	Progress   float64     `json:"progress"`
+	Messages   uint64      `json:"messages"`
+	Divergence *divergence `json:"divergence,omitempty"`
+	Unverified []string    `json:"unverified,omitempty"`
+}
+
+type divergence struct {
+	Seq         uint64       `json:"seq"`
+	What        string       `json:"what"`
+	Differences []difference `json:"differences"`
+	Notes       []string     `json:"notes"`
+}
+
+type difference struct {
+	What     string `json:"what"`
+	Recorded string `json:"recorded,omitempty"`
+	Replayed string `json:"replayed,omitempty"`
+}
+
+// verify replays the session. It sends its progress, and then what it found.
+func (s *session) verify(r *request) error {
+	if s.game == nil {
+		return errNoCode
+	}
+	result, err := replay.Verify(r.Context(), s.game, s.log, replay.VerifyOptions{Progress: func(done, total uint64) {
+		if r.due() {
+			_ = r.send(verdict{Progress: float64(done) / float64(total)}) // a lost browser cancels the context
+		}
+	}})
+	if err != nil {
+		return err
+	}
+	answer := verdict{Done: true, Progress: 1, Messages: result.Messages, Unverified: result.Unverified}
+	if result.Divergence != nil {
+		answer.Divergence = divergenceOf(result.Divergence)
+	}
+	return r.send(answer)
+}
+
+func divergenceOf(d *replay.Divergence) *divergence {
+	answer := &divergence{Seq: d.Seq, What: "(" + d.Place() + ")", Differences: []difference{}, Notes: d.Remarks()}
+	if one, other := routeOf(d.Recorded), routeOf(d.Replayed); one != other {
+		answer.Differences = append(answer.Differences, difference{"message", one, other})
+	}
+	for _, each := range head(d.Differences, maxDifferences) {
+		owner := "message"
+		if each.Component != nil {
+			owner = each.String()
+		}
+		what := strings.TrimSpace(owner + " " + clip(each.Field, shortText))
+		answer.Differences = append(answer.Differences, difference{what, clip(each.Recorded, longText), clip(each.Replayed, longText)})
+	}
+	if more := d.More + len(d.Differences) - maxDifferences; more > 0 {
+		answer.Notes = append([]string{fmt.Sprintf("and %d more fields", more)}, answer.Notes...)
+	}
+	return answer
+}
+
+// routeOf names a message in JSON, or returns "" for none.
+func routeOf(m *replay.Message) string {
+	if m == nil {
+		return ""
+	}
+	return fmt.Sprintf("%q", m.Kind.String()+" "+clip(m.Subject(), shortText))
+}
