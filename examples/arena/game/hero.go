@@ -40,7 +40,7 @@ type Hero struct {
 	Kills, Falls int
 }
 
-// heroV1 is the hero of Arena 1.0, who had five hearts and no inventory.
+// heroV1 is version 1 of the saved hero, with five hearts and no inventory.
 type heroV1 struct {
 	Scene  string
 	At     Vec
