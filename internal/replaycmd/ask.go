@@ -1,0 +1,78 @@
+package replaycmd
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
+)
+
+func askCommand(game *lifecycle.Game) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ask LOG SUBJECT [PAYLOAD]",
+		Short: "Ask a query at a recorded moment",
+		Long:  "Ask a query at a recorded moment, and print the answer that the game would have given.",
+		Example: `  GAME replay ask data --at 4812 app.sokoban.get
+  GAME replay ask data --at 90s app.application.get '{"subject":"focus"}'
+  GAME replay ask data --at 4812 --as ada app.cards.hand`,
+		Args:              takes(2, 3),
+		ValidArgsFunction: fromLog(queries),
+	}
+	at := addAt(cmd)
+	as := cmd.Flags().String("as", "", "ask as the player with this `user` name, and not as the owner")
+	to := cmd.Flags().String("to", "", "ask this `component`: a SaveID, the start of one, or a type")
+	completeFlagFromLog(cmd, "to", components)
+	cmd.RunE = onLog(func(cmd *cobra.Command, log *replay.Log, args []string) error {
+		query, err := queryOf(args[0], strings.Join(args[1:], ""))
+		if err != nil {
+			return err
+		}
+		if *as != "" {
+			if err := bus.CheckName("the user", *as); err != nil {
+				return err
+			}
+			query.Source = bus.PlayerPrefix + *as
+		}
+		if *to != "" {
+			if query.To, err = log.FindID(cmd.Context(), *to); err != nil {
+				return err
+			}
+		}
+		return playTo(cmd, game, log, *at, func(player *replay.Player) error {
+			answer, err := player.Ask(query)
+			if errors.Is(err, bus.ErrRefused) || errors.Is(err, bus.ErrFailed) {
+				return fmt.Errorf("%w: after seq %d: %w", cmdline.ErrFailed, player.Seq(), err)
+			} else if err != nil {
+				return fmt.Errorf("after seq %d: %w", player.Seq(), err)
+			}
+			return output(cmd, json.RawMessage(answer), func(p *printer) error { p.indented(answer); return nil })
+		})
+	})
+	return cmd
+}
+
+var queries = sample(func(m *replay.Message) string {
+	if m.Kind != bus.KindQuery {
+		return ""
+	}
+	return m.Subject()
+})
+
+// queryOf reads a subject, with any namespace or none, and a payload.
+func queryOf(subject, payload string) (bus.Message, error) {
+	query := bus.Message{Topic: subject, Data: []byte(payload)}
+	if strings.Count(subject, ".") == 2 {
+		_, query.Topic, _ = strings.Cut(subject, ".")
+	}
+	if err := bus.CheckTopic(query.Topic); err != nil {
+		return query, fmt.Errorf("%.140q is not a subject such as app.sokoban.get: %w", subject, err)
+	}
+	return query, bus.CheckPayload(query.Data)
+}

@@ -1,0 +1,106 @@
+package replaycmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
+)
+
+func blameCommand(game *lifecycle.Game) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "blame LOG --id COMPONENT",
+		Short: "List the inputs that changed a component or a field",
+		Long: `List each change to a component, oldest first and through parent sessions, with
+the input that made it. The last line says which input gave a field its value.
+
+Where captures are sparse, a change is known only to lie in a range of seqs. The
+game's own program replays those stretches, and is exact.`,
+		Example: `  reprise replay blame data --id player --field .At
+  reprise replay blame data --id 6f1c2a9e --field .Health --to 4812 --last 1`,
+		Args: takes(1, 1),
+	}
+	o := replay.BlameOptions{Game: game}
+	id := cmd.Flags().String("id", "", "the `component`: a SaveID, the start of one, or a type")
+	cmd.Flags().StringVar(&o.Field, "field", "", "follow only this `path`, such as .At.X or .Items[3]")
+	cmd.Flags().BoolVar(&o.ThisSession, "no-parents", false, "leave the parent sessions out")
+	last := cmd.Flags().Uint16("last", 0, "print only the last `n` changes")
+	seqs := addRange(cmd)
+	completeFlagFromLog(cmd, "id", components)
+	cmd.RunE = onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) (err error) {
+		if *id == "" {
+			return errors.New("name the component with --id: a SaveID, the start of one, or a type; replay state lists them")
+		}
+		if o.ID, err = log.FindID(cmd.Context(), *id); err != nil {
+			return err
+		}
+		if o.From, o.To, err = seqs(log); err != nil {
+			return err
+		}
+		p := newPrinter(cmd)
+		printed, err := p.blame(cmd.Context(), log, o, int(*last))
+		if err == nil && printed == 0 {
+			warn(cmd, "nothing changed %s of %v; replay state shows the components and their fields", cmp.Or(o.Field, "any field"), o.ID)
+		}
+		return cmp.Or(p.Flush(), err)
+	})
+	return cmd
+}
+
+// blame prints the changes, or only the last few, and returns how many.
+func (p *printer) blame(ctx context.Context, log *replay.Log, o replay.BlameOptions, last int) (printed int, err error) {
+	changes := log.Blame(ctx, o)
+	if last > 0 {
+		changes = tail(changes, last)
+	}
+	for c, err := range changes {
+		if err == nil {
+			err = p.change(c)
+		}
+		if err != nil {
+			return printed, err
+		}
+		printed++
+	}
+	return printed, nil
+}
+
+func (p *printer) change(c replay.Change) error {
+	if p.json {
+		return cmdline.PrintJSON(p, c)
+	}
+	doubt := ""
+	if !c.Exact {
+		doubt = p.Yellow(fmt.Sprintf("  by one of seqs %d to %d", c.Since, c.Seq))
+	}
+	subject := p.Cyan(fmt.Sprintf("%-24s", replay.Clip(replay.Subject(c.Topic))))
+	_, err := fmt.Fprintf(p, "%8d  %s  %s  %-8s  %-10s  %s%s\n",
+		c.Seq, p.Dim(cmdline.Clock(c.Time)), subject, replay.Clip(c.Source), replay.Clip(c.Field), p.arrow(c.From, c.To), doubt)
+	return err
+}
+
+// tail yields the last n items, or else the error that ended them.
+func tail[T any](items iter.Seq2[T, error], n int) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var kept []T
+		for item, err := range items {
+			if err != nil {
+				yield(item, err)
+				return
+			}
+			kept = append(kept[max(len(kept)+1-n, 0):], item)
+		}
+		for _, item := range kept {
+			if !yield(item, nil) {
+				return
+			}
+		}
+	}
+}

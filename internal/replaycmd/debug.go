@@ -1,0 +1,163 @@
+package replaycmd
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+
+	"github.com/peterh/liner"
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
+)
+
+func debugCommand(game *lifecycle.Game) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "debug LOG",
+		Short: "Step through a session at a prompt, forward and back",
+		Long:  "Step through a session at a prompt, forward and back. Commands can also be piped in.\n\n" + debugHelp(),
+		Example: `  GAME replay debug data --at 4812
+  echo 'until app.sokoban.solved' | GAME replay debug data`,
+		Args: takes(1, 1),
+	}
+	at := cmd.Flags().String("at", "start", "begin at this `position`")
+	cmd.RunE = onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) error {
+		if cmdline.WantsJSON(cmd) {
+			return errors.New("the prompt is for people: scripts get JSON from replay cat, state, ask, why and blame")
+		}
+		session, seq, err := locate(log, *at)
+		if err != nil {
+			return err
+		}
+		defer session.Close()
+		player, err := replay.NewPlayer(game, session)
+		if err != nil {
+			return err
+		}
+		defer player.Close()
+		d := &debugger{printer: newPrinter(cmd), game: game, log: session, player: player}
+		info := session.Info()
+		d.printf("seqs %d to %d of %s; help lists the commands", info.FirstSeq, info.LastSeq, cmdline.Text(session.Path()))
+		d.tell(d.do(cmd.Context(), fmt.Sprint("goto ", seq)))
+		if cmdline.IsTerminal(cmd.InOrStdin()) && d.brief {
+			return d.prompt(cmd)
+		}
+		return d.script(cmd.Context(), cmd.InOrStdin())
+	})
+	return cmd
+}
+
+// errQuit ends the prompt.
+var errQuit = errors.New("quit")
+
+// prompt takes commands from a person, with history and completion.
+func (d *debugger) prompt(cmd *cobra.Command) error {
+	terminal := liner.NewLiner()
+	defer terminal.Close()
+	terminal.SetCtrlCAborts(true)
+	var words []string
+	terminal.SetWordCompleter(func(line string, at int) (string, []string, string) {
+		before := string([]rune(line)[:at])
+		start := strings.LastIndexByte(before, ' ') + 1
+		if words == nil {
+			words = slices.Concat(subjects(cmd, d.log), types(cmd, d.log))
+		}
+		choices := words
+		if start == 0 {
+			choices = nil
+			for _, v := range verbs() {
+				choices = append(choices, v.name)
+			}
+		}
+		return before[:start], startingWith(before[start:], choices), line[len(before):]
+	})
+	for previous := "next"; ; {
+		line, err := terminal.Prompt(fmt.Sprintf("%d %s> ", d.player.Seq(), cmdline.Clock(d.player.Time())))
+		switch {
+		case errors.Is(err, liner.ErrPromptAborted):
+			continue
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+		if line = strings.TrimSpace(line); line != "" {
+			terminal.AppendHistory(line)
+			previous = line
+		}
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt) // Ctrl-C ends the command only
+		err = d.do(ctx, previous)
+		if stop(); errors.Is(err, errQuit) {
+			return nil
+		}
+		d.tell(err)
+	}
+}
+
+// script takes commands from a pipe or a file, and stops at the first that fails.
+func (d *debugger) script(ctx context.Context, from io.Reader) error {
+	lines := bufio.NewScanner(from)
+	lines.Buffer(nil, 2*bus.MaxPayload)
+	for n := 1; lines.Scan(); n++ {
+		line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\uFEFF"))
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		d.printf("%d> %s", d.player.Seq(), cmdline.Text(line))
+		if err := cmp.Or(d.do(ctx, line), d.Flush()); errors.Is(err, errQuit) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("line %d: %w", n, err)
+		}
+	}
+	return lines.Err()
+}
+
+// tell prints a command's error, if it had one, and shows the output.
+func (d *debugger) tell(err error) {
+	if errors.Is(err, context.Canceled) {
+		d.printf("interrupted")
+	} else if err != nil {
+		d.printf("%s", d.Red(cmdline.Lines(err.Error())))
+	}
+	d.Flush()
+}
+
+// do runs one command line.
+func (d *debugger) do(ctx context.Context, line string) error {
+	word, rest := firstWord(line)
+	for _, v := range verbs() {
+		if strings.HasPrefix(v.name, strings.ToLower(word)) {
+			if rest == "" && v.takes != "" && v.takes[0] != '[' {
+				return fmt.Errorf("usage: %s %s", v.name, v.takes)
+			}
+			return v.run(d, ctx, rest)
+		}
+	}
+	return fmt.Errorf("there is no command %.40q: help lists them", word)
+}
+
+func firstWord(line string) (word, rest string) {
+	word, rest, _ = strings.Cut(line, " ")
+	return word, strings.TrimSpace(rest)
+}
+
+func debugHelp() string {
+	var b strings.Builder
+	table := cmdline.Table(&b)
+	for _, v := range verbs() {
+		row(table, "  "+v.name+" "+v.takes, v.does)
+	}
+	table.Flush()
+	return b.String() + "\nThe start of a command is enough, and an empty line repeats the last.\nCOMPONENT is a SaveID, the start of one, or a type."
+}

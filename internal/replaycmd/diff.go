@@ -1,0 +1,92 @@
+package replaycmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/state"
+)
+
+type comparison struct {
+	Equal   bool               `json:"equal"`
+	Exact   bool               `json:"exact"`
+	From    uint64             `json:"from"`
+	To      uint64             `json:"to"`
+	Parting *replay.Parting    `json:"parting,omitempty"`
+	Records []state.RecordDiff `json:"records"`
+}
+
+func diffCommand(game *lifecycle.Game) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff LOG [LOG]",
+		Short: "Compare two moments of a session, or two sessions",
+		Long: `Compare the state at two moments, field by field. The exit status is 1 if they differ.
+
+With two logs, --from is a moment of the first and --to of the second. Without
+those flags it finds the first message in which the logs part, and compares the
+states at their ends.`,
+		Example: `  reprise replay diff data --from 4800 --to 4812
+  reprise replay diff good.rlog bad.rlog`,
+		Args: takes(1, 2),
+	}
+	from := cmd.Flags().String("from", "", "the first moment's `position`")
+	to := cmd.Flags().String("to", "", "the second moment's `position` (default end)")
+	only := addSelection(cmd)
+	cmd.RunE = onLog(func(cmd *cobra.Command, first *replay.Log, args []string) (err error) {
+		second, c := first, comparison{}
+		if len(args) == 0 && *from == "" {
+			return errors.New("give two moments, with --from and --to, or two logs")
+		}
+		if len(args) == 1 {
+			if second, err = open(cmd, args[0]); err != nil {
+				return err
+			}
+			defer second.Close()
+		}
+		if *from == "" && *to == "" {
+			if c.Parting, err = replay.DiffLogs(cmd.Context(), first, second); err != nil {
+				return err
+			}
+		}
+		one, err := stateAt(cmd, game, first, cmp.Or(*from, "end"))
+		if err != nil {
+			return err
+		}
+		other, err := stateAt(cmd, game, second, cmp.Or(*to, "end"))
+		if err != nil {
+			return err
+		}
+		diffs, err := state.DiffRecords(one.Records, other.Records)
+		if err != nil {
+			return fmt.Errorf("%w: %w", state.ErrDamaged, err)
+		}
+		c.Records = slices.DeleteFunc(append([]state.RecordDiff{}, diffs...), func(d state.RecordDiff) bool {
+			return !only.keeps(replay.Component{ID: d.ID, Type: d.Type, Scene: d.Scene})
+		})
+		c.Equal, c.Exact, c.From, c.To = c.Parting == nil && len(c.Records) == 0, one.Exact && other.Exact, one.Seq, other.Seq
+		if err := output(cmd, c, c.print); err != nil || c.Equal {
+			return err
+		}
+		return cmdline.ErrDiffers
+	})
+	return cmd
+}
+
+func (c *comparison) print(p *printer) error {
+	switch {
+	case c.Equal:
+		p.printf("no differences")
+	case c.Parting != nil && len(c.Records) == 0:
+		p.printf("%s\nthey end in the same state", c.Parting.String())
+	case c.Parting != nil:
+		p.printf("%s\nat their ends:", c.Parting.String())
+	}
+	return p.diffs(c.Records)
+}

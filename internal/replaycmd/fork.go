@@ -1,0 +1,76 @@
+package replaycmd
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/state"
+)
+
+type forked struct {
+	Slot   string `json:"slot"`
+	Path   string `json:"path"`
+	Seq    uint64 `json:"seq"`
+	Backup string `json:"backup,omitempty"`
+}
+
+func forkCommand(game *lifecycle.Game) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fork LOG --dir FOLDER --slot NAME",
+		Short: "Turn a recorded moment into a slot to play on from",
+		Long: `Turn a recorded moment into a slot to play on from. This also rebuilds a damaged
+slot. A slot that is whole is replaced only with --force. Either way the old file
+is kept as a backup.`,
+		Example: `  GAME replay fork report.zip --at 4811 --dir scratch --slot before
+  GAME run --dir scratch --load before`,
+		Args: takes(1, 1),
+	}
+	at := addAt(cmd)
+	dir := cmd.Flags().String("dir", "data", "the data `folder` to write the slot in")
+	name := cmd.Flags().String("slot", "", "the slot's `name`")
+	force := cmd.Flags().Bool("force", false, "replace a slot of that name")
+	_ = cmd.MarkFlagDirname("dir") // the flag exists
+	cmd.RunE = onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) error {
+		if err := state.CheckSlotName(*name); err != nil {
+			return fmt.Errorf("--slot: %w", err)
+		}
+		return playTo(cmd, game, log, *at, func(player *replay.Player) error {
+			slot, err := player.Fork(*name)
+			if err != nil {
+				return err
+			}
+			file := savestore.New(*dir).File(*name)
+			f := forked{Slot: *name, Path: file.Path(), Seq: player.Seq()}
+			if f.Backup, err = place(slot, file, *force); err != nil {
+				return err
+			}
+			return output(cmd, f, func(p *printer) error {
+				p.printf("wrote the game after seq %d to %s", f.Seq, cmdline.Text(f.Path))
+				if f.Backup != "" {
+					p.printf("the old file is %s", cmdline.Text(f.Backup))
+				}
+				p.printf("play on with: %s run --dir %q --load %q", cmd.Root().Name(), *dir, *name)
+				return nil
+			})
+		})
+	})
+	return cmd
+}
+
+// place writes a slot where there is none or a damaged one, and with force anywhere.
+func place(slot *state.Slot, file savestore.File, force bool) (backup string, err error) {
+	if err := file.Create(slot); !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	if _, err := file.Read(); !force && (!errors.Is(err, state.ErrDamaged) || errors.Is(err, savestore.ErrNewer)) {
+		return "", fmt.Errorf("there is a slot %q already, in %s: choose another name, or add --force", slot.Meta.Slot, file.Path())
+	}
+	return file.Replace(slot)
+}

@@ -1,0 +1,190 @@
+package replaycmd
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/state"
+)
+
+// maxRows is how many lines of a table a terminal gets.
+const maxRows = 200
+
+// printer writes a command's output. Flush it when done.
+type printer struct {
+	*bufio.Writer
+	cmdline.Style
+	json bool
+	// brief cuts long values and tables short. It is set only on a terminal, so
+	// that a pipe or a file gets everything.
+	brief bool
+	line  []byte
+}
+
+func newPrinter(cmd *cobra.Command) *printer {
+	out := cmd.OutOrStdout()
+	return &printer{Writer: bufio.NewWriterSize(out, 64<<10), Style: cmdline.StyleOf(out), json: cmdline.WantsJSON(cmd), brief: cmdline.IsTerminal(out)}
+}
+
+// output prints value with --json, and otherwise calls forPeople.
+func output(cmd *cobra.Command, value any, forPeople func(*printer) error) error {
+	p := newPrinter(cmd)
+	if p.json {
+		return cmp.Or(cmdline.PrintJSON(p, value), p.Flush())
+	}
+	return cmp.Or(forPeople(p), p.Flush())
+}
+
+// warn writes one line to standard error.
+func warn(cmd *cobra.Command, format string, args ...any) {
+	out := cmd.ErrOrStderr()
+	fmt.Fprintln(out, cmdline.StyleOf(out).Yellow(cmdline.Text(fmt.Sprintf(format, args...))))
+}
+
+// printf writes a line. A failed write is reported by Flush.
+func (p *printer) printf(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+
+func row(table io.Writer, cells ...string) { fmt.Fprintln(table, strings.Join(cells, "\t")) }
+
+// value makes JSON safe to print on one line.
+func (p *printer) value(value []byte) string {
+	if p.brief || value == nil {
+		return replay.ShowValue(value)
+	}
+	return cmdline.Text(string(value))
+}
+
+// indented prints a whole JSON value over several lines.
+func (p *printer) indented(value []byte) {
+	var pretty bytes.Buffer
+	if json.Indent(&pretty, value, "", "  ") == nil {
+		value = pretty.Bytes()
+	}
+	p.printf("%s", cmdline.Lines(string(value)))
+}
+
+// message prints a message on one line, with its subject indented by depth.
+func (p *printer) message(m *replay.Message, depth int) error {
+	if p.json {
+		p.line = append(m.AppendJSON(p.line[:0]), '\n')
+		_, err := p.Write(p.line)
+		return err
+	}
+	subject := fmt.Sprintf("%-30s", strings.Repeat("  ", min(depth, 20))+replay.Clip(m.Subject()))
+	if m.Seq == m.Input {
+		subject = p.Cyan(subject)
+	}
+	detail := "{}"
+	if len(m.Data) > 0 {
+		detail = p.value(m.Data)
+	}
+	if !m.To.IsZero() {
+		detail += p.Dim("  to " + m.To.String()[:8] + "…")
+	}
+	if m.Err != nil {
+		detail += p.Red(fmt.Sprintf("  %d %s", m.Err.Code, replay.Clip(m.Err.Text)))
+	}
+	_, err := fmt.Fprintf(p, "%8d  %s  %-7s  %s  %-8s  %s\n", m.Seq, p.Dim(cmdline.Clock(m.Time)), m.Kind, subject, replay.Clip(m.Source), detail)
+	return err
+}
+
+// logged prints a message as a log shows it: outputs stand under their input.
+func (p *printer) logged(m *replay.Message) error {
+	if m.Seq == m.Input {
+		return p.message(m, 0)
+	}
+	return p.message(m, 1)
+}
+
+func (p *printer) step(step *bus.Step) {
+	for i, m := range step.Messages {
+		if p.cutShort(p, i, len(step.Messages), "message") {
+			break
+		}
+		_ = p.logged(&replay.Message{Message: m, Time: step.Time, Input: step.Input().Seq}) // Flush reports it
+	}
+}
+
+// cutShort ends a long list on a terminal, before its i'th line.
+func (p *printer) cutShort(w io.Writer, i, of int, noun string) bool {
+	if p.brief && i == maxRows {
+		fmt.Fprintf(w, "… and %s; a pipe gets them all\n", count(of-i, "more "+noun))
+		return true
+	}
+	return false
+}
+
+func sceneOf(scene string) string { return cmp.Or(replay.Clip(scene), "(global)") }
+
+// records prints a table of records, or the whole of a single one.
+func (p *printer) records(records []state.Record) error {
+	table := cmdline.Table(p)
+	for i, r := range records {
+		if p.cutShort(table, i, len(records), "component") {
+			break
+		}
+		value, err := state.ToJSON(r.State)
+		if err != nil {
+			return fmt.Errorf("%w: record %v: %w", state.ErrDamaged, r.ID, err)
+		}
+		if len(records) == 1 {
+			p.printf("%s %v  %s", p.Cyan(replay.Clip(r.Type)), r.ID, sceneOf(r.Scene))
+			p.indented(value)
+			break
+		}
+		row(table, p.Cyan(replay.ComponentOf(r).String()), sceneOf(r.Scene), p.value(value))
+	}
+	return table.Flush()
+}
+
+// diffs prints a line for each field that differs.
+func (p *printer) diffs(diffs []state.RecordDiff) error {
+	table := cmdline.Table(p)
+	i, total := 0, 0
+	for _, d := range diffs {
+		total += len(d.Changes)
+	}
+	for _, d := range diffs {
+		for _, c := range d.Changes {
+			if p.cutShort(table, i, total, "change") {
+				return table.Flush()
+			}
+			i++
+			row(table, p.Cyan(replay.Component{ID: d.ID, Type: d.Type}.String()), sceneOf(d.Scene), replay.Clip(c.Field), p.arrow(c.From, c.To))
+		}
+	}
+	return table.Flush()
+}
+
+func (p *printer) arrow(from, to []byte) string {
+	return p.Red(p.value(from)) + " → " + p.Green(p.value(to))
+}
+
+// count returns "1 step" or "2 steps".
+func count[N int | uint64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.FormatUint(uint64(n), 10) + " " + noun + "s"
+}
+
+func size(bytes int64) string {
+	switch {
+	case bytes < 10<<10:
+		return fmt.Sprintf("%d bytes", bytes)
+	case bytes < 10<<20:
+		return fmt.Sprintf("%d KiB", bytes>>10)
+	}
+	return fmt.Sprintf("%d MiB", bytes>>20)
+}

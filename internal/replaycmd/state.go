@@ -1,0 +1,93 @@
+package replaycmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/state"
+)
+
+// selection is the flags that pick components.
+type selection struct {
+	cmd               *cobra.Command
+	id, kind, inScene string
+}
+
+func addSelection(cmd *cobra.Command) *selection {
+	s := &selection{cmd: cmd}
+	cmd.Flags().StringVar(&s.id, "id", "", "only this `component`: a SaveID, the start of one, or a type")
+	cmd.Flags().StringVar(&s.kind, "type", "", "only components of this `type`")
+	cmd.Flags().StringVar(&s.inScene, "scene", "", "only components of this `scene`; empty for the globals")
+	completeFlagFromLog(cmd, "id", components)
+	completeFlagFromLog(cmd, "type", types)
+	completeFlagFromLog(cmd, "scene", scenes)
+	return s
+}
+
+func (s *selection) keeps(c replay.Component) bool {
+	return (s.id == "" || c.Named(s.id)) && (s.kind == "" || c.Type == s.kind) && (!s.cmd.Flags().Changed("scene") || c.Scene == s.inScene)
+}
+
+// stateAt returns the state at a position. Where captures are sparse, it runs
+// the game if there is one. If the state is not exact, it says so.
+func stateAt(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log, position string) (*replay.State, error) {
+	session, seq, err := locate(log, position)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	s, err := session.StateAt(cmd.Context(), seq)
+	if err != nil || s.Exact {
+		return s, err
+	}
+	advice := "the game's own program gives it exactly"
+	if game != nil {
+		exact, err := playedState(cmd.Context(), game, session, seq)
+		d, diverged := errors.AsType[*replay.Divergence](err)
+		if !diverged {
+			return exact, err
+		}
+		advice = fmt.Sprintf("this build cannot fill them in, since it diverges at seq %d", d.Seq)
+	}
+	warn(cmd, "captures are sparse here: this is the state after seq %d, without what seqs %d to %d changed; %s", s.AsOf, s.AsOf+1, s.Through, advice)
+	return s, nil
+}
+
+func playedState(ctx context.Context, game *lifecycle.Game, log *replay.Log, seq uint64) (*replay.State, error) {
+	player, err := replay.NewPlayer(game, log)
+	if err != nil {
+		return nil, err
+	}
+	defer player.Close()
+	return player.StateAt(ctx, seq)
+}
+
+func stateCommand(game *lifecycle.Game) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "state LOG",
+		Short: "Print the components as they were at a moment",
+		Example: `  reprise replay state data --at 4812
+  reprise replay state data --at 3m11s --id player`,
+		Args: takes(1, 1),
+	}
+	at, only := addAt(cmd), addSelection(cmd)
+	cmd.RunE = onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) error {
+		s, err := stateAt(cmd, game, log, *at)
+		if err != nil {
+			return err
+		}
+		s.Records = slices.DeleteFunc(s.Records, func(r state.Record) bool { return !only.keeps(replay.ComponentOf(r)) })
+		return output(cmd, s, func(p *printer) error {
+			p.printf("%s", p.Dim(fmt.Sprintf("%s after seq %d, %s", count(len(s.Records), "component"), s.AsOf, cmdline.Clock(s.Time))))
+			return p.records(s.Records)
+		})
+	})
+	return cmd
+}

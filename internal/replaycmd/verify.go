@@ -1,0 +1,206 @@
+package replaycmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
+)
+
+// verdict is the result for one log.
+type verdict struct {
+	replay.Result
+	Path  string `json:"path"`
+	Cut   bool   `json:"cut"`
+	Crash *crash `json:"crash,omitempty"`
+	Error string `json:"error,omitempty"` // why a log of a folder could not be verified
+}
+
+type verifier struct {
+	game    *lifecycle.Game
+	options replay.VerifyOptions
+	breakAt string
+}
+
+func verifyCommand(game *lifecycle.Game) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "verify LOG",
+		Short: "Run a session again, and compare everything with what was recorded",
+		Long: `Run a session's inputs through this build, and compare every message and every
+captured state with what was recorded. The exit status is 1 if they differ.
+
+A folder that is not a data folder is a regression suite: every log and report
+under it is verified.`,
+		Example: `  GAME replay verify data
+  GAME replay verify report.zip --repeat 20 --deep
+  GAME replay verify testdata/sessions
+  dlv exec GAME -- replay verify report.zip --break-at 4812`,
+		Args: takes(1, 1),
+	}
+	v := &verifier{game: game}
+	flags := cmd.Flags()
+	flags.IntVar(&v.options.Repeat, "repeat", 1, "replay `n` times, to catch what differs only sometimes")
+	flags.BoolVar(&v.options.Deep, "deep", false, "also rebuild components from their saved state at every step, to find state that is not saved")
+	flags.IntVar(&v.options.Workers, "workers", 0, "replay `n` segments at once (default one per core)")
+	flags.StringVar(&v.breakAt, "break-at", "", "under a debugger, stop just before the step that holds this `position`")
+	all := flags.Bool("all", false, "verify every session of a data folder, and not only the newest")
+	crashed := flags.Bool("crash", false, "run the input during which the process died")
+	one := onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) error {
+		if *crashed {
+			return runCrash(cmd, game, log)
+		}
+		result, err := v.verify(cmd, log)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(output(cmd, result, result.print), statusOf(&result.Result))
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if v.options.Repeat < 1 || v.options.Workers < 0 {
+			return errors.New("--repeat and --workers take a number from 1 up")
+		}
+		if stat, err := os.Stat(args[0]); err != nil || !stat.IsDir() || replay.IsDataFolder(args[0]) && !*all {
+			return one(cmd, args)
+		}
+		if *crashed || v.breakAt != "" {
+			return errors.New("--crash and --break-at take one log, and not a folder of them")
+		}
+		return v.suite(cmd, args[0])
+	}
+	return cmd
+}
+
+func statusOf(result *replay.Result) error {
+	if result.OK {
+		return nil
+	}
+	return cmdline.ErrDiffers
+}
+
+func (v *verifier) verify(cmd *cobra.Command, log *replay.Log) (_ *verdict, err error) {
+	o := v.options
+	if v.breakAt != "" {
+		if !mayBeDebugged() {
+			return nil, fmt.Errorf("--break-at needs a debugger: dlv exec %s -- replay verify LOG --break-at %s", cmd.Root().Name(), v.breakAt)
+		}
+		if o.BreakAt, err = log.Position(v.breakAt); err != nil {
+			return nil, err
+		}
+	}
+	var done func()
+	o.Progress, done = progressBar(cmd.ErrOrStderr())
+	result, err := replay.Verify(cmd.Context(), v.game, log, o)
+	if done(); err != nil {
+		return nil, err
+	}
+	died, err := crashOf(log)
+	return &verdict{Result: *result, Path: log.Path(), Cut: log.Info().Cut, Crash: died}, err
+}
+
+// mayBeDebugged is false if the system says that no debugger is attached, in
+// which case a breakpoint would end the process.
+func mayBeDebugged() bool {
+	status, _ := os.ReadFile("/proc/self/status") // other systems have no such file
+	return !strings.Contains(string(status), "TracerPid:\t0\n")
+}
+
+func (v *verdict) print(p *printer) error {
+	headline, rest, more := strings.Cut(cmp.Or(cmdline.Lines(v.Error), v.String()), "\n")
+	if v.OK {
+		p.printf("%s", p.Green(headline))
+	} else {
+		p.printf("%s", p.Red(headline))
+	}
+	if more {
+		p.printf("%s", rest)
+	}
+	if v.Crash != nil {
+		p.printf("  %s; --crash runs that input", v.Crash)
+	}
+	return nil
+}
+
+// suite verifies every log under a folder. One that is damaged does not stop the rest.
+func (v *verifier) suite(cmd *cobra.Command, folder string) error {
+	paths, err := replay.Find(folder)
+	if err != nil {
+		return err
+	}
+	total := struct {
+		replay.Result
+		Logs []*verdict `json:"logs"`
+	}{Result: replay.Result{OK: true, Unverified: []string{}}}
+	var failure error
+	p, passed := newPrinter(cmd), 0
+	for _, path := range paths {
+		result, err := v.verifyPath(cmd, path)
+		if cmd.Context().Err() != nil {
+			return err
+		}
+		if err != nil {
+			result, failure = &verdict{Result: replay.Result{Unverified: []string{}}, Path: path, Error: err.Error()}, cmp.Or(failure, err)
+		}
+		if result.OK {
+			passed++
+		}
+		total.Logs, total.OK = append(total.Logs, result), total.OK && result.OK
+		total.Messages, total.Divergence = total.Messages+result.Messages, cmp.Or(total.Divergence, result.Divergence)
+		total.Unverified = append(total.Unverified, result.Unverified...)
+		if !p.json {
+			fmt.Fprintf(p, "%s  ", cmdline.Text(path))
+			if err := cmp.Or(result.print(p), p.Flush()); err != nil {
+				return err
+			}
+		}
+	}
+	slices.Sort(total.Unverified)
+	total.Unverified = slices.Compact(total.Unverified)
+	err = output(cmd, total, func(p *printer) error {
+		p.printf("%d of %s replay as they were recorded", passed, count(len(paths), "log"))
+		return nil
+	})
+	return cmp.Or(err, failure, statusOf(&total.Result))
+}
+
+func (v *verifier) verifyPath(cmd *cobra.Command, path string) (*verdict, error) {
+	log, err := open(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	return v.verify(cmd, log)
+}
+
+// runCrash runs the latest input that killed a process. It returns only if this
+// process survives it.
+func runCrash(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log) error {
+	session, inputs, err := log.LastCrash()
+	if err != nil {
+		return err
+	}
+	if session == nil {
+		return fmt.Errorf("neither %s nor a parent of it died inside a step; if the log was copied alone, ask for a report", log.Path())
+	}
+	defer session.Close()
+	died := summarize(session, inputs)
+	err = replay.RunCrash(cmd.Context(), game, session, inputs, func() {
+		warn(cmd, "%v", died)
+		warn(cmd, "running that input; if this hangs, Ctrl-\\ shows where")
+	})
+	if err != nil {
+		return err
+	}
+	result := verdict{Result: replay.Result{OK: true, Messages: session.Info().Messages, Unverified: []string{}}, Path: session.Path(), Crash: died}
+	return output(cmd, result, func(p *printer) error {
+		p.printf("%s", p.Green("ok: this build survives the input"))
+		return nil
+	})
+}

@@ -1,0 +1,139 @@
+package replay
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/goccy/go-json/jsontext"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/state"
+)
+
+// sameMessage reports whether a replay gave the message that was recorded.
+func sameMessage(a, b *bus.Message) bool {
+	return a.Seq == b.Seq && a.Cause == b.Cause && sameRoute(a, b) && a.Source == b.Source &&
+		a.From == b.From && a.To == b.To && a.Audience == b.Audience && a.Deferred == b.Deferred &&
+		sameError(a.Err, b.Err) && sameJSON(a.Data, b.Data) && bytes.Equal(a.Blob, b.Blob)
+}
+
+func sameError(a, b *bus.Error) bool { return a == b || a != nil && b != nil && *a == *b }
+
+// sameJSON compares values, since how JSON is spelled changes between releases.
+func sameJSON(a, b []byte) bool { return bytes.Equal(a, b) || bytes.Equal(canonical(a), canonical(b)) }
+
+// canonical spells a payload in one way. Integers keep all their digits.
+func canonical(data []byte) []byte {
+	value := jsontext.Value(appendPayload(nil, data))
+	if value.Canonicalize(jsontext.CanonicalizeRawInts(false)) != nil {
+		return data
+	}
+	return value
+}
+
+// firstDifference returns the index of the first message that differs, or -1.
+func firstDifference(a, b []bus.Message, same func(a, b *bus.Message) bool) int {
+	for i := range min(len(a), len(b)) {
+		if !same(&a[i], &b[i]) {
+			return i
+		}
+	}
+	if len(a) != len(b) {
+		return min(len(a), len(b))
+	}
+	return -1
+}
+
+// messageDivergence reports that a step's message seq came out differently.
+// Either side is nil if it has no such message.
+func messageDivergence(step *bus.Step, seq uint64, recorded, replayed *bus.Message) *Divergence {
+	d := divergedIn(step)
+	d.Seq = seq
+	side := func(m *bus.Message) *Message {
+		if m == nil {
+			return nil
+		}
+		clone := Message{*m, step.Time, d.Input.Seq}
+		clone.Data, clone.Blob = bytes.Clone(m.Data), nil
+		return &clone
+	}
+	d.Recorded, d.Replayed = side(recorded), side(replayed)
+	if recorded != nil && replayed != nil && sameRoute(recorded, replayed) {
+		d.add(messageDifferences(recorded, replayed)...)
+	}
+	return d
+}
+
+// at returns the i'th message, or nil.
+func at(messages []bus.Message, i int) *bus.Message {
+	if i < len(messages) {
+		return &messages[i]
+	}
+	return nil
+}
+
+// messageDifferences lists the fields of the payloads that differ, which start
+// with a dot, and then the other fields.
+func messageDifferences(a, b *bus.Message) []Difference {
+	var differences []Difference
+	if !sameJSON(a.Data, b.Data) {
+		one, errOne := state.FromPlainJSON(canonical(a.Data))
+		other, errOther := state.FromPlainJSON(canonical(b.Data))
+		changes, err := state.Diff(one, other)
+		if errOne != nil || errOther != nil || err != nil || len(changes) == 0 {
+			changes = []state.Change{{Field: ".", From: appendPayload(nil, a.Data), To: appendPayload(nil, b.Data)}}
+		}
+		differences = differencesOf(nil, changes)
+	}
+	field := func(name string, one, other any) {
+		recorded, _ := json.Marshal(one) // these are all numbers, texts and ids
+		replayed, _ := json.Marshal(other)
+		if !bytes.Equal(recorded, replayed) {
+			differences = append(differences, Difference{nil, name, recorded, replayed})
+		}
+	}
+	field("error", a.Err, b.Err)
+	field("from", a.From, b.From)
+	field("to", a.To, b.To)
+	field("audience", a.Audience, b.Audience)
+	field("source", a.Source, b.Source)
+	field("deferred", a.Deferred, b.Deferred)
+	if len(differences) == 0 {
+		field("cause", a.Cause, b.Cause)
+		field("seq", a.Seq, b.Seq)
+	}
+	if !bytes.Equal(a.Blob, b.Blob) {
+		field("blob", fmt.Sprintf("%d bytes", len(a.Blob)), fmt.Sprintf("%d other bytes", len(b.Blob)))
+	}
+	return differences
+}
+
+func differencesOf(c *Component, changes []state.Change) []Difference {
+	differences := make([]Difference, len(changes))
+	for i, change := range changes {
+		differences[i] = Difference{c, change.Field, change.From, change.To}
+	}
+	return differences
+}
+
+// sameRecords reports whether two lists hold the same records in the same order.
+func sameRecords(a, b []state.Record) bool {
+	return slices.EqualFunc(a, b, func(a, b state.Record) bool {
+		return a.ID == b.ID && bytes.Equal(a.State, b.State) && a.Type == b.Type && a.Scene == b.Scene &&
+			a.Version == b.Version && a.Process == b.Process && a.Order == b.Order && a.Flags == b.Flags
+	})
+}
+
+// addRecords adds the fields in which two lists of records differ.
+func (d *Divergence) addRecords(recorded, replayed []state.Record) error {
+	diffs, err := state.DiffRecords(recorded, replayed)
+	if err != nil {
+		return fmt.Errorf("%w: at seq %d: %w", state.ErrDamaged, d.Seq, err)
+	}
+	for _, diff := range diffs {
+		d.add(differencesOf(&Component{ID: diff.ID, Type: diff.Type, Scene: diff.Scene}, diff.Changes)...)
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package replay
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+
+	"github.com/reprise/reprise/bus"
+)
+
+// Parting is the first message in which two logs differ. Its Recorded side and
+// its seqs are the first log's, and its Replayed side is the second's.
+type Parting struct{ Divergence }
+
+// String returns the report, safe for a terminal.
+func (p *Parting) String() string { return p.report("the logs part", "first", "second", p.noteLines()) }
+
+// MarshalJSON writes seq, the two messages as first and second, and a note.
+func (p *Parting) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Seq    uint64   `json:"seq"`
+		First  *Message `json:"first"`
+		Second *Message `json:"second"`
+		Note   string   `json:"note,omitempty"`
+	}{p.Seq, p.Recorded, p.Replayed, p.Note})
+}
+
+// DiffLogs compares two sessions step by step, each from its own start, and
+// returns where they part, or nil. It leaves out what no two runs share: times,
+// seqs, and the date and seed in the first input. To compare two moments, pass
+// their records to state.DiffRecords.
+func DiffLogs(ctx context.Context, first, second *Log) (*Parting, error) {
+	next, stop := iter.Pull2(second.steps(ctx, 0, 0))
+	defer stop()
+	parting := func(d *Divergence, note string) (*Parting, error) {
+		if a, b := first.Header().Seed, second.Header().Seed; note == "" && a != b {
+			note = fmt.Sprintf("their seeds differ: %d and %d", a, b)
+		}
+		d.Note = note
+		return &Parting{*d}, nil
+	}
+	for one, err := range first.steps(ctx, 0, 0) {
+		if err != nil {
+			return nil, err
+		}
+		other, err, ok := next()
+		if err != nil {
+			return nil, err
+		}
+		if !ok {
+			return parting(messageDivergence(one, one.Input().Seq, one.Input(), nil), "the second log ends here")
+		}
+		if i := firstDifference(one.Messages, other.Messages, alike); i >= 0 {
+			d := messageDivergence(one, one.Input().Seq+uint64(i), at(one.Messages, i), at(other.Messages, i))
+			if d.Replayed != nil {
+				d.Replayed.Time, d.Replayed.Input = other.Time, other.Input().Seq
+			}
+			return parting(d, "")
+		}
+	}
+	other, err, ok := next()
+	if !ok || err != nil {
+		return nil, err
+	}
+	d := divergedAfter(first.Info().LastSeq, first.Info().End, "")
+	d.Replayed = new(messageOf(other, 0))
+	return parting(d, "the first log ends here")
+}
+
+// alike compares messages of two sessions.
+func alike(a, b *bus.Message) bool {
+	return sameRoute(a, b) && a.To == b.To && sameError(a.Err, b.Err) &&
+		(a.Topic == bootTopic || sameJSON(a.Data, b.Data))
+}

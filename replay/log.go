@@ -1,0 +1,218 @@
+// Package replay reads what a session recorded, and runs it again.
+//
+// [Open] takes a log file, a data folder or a report. With the log alone,
+// [Log.Messages], [Log.StateAt], [Log.Why], [Log.Blame] and [DiffLogs] say what
+// happened. With the game's code, [Verify] checks that it would happen again,
+// and a [Player] stands at any moment with a live machine.
+//
+// Everything streams, so memory follows the size of the game's state and not
+// the length of its log. An error about a log that cannot be trusted wraps
+// [state.ErrDamaged].
+package replay
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/state"
+)
+
+// Log is one session, and the way to the sessions and slots that are kept with
+// it. It is safe for concurrent use.
+type Log struct {
+	*eventlog.Reader
+
+	name  string // of its file, without the folder and the extension
+	shelf shelf
+	file  io.Closer
+}
+
+// shelf is where sessions are kept: a folder or a report.
+type shelf interface {
+	// sessions returns names, oldest first.
+	sessions() ([]string, error)
+	open(session string) (*Log, error)
+	// path says where a session is, for people.
+	path(session string) string
+	// copyLog copies as much of a session as info describes.
+	copyLog(to io.Writer, session string, info eventlog.Info) error
+	crash(session string) (*eventlog.Crash, error)
+	// slotFiles returns file names in the saves folder.
+	slotFiles() ([]string, error)
+	copySlot(to io.Writer, file string) error
+}
+
+// Path says where the log is: a file's path, or a report's with the name inside it.
+func (l *Log) Path() string { return l.shelf.path(l.name) }
+
+// Name returns the name under which [Log.Session] opens this session: its
+// file's, which is the header's unless somebody has renamed it.
+func (l *Log) Name() string { return l.name }
+
+// Close releases the file. Logs that were opened through this one stay open.
+func (l *Log) Close() error { return l.file.Close() }
+
+// Sessions names the sessions that are kept with this one, oldest first.
+func (l *Log) Sessions() ([]string, error) { return l.shelf.sessions() }
+
+// Session opens one of [Log.Sessions]. The caller closes it.
+func (l *Log) Session(name string) (*Log, error) {
+	names, err := l.Sessions()
+	if err != nil {
+		return nil, err
+	}
+	if name != l.name && !slices.Contains(names, name) {
+		return nil, fmt.Errorf("session %.80q is not kept with %s: %w", name, l.Path(), fs.ErrNotExist)
+	}
+	return l.shelf.open(name)
+}
+
+// Parent opens the session that this one continues. It returns nil if there is
+// none, or if it is not kept with this one. The caller closes it.
+func (l *Log) Parent() (*Log, error) {
+	header := l.Header()
+	if header.Parent == "" {
+		return nil, nil
+	}
+	parent, err := l.Session(header.Parent)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Names sort by age, so a walk through parents ends.
+	if name := parent.Header().Session; name != header.Parent || name >= header.Session {
+		parent.Close()
+		return nil, fmt.Errorf("%s: %w: %s is not the earlier session that it names as its parent", l.Path(), state.ErrDamaged, parent.Path())
+	}
+	return parent, nil
+}
+
+// ancestry calls visit with this session and then with each parent, until it
+// returns false. A log is open only during its visit.
+func (l *Log) ancestry(visit func(*Log) (more bool, err error)) error {
+	for session := l; session != nil; {
+		var parent *Log
+		more, err := visit(session)
+		if more && err == nil {
+			parent, err = session.Parent()
+		}
+		if session != l {
+			session.Close()
+		}
+		if err != nil {
+			return err
+		}
+		session = parent
+	}
+	return nil
+}
+
+// lineage names this session and its parents, oldest first, back to the first
+// one that enough accepts.
+func (l *Log) lineage(enough func(*Log) bool) (names []string, err error) {
+	err = l.ancestry(func(session *Log) (bool, error) {
+		names = append(names, session.name)
+		return !enough(session), nil
+	})
+	slices.Reverse(names)
+	return names, err
+}
+
+// eachSession visits the named sessions in turn. A log is open only during its visit.
+func (l *Log) eachSession(names []string, visit func(*Log) error) error {
+	for _, name := range names {
+		session, err := l, error(nil)
+		if name != l.name {
+			if session, err = l.shelf.open(name); err != nil {
+				return err
+			}
+		}
+		if err = visit(session); session != l {
+			session.Close()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Holding opens the session that holds seq: this one again, or one of its
+// parents. The caller closes it.
+func (l *Log) Holding(seq uint64) (*Log, error) {
+	first := l.Info().FirstSeq
+	names, err := l.lineage(func(session *Log) bool {
+		first = session.Info().FirstSeq
+		return first <= seq
+	})
+	if err != nil {
+		return nil, err
+	}
+	if seq < first || seq > l.Info().LastSeq {
+		return nil, l.outside(seq, first)
+	}
+	return l.shelf.open(names[0])
+}
+
+// ErrOutside is wrapped by the error for a position that a log does not reach.
+var ErrOutside = errors.New("outside the log")
+
+func (l *Log) outside(seq, first uint64) error {
+	if last := l.Info().LastSeq; last >= first {
+		return fmt.Errorf("seq %d is %w: %s reaches from seq %d to %d", seq, ErrOutside, l.Path(), first, last)
+	}
+	return fmt.Errorf("seq %d is %w: %s has no messages", seq, ErrOutside, l.Path())
+}
+
+// Step returns a copy of the step that holds seq.
+func (l *Log) Step(seq uint64) (*bus.Step, error) {
+	info := l.Info()
+	if seq >= info.FirstSeq && seq <= info.LastSeq {
+		for step, err := range l.Steps(seq) {
+			if err != nil {
+				return nil, err
+			}
+			if step.Input().Seq <= seq && seq <= step.LastSeq() {
+				return cloneStep(step), nil
+			}
+			break
+		}
+	}
+	return nil, l.outside(seq, info.FirstSeq)
+}
+
+// keyframeAt reports whether a keyframe follows the message seq.
+func keyframeAt(marks []eventlog.Mark, seq uint64) bool {
+	_, found := slices.BinarySearchFunc(marks, seq, compareMark)
+	return found
+}
+
+func cloneStep(step *bus.Step) *bus.Step {
+	clone := &bus.Step{Time: step.Time, Captured: step.Captured, Messages: slices.Clone(step.Messages), Capture: slices.Clone(step.Capture)}
+	for i := range clone.Messages {
+		m := &clone.Messages[i]
+		m.Data, m.Blob = bytes.Clone(m.Data), bytes.Clone(m.Blob)
+	}
+	for i := range clone.Capture {
+		clone.Capture[i].State = bytes.Clone(clone.Capture[i].State)
+	}
+	return clone
+}
+
+// wrap puts the log's path before an error, if there is one.
+func (l *Log) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", l.Path(), err)
+}
+
+func isDamage(err error) bool { return errors.Is(err, state.ErrDamaged) }

@@ -1,0 +1,230 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/reprise/reprise/application"
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+// Player holds a live machine at any moment of a session, so that state is exact
+// and queries can be asked. Going forward runs the steps between; going back or
+// far ahead starts from the nearest keyframe. It is not safe for concurrent use.
+type Player struct {
+	game *lifecycle.Game
+	log  *Log
+
+	runner     *runner
+	first, seq uint64 // of the step that was played last
+	diverged   bool   // the machine has left the recording
+
+	// The steps after seq, if they are being read.
+	next func() (*bus.Step, error, bool)
+	stop func()
+
+	checkpoints checkpoints
+}
+
+// NewPlayer returns a player that stands before the session's first step. The
+// log stays the caller's, to close after the player.
+func NewPlayer(game *lifecycle.Game, log *Log) (*Player, error) {
+	p := &Player{game: application.Ensure(game), log: log}
+	if _, err := lifecycle.NewMachine(p.game); err != nil {
+		return nil, err
+	}
+	if err := p.restore(log.Info().FirstSeq - 1); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Close lets go of the log.
+func (p *Player) Close() {
+	if p.stop != nil {
+		p.stop()
+	}
+	p.next, p.stop = nil, nil
+}
+
+// Seq returns the last seq of the step that the player stands after.
+func (p *Player) Seq() uint64 { return p.seq }
+
+// Time returns the time of that step.
+func (p *Player) Time() time.Duration { return p.runner.machine.Now() }
+
+// Seek goes to just after the step that holds seq. The seq before the session's
+// first stands for its start.
+//
+// If this build does not do what was recorded on the way, the error is a
+// [*Divergence], and the player stands after that step, with what this build
+// made of it.
+func (p *Player) Seek(ctx context.Context, seq uint64) error {
+	info := p.log.Info()
+	if seq+1 < info.FirstSeq || seq > info.LastSeq {
+		return p.log.outside(seq, info.FirstSeq)
+	}
+	if p.first <= seq && seq <= p.seq && !p.diverged {
+		return nil
+	}
+	if seq < p.seq || p.diverged || seq-p.seq > nearby && p.nearest(seq) > p.seq {
+		if err := p.restore(seq); err != nil {
+			return err
+		}
+	}
+	for p.seq < seq {
+		if _, err := p.Next(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// nearby is how many messages ahead are played without looking for a keyframe.
+const nearby = 1024
+
+// Next plays one step, and returns it as it was recorded. The step is valid
+// until the player moves again. Past the last, the error wraps [ErrOutside]. With
+// a [*Divergence], it returns the step too.
+func (p *Player) Next(ctx context.Context) (*bus.Step, error) {
+	if p.diverged {
+		if err := p.Seek(ctx, p.seq); err != nil {
+			return nil, err
+		}
+	}
+	step, err := p.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.first, p.seq = step.Input().Seq, step.LastSeq()
+	if err = p.runner.play(ctx, step); err != nil {
+		p.diverged = true
+	} else if step.Captured { // only then does a keyframe leave later captures as they were
+		p.checkpoints.offer(p.runner.machine)
+	}
+	return step, err
+}
+
+func (p *Player) read(ctx context.Context) (*bus.Step, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for range 2 { // once more, in case the log has grown since reading began
+		if p.next == nil {
+			p.runner.marks = p.log.Keyframes()
+			p.next, p.stop = iter.Pull2(p.log.Steps(p.seq + 1))
+		}
+		step, err, ok := p.next()
+		if ok && err == nil {
+			return step, nil
+		}
+		if p.Close(); err != nil {
+			return nil, err
+		}
+	}
+	return nil, p.log.outside(p.seq+1, p.log.Info().FirstSeq)
+}
+
+// nearest returns the seq of the latest keyframe or checkpoint at or before seq.
+func (p *Player) nearest(seq uint64) (best uint64) {
+	for _, mark := range p.log.Keyframes() {
+		if mark.Seq <= seq {
+			best = mark.Seq
+		}
+	}
+	if k := p.checkpoints.latest(seq); k != nil {
+		best = max(best, k.Seq)
+	}
+	return best
+}
+
+// restore goes to the nearest keyframe or checkpoint.
+func (p *Player) restore(seq uint64) (err error) {
+	keyframe := p.checkpoints.latest(seq)
+	if keyframe == nil || keyframe.Seq < p.nearest(seq) {
+		if keyframe, err = p.log.Keyframe(seq); err != nil {
+			return err
+		}
+	}
+	r, err := newRunner(p.game, p.log, keyframe)
+	if err != nil {
+		return err
+	}
+	p.Close()
+	p.runner, p.first, p.seq, p.diverged = r, keyframe.Seq, keyframe.Seq, false
+	p.checkpoints.restart()
+	return nil
+}
+
+// Ask answers a query as it would have been answered at this moment. An empty
+// Source means the owner.
+func (p *Player) Ask(query bus.Message) ([]byte, error) { return p.runner.machine.Ask(query) }
+
+// Call implements [bus.Caller] for queries, so that their typed handles work.
+func (p *Player) Call(_ context.Context, query bus.Message) (bus.Reply, error) {
+	answer, err := p.Ask(query)
+	return bus.Reply{Seq: p.seq, Data: answer, Err: bus.AsError(err)}, err
+}
+
+// View calls read with a read-only context.
+func (p *Player) View(read func(*lifecycle.Context)) error { return p.runner.machine.View(read) }
+
+// Picture returns the game's picture of this moment, if it draws one.
+func (p *Player) Picture() (string, error) { return p.runner.machine.Picture() }
+
+// Record returns one component's record, and whether there is one.
+func (p *Player) Record(id state.SaveID) (state.Record, bool, error) {
+	return p.runner.machine.Record(id)
+}
+
+// Records returns every record, in the order of [State.Records].
+func (p *Player) Records() ([]state.Record, error) {
+	records, err := p.runner.machine.Records()
+	sortRecords(records)
+	return records, err
+}
+
+// StateAt seeks to seq, and returns the exact state there.
+func (p *Player) StateAt(ctx context.Context, seq uint64) (*State, error) {
+	step, err := p.log.Step(seq)
+	if err != nil {
+		return nil, err
+	}
+	s := &State{Seq: seq, Time: step.Time, Exact: true, Since: step.Input().Seq, AsOf: step.LastSeq(), Through: step.LastSeq()}
+	if err := p.Seek(ctx, s.Since-1); err != nil {
+		return nil, err
+	}
+	if s.before, err = p.runner.machine.Records(); err != nil {
+		return nil, err
+	}
+	if err := p.Seek(ctx, seq); err != nil {
+		return nil, err
+	}
+	s.Records, err = p.Records()
+	s.after = s.Records
+	return s, err
+}
+
+// Fork returns this moment as a slot, from which a game plays on.
+func (p *Player) Fork(name string) (*state.Slot, error) {
+	if err := state.CheckSlotName(name); err != nil {
+		return nil, err
+	}
+	if p.diverged {
+		return nil, errors.New("the player has left the recording: seek to a moment before the divergence")
+	}
+	if p.runner.machine.Busy() {
+		return nil, fmt.Errorf("at seq %d the game is starting or loading, and has no whole state: choose a later moment", p.seq)
+	}
+	slot, err := p.runner.machine.Snapshot(name)
+	if err != nil {
+		return nil, fmt.Errorf("seq %d cannot be a slot: %w", p.seq, err)
+	}
+	slot.Meta.Slot, slot.Meta.Session, slot.Meta.Seq = name, p.log.Header().Session, p.seq
+	return slot, nil
+}

@@ -1,0 +1,45 @@
+package replay
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/reprise/reprise/savestore"
+)
+
+// Saves returns the slots that are kept with this session, for reading: its
+// data folder's, a temporary copy of its report's, or none for a lone file.
+// Call release when done with them.
+func (l *Log) Saves() (store *savestore.Store, release func(), err error) {
+	if f, ok := l.shelf.(folder); ok && f.dataDir() != "" {
+		return savestore.New(f.dataDir()), func() {}, nil
+	}
+	dir, err := os.MkdirTemp("", "reprise-report-")
+	if err != nil {
+		return nil, nil, err
+	}
+	release = func() { os.RemoveAll(dir) }
+	if err := l.unpackSlots(filepath.Join(dir, savesDir)); err != nil {
+		release()
+		return nil, nil, err
+	}
+	return savestore.New(dir), release, nil
+}
+
+func (l *Log) unpackSlots(dir string) error {
+	names, err := l.shelf.slotFiles()
+	if err := errors.Join(err, os.Mkdir(dir, 0o700)); err != nil {
+		return err
+	}
+	for _, name := range names {
+		file, err := os.Create(filepath.Join(dir, name))
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(l.shelf.copySlot(file, name), file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

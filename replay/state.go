@@ -1,0 +1,111 @@
+package replay
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/reprise/reprise/state"
+)
+
+// State is every component just after the step that holds Seq.
+type State struct {
+	Seq  uint64
+	Time time.Duration
+
+	// Exact is false if that step has no capture. Records are then as they were
+	// just after AsOf, and lack what the seqs after it, up to Through, changed.
+	Exact   bool
+	AsOf    uint64
+	Through uint64 // the last seq of the step
+
+	Records []state.Record // globals first, then by scene, in order of registration
+
+	// Since is the first seq of those whose changes [State.Changes] lists. They
+	// end at AsOf.
+	Since         uint64
+	before, after []state.Record
+}
+
+// Changes returns what the seqs from Since to AsOf changed: with a capture
+// after every step, or from a [Player], what this one step changed.
+func (s *State) Changes() ([]state.RecordDiff, error) { return state.DiffRecords(s.before, s.after) }
+
+// MarshalJSON writes seq, time, exact, as_of, through and records.
+func (s *State) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Seq     uint64         `json:"seq"`
+		Time    float64        `json:"time"`
+		Exact   bool           `json:"exact"`
+		AsOf    uint64         `json:"as_of"`
+		Through uint64         `json:"through"`
+		Records []state.Record `json:"records"`
+	}{s.Seq, seconds(s.Time), s.Exact, s.AsOf, s.Through, append([]state.Record{}, s.Records...)})
+}
+
+// StateAt returns the state just after the step that holds seq, from keyframes
+// and captures. It needs no game code.
+func (l *Log) StateAt(ctx context.Context, seq uint64) (*State, error) {
+	last, err := l.Step(seq)
+	if err != nil {
+		return nil, err
+	}
+	start, err := l.Keyframe(last.Input().Seq - 1)
+	if err != nil {
+		return nil, err
+	}
+	s := &State{Seq: seq, Time: last.Time, AsOf: start.Seq, Through: last.LastSeq(), Since: start.Seq + 1}
+	records := make(map[state.SaveID]state.Record, len(start.Records))
+	for _, r := range start.Records {
+		records[r.ID] = r
+	}
+	for step, err := range l.steps(ctx, start.Seq+1, seq) {
+		if err != nil {
+			return nil, err
+		}
+		if step.Captured {
+			s.Since, s.AsOf = s.AsOf+1, step.LastSeq()
+			s.apply(step.Capture, records)
+		}
+	}
+	s.Records = slices.AppendSeq(make([]state.Record, 0, len(records)), maps.Values(records))
+
+	if s.AsOf < s.Through && keyframeAt(l.Keyframes(), s.Through) {
+		end, err := l.Keyframe(s.Through)
+		if err != nil {
+			return nil, err
+		}
+		s.Since, s.AsOf = s.AsOf+1, s.Through
+		s.before, s.after, s.Records = s.Records, end.Records, slices.Clone(end.Records)
+	}
+	s.Exact = s.AsOf == s.Through
+	sortRecords(s.Records)
+	return s, nil
+}
+
+// apply puts a capture into records, and notes what it replaced.
+func (s *State) apply(capture []state.Record, records map[state.SaveID]state.Record) {
+	s.before, s.after = s.before[:0], s.after[:0]
+	for _, r := range capture {
+		if old, ok := records[r.ID]; ok {
+			s.before = append(s.before, old)
+		}
+		if len(r.State) == 0 {
+			delete(records, r.ID)
+			continue
+		}
+		r.State = bytes.Clone(r.State)
+		records[r.ID] = r
+		s.after = append(s.after, r)
+	}
+}
+
+func sortRecords(records []state.Record) {
+	slices.SortFunc(records, func(a, b state.Record) int {
+		return cmp.Or(cmp.Compare(a.Scene, b.Scene), cmp.Compare(a.Process, b.Process), cmp.Compare(a.Order, b.Order), a.ID.Compare(b.ID))
+	})
+}
