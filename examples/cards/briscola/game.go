@@ -1,0 +1,96 @@
+// Package briscola is a trick-taking card game for two players, who see
+// neither each other's hand nor the deck.
+//
+// Each holds three cards and may play any. The higher card of the suit that was
+// led takes the trick, unless the other is a trump. Both then draw, the taker
+// first. Whoever takes more than 60 of the deck's 120 points wins.
+package briscola
+
+import (
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+// Users are the user names of the two seats.
+var Users = [2]string{"south", "north"}
+
+// What players may send. Who sends it is never in the payload: the handler asks its context.
+var (
+	Play  = bus.NewCommand[Move]("table", "play", bus.ForPlayers)
+	Again = bus.NewCommand[bus.None]("table", "again", bus.ForPlayers)
+	Get   = bus.NewQuery[bus.None, View]("table", "get", bus.ForPlayers)
+)
+
+// What players see.
+var (
+	// Changed goes to both players.
+	Changed = bus.NewEvent[Public]("table", "changed", bus.ForPlayers)
+	// Holding goes only to the player whose hand it is.
+	Holding = bus.NewEvent[Hand]("table", "holding")
+)
+
+// Sit is not open to players. The lobby sends it, and then hands out the seat's password.
+var Sit = bus.NewCommand[Sitting]("table", "sit")
+
+var houseMoves = bus.NewEvent[bus.None]("table", "house-moves")
+
+// Move is the payload of [Play].
+type Move struct {
+	Card Card `json:"card"`
+}
+
+// Sitting is the payload of [Sit].
+type Sitting struct {
+	Seat  int    `json:"seat"`
+	Name  string `json:"name"`
+	House bool   `json:"house"` // the game plays this seat itself
+}
+
+// Public is all that both players may know.
+type Public struct {
+	Seats [2]PublicSeat `json:"seats"`
+	Trump Card          `json:"trump"` // empty until both seats are taken
+	Stock int           `json:"stock"` // cards left to draw, the trump among them
+	Trick [2]Card       `json:"trick"` // by seat; a whole trick lies there until the next is led
+	Turn  int           `json:"turn"`  // the seat that plays next, which is the taker of a whole trick
+	Over  bool          `json:"over"`
+}
+
+// PublicSeat is a seat as the other player sees it.
+type PublicSeat struct {
+	Name   string `json:"name"` // empty while the seat is free
+	Cards  int    `json:"cards"`
+	Points int    `json:"points"`
+	Wins   int    `json:"wins"`
+}
+
+// Hand is what only one player may know.
+type Hand struct {
+	Cards []Card `json:"cards"`
+}
+
+// View is the table from one seat.
+type View struct {
+	Table Public `json:"table"`
+	Seat  int    `json:"seat"`
+	Hand  Hand   `json:"hand"`
+}
+
+// Game is one table.
+var Game = &lifecycle.Game{
+	Name:    "cards",
+	Version: "1.0.0",
+	Types: []lifecycle.Type{lifecycle.Define[Table]("table",
+		lifecycle.Handle(Sit, (*Table).sit),
+		lifecycle.Handle(Play, (*Table).play),
+		lifecycle.Handle(Again, (*Table).again),
+		lifecycle.Answer(Get, (*Table).view),
+		lifecycle.On(houseMoves, (*Table).moveForHouse),
+		lifecycle.Raises(Changed, Holding),
+	)},
+	Setup: func(ctx *lifecycle.Context) error {
+		lifecycle.Register(ctx, state.IDFor("table"), &Table{})
+		return nil
+	},
+}
