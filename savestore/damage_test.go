@@ -74,7 +74,7 @@ func TestDamageIsReportedAndNeverOverwritten(t *testing.T) {
 	}{
 		"flipped bit": {func(d []byte) []byte { d[bytes.Index(d, []byte("the newest state"))] ^= 1; return d },
 			"record " + slot.Records[0].ID.String() + ` ("box", scene "cellar") fails its checksum`, rebuild},
-		"bad newest meta page": {func(d []byte) []byte { d[newestMeta(d)+20] ^= 1; return d }, "meta page", rebuild},
+		"bad newest meta page": {func(d []byte) []byte { d[newestMeta(d)+20] ^= 1; return d }, "meta page", rebuild + "\nthat is the last save of which"},
 		"zeroed meta pages":    {func(d []byte) []byte { clear(d[:2*pageSize]); return d }, "first pages are lost", rebuild},
 		"zeroed branch page": {func(d []byte) []byte {
 			eachPageOfKind(d, branchPage, func(p []byte) { clear(p[:pageSize]) })
@@ -113,7 +113,7 @@ func TestDamageIsReportedAndNeverOverwritten(t *testing.T) {
 		"another database": {func([]byte) []byte { return foreign }, "not a slot", unknown},
 		"newer format": {func(d []byte) []byte {
 			for rest := d; bytes.Contains(rest, []byte(headMagic)); rest = rest[1:] {
-				rest = rest[bytes.Index(rest, []byte(headMagic)):]
+				rest = rest[max(0, bytes.Index(rest, []byte(headMagic))):]
 				covered := rest[len(headMagic)+sumSize : headSize(rest)]
 				covered[0]++
 				little.PutUint64(rest[len(headMagic):], xxh3.Hash(covered))

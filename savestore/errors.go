@@ -55,7 +55,7 @@ func (m missing) Error() string {
 func (missing) Unwrap() error { return fs.ErrNotExist }
 
 // explain adds the file to an error from reading it, and to damage the way out.
-func (f File) explain(err error) error {
+func (f File) explain(err error, headRead bool) error {
 	damage, damaged := errors.AsType[*fault](err)
 	switch {
 	case err == nil:
@@ -67,11 +67,12 @@ func (f File) explain(err error) error {
 	case damage.advice != "":
 		return fmt.Errorf("%s: %w\n%s", f.path, err, damage.advice)
 	}
-	return fmt.Errorf("%s is damaged: %w\n%s", f.path, err, f.advice())
+	return fmt.Errorf("%s is damaged: %w\n%s", f.path, err, f.advice(headRead))
 }
 
-// advice says how to get a damaged slot back.
-func (f File) advice() string {
+// advice says how to get a damaged slot back. Unless its head could be read,
+// the origin that is found may be that of an earlier save.
+func (f File) advice(headRead bool) string {
 	origin := f.origin()
 	folder := filepath.Dir(f.path)
 	inSaves := filepath.Base(folder) == savesFolder
@@ -89,7 +90,11 @@ func (f File) advice() string {
 		return fmt.Sprintf("rebuild it from the log: find a seq with `reprise replay info %s`, then run: %s replay fork %[1]s --at SEQ --dir %[1]s --slot %[3]s", dir, game, slot)
 	}
 	log := filepath.Join(dir, "sessions", quote(strings.TrimSuffix(origin.Session, ".rlog")+".rlog"))
-	return fmt.Sprintf("rebuild it from the log: %s replay fork %s --at %d --dir %s --slot %s", game, log, origin.Seq, dir, slot)
+	advice := fmt.Sprintf("rebuild it from the log: %s replay fork %s --at %d --dir %s --slot %s", game, log, origin.Seq, dir, slot)
+	if !headRead {
+		advice += "\nthat is the last save of which the file has a trace: the logs may go further"
+	}
+	return advice
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:@+-]+$`)

@@ -98,7 +98,8 @@ func (f File) view(read func(*view) error) error {
 	if f.err != nil {
 		return f.err
 	}
-	return f.explain(guarded(func() error {
+	headRead := false
+	err := guarded(func() error {
 		var file *os.File
 		defer func() { file.Close() }() // in case bbolt panics
 		db, err := bolt.Open(f.path, 0, &bolt.Options{
@@ -121,8 +122,10 @@ func (f File) view(read func(*view) error) error {
 		if err != nil {
 			return err
 		}
+		headRead = true
 		return read(v)
-	}))
+	})
+	return f.explain(err, headRead)
 }
 
 // openExisting keeps bbolt from taking a missing or empty file for a new one.

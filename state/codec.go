@@ -47,9 +47,12 @@ func must[T any](value T, err error) T {
 }
 
 // Encode returns the deterministic CBOR of v. If v's type passes [Check],
-// [Decode] gives the value back, with three exceptions: every NaN is the same
-// NaN, a time.Time keeps its offset but not its zone's name, and pointers to
-// one value come back as pointers to copies.
+// [Decode] gives the value back, except that:
+//   - every NaN is the same NaN;
+//   - a time.Time keeps its offset in minutes, but not its zone's name;
+//   - pointers to one value come back as pointers to copies;
+//   - a pointer to nil or to the zero time comes back nil;
+//   - a field tagged omitempty comes back zero if it was empty.
 func Encode(v any) ([]byte, error) {
 	unbounded, err := checkDepth(v)
 	if err != nil {
