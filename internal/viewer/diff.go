@@ -1,6 +1,9 @@
 package viewer
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
@@ -26,9 +29,12 @@ type change struct {
 	To    string `json:"to,omitempty"`
 }
 
-// diffOf keeps the first few records of a diff, and valueLimit bytes of each value.
+// diffOf keeps the first few records of a diff, by scene and type, and valueLimit bytes of each value.
 func diffOf(diffs []state.RecordDiff, records, valueLimit int) diffAnswer {
 	answer := diffAnswer{Records: []recordDiff{}, Size: len(diffs)}
+	diffs = slices.SortedStableFunc(slices.Values(diffs), func(a, b state.RecordDiff) int {
+		return cmp.Or(last(builtIn(a.Type), builtIn(b.Type)), cmp.Compare(a.Scene, b.Scene), cmp.Compare(a.Type, b.Type))
+	})
 	for _, d := range head(diffs, records) {
 		record := recordDiff{Component: ownerOf(d), Kind: d.Kind, Size: len(d.Changes)}
 		for _, c := range head(d.Changes, maxChangedFields) {

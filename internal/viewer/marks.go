@@ -15,6 +15,9 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
+// sceneJoint stands between the scenes of one label.
+const sceneJoint = " + "
+
 // marks is what the timeline shows above the lanes.
 type marks struct{ scene, focus, pause, save, load, failure track }
 
@@ -72,7 +75,7 @@ func (m *marks) notice(message *bus.Message, at time.Duration) {
 
 func (m *marks) changeScene(at moment, c lifecycle.SceneChange) {
 	m.scene.hold(at, false, "")
-	m.scene.hold(at, len(c.Loaded) > 0, strings.Join(c.Loaded, " + "))
+	m.scene.hold(at, len(c.Loaded) > 0, strings.Join(c.Loaded, sceneJoint))
 }
 
 // begin opens the marks that a session inherits from its parent. They are read

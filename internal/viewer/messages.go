@@ -56,7 +56,7 @@ type pageAnswer struct {
 
 // messages lists the matches from a seq on, or back from it.
 func (s *session) messages(r *request) error {
-	filter, err := filterOf(r)
+	f, err := filterOf(r)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (s *session) messages(r *request) error {
 	}
 	started := time.Now()
 	for window := uint64(limit); page.Next >= info.FirstSeq && page.Next <= info.LastSeq; window = min(8*window, maxWindow) {
-		if err := search(r.Context(), &page, filter, window, limit); errors.Is(err, state.ErrDamaged) {
+		if err := search(r.Context(), &page, f, window, limit); errors.Is(err, state.ErrDamaged) {
 			page.Trouble = textOf(err)
 		} else if err != nil {
 			return err
@@ -79,31 +79,48 @@ func (s *session) messages(r *request) error {
 	return r.send(page)
 }
 
-func filterOf(r *request) (replay.Filter, error) {
-	f := replay.Filter{Text: r.text("text"), Source: strings.TrimSpace(r.text("source")), ID: r.id("involving")}
+// filter is a replay.Filter that can also hide subjects.
+type filter struct {
+	replay.Filter
+	hides func(*replay.Message) bool
+}
+
+func filterOf(r *request) (filter, error) {
+	f := filter{Filter: replay.Filter{Text: r.text("text"), Source: strings.TrimSpace(r.text("source")), ID: r.id("involving")}}
 	if kind := r.text("kind"); kind == "refused" {
 		f.Refused = true
 	} else if f.Kind, _ = bus.ParseKind(kind); f.Kind == 0 && kind != "" {
 		return f, fmt.Errorf("%.80q is not a kind of message", kind)
 	}
-	for _, pattern := range strings.Fields(r.text("subject")) {
+	var hidden replay.Filter
+	for _, word := range strings.Fields(r.text("subject")) {
+		pattern, hide := strings.CutPrefix(word, "-")
 		if bus.CheckName("domain", pattern) == nil {
 			pattern += ".*"
 		}
 		if err := replay.CheckPattern(pattern); err != nil {
 			return f, err
 		}
-		f.Subjects = append(f.Subjects, pattern)
+		if hide {
+			hidden.Subjects = append(hidden.Subjects, pattern)
+		} else {
+			f.Subjects = append(f.Subjects, pattern)
+		}
 	}
+	matches := hidden.Matcher()
+	f.hides = func(m *replay.Message) bool { return len(hidden.Subjects) > 0 && matches(m) }
 	return f, nil
 }
 
 // searchOn adds the matches of the next window to the page, up to limit in all.
-func (s *session) searchOn(ctx context.Context, page *pageAnswer, f replay.Filter, window uint64, limit int) error {
+func (s *session) searchOn(ctx context.Context, page *pageAnswer, f filter, window uint64, limit int) error {
 	f.From, f.To = page.Next, min(page.Next+window-1, s.log.Info().LastSeq)
-	for m, err := range s.log.Messages(ctx, f) {
+	for m, err := range s.log.Messages(ctx, f.Filter) {
 		if err != nil {
 			return err
+		}
+		if f.hides(m) {
+			continue
 		}
 		page.Messages, page.Next = append(page.Messages, rowOf(m, shortText)), m.Seq+1
 		if len(page.Messages) == limit {
@@ -115,13 +132,16 @@ func (s *session) searchOn(ctx context.Context, page *pageAnswer, f replay.Filte
 }
 
 // searchBack is searchOn for the window before.
-func (s *session) searchBack(ctx context.Context, page *pageAnswer, f replay.Filter, window uint64, limit int) error {
+func (s *session) searchBack(ctx context.Context, page *pageAnswer, f filter, window uint64, limit int) error {
 	f.From, f.To = max(page.Next+1, s.log.Info().FirstSeq+window)-window, page.Next
 	var found []row
 	next := f.From - 1
-	for m, err := range s.log.Messages(ctx, f) {
+	for m, err := range s.log.Messages(ctx, f.Filter) {
 		if err != nil {
 			return err
+		}
+		if f.hides(m) {
+			continue
 		}
 		if found = append(found, rowOf(m, shortText)); len(found)+len(page.Messages) > limit {
 			next, found = found[0].Seq, found[1:]

@@ -123,7 +123,7 @@ func (s *saves) show(r *request) error {
 		About   slotAnswer `json:"about"`
 		Records int        `json:"records"`
 		Tree    tree       `json:"tree"`
-	}{slotOf(slot.Meta), len(slot.Records), treeOf(r, slot.Records, nil)})
+	}{slotOf(slot.Meta), len(slot.Records), treeOf(r, slot.Records, []string{slot.Meta.Scene}, nil)})
 }
 
 // diff sends how the game state of two slots differs.

@@ -58,7 +58,7 @@ func (s *session) state(r *request) error {
 		return err
 	}
 	answer.Exact, answer.Since, answer.AsOf, answer.Through = now.Exact, now.Since, now.AsOf, now.Through
-	answer.Tree = treeOf(r, now.Records, changes)
+	answer.Tree = treeOf(r, now.Records, s.summary.scenesAt(now.AsOf), changes)
 	answer.Changes = diffOf(changes, maxChanged, shortText)
 	return r.send(answer)
 }

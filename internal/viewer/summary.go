@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -83,6 +84,16 @@ func (s *summary) catchUp(ctx context.Context) error {
 		s.add(step)
 	}
 	return nil
+}
+
+// scenesAt returns the scenes that are loaded after seq, if it has read that far.
+func (s *summary) scenesAt(seq uint64) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if seq > s.seq {
+		return nil
+	}
+	return strings.Split(s.marks.scene.labelAt(seq), sceneJoint)
 }
 
 func (s *summary) add(step *bus.Step) {

@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -54,6 +55,17 @@ func (t *track) add(m mark) {
 		t.gap = 2*t.gap + 1
 		t.marks = merge(t.marks, bySeq, t.gap)
 	}
+}
+
+// labelAt returns the label of the last mark that starts at or before seq.
+func (t *track) labelAt(seq uint64) string {
+	if t.open != nil && t.open.from.seq <= seq {
+		return t.open.label
+	}
+	if n := sort.Search(len(t.marks), func(i int) bool { return t.marks[i].from.seq > seq }); n > 0 {
+		return t.marks[n-1].label
+	}
+	return ""
 }
 
 // within returns a copy of the marks that reach into a stretch.

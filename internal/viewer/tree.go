@@ -35,6 +35,7 @@ type scene struct {
 type component struct {
 	replay.Component
 	Version int   `json:"version"`
+	BuiltIn bool  `json:"built_in"`
 	State   field `json:"state"`
 }
 
@@ -56,23 +57,32 @@ func (o opened) shown(list string, usual int) int {
 	return max(0, min(maxItems, cmp.Or(o[list], usual)))
 }
 
-// treeOf groups the records that a request finds by scene, and marks changes in them.
-func treeOf(r *request, records []state.Record, changes []state.RecordDiff) tree {
+// treeOf groups the records that a request finds by scene, and marks changes in
+// them. The globals and the loaded scenes come first, and the others start closed.
+func treeOf(r *request, records []state.Record, loaded []string, changes []state.RecordDiff) tree {
 	open, matches := param(r, "open", decode[opened]), finder(r.text("find"))
-	byScene := map[string][]*state.Record{}
+	byScene, firstOrder := map[string][]*state.Record{}, map[string]uint64{}
 	for i := range records {
-		if matches(replay.ComponentOf(records[i])) {
-			byScene[records[i].Scene] = append(byScene[records[i].Scene], &records[i])
+		if record := &records[i]; matches(replay.ComponentOf(*record)) {
+			byScene[record.Scene] = append(byScene[record.Scene], record)
+			firstOrder[record.Scene] = min(record.Order, cmp.Or(firstOrder[record.Scene], record.Order))
 		}
 	}
-	t := tree{Scenes: []scene{}, Size: len(byScene)}
-	for _, name := range head(slices.Sorted(maps.Keys(byScene)), open.shown("scenes", usualScenes)) {
-		members := byScene[name]
+	left := func(scene string) bool { return scene != "" && !slices.Contains(loaded, scene) }
+	names := slices.SortedFunc(maps.Keys(byScene), func(a, b string) int {
+		return cmp.Or(last(a != "", b != ""), last(left(a), left(b)), cmp.Compare(firstOrder[a], firstOrder[b]), cmp.Compare(a, b))
+	})
+	t := tree{Scenes: []scene{}, Size: len(names)}
+	for _, name := range head(names, open.shown("scenes", usualScenes)) {
+		members, usual := byScene[name], usualComponents
+		if left(name) && len(loaded) > 0 && r.text("find") == "" {
+			usual = 0
+		}
 		slices.SortStableFunc(members, func(a, b *state.Record) int {
-			return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Process, b.Process), cmp.Compare(a.Order, b.Order))
+			return cmp.Or(last(builtIn(a.Type), builtIn(b.Type)), cmp.Compare(a.Process, b.Process), cmp.Compare(a.Order, b.Order))
 		})
 		s := scene{Name: name, Components: []component{}, Size: len(members)}
-		for _, record := range head(members, open.shown("scene/"+name, usualComponents)) {
+		for _, record := range head(members, open.shown("scene/"+name, usual)) {
 			s.Components = append(s.Components, componentOf(record, changes, open))
 		}
 		t.Scenes = append(t.Scenes, s)
@@ -80,12 +90,20 @@ func treeOf(r *request, records []state.Record, changes []state.RecordDiff) tree
 	return t
 }
 
-// rank puts Reprise's own records after the game's.
-func rank(r *state.Record) int {
-	if strings.HasPrefix(r.Type, "reprise.") || strings.HasPrefix(r.Type, "application-") {
+// builtIn reports whether a type is Reprise's own, and not the game's.
+func builtIn(componentType string) bool {
+	return strings.HasPrefix(componentType, "reprise.") || strings.HasPrefix(componentType, "application-")
+}
+
+// last compares so that what is true sorts last.
+func last(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
 		return 1
 	}
-	return 0
+	return -1
 }
 
 // finder matches a part of a type, scene or process, or the start of a SaveID.
@@ -101,7 +119,7 @@ func componentOf(record *state.Record, changes []state.RecordDiff, open opened) 
 	if i, found := slices.BinarySearchFunc(changes, record.ID, func(d state.RecordDiff, id state.SaveID) int { return d.ID.Compare(id) }); found {
 		w.note(changes[i].Changes)
 	}
-	return component{replay.ComponentOf(*record), record.Version, w.walk("", "value", record.State, usualFields)}
+	return component{replay.ComponentOf(*record), record.Version, builtIn(record.Type), w.walk("", "value", record.State, usualFields)}
 }
 
 // fieldWalker lists the open fields of one component.
@@ -131,6 +149,9 @@ func (w *fieldWalker) walk(path, label string, value []byte, usual int) field {
 		if f.Size++; f.Size <= shown {
 			f.Members = append(f.Members, w.walk(path+step, strings.TrimPrefix(step, "."), member, 0))
 		}
+	}
+	if f.Size <= shown && !slices.ContainsFunc(f.Members, func(m field) bool { return m.Path[len(path)] == '[' }) {
+		slices.SortFunc(f.Members, func(a, b field) int { return cmp.Compare(a.Label, b.Label) }) // stored order is by length
 	}
 	if f.Members == nil {
 		text, err := state.ToJSON(value)

@@ -62,7 +62,7 @@
  * @property {Field[]} [members] those that were asked for
  *
  * @typedef {{id: string, type: string, scene: string, process?: string}} Owner
- * @typedef {Owner & {version: number, state: Field}} Component
+ * @typedef {Owner & {version: number, built_in: boolean, state: Field}} Component
  * @typedef {{scenes: {name: string, size: number, components: Component[]}[], size: number}} Tree
  * @typedef {{field: string, from?: string, to?: string}} Change
  * @typedef {{records: (Owner & {kind: string, changes: Change[], size: number})[], size: number}} Diff

@@ -16,7 +16,7 @@ export const percent = (fraction) => `${Math.floor(fraction * 100)}%`;
 export const shortId = (id) => id.slice(0, 8);
 
 /** @param {string} timestamp */
-export const date = (timestamp) => new Date(timestamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+export const date = (timestamp) => new Date(timestamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /**
  * Writes a time on the logged clock as 3:11.250, or 1:03:11.250.

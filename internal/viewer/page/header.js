@@ -14,13 +14,22 @@ const endings = {
 const chooser = byId("session", HTMLSelectElement);
 const root = document.documentElement;
 
+/**
+ * Spells out the number and the date in a session's name, if it has them.
+ * @param {string} name
+ */
+function sessionLabel(name) {
+  const [, number, y, m, d, hh, mm, ss] = /^0*(\d+)-(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z-\w+$/.exec(name) ?? [];
+  return number ? `Session ${number} · ${date(`${y}-${m}-${d}T${hh}:${mm}:${ss}Z`)}` : name;
+}
+
 function show() {
   const { game, game_version, name, sessions, ending } = session;
   document.title = `${game} · Reprise`;
   fill(byId("game"), game, h("span", "dim", ` ${game_version}`));
   const names = (sessions.includes(name) ? sessions : [...sessions, name]).toReversed();
-  if (names.join() !== [...chooser.options].map((option) => option.value).join()) fill(chooser, names.map((value) => h("option", { value }, value)));
-  chooser.value = name;
+  if (names.join() !== [...chooser.options].map((option) => option.value).join()) fill(chooser, names.map((value) => h("option", { value }, sessionLabel(value))));
+  chooser.value = chooser.title = name;
   const facts = [count(session.last_seq - session.first_seq + 1, "message"), clock(session.end - session.start, 0), size(session.bytes)];
   fill(byId("facts"), facts.join(" · ")).title = visible(`Started ${date(session.started)}\nSeed ${session.seed}\n${session.build}`);
   Object.assign(fill(byId("ending"), ending), { className: `badge ${endings[ending].tone}`, title: endings[ending].meaning });

@@ -4,7 +4,7 @@ import { stream } from "./api.js";
 import { shown } from "./axis.js";
 import { byId, empty, fill, h, link, reveal } from "./dom.js";
 import { clock, count, digits, percent, shortId } from "./format.js";
-import { side } from "./json.js";
+import { fromTo } from "./json.js";
 import { sourceLabel, topic } from "./labels.js";
 import { Latest } from "./latest.js";
 import { go, place, watch } from "./place.js";
@@ -70,7 +70,7 @@ function row(edit) {
     h("td", "dim", clock(edit.time)),
     h("td", "", edit.exact ? topic(edit.subject) : h("span", { className: "badge warn", title: sparse }, `sparse: since ${digits(edit.since)}`)),
     h("td", "", edit.exact && sourceLabel(edit.source)),
-    h("td", "", edit.field !== place.field && `${edit.field} `, side(edit.from), h("span", "dim", " → "), side(edit.to)),
+    h("td", "", edit.field !== place.field && `${edit.field} `, fromTo(edit)),
   );
 }
 

@@ -45,6 +45,11 @@ export function indented(text) {
   return h("pre", "json", parts);
 }
 
+/** @param {import("./api.js").Change} change */
+export function fromTo({ from, to }) {
+  return [side(from), h("span", "arrow", " → "), side(to)];
+}
+
 /**
  * One side of a change, which may be absent.
  * @param {string | undefined} text

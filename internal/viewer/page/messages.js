@@ -182,4 +182,5 @@ export function startMessages() {
   watchLog(["seq", "tab", ...filterKeys], show);
   onSession(() => place.follow || grow());
   list.onscroll = grow;
+  new ResizeObserver(() => covers() && highlight()).observe(list);
 }

@@ -65,6 +65,7 @@ export function visit(change) {
   write();
   history.pushState(null, "");
   go(change);
+  write();
 }
 
 /**
@@ -108,4 +109,4 @@ function write() {
   history.replaceState(null, "", "#" + new URLSearchParams(unusual.map((key) => [key, String(place[key])])));
 }
 
-addEventListener("hashchange", () => go(read()));
+addEventListener("popstate", () => go(read()));

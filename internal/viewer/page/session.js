@@ -66,7 +66,9 @@ export async function openSession() {
         const fresh = await get("session", { session: wanted }, signal);
         if (lost) say(notice);
         lost = false;
-        if (wanted === place.session) adopt(fresh);
+        // Nothing moves under a pressed pointer, where a redraw would swallow the click.
+        const pressed = fresh.name === session.name && document.body.matches(":active");
+        if (wanted === place.session && !pressed) adopt(fresh);
       } finally {
         timer = setTimeout(poll, session.ending === "live" || place.follow ? pollLive : pollEnded);
       }

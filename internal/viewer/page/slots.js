@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { byId, empty, fill, h, link, say } from "./dom.js";
-import { clock, count, date } from "./format.js";
+import { clock, date, digits } from "./format.js";
 import { Latest } from "./latest.js";
 import { go, place, watch } from "./place.js";
 
@@ -20,7 +20,10 @@ let listed = "";
 
 /** @param {import("./api.js").Slot} slot */
 export function thumbnail(slot) {
-  return slot.thumbnail ? h("img", { className: "thumbnail", src: slot.thumbnail, alt: "" }) : h("div", "thumbnail", "No picture");
+  if (!slot.thumbnail) return h("div", "thumbnail", "No picture");
+  const image = h("img", { className: "thumbnail", src: slot.thumbnail, alt: "" });
+  image.onload = () => image.classList.toggle("tiny", 2 * image.naturalWidth < image.width);
+  return image;
 }
 
 /** @param {import("./api.js").Slot} slot */
@@ -65,7 +68,7 @@ export function listSlots(onNews = () => {}) {
       listSlots();
     };
     byId("saves").classList.toggle("none", names.length === 0);
-    fill(byId("slot-count"), count(names.length, "slot"));
+    fill(byId("slot-count"), digits(names.length));
     say(byId("slot-trouble"), trouble);
     fill(against, h("option", { value: "" }, "Compare with…"), names.map((value) => h("option", { value }, value)));
     fill(

@@ -3,7 +3,7 @@
 import { get, request } from "./api.js";
 import { byId, empty, fill, h, say } from "./dom.js";
 import { count, digits, shortId } from "./format.js";
-import { side } from "./json.js";
+import { fromTo } from "./json.js";
 import { diffLabel } from "./labels.js";
 import { Latest } from "./latest.js";
 import { showPicture } from "./picture.js";
@@ -73,7 +73,7 @@ function showChanges({ changes: diff, since, as_of, input, through }) {
         h("span", "values clip", values),
       );
     if (record.kind !== "changed") return [row("", [diffLabel(record.kind)])];
-    return record.changes.map((c) => row(c.field, [side(c.from), h("span", "dim", " → "), side(c.to)]));
+    return record.changes.map((c) => row(c.field, fromTo(c)));
   });
   const partial = diff.size > diff.records.length || diff.records.some((r) => r.kind === "changed" && r.size > r.changes.length);
   changes.hidden = false;

@@ -39,9 +39,10 @@ export function select(seq) {
  * @param {number} seq
  */
 export function jump(seq) {
-  visit({ follow: false, tab: "log" });
-  if (seq >= session.first_seq) select(seq);
-  else seek(String(seq));
+  const here = seq >= session.first_seq;
+  seeking.cancel();
+  visit({ follow: false, tab: "log", seq: here ? seq : place.seq });
+  if (!here) seek(String(seq));
 }
 
 /**

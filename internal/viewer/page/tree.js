@@ -17,8 +17,8 @@ const pageSize = 100;
 export class TreeView {
   /** @type {Map<string, number>} how many items are shown of each list that the user opened */
   #open = new Map();
-  /** @type {Set<string>} */
-  #folded = new Set();
+  /** @type {Map<string, boolean>} the components that the user unfolded or folded */
+  #unfolded = new Map();
   #reload;
   #actions;
 
@@ -46,9 +46,15 @@ export class TreeView {
       h(
         "section",
         "",
-        h("h3", "scene-name", h("span", "clip", name || "Global"), h("span", "dim", count(size, "component"))),
+        h(
+          "h3",
+          "scene-name",
+          h("span", "clip", name || "Global"),
+          h("span", "dim", count(size, "component")),
+          components.length === 0 && link("Show", () => this.#show(`scene/${name}`, pageSize)),
+        ),
         components.map((c) => this.#component(c)),
-        this.#more(`scene/${name}`, components.length, size, "component"),
+        components.length > 0 && this.#more(`scene/${name}`, components.length, size, "component"),
       ),
     );
     return [...scenes, this.#more("scenes", scenes.length, tree.size, "scene")];
@@ -59,7 +65,7 @@ export class TreeView {
     const listMessages = this.#actions?.listMessages;
     const element = h(
       "details",
-      { className: `component${c.state.changed ? " changed" : ""}`, open: !this.#folded.has(c.id) },
+      { className: `component${c.state.changed ? " changed" : ""}`, open: this.#unfolded.get(c.id) ?? !c.built_in },
       h(
         "summary",
         "",
@@ -73,7 +79,7 @@ export class TreeView {
       c.state.size > 0 ? this.#members(c.id, c.state, 0) : c.state.value !== "{}" && this.#field(c.id, c.state, 0),
     );
     element.dataset.type = c.type;
-    element.ontoggle = () => (element.open ? this.#folded.delete(c.id) : this.#folded.add(c.id));
+    element.ontoggle = () => (element.open === c.built_in ? this.#unfolded.set(c.id, element.open) : this.#unfolded.delete(c.id));
     return element;
   }
 
@@ -106,7 +112,7 @@ export class TreeView {
       "div",
       { className: `field${field.changed && !open ? " changed" : ""}`, onclick: () => this.#actions?.pick(id, field.path) },
       field.size > 0 && h("button", { className: "twist", ariaExpanded: String(open), ariaLabel: "Members", onclick: toggle }),
-      h("span", "label clip", field.label),
+      h(this.#actions ? "button" : "span", "label clip", field.label),
       open ? h("span", "dim", count(field.size, "value")) : h("span", { className: "value clip", title: field.value }, inline(field.value)),
       field.changed && !open && field.size === 0 && h("span", "was clip", "was ", side(field.was)),
     );

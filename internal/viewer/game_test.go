@@ -1,0 +1,178 @@
+package viewer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/reprise/reprise/application"
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/state"
+)
+
+var (
+	deposit   = bus.NewCommand[payment]("bank", "deposit")
+	deposited = bus.NewEvent[payment]("bank", "deposited")
+	explode   = bus.NewCommand[bus.None]("vault", "explode")
+
+	accountID = state.IDFor("account")
+)
+
+type payment struct {
+	Amount int    `json:"amount"`
+	Note   string `json:"note,omitempty"`
+}
+
+type account struct {
+	Balance int
+	Key     uint64
+	Note    string
+	Boxes   map[[2]int]int
+}
+
+type vault struct{ Shelves []int }
+
+type lamp struct{ Lit bool }
+
+// bank is a small game. It takes fee from each deposit above 100, so that two
+// builds can diverge.
+func bank(fee int) *lifecycle.Game {
+	hall := func(ctx *lifecycle.Context) error {
+		lifecycle.Register(ctx, state.IDFor("vault"), &vault{Shelves: make([]int, 250)})
+		return nil
+	}
+	street := func(ctx *lifecycle.Context) error {
+		lifecycle.Register(ctx, state.IDFor("lamp"), &lamp{})
+		return nil
+	}
+	return &lifecycle.Game{
+		Name: "bank", Version: fmt.Sprintf("1.%d", fee),
+		Types: []lifecycle.Type{
+			lifecycle.Define[account]("account", lifecycle.Raises(deposited), lifecycle.Handle(deposit, func(a *account, ctx *lifecycle.Context, p payment) error {
+				if p.Amount == 0 {
+					return errors.New("nothing to deposit: " + p.Note)
+				}
+				if a.Balance, a.Note = a.Balance+p.Amount, p.Note; p.Amount > 100 {
+					a.Balance -= fee
+				}
+				a.Boxes[[2]int{1, 2}]++
+				deposited.Raise(ctx, p)
+				return nil
+			})),
+			lifecycle.Define[lamp]("lamp"),
+			lifecycle.Define[vault]("vault", lifecycle.Handle(explode, func(*vault, *lifecycle.Context, bus.None) error { panic("boom") })),
+		},
+		Setup: func(ctx *lifecycle.Context) error {
+			lifecycle.Register(ctx, accountID, &account{Key: math.MaxUint64, Boxes: map[[2]int]int{}})
+			return nil
+		},
+		Scenes:     lifecycle.NamedScenes(map[string]func(*lifecycle.Context) error{"hall": hall, "street": street}),
+		FirstScene: "hall",
+		Picture: func(ctx *lifecycle.Context) string {
+			if a, ok := lifecycle.RefTo[account](accountID).Get(ctx); ok {
+				return a.Note
+			}
+			return ""
+		},
+	}
+}
+
+// recorder writes a session of the bank on a clock that advances a second with
+// each input.
+type recorder struct {
+	t       *testing.T
+	dir     string
+	machine *lifecycle.Machine
+	log     *eventlog.Writer
+	now     time.Duration
+	sparse  bool // leave the captures out
+}
+
+func record(t *testing.T) *recorder {
+	t.Helper()
+	r := recordNothing(t)
+	r.step(lifecycle.BootInput(lifecycle.BootOptions{Seed: math.MaxUint64, Date: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC), New: true}))
+	return r
+}
+
+func recordNothing(t *testing.T) *recorder {
+	t.Helper()
+	machine, err := lifecycle.NewMachine(application.Ensure(bank(0)))
+	require.NoError(t, err)
+	r := &recorder{t: t, dir: t.TempDir(), machine: machine}
+	r.create("")
+	return r
+}
+
+func (r *recorder) create(parent string) {
+	header := eventlog.ThisBuild("bank", "1.0")
+	header.Seed, header.Parent = math.MaxUint64, parent
+	log, err := eventlog.Create(filepath.Join(r.dir, "sessions"), header, r.keyframe(), eventlog.Options{NoSync: true})
+	require.NoError(r.t, err)
+	r.t.Cleanup(func() { log.Close() })
+	r.log = log
+}
+
+func (r *recorder) keyframe() *bus.Keyframe {
+	keyframe, err := r.machine.Keyframe()
+	require.NoError(r.t, err)
+	return keyframe
+}
+
+// step logs an input, and the results of the tasks that it starts.
+func (r *recorder) step(in bus.Message) (seq uint64) {
+	step, err := r.machine.Step(r.now, &in)
+	require.NoError(r.t, err)
+	seq = step.Input().Seq
+	if step.Captured = !r.sparse; step.Captured {
+		step.Capture, err = r.machine.Capture()
+		require.NoError(r.t, err)
+	}
+	require.NoError(r.t, r.log.Append(step))
+	started, _ := r.machine.Work()
+	for _, work := range started {
+		r.step(work.Run(context.Background(), savestore.New(r.dir), func(bus.Message) {}))
+	}
+	return seq
+}
+
+func (r *recorder) send(topic string, payload any) uint64 {
+	data, err := bus.Encode(payload)
+	require.NoError(r.t, err)
+	r.now += time.Second
+	return r.step(bus.Message{Topic: topic, Source: bus.SourceOwner, Data: data})
+}
+
+func (r *recorder) deposit(amount int, note string) uint64 {
+	return r.send(deposit.Topic(), payment{amount, note})
+}
+
+func (r *recorder) save(slot string) {
+	r.send(lifecycle.WriteSave.Topic(), lifecycle.SaveRequest{Slot: slot})
+}
+
+// sync makes what was recorded readable, and returns the data folder.
+func (r *recorder) sync() string {
+	require.NoError(r.t, r.log.Sync())
+	return r.dir
+}
+
+func (r *recorder) seal() string {
+	require.NoError(r.t, r.log.Seal(r.keyframe()))
+	return r.dir
+}
+
+// carryOn ends the session and starts its child.
+func (r *recorder) carryOn() {
+	r.seal()
+	r.create(r.log.Session())
+}
