@@ -1,0 +1,62 @@
+package lifecycle_test
+
+import (
+	"math/rand/v2"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/reprise/reprise/application"
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/lifecycle"
+)
+
+// checkKeyframes replays each session of a test on two machines, one of which
+// is swapped for the restoration of its own keyframe after a share of the steps.
+// The two must never differ.
+func checkKeyframes(t *testing.T, g *gametest.Game, builds []*lifecycle.Game, share float64) {
+	t.Helper()
+	g.Crash()
+	paths, err := eventlog.Sessions(filepath.Join(g.Dir(), "sessions"))
+	require.NoError(t, err)
+	require.Len(t, paths, len(builds))
+	random := rand.New(rand.NewPCG(1, 1))
+	for i, path := range paths {
+		game := application.Ensure(builds[i])
+		log, err := eventlog.Open(path)
+		require.NoError(t, err)
+		start, err := log.Keyframe(log.Keyframes()[0].Seq)
+		require.NoError(t, err)
+		steady, swapped := must(lifecycle.Restore(game, start)), must(lifecycle.Restore(game, start))
+		for step, err := range log.Steps(start.Seq + 1) {
+			require.NoError(t, err)
+			require.Equal(t, outcomeOf(t, steady, step), outcomeOf(t, swapped, step), "at seq %d", step.Input().Seq)
+			if random.Float64() < share {
+				keyframe := must(swapped.Keyframe())
+				swapped, err = lifecycle.Restore(game, keyframe)
+				require.NoError(t, err, "after seq %d", step.Input().Seq)
+				require.Equal(t, must(steady.Keyframe()), keyframe, "after seq %d", step.Input().Seq)
+				require.Equal(t, keyframe, must(swapped.Keyframe()), "after seq %d", step.Input().Seq)
+			}
+		}
+		require.NoError(t, log.Close())
+	}
+}
+
+// outcomeOf plays a recorded step, and returns all that a driver can see of it.
+func outcomeOf(t *testing.T, m *lifecycle.Machine, recorded *bus.Step) []any {
+	in := *recorded.Input()
+	in.Data, in.Blob = append([]byte(nil), in.Data...), append([]byte(nil), in.Blob...)
+	step, err := m.Step(recorded.Time, &in)
+	require.NoError(t, err)
+	var started []uint64
+	work, _ := m.Work()
+	for _, w := range work {
+		started = append(started, w.ID)
+	}
+	at, due := m.NextDue()
+	return []any{step.Messages, must(m.Capture()), started, at, due, m.Busy(), m.Status()}
+}
