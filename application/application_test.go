@@ -127,7 +127,9 @@ func TestFocusIsNotPartOfASave(t *testing.T) {
 
 func TestWireFormat(t *testing.T) {
 	g := gametest.Start(t, &lifecycle.Game{Name: "empty"})
-	send := func(topic, data string) *gametest.Request { return g.Submit(bus.Message{Topic: topic, Data: []byte(data)}) }
+	send := func(topic, data string) *gametest.Request {
+		return g.Submit(bus.Message{Topic: topic, Data: []byte(data)})
+	}
 	require.NoError(t, send("application.changed", `{"subject":"focus","has_focus":false}`).Err())
 	g.Advance(12500 * time.Millisecond)
 	assert.Equal(t, `{"duration":12.5,"has_focus":false}`, string(send("application.get", `{"subject":"focus"}`).Reply().Data))

@@ -15,23 +15,26 @@ type blueprint struct {
 	byID       map[state.SaveID]*component
 }
 
+// draw runs a builder. If that fails, the blueprint is empty.
 func (m *Machine) draw(scene string, build func(*Context) error) (*blueprint, error) {
 	b := &blueprint{scene: scene, byID: map[state.SaveID]*component{}}
 	m.building = b
 	err := m.run(frame{message: noMessage, hookScene: scene}, func() error { return build(&m.ctx) })
-	m.building = nil
-	return b, err
+	if m.building = nil; err != nil {
+		return &blueprint{scene: scene}, err
+	}
+	return b, nil
 }
 
 func (b *blueprint) add(m *Machine, c *component) {
 	if first := b.byID[c.ID]; first != nil {
-		abort("%w", duplicate(first, c))
+		abort("%w: they are registrations %d and %d of one builder", duplicate(first, c), slices.Index(b.components, first)+1, len(b.components)+1)
 	}
-	if old := m.byID[c.ID]; old != nil && !c.claims(old) && !m.core.World.destroyed(c.ID) {
+	if old := m.byID[c.ID]; old != nil && !c.claims(old) && !m.isElsewhere(c.ID) {
 		abort("%w", duplicate(old, c))
 	}
-	if len(b.components) == 1<<orderShift {
-		abort("one builder can register at most %d components", 1<<orderShift)
+	if len(b.components) == maxComponents {
+		abort("one builder can register at most %d components", maxComponents)
 	}
 	b.byID[c.ID] = c
 	b.components = append(b.components, c)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/state"
@@ -43,6 +44,9 @@ func (m *Machine) enter(f frame) func() {
 
 // run calls the game's code. If that fails, what it raised is dropped.
 func (m *Machine) run(f frame, code func() error) (err error) {
+	if m.nesting >= maxNesting {
+		return fmt.Errorf("Register or Destroy hooks have called each other %d deep", maxNesting)
+	}
 	outer, queued := m.ctx.frame, len(m.queue)
 	m.ctx.frame = f
 	running := *m.Running
@@ -50,7 +54,9 @@ func (m *Machine) run(f frame, code func() error) (err error) {
 		m.use(f.self)
 		*m.Running = f.self.ID
 	}
+	m.nesting++
 	err = protect(code)
+	m.nesting--
 	m.ctx.frame, *m.Running = outer, running
 	if err != nil {
 		m.dropRaised(queued)
@@ -66,70 +72,52 @@ func protect(code func() error) (err error) {
 	return code()
 }
 
-// dropRaised drops what the game's code has queued since the queue had the given
-// length. What the machine queued meanwhile is about changes that stay.
+// dropRaised drops what the game's code has queued since the queue had the given length.
 func (m *Machine) dropRaised(queued int) {
-	kept := m.queue[:queued]
-	for _, message := range m.queue[queued:] {
-		if message.Kind == bus.KindAnswer || message.From.IsZero() && isReserved(message.Topic) {
-			kept = append(kept, message)
-		}
-	}
-	m.queue = kept
+	m.queue = m.queue[:queued+len(slices.DeleteFunc(m.queue[queued:], droppable))]
+}
+
+// droppable reports whether a message is the game's own. An answer has somebody
+// waiting for it, and what the machine says is about changes that stay.
+func droppable(message bus.Message) bool {
+	return message.Kind != bus.KindAnswer && (!message.From.IsZero() || !isReserved(message.Topic))
 }
 
 // runHandler runs a handler, and returns its refusal. A panic is reported, but
 // leaves the component running: one bad message must not end a game.
 func (m *Machine) runHandler(f frame, topic string, code func() error) *bus.Error {
-	outer := m.watch
-	if m.core.Strict && !f.unlogged {
-		m.watch = map[*component]uint64{}
+	var err error
+	if m.core.Strict && !f.unlogged && f.self != nil {
+		err = m.runWatched(f, topic, code)
+	} else {
+		err = m.run(f, code)
 	}
-	err := m.run(f, code)
-	watched := m.watch
-	m.watch = outer
-	if m.core.Strict && !f.unlogged && (err != nil || f.readOnly) {
-		m.checkUnchanged(watched, f, topic)
-	}
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
-	}
-	if _, panicked := errors.AsType[*panicError](err); !panicked {
+	case !isPanic(err):
 		return bus.AsError(err)
-	}
-	if !f.unlogged && !m.overBudget() {
+	case topic == Failed.Topic() && !m.core.Strict: // the report would reach the same listener
+	case !f.unlogged && !m.overBudget():
 		m.report(f.self, topic, err)
 	}
 	return bus.ErrFailed.Withf("%v", err)
 }
 
+func isPanic(err error) bool {
+	_, panicked := errors.AsType[*panicError](err)
+	return panicked
+}
+
 // use notes that the running code may change c.
 func (m *Machine) use(c *component) {
 	if m.watch != nil {
-		if _, seen := m.watch[c]; !seen {
-			m.watch[c] = fingerprint(c)
-		}
+		m.watch.add(c)
 	}
 	if !m.ctx.readOnly {
 		m.touch(c)
 		c.decoded = false
 		m.changed = m.changed || c.Flags&state.Unsaved == 0
-	}
-}
-
-// checkUnchanged is strict mode's check on queries and refusals.
-func (m *Machine) checkUnchanged(watched map[*component]uint64, f frame, topic string) {
-	var first *component
-	for c, before := range watched {
-		if fingerprint(c) != before && (first == nil || c.ID.Compare(first.ID) < 0) {
-			first = c
-		}
-	}
-	switch {
-	case first != nil && f.readOnly:
-		m.report(f.self, topic, fmt.Errorf("the query changed %v", first))
-	case first != nil:
-		m.report(f.self, topic, fmt.Errorf("the handler refused its message after changing %v: check first, change after", first))
 	}
 }
 
@@ -160,7 +148,7 @@ func (m *Machine) fail(c *component, hook string, err error) {
 	if !c.active() {
 		return
 	}
-	if c.Flags&state.Unsaved == 0 {
+	if c.Flags&(state.Unsaved|state.Profile) == 0 {
 		m.park(c)
 	}
 	c.Failed = true

@@ -92,15 +92,6 @@ func hashOf(r *state.Record) uint64 {
 	return xxh3.HashSeed(r.State, seed) | 2
 }
 
-// fingerprint changes when a component's state does.
-func fingerprint(c *component) uint64 {
-	records, err := encodeAll([]*component{c}, (*component).current)
-	if err != nil {
-		return 0
-	}
-	return hashOf(&records[0])
-}
-
 // CaptureSize estimates how many bytes [Machine.Capture] would encode. It is 0
 // only if there is nothing to capture.
 func (m *Machine) CaptureSize() int { return m.touchedSize + len(m.removed)*len(state.SaveID{}) }

@@ -121,7 +121,7 @@ func Profile() Option {
 }
 
 // Unsaved keeps the type's components out of saves. A global one lives on
-// through loads. They are still logged, so their fields must still be encodable.
+// through loads; a scene's is new at each visit, even if it was destroyed. They are still logged, so their fields must still be encodable.
 func Unsaved() Option {
 	return func(t *Type) { t.flags |= state.Unsaved }
 }
@@ -153,6 +153,9 @@ type migration struct {
 func Migrate[Old, New any](convert func(Old) (New, error)) Option {
 	return func(t *Type) {
 		t.check(errors.Join(state.Check(reflect.TypeFor[Old]()), state.Check(reflect.TypeFor[New]())))
+		if n := len(t.migrations); n > 0 && t.migrations[n-1].to != reflect.TypeFor[Old]() {
+			t.check(fmt.Errorf("its migration %d gives a %v, and the next takes a %v", n, t.migrations[n-1].to, reflect.TypeFor[Old]()))
+		}
 		t.migrations = append(t.migrations, migration{reflect.TypeFor[New](), func(data []byte) ([]byte, error) {
 			var old Old
 			if err := state.Decode(data, &old); err != nil {
@@ -172,7 +175,7 @@ func (t *Type) version() int { return len(t.migrations) + 1 }
 // decode makes a new value from a record of this or an earlier version.
 func (t *Type) decode(r *state.Record) (value any, err error) {
 	defer recoverInto(&err)
-	if err := t.checkVersion(r); err != nil {
+	if err := t.checkVersion(r.Version); err != nil {
 		return nil, err
 	}
 	data := r.State
@@ -193,9 +196,9 @@ func (t *Type) decode(r *state.Record) (value any, err error) {
 	return value, err
 }
 
-func (t *Type) checkVersion(r *state.Record) error {
-	if r.Version > t.version() {
-		return fmt.Errorf("type %q was saved at version %d, and this build has version %d: use the newer build", t.name, r.Version, t.version())
+func (t *Type) checkVersion(saved int) error {
+	if saved > t.version() {
+		return fmt.Errorf("type %q was saved at version %d, and this build has version %d: use the newer build", t.name, saved, t.version())
 	}
 	return nil
 }

@@ -1,10 +1,6 @@
 package lifecycle
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/reprise/reprise/bus"
 )
 
@@ -122,7 +118,8 @@ func (m *Machine) deliverEvent(i int, r *route, payload any) {
 		return
 	}
 	if r.Latches {
-		m.latch(r.Topic)
+		m.latch(i, r)
+		return
 	}
 	if r.builtin != nil {
 		m.handle(i, r, nil, &payload)
@@ -131,13 +128,13 @@ func (m *Machine) deliverEvent(i int, r *route, payload any) {
 		return
 	}
 	if to := m.step.Messages[i].To; !to.IsZero() {
-		if c := m.byID[to]; c != nil && c.active() && r.handlers[c.kind.index] != nil {
+		if c := m.byID[to]; c != nil && c.listening() && r.handlers[c.kind.index] != nil {
 			m.handle(i, r, c, &payload)
 		}
 		return
 	}
 	for _, c := range r.receivers.inOrder() {
-		if c.active() && m.core.Fatal == "" {
+		if c.listening() && m.core.Fatal == "" {
 			m.handle(i, r, c, &payload)
 		}
 	}
@@ -273,39 +270,4 @@ func (m *Machine) answer(query *bus.Message, i int, r *route, payload any) (_ []
 		return nil, refusal
 	}
 	return m.invoke(frame{self: c, message: i, source: query.Source, unlogged: m.ctx.unlogged, depth: m.ctx.depth + 1}, r, payload)
-}
-
-func (m *Machine) overBudget() bool {
-	return !m.cutOff && (len(m.step.Messages)+len(m.queue)-m.nextOut > maxStepMessages || m.spent > maxStepBytes)
-}
-
-// cutOffLoop ends a step that raises without end, and names the topics that
-// led to its last message. From here on the game's code can raise nothing more.
-func (m *Machine) cutOffLoop() {
-	var topics []string
-	note := func(topic string) {
-		if !slices.Contains(topics, topic) && len(topics) < 20 {
-			topics = append(topics, topic)
-		}
-	}
-	first, cause := m.step.Input().Seq, m.core.Seq
-	if m.nextOut < len(m.queue) {
-		last := m.queue[len(m.queue)-1]
-		note(last.Topic)
-		cause = last.Cause
-	}
-	for cause >= first && cause-first < uint64(len(m.step.Messages)) {
-		note(m.step.Messages[cause-first].Topic)
-		cause = m.step.Messages[cause-first].Cause
-	}
-	slices.Reverse(topics)
-
-	// Answers stay: their askers are waiting.
-	m.queue = slices.DeleteFunc(m.queue[m.nextOut:], func(q bus.Message) bool { return q.Kind != bus.KindAnswer })
-	m.nextOut, m.cutOff = 0, true
-	err := fmt.Errorf("the step was cut off at %d messages or %d MiB; it loops through %s", maxStepMessages, maxStepBytes>>20, strings.Join(topics, ", "))
-	if in := m.step.Input(); in.Err == nil && !in.Deferred {
-		in.Err = bus.ErrFailed.Withf("%v", err)
-	}
-	m.report(nil, "step", err)
 }

@@ -83,8 +83,10 @@ func Answer[T, Q, A any](query bus.Query[Q, A], answer func(*T, *Context, Q) (A,
 	})
 }
 
-// When makes every component of the type wait for a signal. wake runs once:
-// when the signal is raised, or right after Init if it already was.
+// When makes every component of the type wait for a signal. wake runs once in
+// the component's life, and fails as a hook does. If the signal was raised
+// earlier, as it is after a load, wake runs as soon as the component has had
+// Init and its saved state; for [SystemsReady], right after Init.
 func When[T any](signal bus.Signal, wake func(*T, *Context) error) Option {
 	return addHandler(signal, func(c *T, ctx *Context, _ bus.None) (any, error) { return nil, wake(c, ctx) })
 }

@@ -214,7 +214,7 @@ func (m *Machine) installHoldings(im *image) error {
 
 // reindex works out the rosters and start-up queues from the table.
 func (m *Machine) reindex() {
-	m.starting = [phaseCount][]*component{}
+	m.starting, m.held = [phaseCount][]*component{}, nil
 	for _, k := range m.kinds {
 		k.failed = 0
 		m.eachRoster(k, func(r *roster) { *r = roster{order: r.order} })
@@ -225,8 +225,7 @@ func (m *Machine) reindex() {
 			continue
 		}
 		m.enrol(c)
-		if c.Next < phaseCount {
-			m.starting[c.Next] = append(m.starting[c.Next], c)
-		}
+		c.blocked = false
+		m.queueUp(c)
 	}
 }

@@ -8,9 +8,12 @@ const (
 	maxStepBytes    = 128 << 20 // payload bytes in one step
 	maxQueryDepth   = 100       // queries asked from within queries
 	maxSpawnDepth   = 10_000    // generations of components spawned by each other's start-up hooks
+	maxNesting      = 100_000   // Register and Destroy hooks called from within each other
+	maxComponents   = 5_000_000 // in the table, running or not
 	maxSceneName    = 1024      // bytes
 	maxJobs         = 1024      // scene changes, saves and loads that wait their turn
-	maxLoadedScenes = 10_000
+	maxLoadedScenes = 1024
+	maxLoadedNames  = 100_000 // bytes, as JSON, since each scene event lists them
 	maxPausers      = 1_000_000
 	maxTaskResult   = 400 << 20 // bytes, and so the state that one slot can hold
 	maxTimers       = 2_000_000

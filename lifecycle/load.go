@@ -23,6 +23,7 @@ type reading struct {
 	Game     string
 	Scene    string
 	PlayTime time.Duration
+	Types    map[string]int `cbor:",omitempty"`
 
 	records []state.Record `reprise:"transient"`
 }
@@ -80,10 +81,23 @@ func checkSlot(m *Machine, j *job) (err error) {
 	if first := cmp.Or(read.Scene, m.core.FirstScene); j.Rand == nil && first != "" {
 		j.Scenes = []string{first}
 	}
-	for i := range j.Records {
-		if r := &j.Records[i]; r.Process == "" && m.byName[r.Type] != nil {
-			if err := m.byName[r.Type].checkVersion(r); err != nil {
-				return fmt.Errorf("slot %q: %w", j.Slot, err)
+	if err := cmp.Or(m.checkVersions(read.Types, j.Records), checkLoaded(j.Scenes)); err != nil {
+		return fmt.Errorf("slot %q: %w", j.Slot, err)
+	}
+	return nil
+}
+
+// checkVersions refuses what a newer build has written, which this one could not write back.
+func (m *Machine) checkVersions(types map[string]int, records []state.Record) error {
+	for _, k := range m.kinds {
+		if err := k.checkVersion(types[k.name]); err != nil {
+			return err
+		}
+	}
+	for i := range records {
+		if r := &records[i]; r.Version > 1 && r.Process == "" && m.byName[r.Type] != nil {
+			if err := m.byName[r.Type].checkVersion(r.Version); err != nil {
+				return err
 			}
 		}
 	}
@@ -108,7 +122,7 @@ func (m *Machine) findWorld(j *job, seed uint64) error {
 		}
 	}
 	for _, scene := range w.Loaded {
-		if checkSceneName(scene) == nil && !slices.Contains(j.Scenes, scene) {
+		if checkSceneName(scene) == nil && len(j.Scenes) <= maxLoadedScenes && !slices.Contains(j.Scenes, scene) {
 			j.Scenes = append(j.Scenes, scene)
 		}
 	}
@@ -127,7 +141,8 @@ func replaceWorld(m *Machine, j *job) error {
 	m.reserve(len(j.Records))
 	entries := make([]component, len(j.Records))
 	for i, r := range j.Records {
-		if m.byID[r.ID] == nil && !r.ID.IsZero() && len(r.State) > 0 {
+		// The profile comes last, and wins over a slot that is older than its place there.
+		if old := m.byID[r.ID]; (old == nil || r.Flags&state.Profile != 0 && !old.outlivesLoads()) && !r.ID.IsZero() && len(r.State) > 0 {
 			entries[i].Record = r
 			m.put(&entries[i])
 		}
@@ -138,12 +153,23 @@ func replaceWorld(m *Machine, j *job) error {
 	m.reloadProcesses(j)
 
 	b, err := m.draw("", m.setUp)
-	if err != nil {
-		m.halt(err)
+	if err := m.goOnDespite(j, err); err != nil {
 		return err
 	}
-	m.core.Horizon = phaseInit
+	m.setHorizon(phaseInit)
 	m.raise(b, 0)
+	return nil
+}
+
+// goOnDespite deals with a builder that has failed in a load. Boot ends with the
+// error. Any other load has torn the old world down by now, so it goes on with
+// that builder's records dormant, and the player can load another slot.
+func (m *Machine) goOnDespite(j *job, err error) error {
+	if err == nil || !m.core.Ready {
+		return err
+	}
+	j.Trouble = bus.ErrFailed.Withf("%v", err)
+	m.report(nil, "load", err)
 	return nil
 }
 
@@ -161,13 +187,13 @@ func (m *Machine) setUp(ctx *Context) error {
 
 // tearDown unloads every scene, and then ends the globals that goes picks, in reverse.
 func (m *Machine) tearDown(goes func(*component) bool) {
+	m.setHorizon(phaseProfile) // whatever Destroy hooks spawn does not start
 	m.unload(m.core.World.Loaded)
 	m.retireAll(filter(m.running([]string{""}, HookDestroy), goes))
 }
 
 // clearTable removes every entry that a load replaces.
 func (m *Machine) clearTable() {
-	m.core.Horizon = phaseProfile // whatever Destroy hooks have spawned does not start
 	for _, c := range slices.Backward(m.all()) {
 		if !c.outlivesLoads() {
 			if m.retire(c); !c.gone {
@@ -200,18 +226,13 @@ func startGlobals(m *Machine, _ *job) error {
 	return nil
 }
 
-// enterWorld enters a loaded game's scenes. By now the old world is gone, so a
-// scene that cannot be built is entered with its records dormant.
+// enterWorld enters a loaded game's scenes.
 func enterWorld(m *Machine, j *job) error {
 	var blueprints []*blueprint
 	for _, scene := range j.Scenes {
 		b, err := m.drawScene(scene, j.Data[scene])
-		if err != nil && !m.core.Ready {
+		if err := m.goOnDespite(j, err); err != nil {
 			return err
-		}
-		if err != nil {
-			j.Trouble = bus.ErrFailed.Withf("%v", err)
-			m.report(nil, "load", err)
 		}
 		blueprints = append(blueprints, b)
 	}
@@ -240,57 +261,4 @@ func resumeWorld(m *Machine, j *job) error {
 func announceLoad(m *Machine, j *job) error {
 	tell(m, SaveLoaded, SlotRequest{j.Slot})
 	return nil
-}
-
-// Upgrade returns a slot with every record of the game's types decoded and
-// migrated, as a load would. A record that fails is kept as it was, with an
-// error that names it; so is one of a type that the game does not have.
-func Upgrade(game *Game, slot *state.Slot) (*state.Slot, []error) {
-	schemas := map[string]*schema{}
-	for _, g := range append([]*Game{game}, game.Guests...) {
-		s, err := newSchema(g)
-		if err != nil {
-			return slot, []error{err}
-		}
-		if g == game {
-			schemas[""] = s
-		} else {
-			schemas[g.Name] = s
-		}
-	}
-	upgraded := &state.Slot{Meta: slot.Meta, Records: slices.Clone(slot.Records)}
-	upgraded.Meta.Types = schemas[""].versions()
-	var errs []error
-	for i := range upgraded.Records {
-		r := &upgraded.Records[i]
-		if s := schemas[r.Process]; s != nil {
-			if err := s.upgrade(r); err != nil {
-				errs = append(errs, fmt.Errorf("%s: %w", describe(r), err))
-			}
-		}
-		if r.Process == "" && r.Type != state.WorldType {
-			upgraded.Meta.Types[r.Type] = max(upgraded.Meta.Types[r.Type], r.Version)
-		}
-	}
-	return upgraded, errs
-}
-
-func (s *schema) upgrade(r *state.Record) error {
-	if r.Type == state.WorldType {
-		_, err := decodeWorld(r)
-		return err
-	}
-	k := s.byName[r.Type]
-	if k == nil {
-		return fmt.Errorf("this build has no type %q", r.Type)
-	}
-	value, err := k.decode(r)
-	if err != nil {
-		return err
-	}
-	data, err := state.Encode(value)
-	if err == nil {
-		r.Type, r.Version, r.State = k.name, k.version(), data
-	}
-	return err
 }

@@ -16,7 +16,7 @@ import (
 // driven through [Machine.Follow]. It is not safe for concurrent use.
 type Machine struct {
 	// OnPanic, if set, gets the stack of each panic in the game's code. Stacks
-	// differ between runs, so steps do not carry them.
+	// differ between runs, so steps do not carry them. A task calls it from its own goroutine.
 	OnPanic func(cause string, stack []byte)
 	// Running is where the machine keeps the SaveID of the component whose code
 	// runs. A driver may point it at memory that outlives the process.
@@ -33,7 +33,8 @@ type Machine struct {
 	own       component // holds the machine's own timers and tasks
 	rosters   [hookCount]roster
 	starting  [phaseCount][]*component // those whose next phase it is
-	initTasks int
+	held      []*component             // newcomers that the horizon holds back
+	initTasks int                      // those that the running job waits for
 	timers    timerQueues
 	random    *rand.Rand
 
@@ -41,17 +42,19 @@ type Machine struct {
 	guestsTick    bool
 
 	// These last for one step.
-	step     bus.Step
-	ctx      Context
-	queue    []bus.Message
-	nextOut  int // the first message of queue that has not been delivered
-	spent    int // payload bytes
-	cutOff   bool
-	changed  bool // a component was touched
-	begun    []uint64
-	dropped  []uint64
-	building *blueprint
-	watch    map[*component]uint64
+	step      bus.Step
+	ctx       Context
+	queue     []bus.Message
+	nextOut   int // the first message of queue that has not been delivered
+	spent     int // payload bytes
+	cutOff    bool
+	changed   bool // a component was touched
+	begun     []uint64
+	dropped   []uint64
+	building  *blueprint
+	watch     *watch
+	nesting   int             // of calls into the game
+	unloading map[string]bool // the scenes that are being torn down
 }
 
 // NewMachine checks a game's definitions and returns a machine whose first
@@ -176,8 +179,8 @@ func (m *Machine) Ask(query bus.Message) ([]byte, error) {
 	if refusal != nil {
 		return nil, refusal
 	}
-	if r.Kind != bus.KindQuery {
-		return nil, bus.ErrBadPayload.Withf("%s is not a query but a %v", query.Topic, r.Kind)
+	if r == nil || r.Kind != bus.KindQuery {
+		return nil, bus.ErrBadPayload.Withf("%s is not a query", query.Topic)
 	}
 	defer m.enter(frame{message: noMessage, unlogged: true})()
 	answer, refusal := m.answer(&query, noMessage, r, payload)

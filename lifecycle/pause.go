@@ -27,7 +27,11 @@ type PauseState struct {
 
 // Pause asks for a pause on behalf of the running component. Game time, its
 // timers and ticks stop until every requester has let go.
-func (ctx *Context) Pause() { ctx.m.holdPause(ctx.owner("pause").ID.String(), true) }
+func (ctx *Context) Pause() {
+	if c := ctx.owner("pause"); c.active() {
+		ctx.m.holdPause(c.ID.String(), true)
+	}
+}
 
 // Resume releases the running component's pause request, if it has one.
 func (ctx *Context) Resume() { ctx.m.holdPause(ctx.owner("resume").ID.String(), false) }
@@ -39,6 +43,7 @@ func (m *Machine) holdPause(requester string, hold bool) {
 	if m.core.Pausers[requester] == hold {
 		return
 	}
+	m.did("pausing or resuming")
 	if hold {
 		m.core.Pausers[requester] = true
 	} else {

@@ -27,17 +27,15 @@ const (
 
 // catchUp takes every newcomer as far as it may go, earliest phase first.
 func (m *Machine) catchUp() {
-	for p, generations := phaseProfile, 0; p <= m.core.Horizon && m.core.Fatal == ""; {
-		batch := m.starting[p]
-		if len(batch) == 0 {
+	for p, generations := phaseProfile, 0; p < phaseCount && m.core.Fatal == ""; {
+		if len(m.starting[p]) == 0 {
 			p++
 			continue
 		}
-		m.starting[p] = nil
+		batch := m.takeBatch(p)
 		if p == phaseProfile {
 			generations++
 		}
-		sortFor(p.hook(batch[0]), batch)
 		for _, c := range batch {
 			if c.active() && generations > maxSpawnDepth {
 				m.fail(c, "Init", fmt.Errorf("start-up hooks have spawned %d generations of components", maxSpawnDepth))
@@ -47,6 +45,53 @@ func (m *Machine) catchUp() {
 			}
 		}
 		p = phaseProfile
+	}
+}
+
+// takeBatch empties a phase's queue, and returns in order those that may go through it.
+func (m *Machine) takeBatch(p phase) []*component {
+	batch := m.starting[p]
+	m.starting[p] = nil
+	batch = filter(batch, func(c *component) bool {
+		if c.active() && p > m.horizonOf(c) {
+			m.held = append(m.held, c)
+			return false
+		}
+		return c.active()
+	})
+	if len(batch) > 0 {
+		sortFor(p.hook(batch[0]), batch)
+	}
+	return batch
+}
+
+// horizonOf returns how far a newcomer may get. A scene change holds back only
+// the scenes that it enters, since the rest of the game plays on.
+func (m *Machine) horizonOf(c *component) phase {
+	if m.changingScenes() && !slices.Contains(m.core.Jobs[0].Scenes, c.Scene) {
+		return phaseSceneReady
+	}
+	return m.core.Horizon
+}
+
+// changingScenes reports whether a scene change has entered its scenes, and not yet announced them.
+func (m *Machine) changingScenes() bool {
+	return m.core.Horizon < phaseSceneReady && len(m.core.Jobs) > 0 && m.core.Jobs[0].Kind == jobScene
+}
+
+// setHorizon moves the horizon, and queues again those whom it held back.
+func (m *Machine) setHorizon(horizon phase) {
+	m.core.Horizon = horizon
+	for _, c := range m.held {
+		m.queueUp(c)
+	}
+	m.held = m.held[:0]
+}
+
+// queueUp queues a newcomer for its next phase, if it has one.
+func (m *Machine) queueUp(c *component) {
+	if c.Next < phaseCount {
+		m.starting[c.Next] = append(m.starting[c.Next], c)
 	}
 }
 
@@ -69,10 +114,10 @@ func (p phase) hook(c *component) Hook {
 
 // advance takes a component through its next phase.
 func (m *Machine) advance(c *component) {
-	p := c.Next
+	p, heard := c.Next, c.hearsSignals()
 	switch p {
 	case phaseProfile:
-		if c.Flags&state.Profile != 0 || m.core.Horizon >= phaseRestore {
+		if c.Flags&state.Profile != 0 || m.horizonOf(c) >= phaseRestore {
 			m.restore(c)
 		}
 	case phaseInit, phaseLoaded:
@@ -85,25 +130,43 @@ func (m *Machine) advance(c *component) {
 	case phaseStart:
 		m.start(c)
 	case phaseSceneReady:
-		for _, scene := range slices.Clone(m.core.World.Loaded) {
-			if c.active() && (c.Scene == "" || c.Scene == scene) {
-				m.callHook(c, HookSceneReady, scene)
-			}
-		}
+		m.catchUpOnScenes(c)
 	}
 	if !c.active() {
 		return
 	}
-	if c.Next++; c.Next < phaseCount {
-		m.starting[c.Next] = append(m.starting[c.Next], c)
-	}
+	c.Next++
+	m.queueUp(c)
 	switch {
-	case p == phaseInit:
-		m.wakeForLatched(c)
 	case p == phaseRestore:
 		m.unpark(c)
 	case p == phaseStart && m.core.Paused:
 		m.callHook(c, HookPaused, "")
+	}
+	for _, signal := range c.kind.signals {
+		missed := !heard && c.hearsSignals()
+		if signal.Topic == SystemsReady.Topic() {
+			missed = p == phaseInit
+		}
+		if missed && c.active() && m.latched(signal.Topic) {
+			m.wake(c, signal, m.ctx.message)
+		}
+	}
+}
+
+// catchUpOnScenes runs a latecomer's SceneReady: for its own scene, or for
+// every ready one if it is global.
+func (m *Machine) catchUpOnScenes(c *component) {
+	switch {
+	case !c.kind.has[HookSceneReady]:
+	case c.Scene != "":
+		m.callHook(c, HookSceneReady, c.Scene)
+	default:
+		for _, scene := range m.ctx.Scenes() {
+			if c.active() && (!m.changingScenes() || !slices.Contains(m.core.Jobs[0].Scenes, scene)) {
+				m.callHook(c, HookSceneReady, scene)
+			}
+		}
 	}
 }
 
@@ -145,7 +208,7 @@ func (m *Machine) start(c *component) {
 // are delivered between the phases.
 func (m *Machine) startBatch() {
 	for m.core.Horizon < phaseStart {
-		m.core.Horizon++
+		m.setHorizon(m.core.Horizon + 1)
 		m.settle()
 	}
 }
@@ -153,12 +216,11 @@ func (m *Machine) startBatch() {
 // announceScenes runs SceneReady on the batch that has just started, and on the
 // components that were there before it.
 func (m *Machine) announceScenes(scenes []string) {
-	for _, c := range m.starting[phaseSceneReady] {
-		if c.active() {
+	for _, c := range m.held {
+		if c.active() && c.Next == phaseSceneReady {
 			c.Next = phaseRunning
 		}
 	}
-	m.starting[phaseSceneReady] = nil
 	for _, scene := range scenes {
 		for _, c := range m.rosters[HookSceneReady].inOrder() {
 			if c.active() && c.Next == phaseRunning && m.core.Fatal == "" {
@@ -166,36 +228,6 @@ func (m *Machine) announceScenes(scenes []string) {
 			}
 		}
 	}
-	m.core.Horizon = phaseSceneReady
-}
-
-func (m *Machine) latched(topic string) bool {
-	if topic == SystemsReady.Topic() {
-		return m.core.SystemsReady
-	}
-	return m.core.World.Signals[topic]
-}
-
-func (m *Machine) latch(topic string) {
-	if topic == SystemsReady.Topic() {
-		m.core.SystemsReady = true
-	} else {
-		m.core.World.Signals[topic] = true
-	}
-}
-
-// wakeForLatched tells a newcomer of the signals that it has missed.
-func (m *Machine) wakeForLatched(c *component) {
-	for _, r := range c.kind.routes {
-		if r.Latches && m.latched(r.Topic) && c.active() {
-			m.wake(c, r)
-		}
-	}
-}
-
-func (m *Machine) wake(c *component, signal *route) {
-	payload, _ := signal.decode(nil)
-	if _, refusal := m.invoke(frame{self: c, message: m.ctx.message}, signal, payload); refusal != nil {
-		m.fail(c, signal.Topic, refusal)
-	}
+	m.setHorizon(phaseSceneReady)
+	m.held = nil
 }

@@ -17,10 +17,17 @@ func Register[T any](ctx *Context, id state.SaveID, value *T) Ref[T] {
 	c := newComponent(kindOf[T](m), id, ctx.Scene(), value)
 	if m.building != nil {
 		m.building.add(m, c)
-	} else if !m.core.World.destroyed(id) {
+	} else if !m.isElsewhere(id) {
 		m.addLate(c)
 	}
 	return Ref[T]{id}
+}
+
+// isElsewhere reports whether an authored component has been destroyed or has moved.
+func (m *Machine) isElsewhere(id state.SaveID) bool {
+	const moved = state.Unsaved | state.Spawned // such a one leaves no tombstone
+	c := m.byID[id]
+	return c != nil && c.Flags&moved == moved || m.core.World.destroyed(id)
 }
 
 // Spawn adds a component under a new SaveID, in the scene of the running one.
@@ -58,9 +65,13 @@ func (m *Machine) addLate(c *component) {
 	if old != nil && (old.live() || !c.claims(old) || c.Flags&state.Spawned != 0) {
 		abort("%w", duplicate(old, c))
 	}
-	if c.Scene != "" && !slices.Contains(m.core.World.Loaded, c.Scene) {
+	if m.unloading[c.Scene] {
 		abort("%v cannot be added to a scene that is unloading", c)
 	}
+	if len(m.byID) >= maxComponents {
+		abort("the game already has %d components", maxComponents)
+	}
+	m.did("adding a component")
 	if old != nil {
 		c.Order = old.Order
 	} else {
@@ -91,7 +102,7 @@ func (m *Machine) add(c *component) {
 			return
 		}
 	}
-	m.starting[phaseProfile] = append(m.starting[phaseProfile], c)
+	m.queueUp(c)
 	m.callHook(c, HookRegister, "")
 }
 
@@ -127,20 +138,28 @@ func (m *Machine) eachRoster(k *kind, visit func(*roster)) {
 
 // Destroy ends a component for good, at once. Its Destroy hook runs, and it gets
 // nothing more, even from a broadcast under way. An unknown SaveID is ignored.
+// A scene that is being left has kept its state by then, so a component that is
+// destroyed in its teardown is there again on return.
 func (ctx *Context) Destroy(id state.SaveID) {
 	m := ctx.writable("destroy a component")
 	c := m.byID[id]
 	if c == nil || c.Process != "" {
 		return
 	}
-	m.retire(c)
-	if c.gone {
-		return // its Destroy hook has destroyed it
+	m.did("destroying a component")
+	if m.retire(c); c.gone || m.unloading[c.Scene] {
+		return // its Destroy hook has destroyed it, or the teardown will see to it
 	}
-	if c.Flags&state.Spawned == 0 {
-		m.core.World.Tombstones[id] = c.Scene
-	}
+	m.entomb(c)
 	m.discard(c)
+}
+
+// entomb keeps the builder of an authored component from registering it again,
+// unless slots know nothing of it.
+func (m *Machine) entomb(c *component) {
+	if c.Flags&(state.Spawned|state.Unsaved|state.Profile) == 0 {
+		m.core.World.Tombstones[c.ID] = c.Scene
+	}
 }
 
 // retire runs a live component's Destroy hook and takes it off the rosters.
@@ -181,11 +200,9 @@ func (ctx *Context) Move(id state.SaveID, scene string) error {
 	case scene != "" && !slices.Contains(m.core.World.Loaded, scene):
 		return fmt.Errorf("%v cannot move to scene %q, which is not loaded", c, scene)
 	}
-	// Its builder must not register it again, so from now on it counts as spawned.
-	if c.Flags&state.Spawned == 0 {
-		m.core.World.Tombstones[id] = c.Scene
-		c.Flags |= state.Spawned
-	}
+	m.did("moving a component")
+	m.entomb(c)
+	c.Flags |= state.Spawned // no builder registers it where it is going
 	if c.Next > phaseRestore {
 		delete(m.core.World.Parked, id) // its scene was being left
 	}
@@ -193,5 +210,8 @@ func (ctx *Context) Move(id state.SaveID, scene string) error {
 	m.leaveScene(c)
 	c.Scene = scene
 	m.joinScene(c)
+	if c.Next < phaseCount {
+		m.setHorizon(m.core.Horizon) // it may be past the horizon here and not there
+	}
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // roster is an ordered list of components that may change while it is walked.
-// Adding and removing cost O(1); the next walk pays for tidying up.
+// Adding and removing cost O(1), amortized; a walk pays for any sorting.
 type roster struct {
 	order    Hook
 	list     []*component
@@ -30,11 +30,14 @@ func (r *roster) dropped() {
 
 func (r *roster) count() int { return len(r.list) - r.removed }
 
-// inOrder returns the members as they are now. Later changes leave the slice
-// alone, so a walk must skip those that are no longer active.
+// inOrder returns the members as they are now, and the first is active. Later
+// changes leave the slice alone, so a walk must skip those that are not.
 func (r *roster) inOrder() []*component {
-	if r.unsorted || r.removed > 0 {
+	if r.unsorted {
 		r.tidy()
+	}
+	for r.removed > 0 && !r.list[0].active() {
+		r.list, r.removed = r.list[1:], r.removed-1
 	}
 	return r.list
 }

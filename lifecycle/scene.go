@@ -90,8 +90,15 @@ func chooseScenes(m *Machine, j *job) error {
 		return fmt.Errorf("scene %q is not loaded", j.Leaving[0])
 	case len(j.Scenes) > 0 && slices.Contains(loaded, j.Scenes[0]):
 		return fmt.Errorf("scene %q is already loaded", j.Scenes[0])
-	case len(j.Scenes) > 0 && len(loaded) >= maxLoadedScenes:
-		return bus.ErrOverloaded.Withf("%d scenes are already loaded", maxLoadedScenes)
+	case len(j.Scenes) > 0:
+		return checkLoaded(slices.Concat(loaded, j.Scenes))
+	}
+	return nil
+}
+
+func checkLoaded(scenes []string) error {
+	if names, err := bus.Encode(scenes); err != nil || len(scenes) > maxLoadedScenes || len(names) > maxLoadedNames {
+		return bus.ErrOverloaded.Withf("at most %d scenes, with %d bytes of names, can be loaded at once", maxLoadedScenes, maxLoadedNames)
 	}
 	return nil
 }
@@ -125,7 +132,7 @@ func (m *Machine) drawScene(scene string, data []byte) (*blueprint, error) {
 		return m.game.Scenes.build(ctx, scene, data)
 	})
 	if err != nil {
-		return &blueprint{scene: scene}, fmt.Errorf("scene %q: %w", scene, err)
+		return b, fmt.Errorf("scene %q: %w", scene, err)
 	}
 	return b, nil
 }
@@ -209,7 +216,12 @@ func (m *Machine) leaveScenes(scenes []string, kept map[*component]state.Record)
 
 // unload runs SceneUnloading and then Destroy in some scenes, both in reverse.
 func (m *Machine) unload(scenes []string) {
-	m.core.World.Loaded = slices.DeleteFunc(slices.Clone(m.core.World.Loaded), func(scene string) bool { return slices.Contains(scenes, scene) })
+	m.unloading = make(map[string]bool, len(scenes))
+	defer func() { m.unloading = nil }()
+	for _, scene := range scenes {
+		m.unloading[scene] = true
+	}
+	m.core.World.Loaded = slices.DeleteFunc(m.ctx.Scenes(), func(scene string) bool { return m.unloading[scene] })
 	for _, c := range slices.Backward(m.running(scenes, HookSceneUnloading)) {
 		if c.started() {
 			m.callHook(c, HookSceneUnloading, c.Scene)
@@ -238,7 +250,7 @@ func (m *Machine) forgetScene(scene string) {
 // enterScenes registers the components of scenes as one batch, which goes as far as Init.
 func (m *Machine) enterScenes(j *job, blueprints []*blueprint) {
 	w := &m.core.World
-	m.core.Horizon = phaseInit
+	m.setHorizon(phaseInit)
 	for _, b := range blueprints {
 		v, visited := w.Visited[b.scene]
 		if !visited {
@@ -256,7 +268,7 @@ func (m *Machine) enterScenes(j *job, blueprints []*blueprint) {
 func startScenes(m *Machine, j *job) error {
 	m.startBatch()
 	if m.core.Fatal != "" {
-		return nil
+		return errWait // a recovery goes on from here
 	}
 	m.announceScenes(j.Scenes)
 	m.core.Rebuilding = false

@@ -19,6 +19,7 @@ type kind struct {
 	rank    [hookCount + 1]rank
 	needs   []*kind
 	routes  []*route
+	signals []*route // those of routes that latch
 	vetoes  bool
 	members roster
 	failed  int // members that have failed
@@ -102,6 +103,9 @@ func (g *Game) modules() []Module {
 }
 
 func (s *schema) addKind(t *Type) error {
+	if t.goType == nil {
+		return errors.New("one of its types is empty: make each with lifecycle.Define")
+	}
 	k := &kind{Type: t, index: len(s.kinds), members: roster{order: byPriority}}
 	_, k.vetoes = t.newValue().(vetoer)
 	if other := s.byType[t.goType]; other != nil {
@@ -185,6 +189,9 @@ func (s *schema) addHandler(k *kind, h handler) error {
 	}
 	r.payload, r.handlers[k.index] = h.payload, h.call
 	k.routes = append(k.routes, r)
+	if r.Latches {
+		k.signals = append(k.signals, r)
+	}
 	return nil
 }
 

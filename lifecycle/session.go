@@ -129,6 +129,7 @@ func (m *Machine) resume(o *ResumeOptions) error {
 		tell(m, Started, SlotRequest{})
 		return nil
 	}
+	m.reindex() // strict mode may have stopped it in the middle of a batch
 	m.begun = append(m.begun, slices.Sorted(maps.Keys(c.Tasks))...)
 	m.releasePauses(bus.SourceAdapter)
 	m.extendDeadlines()
@@ -173,7 +174,6 @@ func stop(m *Machine, _ *job) error {
 	for _, c := range filter(m.all(), (*component).active) {
 		values[c] = c.value
 	}
-	m.core.Horizon = phaseProfile
 	m.tearDown(func(*component) bool { return true })
 	tell(m, Stopped, bus.None{})
 	m.settle()

@@ -70,7 +70,7 @@ func readWork(name string, withProfile, optional bool) workFunc {
 			slot, err := store.Read(name)
 			switch {
 			case err == nil:
-				read = reading{Found: true, Game: slot.Meta.Game, Scene: slot.Meta.Scene, PlayTime: slot.Meta.PlayTime, records: slot.Records}
+				read = reading{Found: true, Game: slot.Meta.Game, Scene: slot.Meta.Scene, PlayTime: slot.Meta.PlayTime, Types: slot.Meta.Types, records: slot.Records}
 			case !optional || !errors.Is(err, fs.ErrNotExist):
 				return nil, storeError(err)
 			}

@@ -53,6 +53,9 @@ func (c *component) live() bool { return c.value != nil && !c.gone }
 // active reports whether the component gets hooks and messages.
 func (c *component) active() bool { return c.live() && !c.Failed }
 
+// listening reports whether the component gets events.
+func (c *component) listening() bool { return c.active() && c.Next > phaseInit }
+
 func (c *component) started() bool { return c.active() && c.Next > phaseStart }
 
 // outlivesLoads reports whether a load or new game leaves the entry alone.

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -68,7 +67,9 @@ func (t *Task[In, Out]) Start(ctx *Context, in In) {
 	case len(m.core.Tasks) >= maxTasks:
 		abort("%d tasks are already pending", maxTasks)
 	case c.active():
-		m.startTask(c, task{Name: t.name, Input: input, Deadline: t.deadline, Init: c.Next <= phaseRestore})
+		m.did("starting a task")
+		early := c.Next <= phaseRestore
+		m.startTask(c, task{Name: t.name, Input: input, Deadline: t.deadline, Init: early, Awaited: early && m.horizonOf(c) < phaseRestore})
 	}
 }
 
@@ -115,7 +116,8 @@ type task struct {
 	Input    []byte
 	Deadline time.Duration
 	Owner    state.SaveID
-	Init     bool `cbor:",omitempty"`
+	Init     bool `cbor:",omitempty"` // its owner waits for it
+	Awaited  bool `cbor:",omitempty"` // and so does the job that brought its owner
 }
 
 func (m *Machine) startTask(c *component, t task) uint64 {
@@ -135,6 +137,8 @@ func (m *Machine) holdTask(c *component, id uint64, by int) {
 	}
 	if m.core.Tasks[id].Init {
 		c.holds.initTasks += by
+	}
+	if m.core.Tasks[id].Awaited {
 		m.initTasks += by
 	}
 }
@@ -200,12 +204,12 @@ func (m *Machine) taskDone(report *TaskReport) error {
 	})
 	switch {
 	case err != nil && t.Init:
-		m.fail(c, HookInit.String(), fmt.Errorf("task %q: %w", t.Name, err))
+		m.fail(c, "task "+t.Name, err)
 	case err != nil:
 		m.report(c, "task "+t.Name, err)
 	case c.blocked && c.holds.initTasks == 0:
 		c.blocked = false
-		m.starting[c.Next] = append(m.starting[c.Next], c)
+		m.queueUp(c)
 	}
 	return nil
 }

@@ -41,6 +41,7 @@ func Schedule[P any](ctx *Context, event bus.Event[P], payload P, when Timer) {
 		return
 	}
 	m.checkDeclared(&message)
+	m.did("setting a timer")
 	m.core.World.Timers++
 	m.setTimer(c, timer{
 		Name: cmp.Or(when.Name, message.Topic), Topic: message.Topic, Data: message.Data, Audience: message.Audience,
@@ -49,7 +50,11 @@ func Schedule[P any](ctx *Context, event bus.Event[P], payload P, when Timer) {
 }
 
 // CancelTimer stops the running component's timer of that name, if it has one.
-func (ctx *Context) CancelTimer(name string) { ctx.m.cancelTimer(ctx.owner("cancel a timer"), name) }
+func (ctx *Context) CancelTimer(name string) {
+	if ctx.m.cancelTimer(ctx.owner("cancel a timer"), name) {
+		ctx.m.did("cancelling a timer")
+	}
+}
 
 // timer is one scheduled event.
 type timer struct {
@@ -113,11 +118,12 @@ func (m *Machine) setTimer(c *component, t timer) {
 	m.timers.add(&t)
 }
 
-func (m *Machine) cancelTimer(c *component, name string) {
-	if c.holds != nil && c.holds.timers[name] != nil {
+func (m *Machine) cancelTimer(c *component, name string) (wasSet bool) {
+	if wasSet = c.holds != nil && c.holds.timers[name] != nil; wasSet {
 		m.timers.remove(c.holds.timers[name])
 		delete(c.holds.timers, name)
 	}
+	return wasSet
 }
 
 func (m *Machine) cancelTimers(c *component) {

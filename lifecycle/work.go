@@ -31,7 +31,8 @@ type Work struct {
 	Name     string
 	Deadline time.Duration
 
-	run workFunc
+	run     workFunc
+	onPanic func(cause string, stack []byte)
 }
 
 type workFunc func(context.Context, Store) ([]byte, error)
@@ -50,7 +51,7 @@ func (m *Machine) workFor(ids []uint64) []*Work {
 	var work []*Work
 	for _, id := range ids {
 		if t := m.core.Tasks[id]; t != nil && !m.Done() {
-			work = append(work, &Work{id, t.Name, t.Deadline, m.codeOf(t)})
+			work = append(work, &Work{id, t.Name, t.Deadline, m.codeOf(t), m.OnPanic})
 		}
 	}
 	return work
@@ -78,38 +79,48 @@ func (w *Work) Run(ctx context.Context, store Store, progress func(bus.Message))
 	meter := &meter{work: w, send: progress}
 	defer meter.stop()
 
-	type result struct {
-		output []byte
-		err    error
-	}
-	done := make(chan result, 1)
+	done := make(chan bus.Message, 1)
 	go func() {
-		var r result
-		defer func() { done <- r }()
-		defer recoverInto(&r.err)
-		r.output, r.err = w.run(context.WithValue(ctx, meterKey{}, meter), store)
+		var output []byte
+		err := error(&panicError{cause: "the task ended its goroutine"})
+		defer func() { done <- w.result(ctx, output, err) }()
+		defer recoverInto(&err)
+		output, err = w.run(context.WithValue(ctx, meterKey{}, meter), store)
 	}()
 	select {
-	case r := <-done:
-		return w.result(r.output, r.err)
+	case result := <-done:
+		return result
 	case <-ctx.Done():
-		return w.result(nil, ctx.Err())
+		return w.Fail(ctx.Err())
 	}
 }
 
-// Fail returns the input that ends the task with an error, in place of running it.
-func (w *Work) Fail(err error) bus.Message { return w.result(nil, err) }
-
-func (w *Work) result(output []byte, err error) bus.Message {
-	_, panicked := errors.AsType[*panicError](err)
-	switch {
-	case len(output) > maxTaskResult:
-		output, err = nil, bus.ErrTooLarge.Withf("task %q gave %d bytes, and the limit is %d MiB", w.Name, len(output), maxTaskResult>>20)
-	case errors.Is(err, context.DeadlineExceeded):
-		err = bus.ErrTimeout.Withf("task %q missed its deadline of %v", w.Name, w.Deadline)
+// result makes an input of what the task's code returned.
+func (w *Work) result(ctx context.Context, output []byte, err error) bus.Message {
+	switch p, panicked := errors.AsType[*panicError](err); {
 	case panicked:
-		err = bus.ErrFailed.Withf("%v", err)
+		if w.onPanic != nil && p.stack != nil {
+			w.onPanic(p.cause, p.stack)
+		}
+		return w.Fail(bus.ErrFailed.Withf("%v", err))
+	case err != nil && ctx.Err() != nil:
+		return w.Fail(ctx.Err())
+	case len(output) > maxTaskResult:
+		return w.Fail(bus.ErrTooLarge.Withf("task %q gave %d bytes, and the limit is %d MiB", w.Name, len(output), maxTaskResult>>20))
 	}
+	return w.report(output, err)
+}
+
+// Fail returns the input that ends the task with an error, in place of running
+// it. [context.DeadlineExceeded] stands for the task's own deadline.
+func (w *Work) Fail(err error) bus.Message {
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = bus.ErrTimeout.Withf("task %q missed its deadline of %v", w.Name, w.Deadline)
+	}
+	return w.report(nil, err)
+}
+
+func (w *Work) report(output []byte, err error) bus.Message {
 	message := driverInput(taskDone, bus.SourceTask, TaskReport{Task: w.ID, Name: w.Name, Error: bus.AsError(err), Damaged: errors.Is(err, state.ErrDamaged)})
 	message.Blob = output
 	return message
