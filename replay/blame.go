@@ -140,7 +140,8 @@ func (b *blamer) follow(ctx context.Context, log *Log) error {
 			}
 		}
 		booting = booting && !slices.ContainsFunc(step.Messages, func(m bus.Message) bool { return m.Topic == lifecycle.Started.Topic() })
-		now, ok := b.captured, true
+		var now []byte
+		ok := true
 		switch {
 		case step.Captured:
 			now = b.stateIn(step.Capture, b.captured)

@@ -26,7 +26,10 @@ func sameJSON(a, b []byte) bool { return bytes.Equal(a, b) || bytes.Equal(canoni
 
 // canonical spells a payload in one way. Integers keep all their digits.
 func canonical(data []byte) []byte {
-	value := jsontext.Value(appendPayload(nil, data))
+	if len(data) == 0 {
+		return []byte("{}")
+	}
+	value := jsontext.Value(bytes.Clone(data))
 	if value.Canonicalize(jsontext.CanonicalizeRawInts(false)) != nil {
 		return data
 	}

@@ -119,8 +119,8 @@ func isReport(path string) bool {
 	return err == nil && string(magic[:]) == "PK\x03\x04"
 }
 
-// report is the table of contents of a report's file.
-type report struct {
+// reportFile is the table of contents of a report's file.
+type reportFile struct {
 	file    string
 	entries map[string]extent
 }
@@ -139,7 +139,7 @@ func openReport(file string) (*Log, error) {
 	return r.open(names[len(names)-1])
 }
 
-func readContents(file string) (*report, error) {
+func readContents(file string) (*reportFile, error) {
 	stat, err := os.Stat(file)
 	if err != nil {
 		return nil, err
@@ -149,7 +149,7 @@ func readContents(file string) (*report, error) {
 		return nil, err
 	}
 	defer archive.Close()
-	r := &report{file, map[string]extent{}}
+	r := &reportFile{file, map[string]extent{}}
 	room := uint64(stat.Size()) // entries that overlap would unpack into more than this
 	for _, entry := range archive.File {
 		if entry.Method != zip.Store {
@@ -169,7 +169,7 @@ func readContents(file string) (*report, error) {
 }
 
 // list returns the names of the files in one of the report's folders, without ext.
-func (r *report) list(dir, ext string) []string {
+func (r *reportFile) list(dir, ext string) []string {
 	var names []string
 	for entry := range r.entries {
 		file, inside := strings.CutPrefix(entry, dir+"/")
@@ -182,7 +182,7 @@ func (r *report) list(dir, ext string) []string {
 }
 
 // read opens an entry. The caller closes the file.
-func (r *report) read(dir, name string) (*io.SectionReader, *os.File, error) {
+func (r *reportFile) read(dir, name string) (*io.SectionReader, *os.File, error) {
 	at, ok := r.entries[dir+"/"+name]
 	if !ok {
 		return nil, nil, fmt.Errorf("%s holds no %.80q: %w", r.file, name, fs.ErrNotExist)
@@ -194,7 +194,7 @@ func (r *report) read(dir, name string) (*io.SectionReader, *os.File, error) {
 	return io.NewSectionReader(file, at.offset, at.size), file, nil
 }
 
-func (r *report) copy(to io.Writer, dir, name string) error {
+func (r *reportFile) copy(to io.Writer, dir, name string) error {
 	entry, file, err := r.read(dir, name)
 	if err != nil {
 		return err
@@ -204,13 +204,13 @@ func (r *report) copy(to io.Writer, dir, name string) error {
 	return err
 }
 
-func (r *report) sessions() ([]string, error) { return r.list(sessionsDir, logExt), nil }
+func (r *reportFile) sessions() ([]string, error) { return r.list(sessionsDir, logExt), nil }
 
-func (r *report) path(session string) string {
+func (r *reportFile) path(session string) string {
 	return r.file + ":" + path.Join(sessionsDir, session+logExt)
 }
 
-func (r *report) open(session string) (*Log, error) {
+func (r *reportFile) open(session string) (*Log, error) {
 	entry, file, err := r.read(sessionsDir, session+logExt)
 	if err != nil {
 		return nil, err
@@ -223,11 +223,11 @@ func (r *report) open(session string) (*Log, error) {
 	return &Log{Reader: reader, name: session, shelf: r, file: file}, nil
 }
 
-func (r *report) copyLog(to io.Writer, session string, _ eventlog.Info) error {
+func (r *reportFile) copyLog(to io.Writer, session string, _ eventlog.Info) error {
 	return r.copy(to, sessionsDir, session+logExt)
 }
 
-func (r *report) crash(session string) (*eventlog.Crash, error) {
+func (r *reportFile) crash(session string) (*eventlog.Crash, error) {
 	entry, file, err := r.read(sessionsDir, session+crashExt)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -247,7 +247,7 @@ func (r *report) crash(session string) (*eventlog.Crash, error) {
 	return crash, nil
 }
 
-func (r *report) slotFiles() ([]string, error) {
+func (r *reportFile) slotFiles() ([]string, error) {
 	names := r.list(savesDir, slotExt)
 	for i := range names {
 		names[i] += slotExt
@@ -255,4 +255,4 @@ func (r *report) slotFiles() ([]string, error) {
 	return names, nil
 }
 
-func (r *report) copySlot(to io.Writer, file string) error { return r.copy(to, savesDir, file) }
+func (r *reportFile) copySlot(to io.Writer, file string) error { return r.copy(to, savesDir, file) }

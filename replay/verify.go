@@ -97,11 +97,14 @@ func Verify(ctx context.Context, game *lifecycle.Game, log *Log, o VerifyOptions
 	if o.Deep {
 		err = v.deep(ctx, err)
 	}
-	result := &Result{Messages: info.Messages, Divergence: asDivergence(err)}
+	unverified := append([]string{}, slices.Sorted(maps.Keys(v.guests))...)
+	if err == nil {
+		unverified, err = verifyGuests(ctx, game, log, unverified, o.Deep)
+	}
+	result := &Result{Messages: info.Messages, Divergence: asDivergence(err), Unverified: unverified}
 	if err != nil && result.Divergence == nil {
 		return nil, err
 	}
-	result.Unverified = append([]string{}, slices.Sorted(maps.Keys(v.guests))...)
 	if result.OK = result.Divergence == nil; !result.OK {
 		result.Messages = result.Divergence.Seq - info.FirstSeq
 	}

@@ -48,7 +48,11 @@ func debugCommand(game *lifecycle.Game) *cobra.Command {
 		d := &debugger{printer: newPrinter(cmd), game: game, log: session, player: player}
 		info := session.Info()
 		d.printf("seqs %d to %d of %s; help lists the commands", info.FirstSeq, info.LastSeq, cmdline.Text(session.Path()))
-		d.tell(d.do(cmd.Context(), fmt.Sprint("goto ", seq)))
+		err = d.arrive(cmd.Context(), seq)
+		if _, diverged := errors.AsType[*replay.Divergence](err); err != nil && !diverged {
+			return err
+		}
+		d.tell(err) // a divergence is a good place to start looking
 		if cmdline.IsTerminal(cmd.InOrStdin()) && d.brief {
 			return d.prompt(cmd)
 		}

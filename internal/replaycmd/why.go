@@ -1,6 +1,9 @@
 package replaycmd
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/replay"
@@ -29,7 +32,7 @@ func whyCommand() *cobra.Command {
 
 // chain prints causes and effects as one tree.
 func (p *printer) chain(chain *replay.Chain) error {
-	path := append(chain.Causes[:len(chain.Causes):len(chain.Causes)], chain.Message)
+	path := slices.Concat(chain.Causes, []replay.Message{chain.Message})
 	if chain.MoreCauses {
 		p.printf("… caused by seq %d", path[0].Cause)
 	}
@@ -39,7 +42,7 @@ func (p *printer) chain(chain *replay.Chain) error {
 		if i == len(path)-1 {
 			mark = p.Bold("> ")
 		}
-		p.WriteString(mark)
+		fmt.Fprint(p, mark)
 		if err := p.message(&path[i], min(i, depth)); err != nil {
 			return err
 		}
@@ -48,7 +51,7 @@ func (p *printer) chain(chain *replay.Chain) error {
 		if p.cutShort(p, i, len(chain.Effects), "effect") {
 			break
 		}
-		p.WriteString("  ")
+		fmt.Fprint(p, "  ")
 		if err := p.message(&effect.Message, depth+effect.Depth); err != nil {
 			return err
 		}

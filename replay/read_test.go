@@ -1,0 +1,165 @@
+package replay_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/cmdline"
+	cave "github.com/reprise/reprise/internal/replaycmd/replaytest"
+	"github.com/reprise/reprise/replay"
+)
+
+func TestEachFilterPicksItsMessages(t *testing.T) {
+	dir, seqs := record(t, sound, cave.By(cave.Hit, 1), cave.By(cave.Hit, 0), cave.By(cave.Loot, 1))
+	log := cave.Open(t, dir)
+	for want, f := range map[string]replay.Filter{
+		"[hit hurt cried hit loot found]": {Subjects: []string{"app.cave.*"}},
+		"[hurt found]":                    {Subjects: []string{"cave.hurt", "*.*.found"}},
+		"[hit hit loot]":                  {Inputs: true, Subjects: []string{">"}},
+		"[hurt cried found]":              {Source: "host", Kind: bus.KindEvent},
+		"[hurt cried]":                    {ID: cave.TrollID},
+		"[hit]":                           {Refused: true, Text: "A MISS"},
+		"[found]":                         {Text: "ITEM-0"},
+		"[cried hit]":                     {From: seqs[0] + 2, To: seqs[1]},
+		"[]":                              {Source: "player"},
+	} {
+		if f.From == 0 {
+			f.From, f.To = seqs[0], seqs[2]+1
+		}
+		verbs := []string{}
+		for m, err := range log.Messages(t.Context(), f) {
+			require.NoError(t, err)
+			verbs = append(verbs, m.Topic[len("cave."):])
+		}
+		assert.Equal(t, want, fmt.Sprint(verbs))
+	}
+}
+
+func TestPatternsThatCanMatchNothingAreRefused(t *testing.T) {
+	for _, good := range []string{">", "app.>", "app.a.b", "a.b", "a.>", "*.*.*", "app.*.b", "*.a.>"} {
+		assert.NoError(t, replay.CheckPattern(good), good)
+	}
+	for _, bad := range []string{"", "a", "a.b.c", "app.a.b.c", "app.>.b", "app.a.b*", "app..b"} {
+		assert.Error(t, replay.CheckPattern(bad), bad)
+	}
+}
+
+func TestPositionsAreSeqsOrTimes(t *testing.T) {
+	dir := t.TempDir()
+	node := cave.Start(t, sound, dir)
+	var seqs []uint64
+	for range 3 {
+		time.Sleep(3 * time.Millisecond)
+		seqs = append(seqs, cave.Play(t, node, cave.By(cave.Hit, 1))...)
+	}
+	require.NoError(t, node.Close())
+	log := cave.Open(t, dir)
+	step, err := log.Step(seqs[1])
+	require.NoError(t, err)
+
+	for text, want := range map[string]uint64{
+		"17": 17, "start": 1, "END": log.Info().LastSeq, "100h": log.Info().LastSeq, "99:00:00": log.Info().LastSeq,
+		step.Time.String(): step.LastSeq(), cmdline.Clock(step.Time): step.LastSeq(), (step.Time - 1).String(): seqs[1] - 1,
+	} {
+		seq, err := log.Position(text)
+		require.NoError(t, err)
+		assert.Equal(t, want, seq, text)
+	}
+	for _, bad := range []string{"", "-1", "-1s", "1.5", "1:99", "soon"} {
+		_, err := log.Position(bad)
+		assert.ErrorContains(t, err, "is not a position", bad)
+	}
+	from, to, err := log.Range(cmdline.Clock(step.Time), cmdline.Clock(step.Time))
+	require.NoError(t, err)
+	assert.Equal(t, []uint64{seqs[1], step.LastSeq()}, []uint64{from, to})
+	_, _, err = log.Range("9", "8")
+	assert.Error(t, err)
+}
+
+func TestComponentsAreFoundByTypeOrTheStartOfTheirID(t *testing.T) {
+	dir, _ := record(t, sound)
+	log, guid := cave.Open(t, dir), cave.TrollID.String()
+	for _, name := range []string{"troll", guid, guid[:8] + "…", fmt.Sprintf("%X", cave.TrollID[:3])} {
+		id, err := log.FindID(t.Context(), name)
+		require.NoError(t, err)
+		assert.Equal(t, cave.TrollID, id)
+	}
+	_, err := log.FindID(t.Context(), "wizard")
+	assert.ErrorContains(t, err, "no component is called")
+}
+
+func TestWhyFollowsCausesAndEffectsAcrossSteps(t *testing.T) {
+	dir := t.TempDir()
+	node := cave.Start(t, sound, dir)
+	hit := cave.Play(t, node, cave.By(cave.Hit, 1))[0]
+	require.NoError(t, node.Send(cave.Do(cave.Slow)))
+	walk := cave.Play(t, node, cave.By(cave.Hit, 1), cave.By(cave.Walk, 1))[1]
+	require.NoError(t, node.Close())
+	log := cave.Open(t, dir)
+
+	tree := func(seq uint64) (text string) {
+		chain, err := log.Why(t.Context(), seq)
+		require.NoError(t, err)
+		for _, m := range chain.Causes {
+			text += fmt.Sprint(m.Seq, " ")
+		}
+		text += fmt.Sprintf("[%d]", chain.Message.Seq)
+		for _, e := range chain.Effects {
+			text += fmt.Sprintf(" %d:%d", e.Depth, e.Message.Seq)
+		}
+		return text
+	}
+	assert.Equal(t, fmt.Sprintf("[%d] 1:%d 2:%d", hit, hit+1, hit+2), tree(hit))
+	assert.Equal(t, fmt.Sprintf("%d %d [%d]", hit, hit+1, hit+2), tree(hit+2))
+	slow, answer := hit+3, walk+1
+	assert.Equal(t, fmt.Sprintf("[%d] 1:%d", slow, answer), tree(slow))
+	assert.Equal(t, fmt.Sprintf("%d [%d]", slow, answer), tree(answer))
+}
+
+func TestWhyCutsALongListOfEffectsShort(t *testing.T) {
+	dir, seqs := record(t, sound, cave.By(cave.Loot, 2500))
+	chain, err := cave.Open(t, dir).Why(t.Context(), seqs[0])
+	require.NoError(t, err)
+	assert.True(t, chain.MoreEffects)
+	assert.Len(t, chain.Effects, 2000)
+}
+
+func TestTwoLogsPartAtTheirFirstDifferentMessage(t *testing.T) {
+	one, seqs := record(t, sound, cave.By(cave.Walk, 1), cave.By(cave.Hit, 2))
+	same, _ := record(t, sound, cave.By(cave.Walk, 1), cave.By(cave.Hit, 2))
+	other, _ := record(t, sound, cave.By(cave.Walk, 1), cave.By(cave.Hit, 3))
+
+	parting, err := replay.DiffLogs(t.Context(), cave.Open(t, one), cave.Open(t, same))
+	require.NoError(t, err)
+	assert.Nil(t, parting)
+
+	parting, err = replay.DiffLogs(t.Context(), cave.Open(t, one), cave.Open(t, other))
+	require.NoError(t, err)
+	assert.Equal(t, seqs[1], parting.Seq)
+	assert.Regexp(t, `\.n +first 2 +second 3`, parting.String())
+}
+
+func TestFollowYieldsEachMessageOnceUntilTheGameQuits(t *testing.T) {
+	dir := t.TempDir()
+	node := cave.Start(t, sound, dir)
+	waits, next := 0, uint64(1)
+	idle := func() {
+		if waits++; waits < 4 {
+			cave.Play(t, node, cave.By(cave.Hit, 1))
+		} else {
+			require.NoError(t, node.Close())
+		}
+	}
+	for m, err := range cave.Open(t, dir).Follow(t.Context(), replay.Filter{}, idle) {
+		require.NoError(t, err)
+		require.Equal(t, next, m.Seq)
+		next++
+	}
+	assert.GreaterOrEqual(t, waits, 4)
+	assert.Equal(t, cave.Open(t, dir).Info().LastSeq, next-1)
+}
