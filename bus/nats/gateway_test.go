@@ -178,27 +178,3 @@ func ExampleMappingsConfig() {
 	//   "_reprise.app.out.>": "app.>"
 	// }
 }
-
-func BenchmarkPlainPublisherToPlainSubscriber(b *testing.B) {
-	g := hosttest.Start(b)
-	publisher := g.Owner(b)
-	done, n := make(chan struct{}), 0
-	subscriber := g.Owner(b)
-	sub, err := subscriber.Subscribe("app.>", func(*natsgo.Msg) {
-		if n++; n == b.N {
-			close(done)
-		}
-	})
-	require.NoError(b, err)
-	require.NoError(b, sub.SetPendingLimits(-1, -1))
-	require.NoError(b, subscriber.Flush())
-	msg := &natsgo.Msg{Subject: "app.arena.moved", Data: []byte(`{"entity":"monster-1234","x":123.456,"y":654.321,"heading":123.45,"speed":5.25,"state":"walking"}`)}
-	b.ReportAllocs()
-	b.ResetTimer()
-	for range b.N {
-		if err := publisher.PublishMsg(msg); err != nil {
-			b.Fatal(err)
-		}
-	}
-	<-done
-}

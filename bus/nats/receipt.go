@@ -98,18 +98,24 @@ type awaited struct {
 	replyTo string
 }
 
-// await asks for the receipt of a batch that is about to go to the host.
-func (r *receipts) await(name string, a *awaited) *bus.Error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+// stream finds or makes a stream. The caller holds the lock.
+func (r *receipts) stream(name string) *stream {
 	s := r.streams[name]
 	if s == nil {
 		if len(r.streams) >= maxStreams {
-			maps.DeleteFunc(r.streams, func(_ string, s *stream) bool { return s.taken <= s.durable })
+			maps.DeleteFunc(r.streams, func(_ string, s *stream) bool { return s.taken <= s.durable && len(s.awaited) == 0 })
 		}
 		s = &stream{}
 		r.streams[name] = s
 	}
+	return s
+}
+
+// await asks for the receipt of a batch that is about to go to the host.
+func (r *receipts) await(name string, a *awaited) *bus.Error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := r.stream(name)
 	if a.first <= s.durable {
 		return bus.ErrRefused.Withf("input %d is in the log already: read its fate from the feed", a.first)
 	}
@@ -124,7 +130,7 @@ func (r *receipts) await(name string, a *awaited) *bus.Error {
 func (r *receipts) abandon(name string, a *awaited) (idle bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.streams[name]
+	s := r.stream(name)
 	s.awaited = slices.DeleteFunc(s.awaited, func(other *awaited) bool { return other == a })
 	return s.taken <= s.durable
 }
@@ -133,7 +139,7 @@ func (r *receipts) abandon(name string, a *awaited) (idle bool) {
 func (r *receipts) took(name string, n uint64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.streams[name]
+	s := r.stream(name)
 	s.taken = max(s.taken, n)
 }
 
@@ -145,10 +151,7 @@ func (r *receipts) add(step *bus.Step, done []*awaited) []*awaited {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.streams[in.Stream]
-	if s == nil {
-		return done
-	}
+	s := r.stream(in.Stream)
 	s.durable = in.N
 	complete := len(done)
 	for _, a := range s.awaited {

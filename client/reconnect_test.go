@@ -1,0 +1,205 @@
+package client_test
+
+import (
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reprise/reprise"
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/client"
+)
+
+// network stands between a client and the node in a data folder, and fails on demand.
+type network struct {
+	deaf atomic.Bool // drops all that the host sends
+
+	listener net.Listener
+	dir      string
+	mu       sync.Mutex
+	conns    []net.Conn
+}
+
+func newNetwork(t *testing.T, dir string) *network {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	n := &network{listener: listener, dir: dir}
+	t.Cleanup(func() {
+		_ = listener.Close()
+		n.cut()
+	})
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			go n.carry(near)
+		}
+	}()
+	return n
+}
+
+func (n *network) nodeURL() (*url.URL, error) {
+	address, err := reprise.URL(n.dir)
+	if err != nil {
+		return nil, err
+	}
+	return url.Parse(address)
+}
+
+func (n *network) locate() (string, error) {
+	u, err := n.nodeURL()
+	if err != nil {
+		return "", err
+	}
+	u.Host = n.listener.Addr().String()
+	return u.String(), nil
+}
+
+func (n *network) carry(near net.Conn) {
+	defer near.Close()
+	u, err := n.nodeURL()
+	if err != nil {
+		return
+	}
+	far, err := net.Dial("tcp", u.Host)
+	if err != nil {
+		return
+	}
+	n.mu.Lock()
+	n.conns = append(n.conns, near)
+	n.mu.Unlock()
+	go func() {
+		_, _ = io.Copy(far, near)
+		_ = far.Close()
+	}()
+	buffer := make([]byte, 32<<10)
+	for size, err := far.Read(buffer); err == nil; size, err = far.Read(buffer) {
+		if !n.deaf.Load() {
+			_, _ = near.Write(buffer[:size]) // a failure ends the other direction too
+		}
+	}
+}
+
+// cut drops every connection, and lets new ones work.
+func (n *network) cut() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, conn := range n.conns {
+		_ = conn.Close()
+	}
+	n.conns = nil
+	n.deaf.Store(false)
+}
+
+func awaitCount(t *testing.T, game bus.Caller, want int) {
+	require.Eventually(t, func() bool {
+		n, err := Get.Call(t.Context(), game, bus.None{})
+		return err == nil && n >= want
+	}, patience, 5*time.Millisecond)
+}
+
+func TestInputWhoseAcknowledgementIsLostAppliesOnce(t *testing.T) {
+	for name, restart := range map[string]bool{"the same host": false, "a host that has quit and forgotten the client": true} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			node, between := open(t, reprise.Options{Dir: dir}), newNetwork(t, dir)
+			ctx, c := within(t), connect(t, "", client.Options{Locate: between.locate})
+
+			between.deaf.Store(true)
+			called := make(chan error)
+			go func() { called <- Count.Call(ctx, c, 1) }()
+			awaitCount(t, node, 1)
+			if restart {
+				require.NoError(t, node.Close())
+				open(t, reprise.Options{Dir: dir})
+			}
+			countUp(t, c, 2, 3000)
+			between.cut()
+
+			assert.NoError(t, <-called)
+			assert.NoError(t, c.Flush(ctx))
+			requireCounts(ctx, t, c, 3000)
+		})
+	}
+}
+
+// countThrough counts up, and reads the counts back, while fault strikes again and again.
+func countThrough(t *testing.T, o client.Options, faults int, fault func()) {
+	if os.Getenv("REPRISE_SOAK") == "1" {
+		faults *= 6
+	}
+	ctx, sender, reader := within(t), connect(t, "", o), connect(t, "", o)
+	const each = 3000
+	var reading sync.WaitGroup
+	reading.Go(func() { requireCounts(ctx, t, reader, faults*each) })
+
+	r := rand.New(rand.NewPCG(1, 2))
+	for round := range faults {
+		var sending sync.WaitGroup
+		sending.Go(func() {
+			for n := round*each + 1; n <= (round+1)*each; n += 100 {
+				countUp(t, sender, n, n+98)
+				assert.NoError(t, Count.Call(ctx, sender, n+99))
+			}
+		})
+		awaitCount(t, reader, round*each+r.IntN(each/2))
+		fault()
+		sending.Wait()
+	}
+	assert.NoError(t, sender.Flush(ctx))
+	reading.Wait()
+}
+
+func TestNothingIsLostOrDoubledWhenConnectionsBreak(t *testing.T) {
+	dir := t.TempDir()
+	open(t, reprise.Options{Dir: dir})
+	between := newNetwork(t, dir)
+	countThrough(t, client.Options{Locate: between.locate}, 15, between.cut)
+}
+
+func TestNothingIsLostOrDoubledWhenTheHostIsKilled(t *testing.T) {
+	dir := t.TempDir()
+	locate := func() (string, error) { return reprise.URL(dir) }
+	var host *exec.Cmd
+	start := func() {
+		host = exec.Command(os.Args[0])
+		host.Env, host.Stderr = append(os.Environ(), hostDirVariable+"="+dir), os.Stderr
+		require.NoError(t, host.Start())
+	}
+	kill := func() {
+		assert.NoError(t, host.Process.Kill())
+		_ = host.Wait() // it reports the kill
+	}
+	start()
+	t.Cleanup(kill)
+	require.Eventually(t, func() bool { _, err := locate(); return err == nil }, patience, 5*time.Millisecond)
+
+	countThrough(t, client.Options{Locate: locate}, 5, func() {
+		kill()
+		start()
+	})
+}
+
+func TestClientGivesUpWhenItsPatienceEnds(t *testing.T) {
+	dir := t.TempDir()
+	node := open(t, reprise.Options{Dir: dir})
+	ctx, c := within(t), connect(t, "", client.Options{Patience: 50 * time.Millisecond, Locate: func() (string, error) { return reprise.URL(dir) }})
+	session, err := c.Session(ctx)
+	require.NoError(t, err)
+	require.NoError(t, node.Close())
+
+	<-session.Done()
+	assert.ErrorIs(t, session.Submit(ctx, []bus.Message{{Topic: "a.b", Stream: "s", N: 1}}), client.ErrInterrupted)
+	assert.ErrorIs(t, Count.Call(ctx, c, 1), client.ErrHostGone)
+	for _, err := range c.Steps(ctx, 1) {
+		assert.ErrorIs(t, err, client.ErrHostGone)
+	}
+}
