@@ -247,10 +247,3 @@ func TestPictureAndThumbnailShowTheScene(t *testing.T) {
 	}
 	t.Error("no slot is listed")
 }
-
-func BenchmarkTickOf10000Monsters(b *testing.B) {
-	g := gametest.Start(b, arena(10_000), gametest.NoReplay())
-	for b.Loop() {
-		g.Tick(1)
-	}
-}

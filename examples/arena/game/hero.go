@@ -58,7 +58,7 @@ var heroType = lifecycle.Define[Hero]("hero",
 	lifecycle.Handle(Steer, (*Hero).steer),
 	lifecycle.Handle(Strike, (*Hero).strike),
 	lifecycle.Handle(Drink, (*Hero).drink),
-	lifecycle.Answer(Look, (*Hero).Look),
+	lifecycle.Answer(Look, (*Hero).look),
 	lifecycle.Raises(Bitten, Fell),
 )
 

@@ -6,8 +6,10 @@ import (
 	"github.com/reprise/reprise/lifecycle"
 )
 
-// Look answers the query [Look]. A view may call it directly, which logs nothing.
-func (h *Hero) Look(ctx *lifecycle.Context, _ bus.None) (Sight, error) {
+func (h *Hero) look(ctx *lifecycle.Context, _ bus.None) (Sight, error) { return h.Sight(ctx), nil }
+
+// Sight returns the answer to [Look]. A view may call it, which logs nothing.
+func (h *Hero) Sight(ctx *lifecycle.Context) Sight {
 	sight := Sight{
 		Scene: h.Scene, Paused: ctx.Paused(), Volume: application.Volume(ctx, channel),
 		At: h.At, Health: h.Health, Damage: h.Inventory.damage(ctx), CanStrike: h.Cooldown == 0,
@@ -25,7 +27,7 @@ func (h *Hero) Look(ctx *lifecycle.Context, _ bus.None) (Sight, error) {
 			sight.Item = h.nearer(sight.Item, item.At)
 		}
 	}
-	return sight, nil
+	return sight
 }
 
 func (h *Hero) nearer(best *Vec, other Vec) *Vec {
