@@ -81,7 +81,7 @@ func (p *printer) message(m *replay.Message, depth int) error {
 		_, err := p.Write(p.line)
 		return err
 	}
-	subject := fmt.Sprintf("%-30s", strings.Repeat("  ", min(depth, 20))+replay.Clip(m.Subject()))
+	subject := fmt.Sprintf("%-32s", strings.Repeat("  ", min(depth, 20))+replay.Clip(m.Subject()))
 	if m.Seq == m.Input {
 		subject = p.Cyan(subject)
 	}

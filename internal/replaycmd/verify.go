@@ -164,7 +164,7 @@ func (v *verifier) suite(cmd *cobra.Command, folder string) error {
 	slices.Sort(total.Unverified)
 	total.Unverified = slices.Compact(total.Unverified)
 	err = output(cmd, total, func(p *printer) error {
-		p.printf("%d of %s replay as they were recorded", passed, count(len(paths), "log"))
+		p.printf("%d of %s passed", passed, count(len(paths), "log"))
 		return nil
 	})
 	return cmp.Or(err, failure, statusOf(&total.Result))
