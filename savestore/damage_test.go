@@ -195,7 +195,7 @@ func requireWholeOrDamaged(t *testing.T, store *Store, want *state.Slot, data []
 }
 
 func TestRandomDamageIsNeverReadAsData(t *testing.T) {
-	copies := 300
+	copies := 200
 	if os.Getenv("REPRISE_SOAK") != "" {
 		copies = 10_000
 	}

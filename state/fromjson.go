@@ -2,12 +2,9 @@ package state
 
 import (
 	"bytes"
-	"encoding/base64"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"sync"
@@ -266,72 +263,5 @@ func (p *parser) closeMap(start, first int) error {
 		}
 	}
 	p.out = appendMap(p.out[:start], slices.CompactFunc(entries, func(a, b entry) bool { return compareKeys(a, b) == 0 }))
-	return nil
-}
-
-func (p *parser) pairs() error {
-	const want = "a pair: [KEY, VALUE]"
-	start, first := len(p.out), len(p.members)
-	err := p.list(func() error {
-		key, count := len(p.out), 0
-		err := p.list(func() error {
-			if count++; count == 1 {
-				return p.value()
-			}
-			return p.memberValue(key)
-		})
-		if err == nil && count != 2 {
-			return errors.New("want " + want)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return p.closeMap(start, first)
-}
-
-var specialFloats = map[string]float64{"NaN": math.NaN(), "Inf": math.Inf(1), "+Inf": math.Inf(1), "-Inf": math.Inf(-1)}
-
-// escape reads the value of one of the escapes of [ToJSON].
-func (p *parser) escape(name string) error {
-	if name == escapeMap {
-		return p.pairs()
-	}
-	if err := p.readString(); err != nil {
-		return err
-	}
-	switch name {
-	case escapeString:
-		p.out = appendString(p.out, majorText, p.text)
-	case escapeFloat:
-		f, known := specialFloats[string(p.text)]
-		if !known {
-			return fmt.Errorf(`want "NaN", "Inf" or "-Inf", found %.40q`, p.text)
-		}
-		p.out = appendFloat(p.out, f)
-	case escapeNumber:
-		if !isNumber(p.text) {
-			return fmt.Errorf("want a number, found %.40q", p.text)
-		}
-		p.out = appendString(append(p.out, numberPrefix...), majorBytes, p.text)
-	case escapeCBOR:
-		item, err := hex.AppendDecode(nil, p.text)
-		if err != nil {
-			return fmt.Errorf("want hex: %w", err)
-		}
-		p.out = append(p.out, item...)
-		return Valid(item)
-	default:
-		raw, err := base64.StdEncoding.AppendDecode(nil, p.text)
-		if err != nil {
-			return fmt.Errorf("want base64: %w", err)
-		}
-		major := majorBytes
-		if name == escapeText {
-			major = majorText
-		}
-		p.out = appendString(p.out, major, raw)
-	}
 	return nil
 }

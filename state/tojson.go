@@ -13,29 +13,6 @@ import (
 	"github.com/google/uuid"
 )
 
-// The escapes: objects of one key, for what JSON has no word for.
-const (
-	escapeFloat  = "$float"
-	escapeBytes  = "$bytes"
-	escapeText   = "$text"
-	escapeString = "$string"
-	escapeMap    = "$map"
-	escapeNumber = "$number"
-	escapeCBOR   = "$cbor"
-)
-
-func isEscape(name []byte) bool {
-	switch string(name) {
-	case escapeFloat, escapeBytes, escapeText, escapeString, escapeMap, escapeNumber, escapeCBOR:
-		return true
-	}
-	return false
-}
-
-// numberPrefix is CBOR's tag 262, embedded JSON. It holds the digits of a
-// client's number that neither an integer nor a float would give back.
-const numberPrefix = "\xd9\x01\x06"
-
 // ToJSON shows state as JSON, from which [FromJSON] gives back the same bytes.
 // A SaveID is a GUID, and a float always has a point or an exponent. What JSON
 // has no word for is an object of one key:
@@ -165,12 +142,6 @@ func appendText(buf, text []byte) []byte {
 
 func appendGUID(buf []byte, id SaveID) []byte {
 	return append(append(append(buf, '"'), id.String()...), '"')
-}
-
-// appendEscape appends an escape whose text needs no quoting.
-func appendEscape(buf []byte, name, text string) []byte {
-	buf = append(append(append(buf, `{"`...), name...), `":"`...)
-	return append(append(buf, text...), `"}`...)
 }
 
 // closeWith ends a list in which every member is followed by a comma.

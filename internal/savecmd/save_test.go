@@ -281,7 +281,7 @@ func TestSet(t *testing.T) {
 	for line, want := range map[string]string{
 		"--type box --field .At.X --value 1":         "2 records match, such as b0c50000-aaaa (box), b0c50000-aaab (box)",
 		"--id ff --field .At.X --value 1":            "no record matches",
-		"--id 6f --field .Title --value 1":            "it has no .Title",
+		"--id 6f --field .Title --value 1":           "it has no .Title",
 		"--id 6f --field .Speed --value fast":        "--value is not JSON",
 		"--id 6f --field .Holds --value 3":           ".Holds holds a SaveID and 3 is a whole number",
 		"--id b0c50000aaaa --field At.X --value 1.5": "holds a whole number and 1.5 is a float",
