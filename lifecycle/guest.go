@@ -22,6 +22,8 @@ type guest struct {
 	Sent    uint64        // the number of the last message in the outbox
 	Outbox  []bus.Message // raised, and not yet back
 	Backlog []bus.Message // heard during a job, and held until it is over
+
+	keyframeAt uint64 `reprise:"transient"` // the seq from which the next keyframe is due
 }
 
 // ErrRejoin says that the host has begun a game which this guest is not part of.
@@ -108,18 +110,28 @@ func (m *Machine) Outbox(after uint64) []bus.Message {
 	return g.Outbox[len(g.Outbox)-int(min(g.Sent-min(after, g.Sent), uint64(len(g.Outbox)))):]
 }
 
-// Report returns a guest's capture, or its keyframe, as an input for the host.
-// It returns false if there is nothing to send, or if the guest is amid a job.
-func (m *Machine) Report(keyframe bool) (message bus.Message, ok bool, err error) {
-	if len(m.core.Jobs) > 0 || !m.core.Ready || m.Done() {
+// A guest's keyframes are spaced by the messages that it hears, and further if they are large.
+const (
+	guestKeyframeEvery       = 20_000
+	guestKeyframeBytesPerSeq = 2
+)
+
+// Report returns an input that tells the host a guest's state: its keyframe if
+// one is due, or else a capture if one is wanted. It returns false if there is
+// nothing to send, or if the guest is amid a job.
+func (m *Machine) Report(capture bool) (message bus.Message, ok bool, err error) {
+	g := m.core.Guest
+	keyframe := m.core.Seq >= g.keyframeAt
+	if len(m.core.Jobs) > 0 || !m.core.Ready || m.Done() || !keyframe && !capture {
 		return message, false, nil
 	}
 	var records []state.Record
 	if keyframe {
-		message = driverInput(guestKeyframe, m.core.Guest.Source, bus.None{})
+		message = driverInput(guestKeyframe, g.Source, bus.None{})
 		message.Blob, err = m.packKeyframe()
+		g.keyframeAt = m.core.Seq + uint64(max(guestKeyframeEvery, len(message.Blob)/guestKeyframeBytesPerSeq))
 	} else if records, err = m.Capture(); len(records) > 0 {
-		message = driverInput(guestCapture, m.core.Guest.Source, bus.None{})
+		message = driverInput(guestCapture, g.Source, bus.None{})
 		message.Blob, err = packRecords(struct{}{}, records)
 	}
 	message.Cause = m.core.Seq
@@ -138,17 +150,19 @@ func (m *Machine) packKeyframe() ([]byte, error) {
 	return packRecords(guestImage{keyframe.Seq, keyframe.Time, keyframe.Machine}, append(keyframe.Records, world))
 }
 
-// Reported returns the records in an input that [Machine.Report] made. They are
-// the guest's state just after the seq that is the input's Cause.
-func Reported(in *bus.Message) (records []state.Record, err error) {
+// Reported returns the records in an input that [Machine.Report] made, and
+// whether they are all that the guest has. They are its state just after the seq
+// that is the input's Cause. For any other input it returns neither.
+func Reported(in *bus.Message) (records []state.Record, whole bool, err error) {
 	switch {
 	case !isGuest(in.Source):
 	case in.Topic == guestCapture.Topic():
 		records, err = unpackRecords(in.Blob, &struct{}{})
 	case in.Topic == guestKeyframe.Topic():
 		records, err = unpackRecords(in.Blob, &guestImage{})
+		whole = true
 	}
-	return slices.DeleteFunc(records, func(r state.Record) bool { return r.Type == state.WorldType }), err
+	return slices.DeleteFunc(records, func(r state.Record) bool { return r.Type == state.WorldType }), whole, err
 }
 
 // Follow runs a guest's machine on the host's next step. After an error, which
@@ -193,6 +207,8 @@ func (m *Machine) checkStillJoined(message *bus.Message) error {
 	switch message.Topic {
 	case boot.Topic():
 		return ErrRejoin
+	case resume.Topic():
+		m.core.Guest.keyframeAt = 0 // so that the new session's log replays the guest by itself
 	case ProcessLeft.Topic():
 		if left, _ := ProcessLeft.Payload(*message); left.Name == m.core.Guest.Name && !m.Done() {
 			return fmt.Errorf("the host has taken the guest %q out of the game", left.Name)

@@ -39,6 +39,7 @@ func (m *Machine) hearBarrier(event *bus.Message) error {
 		return err
 	}
 	j := &job{Kind: jobQuit, Reply: event.Seq}
+	m.core.Guest.keyframeAt = 0
 	switch call.Stage {
 	case stageBoot, stageLoad:
 		if call.Stage == stageBoot && m.core.Booted {

@@ -1,0 +1,199 @@
+package replay
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+// verifyGuests replays each named guest alone, on the host's recorded steps. It
+// returns the names of those that it could not run.
+func verifyGuests(ctx context.Context, game *lifecycle.Game, log *Log, names []string, deep bool) (unverified []string, err error) {
+	unverified = []string{}
+	for _, name := range names {
+		ran := false
+		if at := slices.IndexFunc(game.Guests, func(g *lifecycle.Game) bool { return g.Name == name }); at >= 0 && err == nil {
+			g := &guestReplay{game: game.Guests[at], log: log, source: bus.GuestPrefix + name}
+			if ran, err = g.verify(ctx); ran && err == nil && deep {
+				g.deep = true
+				_, err = g.verify(ctx)
+			}
+			if d := asDivergence(err); d != nil {
+				d.Process, d.RecordedWith, d.ReplayedWith = name, log.Header(), eventlog.ThisBuild(game.Name, game.Version)
+				if g.deep {
+					d.Note = "the guest replays as recorded only while its components are not rebuilt from their saved state: one depends on state that is not saved"
+				}
+			}
+		}
+		if !ran {
+			unverified = append(unverified, name)
+		}
+	}
+	return unverified, err
+}
+
+// guestReplay checks one guest's messages and reported state.
+type guestReplay struct {
+	game   *lifecycle.Game
+	log    *Log
+	source string
+	deep   bool
+
+	machine  *lifecycle.Machine
+	recorded map[state.SaveID]state.Record // as of its last report
+	since    uint64                        // the first seq after that report
+}
+
+// verify runs each of the guest's lives in the log, and reports whether it found any.
+func (g *guestReplay) verify(ctx context.Context) (ran bool, err error) {
+	info := g.log.Info()
+	var last uint64 // a guest that has died is not run past its last word
+	for step, err := range g.log.steps(ctx, info.FirstSeq, info.LastSeq) {
+		if err != nil {
+			return false, err
+		}
+		if step.Input().Source == g.source {
+			last = step.LastSeq()
+		}
+	}
+	for from := info.FirstSeq; from <= last; ran = true {
+		if from, err = g.begin(ctx, from, last); g.machine == nil || err != nil {
+			return ran || err != nil, err
+		}
+		ended, err := g.follow(ctx, last)
+		if err != nil {
+			return true, err
+		}
+		from = max(from, ended)
+	}
+	return ran, nil
+}
+
+// begin makes the machine from the first joining or keyframe at or after from,
+// and returns the seq after that step.
+func (g *guestReplay) begin(ctx context.Context, from, last uint64) (next uint64, err error) {
+	g.machine = nil
+	for step, err := range g.log.steps(ctx, from, last) {
+		if err != nil {
+			return 0, err
+		}
+		m, err := lifecycle.NewGuest(g.game, step)
+		if err != nil {
+			d := divergedIn(step)
+			d.Note = err.Error()
+			return 0, d
+		}
+		if m != nil && m.Seq()+1 >= g.log.Info().FirstSeq {
+			records, err := m.Records()
+			g.machine, g.since = m, m.Seq()+1
+			g.remember(records, true)
+			return step.LastSeq() + 1, err
+		}
+	}
+	return 0, nil
+}
+
+// reported is a guest's state just after a seq, as it was recorded.
+type reported struct {
+	seq     uint64
+	records []state.Record
+	whole   bool
+}
+
+// reports reads ahead of the machine, since a report is logged after the moment that it is about.
+func (g *guestReplay) reports(ctx context.Context, from, last uint64) iter.Seq2[reported, error] {
+	return func(yield func(reported, error) bool) {
+		for step, err := range g.log.steps(ctx, from, last) {
+			var r reported
+			if err == nil && step.Input().Source == g.source {
+				in := *step.Input()
+				in.Blob, r.seq = bytes.Clone(in.Blob), in.Cause
+				r.records, r.whole, err = lifecycle.Reported(&in)
+			}
+			if (err != nil || r.whole || len(r.records) > 0) && !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+// follow runs the machine until the guest's life ends, and returns the seq of the step at which it did.
+func (g *guestReplay) follow(ctx context.Context, last uint64) (ended uint64, err error) {
+	nextReport, stop := iter.Pull2(g.reports(ctx, g.since, last))
+	defer stop()
+	due, reportErr, more := nextReport()
+	for step, err := range g.log.steps(ctx, g.since, last) {
+		if err != nil {
+			return 0, err
+		}
+		err = g.machine.Follow(step)
+		if mismatch, ok := errors.AsType[*lifecycle.Mismatch](err); ok {
+			return 0, g.diverged(step, mismatch)
+		}
+		if err != nil || g.machine.Done() && len(g.machine.Outbox(0)) == 0 {
+			return step.Input().Seq, nil // it stopped here when it was recorded, too
+		}
+		for ; more && reportErr == nil && due.seq <= step.LastSeq(); due, reportErr, more = nextReport() {
+			if due.seq == step.LastSeq() {
+				if err := g.compare(step, due); err != nil {
+					return 0, err
+				}
+			}
+		}
+		if reportErr == nil && g.deep {
+			reportErr = g.machine.Reconstitute(nil)
+		}
+		if reportErr != nil {
+			return 0, reportErr
+		}
+	}
+	return last + 1, nil
+}
+
+func (g *guestReplay) diverged(step *bus.Step, mismatch *lifecycle.Mismatch) *Divergence {
+	if replayed := mismatch.Replayed; replayed != nil {
+		replayed.Seq, replayed.Err, replayed.Deferred = mismatch.Recorded.Seq, mismatch.Recorded.Err, mismatch.Recorded.Deferred
+	}
+	return messageDivergence(step, mismatch.Recorded.Seq, &mismatch.Recorded, mismatch.Replayed)
+}
+
+func (g *guestReplay) compare(step *bus.Step, r reported) error {
+	since := g.since
+	g.since = r.seq + 1
+	g.remember(r.records, r.whole)
+	changed, err := g.machine.Capture()
+	if err != nil || !r.whole && sameRecords(r.records, changed) {
+		return err
+	}
+	replayed, err := g.machine.Records()
+	if err != nil {
+		return err
+	}
+	d := divergedIn(step)
+	d.Since = since
+	if err := d.addRecords(slices.Collect(maps.Values(g.recorded)), replayed); err != nil || d.State() == nil {
+		return err
+	}
+	return d
+}
+
+func (g *guestReplay) remember(records []state.Record, whole bool) {
+	if whole {
+		g.recorded = map[state.SaveID]state.Record{}
+	}
+	for _, r := range records {
+		if r.State = bytes.Clone(r.State); len(r.State) > 0 {
+			g.recorded[r.ID] = r
+		} else {
+			delete(g.recorded, r.ID)
+		}
+	}
+}

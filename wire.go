@@ -1,0 +1,111 @@
+package reprise
+
+import (
+	"cmp"
+	"iter"
+	"net"
+	"net/url"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/bus/nats/embedded"
+	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/block"
+)
+
+// wire is a node's place on a NATS server. The zero value is offline.
+type wire struct {
+	server  *embedded.Server
+	owned   bool // the server is this node's own
+	mount   *embedded.Mount
+	gateway *nats.Gateway
+}
+
+// URL returns the owner's credential, nats://USER:PASSWORD@HOST:PORT, or "" if the node is offline.
+func (n *Node) URL() string {
+	if n.wire.mount == nil {
+		return ""
+	}
+	return n.wire.mount.URL()
+}
+
+// Server returns the NATS server that the game is on, for its public addresses,
+// or nil if the node is offline.
+func (n *Node) Server() *embedded.Server { return n.wire.server }
+
+// listen takes the node's address before a log is made for it. After a crash it
+// takes up the old address and password if it can, so that clients reconnect.
+func (n *Node) listen() (err error) {
+	o, w := n.options, &n.wire
+	if o.Offline {
+		return nil
+	}
+	former, err := url.Parse(n.home.formerURL)
+	if err != nil {
+		former = &url.URL{}
+	}
+	if w.server = o.Server; w.server == nil {
+		o.Bus.Logger = cmp.Or(o.Bus.Logger, n.logger)
+		if w.server, err = startServer(o.Bus, former); err != nil {
+			return err
+		}
+		w.owned = true
+	}
+	password, _ := former.User.Password()
+	w.mount, err = w.server.Mount(o.Namespace, embedded.MountOptions{Password: password, Authorize: o.Authorize})
+	return err
+}
+
+func startServer(o embedded.Options, former *url.URL) (*embedded.Server, error) {
+	if host, port, _ := net.SplitHostPort(cmp.Or(o.Listen, embedded.DefaultListen)); port == "0" && former.Port() != "" {
+		again := o
+		again.Listen = net.JoinHostPort(host, former.Port())
+		if server, err := embedded.Start(again); err == nil {
+			return server, nil
+		}
+	}
+	return embedded.Start(o)
+}
+
+func (n *Node) serve() (err error) {
+	if w, o := &n.wire, n.options; w.mount != nil {
+		w.gateway, err = nats.Serve(w.mount.Conn(), host{n}, nats.Options{
+			Namespace: o.Namespace, LastSeq: n.held.durableSeq(), Logger: n.logger, Interest: w.mount.Interest,
+			PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst,
+		})
+	}
+	return err
+}
+
+func (w *wire) publish(b block.Block) {
+	if w.gateway != nil {
+		w.gateway.Publish(b)
+	}
+}
+
+func (w *wire) close() {
+	if w.gateway != nil {
+		w.gateway.Close()
+	}
+	if w.mount != nil {
+		w.mount.Close()
+	}
+	if w.owned {
+		w.server.Close()
+	}
+}
+
+// host is the node as its gateway sees it.
+type host struct{ node *Node }
+
+func (h host) Submit(inputs []bus.Message) error { return h.node.submit(inputs, "") }
+
+func (h host) Request(in bus.Message, reply func(bus.Reply)) {
+	h.node.request(&in, waiter{reply: reply, outside: true})
+}
+
+func (h host) Blocks(from uint64) iter.Seq2[block.Block, error] {
+	return eventlog.Blocks(h.node.home.sessions(), from)
+}
+
+func (h host) Status() any { return h.node.Status() }
