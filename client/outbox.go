@@ -46,8 +46,10 @@ func (b *batch) add(in *bus.Message) {
 
 func (b *batch) full() bool { return b.count == nats.MaxBatchInputs || b.Size() >= batchBytes }
 
-// seal returns the batch's frame, and empties it.
+// seal returns the batch's frame, and empties it. Compressing it would take a
+// tenth of all the work from sender to subscriber.
 func (b *batch) seal() (frame []byte, count int) {
+	b.Uncompressed = true
 	count, b.count = b.count, 0
 	return b.Seal().Frame, count
 }

@@ -200,3 +200,10 @@ func BenchmarkBlock(b *testing.B) {
 	run("decode", func() { decode(sealed) })
 	run("decompress+decode", func() { decode(parsed) })
 }
+
+func TestUncompressedBlockHoldsItsPayloadsAsTheyAre(t *testing.T) {
+	steps := blocktest.Typical(100)
+	sealed := seal(&Builder{Uncompressed: true}, steps)
+	require.True(t, bytes.Contains(sealed.Frame, steps[99].Input().Data))
+	requireSteps(t, new(Decoder), steps, sealed)
+}

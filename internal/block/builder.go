@@ -20,6 +20,8 @@ type Builder struct {
 	// Hurry makes Seal about twice as quick on a long block, which it leaves a
 	// third larger.
 	Hurry bool
+	// Uncompressed is for a block that is read once and not kept, such as a batch.
+	Uncompressed bool
 	// FrameOnly saves Seal a copy of the steps, which only speeds up decoding
 	// the block in this process.
 	FrameOnly bool
@@ -203,12 +205,20 @@ func (b *Builder) Weight() int {
 // Seal compresses the steps into a block, and empties the builder.
 func (b *Builder) Seal() Block {
 	size := b.Size()
-	frame := make([]byte, checksumSize, 64+min(size, minCompressed+size/3))
+	expected := size
+	if !b.Uncompressed {
+		expected = min(size, minCompressed+size/3)
+	}
+	frame := make([]byte, checksumSize, 64+expected)
 	frame = binary.AppendUvarint(frame, b.first)
 	frame = binary.AppendUvarint(frame, b.messages)
 	frame = binary.AppendVarint(frame, int64(b.time))
 	for i, col := range b.cols {
-		frame = appendColumn(frame, col, chooseCodec(i, len(col), b.Hurry && size >= minHurried))
+		how := codecNone
+		if !b.Uncompressed {
+			how = chooseCodec(i, len(col), b.Hurry && size >= minHurried)
+		}
+		frame = appendColumn(frame, col, how)
 	}
 	if short := (b.Weight()-freeWeight)/weightPerByte + 1 - len(frame); short > 0 {
 		frame = append(frame, make([]byte, short)...)
@@ -216,7 +226,7 @@ func (b *Builder) Seal() Block {
 	binary.LittleEndian.PutUint32(frame, crc32.Checksum(frame[checksumSize:], castagnoli))
 
 	sealed := Block{First: b.first, Last: lastSeq(b.first, b.messages), End: b.time, Frame: frame}
-	if size >= minCompressed && !b.FrameOnly {
+	if size >= minCompressed && !b.FrameOnly && !b.Uncompressed {
 		sealed.plain = b.cols.clone()
 	}
 	b.Reset()
