@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"sync"
 	"time"
@@ -57,8 +58,25 @@ func (s *Server) serve(socket, remote net.Conn, from *listener) {
 		_ = pipe.Close() // which ends carryOut
 	})
 	l.carryOut()
-	l.cut()
+	if l.hasJoined() {
+		l.cut()
+		inbound.Wait()
+		return
+	}
+	// A client that is cut off in mid-write sees a broken pipe, and not why it was refused.
+	l.end()
+	_ = socket.SetReadDeadline(time.Now().Add(refusalLinger))
 	inbound.Wait()
+	_, _ = io.CopyN(io.Discard, socket, readBuffer)
+}
+
+func (l *link) hasJoined() bool {
+	select {
+	case <-l.joined:
+		return true
+	default:
+		return false
+	}
 }
 
 // readInfo takes the server's greeting, and returns it as the client should get it.

@@ -33,7 +33,7 @@ func (l *link) carryOut() {
 	})
 	defer gathering.Wait()
 	defer out.close()
-	defer l.cut()
+	defer l.pipe.Close()
 
 	watchdog := time.AfterFunc(time.Hour, func() { l.watchStall(&out) })
 	defer watchdog.Stop()
@@ -48,9 +48,7 @@ func (l *link) carryOut() {
 
 // watchStall runs for as long as one write to the client is stuck.
 func (l *link) watchStall(out *outbox) {
-	select {
-	case <-l.joined:
-	default:
+	if !l.hasJoined() {
 		return
 	}
 	limit := maxStalledUnread

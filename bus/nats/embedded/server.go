@@ -35,6 +35,7 @@ const (
 	writeTimeout     = 30 * time.Second // for a subscriber that reads nothing
 	handshakeTimeout = 10 * time.Second // for TLS, for the WebSocket upgrade, and for authentication
 	closeTimeout     = 2 * time.Second  // for delivering what is left when a game closes
+	refusalLinger    = time.Second      // for a refused client to read why, and hang up
 )
 
 // Options say where a server listens. The zero value listens on [DefaultListen] only.

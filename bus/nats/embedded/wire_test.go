@@ -97,6 +97,8 @@ func TestNothingPassesBeforeThePassword(t *testing.T) {
 	for _, first := range []string{"", "CONNECT {}\r\n", connectLine("owner", "guess")} {
 		w := open(t, g)
 		w.send(first + "PUB app.test.x 0\r\n\r\n")
+		w.await("-ERR")
+		require.NoError(t, w.CloseWrite())
 		w.awaitClose()
 	}
 	g.Owner(t).Ask("app.test.x", "")
