@@ -172,8 +172,10 @@ func (r *run) step(in bus.Message, request *Request) {
 func (r *run) record(step *bus.Step) {
 	r.t.Helper()
 	capture, err := r.machine.Capture()
-	r.must(err)
-	step.Captured, step.Capture = true, capture
+	if r.boot.Strict { // otherwise the game goes on, as on a node, and its saves fail
+		r.must(err)
+	}
+	step.Captured, step.Capture = err == nil, capture
 	r.must(r.log.Append(step))
 	for _, m := range step.Messages {
 		m.Data, m.Blob = bytes.Clone(m.Data), nil

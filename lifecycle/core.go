@@ -74,7 +74,7 @@ func newCore(game *Game, types map[string]int) core {
 // prepare readies a new or decoded core. Logs come from strangers, so it refuses
 // one that the machine would trip over.
 func (c *core) prepare() error {
-	if c.TickEvery <= 0 || c.Horizon >= phaseCount || slices.Contains(c.Jobs, nil) || slices.Contains(c.Once.Recent, nil) ||
+	if c.TickEvery <= 0 || c.Horizon >= phaseCount || slices.ContainsFunc(c.Jobs, (*job).malformed) || slices.Contains(c.Once.Recent, nil) ||
 		hasNil(c.Tasks) || hasNil(c.Pending) || hasNil(c.Processes) || hasNil(c.Once.Streams) {
 		return errors.New("its machine is malformed")
 	}

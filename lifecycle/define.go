@@ -136,6 +136,7 @@ func Renamed(formerNames ...string) Option {
 func Defaults[T any](defaults T) Option {
 	return func(t *Type) {
 		checkReceiver[T](t, "its defaults' value")
+		t.check(state.CheckDefaults(&defaults))
 		t.defaults = &defaults
 		t.check(state.CheckDefaults(t.defaults))
 	}

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +16,8 @@ type image struct {
 	Status []byte                   // one for each record: see packStatus
 	Held   []byte                   // the saved records of components that are still starting
 	Timers map[state.SaveID][]timer // by owner
+	// Kinds gives the type of each component that failed because its record is of another.
+	Kinds map[state.SaveID]string `cbor:",omitempty"`
 }
 
 const (
@@ -57,6 +60,9 @@ func (m *Machine) Keyframe() (*bus.Keyframe, error) {
 		}
 		if im.Status[i] = c.packStatus(); c.active() && c.State != nil {
 			held = append(held, c.Record)
+		} else if c.Failed && c.live() && m.byName[records[i].Type] != c.kind {
+			ensure(&im.Kinds)
+			im.Kinds[c.ID] = c.kind.name
 		}
 	}
 	im.Held = state.AppendRecords(nil, held)
@@ -116,7 +122,7 @@ func (m *Machine) install(im *image, records []state.Record) error {
 	all := make([]*component, len(records))
 	err := inShares(len(all), func(from, to int) (err error) {
 		for i := from; i < to && err == nil; i++ {
-			all[i], err = m.revive(records[i], im.Status[i])
+			all[i], err = m.revive(records[i], im.Status[i], cmp.Or(im.Kinds[records[i].ID], records[i].Type))
 		}
 		return err
 	})
@@ -141,7 +147,7 @@ func (m *Machine) install(im *image, records []state.Record) error {
 }
 
 // revive makes the table's entry for one record of a keyframe.
-func (m *Machine) revive(r state.Record, status byte) (c *component, err error) {
+func (m *Machine) revive(r state.Record, status byte, kind string) (c *component, err error) {
 	if m.core.Guest != nil {
 		r.Process = ""
 	}
@@ -152,10 +158,8 @@ func (m *Machine) revive(r state.Record, status byte) (c *component, err error) 
 	}
 	c.Next = phase(status & statusPhase)
 	c.Fresh, c.Restored, c.Failed = status&statusFresh != 0, status&statusRestored != 0, status&statusFailed != 0
-	c.kind, c.State = m.byName[r.Type], nil
+	c.kind, c.State = m.byName[kind], nil
 	switch {
-	case c.Failed && status&statusHeld != 0 && c.kind == nil:
-		return &component{Record: r}, nil // it was saved as one type and registered as another
 	case c.kind == nil:
 		return nil, fmt.Errorf("this build has no type for %v", c)
 	case c.Failed && status&statusHeld != 0:

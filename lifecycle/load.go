@@ -133,6 +133,9 @@ func (m *Machine) findWorld(j *job, seed uint64) error {
 // replaceWorld tears down all that a load resets, puts the slot's records in
 // its place, and registers the globals.
 func replaceWorld(m *Machine, j *job) error {
+	if j.World == nil {
+		return fmt.Errorf("%w: a keyframe held a load without its world", state.ErrDamaged)
+	}
 	m.core.Rebuilding = true
 	m.tearDown(func(c *component) bool { return !c.outlivesLoads() })
 	m.clearTable()

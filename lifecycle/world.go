@@ -85,7 +85,7 @@ func worldID(process string) state.SaveID { return state.IDFor(state.WorldType +
 // of the given components parked.
 func (m *Machine) worldRecord(components []*component, letters []letter) (state.Record, error) {
 	w := m.core.World
-	w.Parked, w.Letters = maps.Clone(w.Parked), letters
+	w.Parked, w.Letters, w.Loaded = maps.Clone(w.Parked), letters, append([]string{}, w.Loaded...)
 	for _, c := range components {
 		if c.holds != nil && c.active() && c.Next > phaseRestore && c.Flags&(state.Profile|state.Unsaved) == 0 {
 			m.parkIn(w.Parked, c)

@@ -1,0 +1,118 @@
+package lifecycle_test
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+// moments plays a short game, and returns its inputs with the keyframe before each.
+func moments(f *testing.F) (game *lifecycle.Game, inputs []bus.Message, before []*bus.Keyframe) {
+	var plan build
+	plan.declare("type", "thing", "ticks")
+	plan.declare("global", "g", "")
+	plan.declare("scene", "hall", "a b")
+	plan.declare("scene", "lab", "c")
+	plan.setRule("c Init", "task short")
+	game = plan.game()
+	b := startBare(f, game)
+	for _, in := range []bus.Message{
+		must(order.To(idOf("a")).Message("timer ring every=1s; task long; spawn d; pause; defer")),
+		{Topic: "lifecycle.join", Data: []byte(`{"process":"ui","barriers":["quit"],"handles":[{"topic":"ui.get","kind":"query"}]}`)},
+		{Topic: "record.put", Data: []byte(`{"key":"k","type":"note","state":[1]}`), ID: "once"},
+		{Topic: "ui.get", Stream: "bot", N: 1},
+		must(lifecycle.WriteSave.Message(lifecycle.SaveRequest{Slot: "s"})),
+		must(lifecycle.AddScene.Message(lifecycle.SceneRequest{Scene: "lab"})),
+		must(lifecycle.LoadSave.Message(lifecycle.SlotRequest{Slot: "s"})),
+		{Topic: "lifecycle.quit"},
+	} {
+		for {
+			inputs, before = append(inputs, in), append(before, must(b.Keyframe()))
+			if b.stepAt(b.Now(), in); len(b.pending) == 0 {
+				break
+			}
+			in, b.pending = b.pending[0].Run(f.Context(), b.store, nil), b.pending[1:]
+		}
+	}
+	return game, inputs, before
+}
+
+// emptyStore has no slots, and forgets what it is given.
+type emptyStore struct{}
+
+func (emptyStore) Read(string) (*state.Slot, error)     { return nil, fs.ErrNotExist }
+func (emptyStore) Write(*state.Slot, int) error         { return nil }
+func (emptyStore) List() ([]state.Meta, error)          { return nil, nil }
+func (emptyStore) Delete(string) error                  { return nil }
+func (emptyStore) ReadProfile() ([]state.Record, error) { return nil, nil }
+func (emptyStore) WriteProfile([]state.Record) error    { return nil }
+
+// playOn runs a machine's tasks and timers for a while. A fault in one of its own
+// handlers would be caught and reported like the game's, so it looks for those too.
+func playOn(t *testing.T, m *lifecycle.Machine, first bus.Message) {
+	m.OnPanic = func(cause string, stack []byte) {
+		if cause != "panic: out of bounds" { // a probe can be told to
+			t.Errorf("%s\n%s", cause, stack)
+		}
+	}
+	at, in := m.Now(), first
+	for range 12 {
+		_, _ = m.Step(at, &in)
+		_, _ = m.Capture()
+		if work := m.AllWork(); len(work) > 0 {
+			in = work[0].Run(context.Background(), emptyStore{}, nil)
+		} else {
+			at += time.Second
+			in, _ = m.Due(at)
+		}
+	}
+}
+
+var sources = []string{bus.SourceOwner, bus.SourceHost, bus.SourceClock, bus.SourceTask, "player:ada", "guest:ui", "guest:ai"}
+
+// FuzzStep holds that an input is either turned away with no change, or leaves a
+// machine that can go on and be restored.
+func FuzzStep(f *testing.F) {
+	game, inputs, before := moments(f)
+	for i, in := range inputs {
+		f.Add(uint8(i), uint8(max(slices.Index(sources, in.Source), 0)), uint8(in.Kind), in.Topic, in.To[:], in.Data, in.Blob, in.Stream, in.N)
+	}
+	f.Fuzz(func(t *testing.T, moment, source, kind uint8, topic string, to, data, blob []byte, stream string, n uint64) {
+		m := must(lifecycle.Restore(game, before[int(moment)%len(before)]))
+		in := bus.Message{Source: sources[int(source)%len(sources)], Kind: bus.Kind(kind), Topic: topic, Data: data, Blob: blob, Stream: stream, N: n}
+		copy(in.To[:], to)
+		unchanged := must(m.Keyframe())
+		if _, err := m.Step(m.Now()+time.Second, &in); err != nil {
+			require.Equal(t, unchanged, must(m.Keyframe()))
+		}
+		restored, err := lifecycle.Restore(game, must(m.Keyframe()))
+		require.NoError(t, err)
+		playOn(t, restored, bus.Message{Topic: "lifecycle.quit", Source: bus.SourceOwner})
+	})
+}
+
+// FuzzRestore holds that a keyframe is either refused or gives a machine that can go on.
+func FuzzRestore(f *testing.F) {
+	game, _, before := moments(f)
+	for _, keyframe := range before {
+		f.Add(keyframe.Machine, state.AppendRecords(nil, keyframe.Records))
+	}
+	f.Fuzz(func(t *testing.T, machine, list []byte) {
+		records, err := state.ParseRecords(list)
+		if err != nil {
+			return
+		}
+		if m, err := lifecycle.Restore(game, &bus.Keyframe{Records: records, Machine: machine}); err == nil {
+			playOn(t, m, lifecycle.ResumeInput(lifecycle.ResumeOptions{}))
+			_, _ = m.Keyframe()
+		}
+	})
+}
