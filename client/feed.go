@@ -17,7 +17,7 @@ import (
 	"github.com/reprise/reprise/internal/block"
 )
 
-// Now, as the seq to read from, means whatever is logged after the call that takes it.
+// Now is a seq to read from. It means whatever is logged after the call that takes it.
 const Now uint64 = 0
 
 // pollWait is how long the host holds a poll for which it has nothing yet.

@@ -9,7 +9,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/bus/nats"          //nolint:depguard // only tests import this package
+	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded" //nolint:depguard // only tests import this package
 	"github.com/reprise/reprise/internal/block"
 )

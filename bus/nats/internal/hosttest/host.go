@@ -5,7 +5,6 @@ package hosttest
 import (
 	"bytes"
 	"iter"
-	"slices"
 	"sort"
 	"strings"
 	"sync"
@@ -146,10 +145,12 @@ func (h *Host) Seq() uint64 {
 
 // Inputs returns the inputs that were committed.
 func (h *Host) Inputs() (inputs []bus.Message) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	var decoder block.Decoder
-	for b := range h.Blocks(1) {
+	for _, b := range h.blocks {
 		steps, _ := blocktest.Collect(decoder.Steps(b)) // the host sealed them itself
-		for step := range slices.Values(steps) {
+		for _, step := range steps {
 			inputs = append(inputs, *step.Input())
 		}
 	}
