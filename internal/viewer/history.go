@@ -17,13 +17,13 @@ const (
 )
 
 type historyAnswer struct {
-	Type     string  `json:"type"`
-	Edits    []edit  `json:"edits"`
-	Before   int     `json:"before"` // changes that are not listed, on each side
-	After    int     `json:"after"`
-	Points   []point `json:"points"`
-	Thinned  bool    `json:"thinned"`
-	Progress float64 `json:"progress"`
+	Type   string `json:"type"`
+	Edits  []edit `json:"edits"`
+	Before int    `json:"before"` // changes that are not listed, on each side
+	After  int    `json:"after"`
+	plot
+	Progress  float64 `json:"progress"`
+	Replaying bool    `json:"replaying"`
 }
 
 type edit struct {
@@ -37,39 +37,61 @@ type edit struct {
 }
 
 // history sends the changes to a field, and their plot, as they are found.
+//
+// Replaying a long session takes a while. Its captures are therefore read first,
+// and what they show stands in until the game's code has made it exact.
 func (s *session) history(r *request) error {
-	ctx, cursor := r.Context(), r.seq("seq")
 	part, err := s.stretch(r)
 	if err != nil {
 		return err
 	}
-	blame := replay.BlameOptions{ID: r.id("id"), Field: r.text("field"), ThisSession: true, Game: s.game}
+	blame := replay.BlameOptions{ID: r.id("id"), Field: r.text("field"), ThisSession: true}
 	if blame.Field == "." {
 		blame.Field = "" // each field on its own
 	}
-	answer := historyAnswer{Type: s.typeOf(ctx, blame.ID, cursor), Edits: []edit{}}
-	curve := newPlot(part, s.log.Info())
-	send := func(progress float64) error {
-		answer.Points, answer.Thinned, answer.Progress = curve.points, curve.thinned, progress
-		return r.send(answer)
+	report := func(sofar historyAnswer) error { return r.send(sofar) }
+	if s.game != nil && part.messages() > historyChunk {
+		recorded, err := s.trace(r, part, blame, report)
+		if err != nil {
+			return err
+		}
+		report = func(sofar historyAnswer) error {
+			recorded.Replaying, recorded.Progress = true, sofar.Progress
+			return r.send(recorded)
+		}
+		if err := report(historyAnswer{}); err != nil {
+			return err
+		}
 	}
+	blame.Game = s.game
+	whole, err := s.trace(r, part, blame, report)
+	if err != nil {
+		return err
+	}
+	return r.send(whole)
+}
+
+// trace goes through a stretch once, and now and then reports what it has so far.
+func (s *session) trace(r *request, part stretch, blame replay.BlameOptions, report func(historyAnswer) error) (historyAnswer, error) {
+	ctx, cursor := r.Context(), r.seq("seq")
+	h := historyAnswer{Type: s.typeOf(ctx, blame.ID, cursor), Edits: []edit{}, plot: newPlot(part, s.log.Info())}
 	for blame.From, blame.To = range s.chunks(part) {
 		for c, err := range s.log.Blame(ctx, blame) {
 			if err != nil {
-				return err
+				return h, err
 			}
-			answer.add(c, cursor)
-			if blame.Field != "" {
-				curve.add(c)
+			if h.list(c, cursor); blame.Field != "" {
+				h.add(c)
 			}
 		}
-		if blame.To < part.last && r.due() {
-			if err := send(float64(blame.To-part.first) / float64(part.messages())); err != nil {
-				return err
+		if h.Progress = float64(blame.To-part.first) / float64(part.messages()); blame.To < part.last && r.due() {
+			if err := report(h); err != nil {
+				return h, err
 			}
 		}
 	}
-	return send(1)
+	h.Progress = 1
+	return h, nil
 }
 
 // typeOf returns a component's type, or "" if the log has none at seq.
@@ -100,7 +122,7 @@ func (s *session) chunks(part stretch) iter.Seq2[uint64, uint64] {
 	}
 }
 
-func (h *historyAnswer) add(c replay.Change, cursor uint64) {
+func (h *historyAnswer) list(c replay.Change, cursor uint64) {
 	if len(h.Edits) == maxEdits {
 		if h.Edits[maxEdits/2].Seq > cursor {
 			h.After++

@@ -21,21 +21,21 @@ type point [3]float64
 
 // plot collects the values of a numeric field in bounded memory.
 type plot struct {
-	points  []point
-	thinned bool
+	Points  []point `json:"points"`
+	Thinned bool    `json:"thinned"`
 
 	started bool
 	start   point
 	column  [2]float64 // its width in seqs and in seconds
 }
 
-func newPlot(part stretch, info eventlog.Info) *plot {
+func newPlot(part stretch, info eventlog.Info) plot {
 	seconds := (info.End - info.Start).Seconds()
 	if part.axis == byTime {
 		seconds = float64(part.to-part.from) / byTime.unit()
 	}
-	return &plot{
-		points: []point{},
+	return plot{
+		Points: []point{},
 		start:  point{float64(part.first), info.Start.Seconds()},
 		column: [2]float64{float64(part.messages()+1) / plotColumns, max(seconds, 1e-9) / plotColumns},
 	}
@@ -55,9 +55,9 @@ func (p *plot) put(seq, seconds float64, text json.RawMessage) {
 		return
 	}
 	if value, err := strconv.ParseFloat(string(text), 64); err == nil {
-		p.points = append(p.points, point{seq, seconds, value})
+		p.Points = append(p.Points, point{seq, seconds, value})
 	}
-	if len(p.points) > maxPoints {
+	if len(p.Points) > maxPoints {
 		p.thin()
 	}
 }
@@ -65,7 +65,7 @@ func (p *plot) put(seq, seconds float64, text json.RawMessage) {
 func (p *plot) thin() {
 	columnOf := func(at point) [2]int { return [2]int{int(at[0] / p.column[0]), int(at[1] / p.column[1])} }
 	kept := make([]point, 0, maxPoints+1)
-	for rest := p.points; len(rest) > 0; {
+	for rest := p.Points; len(rest) > 0; {
 		n, lowest, highest := 0, 0, 0
 		for column := columnOf(rest[0]); n < len(rest) && columnOf(rest[n]) == column; n++ {
 			if rest[n][2] < rest[lowest][2] {
@@ -80,5 +80,5 @@ func (p *plot) thin() {
 		}
 		rest = rest[n:]
 	}
-	p.points, p.thinned = kept, true
+	p.Points, p.Thinned = kept, true
 }

@@ -194,8 +194,8 @@ func TestAThinnedPlotKeepsItsExtremes(t *testing.T) {
 	for seq := uint64(1); seq <= n; seq++ {
 		value := map[uint64]int{777: -5, 54_321: 9000}[seq] + int(seq%3)
 		curve.add(replay.Change{Seq: seq, Time: time.Duration(seq) * time.Second, To: []byte(strconv.Itoa(value))})
-		require.LessOrEqual(t, len(curve.points), maxPoints)
+		require.LessOrEqual(t, len(curve.Points), maxPoints)
 	}
-	assert.True(t, curve.thinned)
-	assert.Subset(t, curve.points, []point{{777, 777, -5}, {54_321, 54_321, 9000}, {n, n, 1}})
+	assert.True(t, curve.Thinned)
+	assert.Subset(t, curve.Points, []point{{777, 777, -5}, {54_321, 54_321, 9000}, {n, n, 1}})
 }

@@ -81,7 +81,7 @@
  *
  * @typedef {Change & {seq: number, time: number, subject: string, source: string, exact: boolean, since: number}} Edit
  * @typedef {[seq: number, time: number, value: number]} Point
- * @typedef {{type: string, edits: Edit[], before: number, after: number, points: Point[], thinned: boolean, progress: number}} History
+ * @typedef {{type: string, edits: Edit[], before: number, after: number, points: Point[], thinned: boolean, progress: number, replaying: boolean}} History
  *
  * @typedef {{seq: number, what: string, differences: {what: string, recorded?: string, replayed?: string}[], notes: string[]}} Divergence
  * @typedef {{done: boolean, progress: number, messages: number, divergence?: Divergence, unverified?: string[]}} Verdict

@@ -20,9 +20,20 @@ export function visible(text) {
  * @param {...(Child | Child[])} children
  */
 export function fill(element, ...children) {
-  const nodes = children.flat().flatMap((child) => (child ? [typeof child === "string" ? visible(child) : child] : []));
-  element.replaceChildren(...nodes);
+  element.replaceChildren();
+  append(element, children);
   return element;
+}
+
+/**
+ * @param {Element} element
+ * @param {(Child | Child[])[]} children
+ */
+function append(element, children) {
+  for (const child of children) {
+    if (Array.isArray(child)) append(element, child);
+    else if (child) element.append(typeof child === "string" ? visible(child) : child);
+  }
 }
 
 /**
@@ -34,8 +45,10 @@ export function fill(element, ...children) {
  */
 export function h(tag, properties, ...children) {
   const element = document.createElement(tag);
-  Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
-  return fill(element, ...children);
+  if (typeof properties !== "string") Object.assign(element, properties);
+  else if (properties) element.className = properties;
+  append(element, children);
+  return element;
 }
 
 /**

@@ -1,7 +1,6 @@
 // Numbers, times and names as people read them.
 
-/** @param {number} n */
-export const digits = (n) => n.toLocaleString("en-US");
+export const digits = new Intl.NumberFormat("en-US").format;
 
 /**
  * @param {number} n

@@ -37,7 +37,7 @@ function load(quietly = false) {
   latest.cancel();
   clearTimeout(again);
   again = 0;
-  pane.hidden = !place.id;
+  pane.hidden = !byId("log").classList.toggle("with-history", place.id !== "");
   if (!place.id) return;
   if (!quietly) {
     long = false;
@@ -50,7 +50,7 @@ function load(quietly = false) {
     for await (const fuller of stream("history", { session: session.name, id, field, seq, ...range }, signal)) {
       long ||= fuller.thinned;
       if (!range && narrowed()) return load(true);
-      if (!quietly || fuller.progress === 1) show(fuller);
+      if (!quietly || fuller.replaying || fuller.progress === 1) show(fuller);
     }
     if (session.last_seq > end) loadAgain();
   });
@@ -80,7 +80,7 @@ function show(fresh) {
   history = fresh;
   fill(byId("history-field"), `${fresh?.type ?? ""} `, h("span", "dim", shortId(place.id)), ` ${place.field}`);
   showPlot(fresh?.points ?? []);
-  if (!fresh || fresh.progress < 1) fill(byId("history-count"), `Reading… ${percent(fresh?.progress ?? 0)}`);
+  if (!fresh || fresh.progress < 1) fill(byId("history-count"), `${fresh?.replaying ? "Replaying" : "Reading"}… ${percent(fresh?.progress ?? 0)}`);
   else fill(byId("history-count"), count(fresh.before + fresh.edits.length + fresh.after, "change"), narrowed() && " in the shown range", fresh.before + fresh.after > 0 && [`, ${digits(fresh.edits.length)} listed. `, link("List those near the cursor", () => load(true))]);
   if (same) return;
   if (!fresh?.edits.length) return void fill(rows, fresh?.progress === 1 && empty(`It never changes in ${narrowed() ? "the shown range" : "this session"}`));

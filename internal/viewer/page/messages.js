@@ -13,10 +13,10 @@ import { select } from "./travel.js";
 
 /** @typedef {import("./api.js").Message} Message */
 
-const pageSize = 50;
+const pageSize = 32;
 const maxRows = 400;
 /** More rows are fetched when an end of the list is this near, in pixels. */
-const nearEnd = 300;
+const nearEnd = 200;
 
 const noFilter = { text: "", subject: "", source: "", kind: "", involving: "" };
 const filterKeys = /** @type {(keyof typeof noFilter)[]} */ (Object.keys(noFilter));
