@@ -104,7 +104,7 @@ func (g *Guest) Wait() error {
 
 // Close leaves the game, which keeps the guest's state for its return, and then is [Guest.Wait].
 func (g *Guest) Close() error {
-	leave, err := lifecycle.Leave.Message(lifecycle.Process{Name: g.game.Name})
+	leave, err := lifecycle.Leave.Message(lifecycle.Departure{Name: g.game.Name})
 	if err != nil {
 		return err
 	}

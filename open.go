@@ -73,7 +73,7 @@ func saveCrashedGame(game *lifecycle.Game, home *folder, o Options, start *start
 // dismissProcesses stops a node that nobody can reach from waiting for anybody.
 func (n *Node) dismissProcesses() error {
 	for _, name := range n.Status().Processes {
-		if err := lifecycle.Leave.Call(context.Background(), n, lifecycle.Process{Name: name}); err != nil {
+		if err := lifecycle.Leave.Call(context.Background(), n, lifecycle.Departure{Name: name, Gone: true}); err != nil {
 			return err
 		}
 	}

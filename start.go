@@ -76,7 +76,7 @@ func planStart(game *lifecycle.Game, home *folder, o Options) (*start, error) {
 func readPast(game *lifecycle.Game, path string) (p *past, err error) {
 	p = &past{path: path}
 	if err := p.read(game); err != nil {
-		return nil, fmt.Errorf("%w\nthe game cannot go on from that log: copy out what is intact with \"replay repair\", or move it away to start from the last save", err)
+		return nil, fmt.Errorf("%w\nthe game cannot go on from that log: put in its place the copy that \"replay repair\" makes of what is intact, or move it away to start from the last save", err)
 	}
 	if p.header.Game != game.Name {
 		return nil, fmt.Errorf("%s is a log of the game %q, and this is %q: give each game its own folder", path, p.header.Game, game.Name)

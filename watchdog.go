@@ -2,7 +2,9 @@ package reprise
 
 import (
 	"log/slog"
+	"path"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -53,20 +55,21 @@ func (w *watchdog) report(logger *slog.Logger) {
 	}
 }
 
-// findHandler finds, in a dump of all goroutines, the function of the game that a step has called.
+// findHandler finds, in a dump of all goroutines, the function of the game that
+// a step has called. A frame is two lines: the call, and then its file.
 func findHandler(dump string) (handler, stack string) {
-	const machine = "/reprise/lifecycle."
 	for stack := range strings.SplitSeq(dump, "\n\n") {
-		calls, _, found := strings.Cut(stack, machine+"protect(")
-		if !found {
+		lines := strings.Split(stack, "\n")
+		guard := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "/reprise/lifecycle.protect(") })
+		if guard < 0 || guard+1 == len(lines) {
 			continue
 		}
-		for line := range strings.Lines(calls) {
-			if open := strings.LastIndexByte(line, '('); open > 0 && line[0] != '\t' && !strings.Contains(line, machine) {
-				handler = line[:open]
+		machine := path.Dir(lines[guard+1])
+		for call := guard - 2; call > 0; call -= 2 {
+			if open := strings.LastIndexByte(lines[call], '('); open > 0 && path.Dir(lines[call+1]) != machine {
+				return lines[call][:open], stack
 			}
 		}
-		return handler, stack
 	}
 	return "", ""
 }

@@ -143,10 +143,15 @@ func (m *Machine) standing() *barrier {
 	return m.core.Jobs[0].Barrier
 }
 
-// excuse stops waiting for a client at any barrier but boot's.
+// excuse stops waiting for a process at any barrier but boot's. A save cannot
+// do without a guest's state, so it fails.
 func (m *Machine) excuse(name string) {
-	if b := m.standing(); b != nil && b.Stage != stageBoot {
-		b.admit(name)
+	b := m.standing()
+	if b == nil || b.Stage == stageBoot || !slices.Contains(b.Waiting, name) {
+		return
+	}
+	if b.admit(name); b.Stage == stageCut && b.Err == nil {
+		b.Err = bus.ErrFailed.Withf("the guest %q went before it had sent its state", name)
 	}
 }
 

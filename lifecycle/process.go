@@ -15,9 +15,9 @@ var (
 	ProcessJoined = bus.NewEvent[Process]("lifecycle", "joined")
 	// ProcessLeft is raised when one has left. Its records stay in the game.
 	ProcessLeft = bus.NewEvent[Process]("lifecycle", "left")
-	// Leave takes a process out of the game. It also works on a dead one, which
-	// until then misses every barrier.
-	Leave = bus.NewCommand[Process]("lifecycle", "leave")
+	// Leave takes a process out of the game. A dead one misses every barrier
+	// until it is restarted, or somebody sends this for it.
+	Leave = bus.NewCommand[Departure]("lifecycle", "leave")
 
 	join    = bus.NewCommand[joining]("lifecycle", "join")
 	respond = bus.NewCommand[response]("lifecycle", "respond")
@@ -27,6 +27,13 @@ var (
 type Process struct {
 	Name  string `json:"process"`
 	Guest bool   `json:"guest,omitzero"`
+}
+
+// Departure is the payload of [Leave].
+type Departure struct {
+	Name string `json:"process"`
+	// Gone says not to ask a guest for its last state. The game keeps what was last captured.
+	Gone bool `json:"gone,omitzero"`
 }
 
 // joining is what a process says of itself.
@@ -101,10 +108,8 @@ func (m *Machine) join(request *joining) (any, error) {
 		m.abandonProcess(name, "has started over")
 	case p.Barriers == nil:
 		p.Barriers = clientStages
-		fallthrough
-	default:
-		m.excuse(name) // a client that has restarted has nothing more to put
 	}
+	m.excuse(name) // it has restarted, and knows nothing of a barrier that stands
 	m.core.Processes[name], p.Resume = p, m.handling().Seq
 	m.reroute()
 	if slices.Contains(p.Barriers, stageBoot) {
@@ -275,11 +280,11 @@ func (m *Machine) reloadProcesses(j *job) {
 	}
 }
 
-func (m *Machine) leave(request *Process) error {
+func (m *Machine) leave(request *Departure) error {
 	if m.core.Processes[request.Name] == nil {
 		return bus.ErrNoHandler.Withf("no process has joined as %.80q", request.Name)
 	}
-	if !m.hasGuest(request.Name) {
+	if request.Gone || !m.hasGuest(request.Name) {
 		m.excuse(request.Name)
 		return removeProcess(m, &job{Process: request.Name})
 	}
