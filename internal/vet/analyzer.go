@@ -22,6 +22,8 @@ var Analyzer = &analysis.Analyzer{
 	Doc:       "find code in hooks and handlers that would not replay",
 	Run:       run,
 	FactTypes: []analysis.Fact{new(effects)},
+
+	RunDespiteErrors: true, // in the packages that are loaded without their bodies
 }
 
 // kind is a way in which two runs of the same code can differ.
@@ -64,7 +66,7 @@ type checker struct {
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	if trusted(pass) {
+	if pass.Module == nil || pass.Module.Path == "" || isReprise(pass.Pkg.Path()) {
 		return nil, nil
 	}
 	root := inspector.New(pass.Files).Root()
@@ -88,14 +90,11 @@ func run(pass *analysis.Pass) (any, error) {
 	return nil, nil
 }
 
-// trusted reports whether the package is Reprise's own or in the standard
-// library. The tables in known.go stand in for their code.
-func trusted(pass *analysis.Pass) bool {
-	return pass.Module == nil || pass.Module.Path == "" || isReprise(pass.Pkg)
-}
-
-func isReprise(pkg *types.Package) bool {
-	rest, ours := strings.CutPrefix(pkg.Path()+"/", module+"/")
+// isReprise reports whether a package is Reprise's own. Those are not checked,
+// nor is the standard library, which is in no module. The tables in known.go
+// stand in for their code.
+func isReprise(path string) bool {
+	rest, ours := strings.CutPrefix(path+"/", module+"/")
 	return ours && !strings.HasPrefix(rest, "examples/") && !strings.Contains(rest, "testdata/")
 }
 
@@ -180,5 +179,5 @@ func (c *checker) nameOf(object types.Object) string {
 
 // inModule reports whether pkg belongs to the module that is being checked.
 func (c *checker) inModule(pkg *types.Package) bool {
-	return pkg != nil && strings.HasPrefix(pkg.Path()+"/", c.Module.Path+"/") && !isReprise(pkg)
+	return pkg != nil && strings.HasPrefix(pkg.Path()+"/", c.Module.Path+"/") && !isReprise(pkg.Path())
 }

@@ -2,14 +2,11 @@ package vet
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/tools/go/analysis"
@@ -18,9 +15,6 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 )
-
-// maxLoadErrors is how many compile errors are shown.
-const maxLoadErrors = 10
 
 // finding is one line of the command's output.
 type finding struct {
@@ -61,32 +55,6 @@ To accept a finding, put "//reprise:ignore REASON" on its line or above it.`,
 	}
 	cmd.Flags().StringVar(&tags, "tags", "", "build tags, separated by commas")
 	return cmd
-}
-
-func load(ctx context.Context, tags string, patterns []string) ([]*packages.Package, error) {
-	config := &packages.Config{Context: ctx, Mode: packages.LoadAllSyntax | packages.NeedModule}
-	if tags != "" {
-		config.BuildFlags = []string{"-tags=" + tags}
-	}
-	loaded, err := packages.Load(config, patterns...)
-	if err != nil {
-		return nil, fmt.Errorf("vet needs the go command and a Go module: %w", err)
-	}
-	var errs []error
-	for pkg := range packages.Postorder(loaded) {
-		for _, e := range pkg.Errors {
-			errs = append(errs, errors.New(strings.TrimPrefix(e.Error(), "-: ")))
-		}
-	}
-	switch {
-	case len(errs) > 0:
-		return nil, fmt.Errorf("vet needs packages that compile:\n%w", errors.Join(errs[:min(len(errs), maxLoadErrors)]...))
-	case len(loaded) == 0:
-		return nil, fmt.Errorf("no Go package matches %s: run vet in the game's module", strings.Join(patterns, " "))
-	case loaded[0].Module == nil:
-		return nil, fmt.Errorf("%s is in no module: name a game's package or folder, such as ./game", loaded[0].PkgPath)
-	}
-	return loaded, nil
 }
 
 func check(loaded []*packages.Package) ([]finding, error) {
