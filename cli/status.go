@@ -97,7 +97,8 @@ func printStatus(w io.Writer, s reprise.Status) error {
 	}
 	row("session", "%s, up for %s", s.Session, clock(s.Uptime))
 	row("steps", "%d, up to seq %d", s.Steps, s.Seq)
-	row("problems", "%d failures, %d unanswered refusals", s.Failures, s.Refused)
+	row("failures", "%d", s.Failures)
+	row("refusals", "%d", s.Refused)
 	row("scenes", "%s", strings.Join(s.Scenes, ", "))
 	row("components", "%d", s.Components)
 	row("processes", "%s", strings.Join(s.Processes, ", "))

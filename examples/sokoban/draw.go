@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/gdamore/tcell/v2"
 
@@ -50,12 +51,22 @@ func (v *view) draw(screen tcell.Screen) {
 	screen.Clear()
 	width, height := screen.Size()
 	y := linesOver + drawBoard(screen, v.Board, (width-margin)/cellWidth, max(height-linesAll, 1))
-	screen.PutStrStyled(margin, 1, v.heading(), bold)
+	screen.PutStrStyled(margin, 1, printable(v.heading()), bold)
 	screen.PutStrStyled(margin, y+1, v.counts(), plain)
-	screen.PutStrStyled(margin, y+2, v.remark(), bold)
+	screen.PutStrStyled(margin, y+2, printable(v.remark()), bold)
 	screen.PutStrStyled(margin, y+4, "arrows, wasd or hjkl move   u undo   r restart   ? hint", dim)
 	screen.PutStrStyled(margin, y+5, "n next   p previous   F5 save   F9 load   q save and quit", dim)
 	screen.Show()
+}
+
+// printable keeps a level file's title or name from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
 }
 
 // drawBoard draws as much of a board as fits, around the player, and returns

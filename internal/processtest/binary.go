@@ -9,6 +9,7 @@ package processtest
 
 import (
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path"
@@ -54,7 +55,7 @@ func compile(pkg string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	program := filepath.Join(self+".bin", filepath.FromSlash(pkg))
+	program := filepath.Join(self+".bin", url.PathEscape(pkg), path.Base(pkg))
 	if runtime.GOOS == "windows" {
 		program += ".exe"
 	}
@@ -82,7 +83,7 @@ func goTool(args ...string) (string, error) {
 // Run runs the program to its end.
 func (b Binary) Run(t testing.TB, args ...string) Result {
 	t.Helper()
-	return b.Start(t, args...).Wait()
+	return b.start(t, args).Wait()
 }
 
 // Succeed runs the program, requires exit status 0, and returns its standard output.

@@ -29,8 +29,19 @@ type Process struct {
 	ended          chan struct{}
 }
 
-// Start starts the program, with no standard input.
+// Start starts the program, with no standard input. A test that fails shows what it printed.
 func (b Binary) Start(t testing.TB, args ...string) *Process {
+	t.Helper()
+	p := b.start(t, args)
+	t.Cleanup(func() {
+		if result := p.Kill(); t.Failed() {
+			t.Logf("%s printed:\n%s%s", p.cmd, result.Stdout, result.Stderr)
+		}
+	})
+	return p
+}
+
+func (b Binary) start(t testing.TB, args []string) *Process {
 	t.Helper()
 	p := &Process{t: t, cmd: exec.Command(b.Path, args...), ended: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env = b.Dir, append(os.Environ(), b.Env...)
@@ -41,11 +52,7 @@ func (b Binary) Start(t testing.TB, args ...string) *Process {
 		defer close(p.ended)
 		_ = p.cmd.Wait() // Wait reports the exit status
 	}()
-	t.Cleanup(func() {
-		if result := p.Kill(); t.Failed() {
-			t.Logf("%s printed:\n%s%s", p.cmd, result.Stdout, result.Stderr)
-		}
-	})
+	t.Cleanup(func() { p.Kill() })
 	return p
 }
 

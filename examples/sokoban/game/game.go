@@ -7,7 +7,6 @@ package game
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"github.com/reprise/reprise/application"
@@ -107,7 +106,7 @@ func lookUpIn(levels []level.Level) func(context.Context, string) (level.Level, 
 	return func(_ context.Context, name string) (level.Level, error) {
 		i := slices.IndexFunc(levels, func(l level.Level) bool { return l.Name == name })
 		if i < 0 {
-			return level.Level{}, fmt.Errorf("%w: the levels run from %q to %q", fs.ErrNotExist, levels[0].Name, levels[len(levels)-1].Name)
+			return level.Level{}, fmt.Errorf("there is no such level: the levels run from %q to %q", levels[0].Name, levels[len(levels)-1].Name)
 		}
 		return levels[i], nil
 	}

@@ -78,12 +78,12 @@ func picture(ctx *lifecycle.Context) string {
 	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`, size.X, size.Y)
 	fmt.Fprintf(&svg, `<title>%s: %d moves, %d pushes</title>`, html.EscapeString(strconv.Quote(status.Level)), status.Moves, status.Pushes)
 	paint(status.Board, pictureCell, func(r image.Rectangle, s shape) {
-		radius := 0
+		edge := `shape-rendering="crispEdges"` // or seams show between walls
 		if s.round {
-			radius = r.Dx() / 2
+			edge = fmt.Sprintf(`rx="%d"`, r.Dx()/2)
 		}
-		fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%d" height="%d" rx="%d" fill="#%02x%02x%02x"/>`,
-			r.Min.X, r.Min.Y, r.Dx(), r.Dy(), radius, s.color.R, s.color.G, s.color.B)
+		fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%d" height="%d" %s fill="#%02x%02x%02x"/>`,
+			r.Min.X, r.Min.Y, r.Dx(), r.Dy(), edge, s.color.R, s.color.G, s.color.B)
 	})
 	return svg.String() + "</svg>"
 }
