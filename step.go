@@ -206,7 +206,7 @@ func (n *Node) startWork(step *bus.Step) {
 // notice shows a step to the observers and the operator.
 func (n *Node) notice(step *bus.Step, w waiter) {
 	n.counts.Steps++
-	if in := step.Input(); in.Err != nil && w.reply == nil {
+	if in := step.Input(); in.Err != nil && w.reply == nil && in.Stream == "" {
 		n.refused(in, in.Err)
 	}
 	for i := range step.Messages {

@@ -19,12 +19,17 @@ var payloadOptions = jsonv2.JoinOptions(
 	jsonv2.RejectUnknownMembers(true),
 	jsonv2.MatchCaseInsensitiveNames(true),
 	goccy.FormatDurationAsNano(true),
-	jsontext.AllowInvalidUTF8(true),
 )
+
+// Allowing invalid UTF-8 makes the encoder scan its output again, so it is the second try.
+var lenientOptions = jsonv2.JoinOptions(payloadOptions, jsontext.AllowInvalidUTF8(true))
 
 // Encode returns the JSON of a payload.
 func Encode(payload any) ([]byte, error) {
 	data, err := jsonv2.Marshal(payload, payloadOptions)
+	if err != nil {
+		data, err = jsonv2.Marshal(payload, lenientOptions)
+	}
 	if err != nil {
 		return nil, ErrBadPayload.Withf("%v", err)
 	}

@@ -172,6 +172,9 @@ func (m *Machine) admitBooted() {
 
 func (m *Machine) arrive(a *arrival) error {
 	p, b := m.core.Processes[a.Process], m.standing()
+	if p != nil && p.Loading == a.Barrier {
+		p.Loading = 0 // even if it is late
+	}
 	switch {
 	case p == nil:
 		return bus.ErrNoHandler.Withf("no process has joined as %.80q", a.Process)
@@ -203,7 +206,7 @@ func (m *Machine) arrive(a *arrival) error {
 
 func (m *Machine) missBarrier() {
 	if b := m.standing(); b != nil && b.Err == nil && len(b.Waiting) > 0 {
-		b.Err = bus.ErrTimeout.Withf("%s did not reach the %s barrier within %v; if one is gone for good, send lifecycle.leave for it",
+		b.Err = bus.ErrTimeout.Withf("%s did not reach the %s barrier within %v; if one is gone for good, send lifecycle.leave {\"process\":NAME,\"gone\":true}",
 			strings.Join(b.Waiting, ", "), b.Stage, m.core.BarrierDeadline)
 	}
 }

@@ -74,6 +74,7 @@ type process struct {
 	Barriers []string
 	Ticks    bool
 	Booting  uint64 // the boot barrier that it has yet to reach, or 0
+	Loading  uint64 // likewise the load barrier, for a client
 	Epoch    uint64 // what a guest raised before this seq belongs to a world that is gone
 	Resume   uint64 // where a restarted guest finds its last keyframe, or its beginning
 }
@@ -276,6 +277,8 @@ func (m *Machine) reloadProcesses(j *job) {
 		if m.hasGuest(name) {
 			m.core.Processes[name].Epoch = j.Barrier.Seq
 			m.abandonProcess(name, "is loading another game")
+		} else {
+			m.core.Processes[name].Loading = j.Barrier.Seq
 		}
 	}
 }

@@ -97,10 +97,14 @@ func (m *Machine) putRecord(put *clientRecord) error {
 	return nil
 }
 
-// checkClients refuses a change to records that are not a client's.
+// checkClients refuses a change to records that are not a client's, or that
+// was made before the client knew of a load.
 func (m *Machine) checkClients(process string) error {
 	if process == "" || m.hasGuest(process) {
 		return bus.ErrForbidden.Withf("only the records of clients can be changed this way")
+	}
+	if p := m.core.Processes[process]; p != nil && p.Loading != 0 {
+		return fmt.Errorf("the game was loaded meanwhile: get the records again, and arrive at barrier %d first", p.Loading)
 	}
 	return nil
 }
