@@ -1,7 +1,7 @@
 package lifecycle
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/reprise/reprise/state"
@@ -11,57 +11,70 @@ import (
 // before anything is torn down to make room for it.
 type blueprint struct {
 	scene      string
-	components []*component
-	byID       map[state.SaveID]*component
+	components []registration
 }
 
 // draw runs a builder. If that fails, the blueprint is empty.
 func (m *Machine) draw(scene string, build func(*Context) error) (*blueprint, error) {
-	b := &blueprint{scene: scene, byID: map[state.SaveID]*component{}}
+	b := &blueprint{scene: scene}
 	m.building = b
-	err := m.run(frame{message: noMessage, hookScene: scene}, func() error { return build(&m.ctx) })
+	err := m.run(frame{message: noMessage, hookScene: scene}, func() error {
+		if err := build(&m.ctx); err != nil {
+			return err
+		}
+		return m.checkIDs(b)
+	})
 	if m.building = nil; err != nil {
-		return &blueprint{scene: scene}, err
+		b.components = nil
 	}
-	return b, nil
+	return b, err
 }
 
-func (b *blueprint) add(m *Machine, c *component) {
-	if first := b.byID[c.ID]; first != nil {
-		abort("%w: they are registrations %d and %d of one builder", duplicate(first, c), slices.Index(b.components, first)+1, len(b.components)+1)
-	}
-	if old := m.byID[c.ID]; old != nil && !c.claims(old) && !m.isElsewhere(c.ID) {
-		abort("%w", duplicate(old, c))
-	}
+func (b *blueprint) add(r registration) {
 	if len(b.components) == maxComponents {
 		abort("one builder can register at most %d components", maxComponents)
 	}
-	b.byID[c.ID] = c
-	b.components = append(b.components, c)
+	b.components = push(b.components, r)
+}
+
+func (m *Machine) checkIDs(b *blueprint) error {
+	seen, entries := make(map[state.SaveID]struct{}, len(b.components)), cursor{table: &m.table}
+	for i, r := range b.components {
+		if seen[r.id] = struct{}{}; len(seen) == i {
+			first := slices.IndexFunc(b.components, func(other registration) bool { return other.id == r.id })
+			return fmt.Errorf("%w: they are registrations %d and %d", duplicate(b.components[first].in(b.scene), r.in(b.scene)), first+1, i+1)
+		}
+		if c := entries.find(r.id); c != nil && !c.belongsIn(b.scene) && !m.isElsewhere(r.id) {
+			return duplicate(c.String(), r.in(b.scene))
+		}
+	}
+	return nil
 }
 
 // raise brings a blueprint's components to life, and with them the spawned ones
 // that its scene was left with. Records that nothing claims are kept, and reported.
 func (m *Machine) raise(b *blueprint, base uint64) {
-	dormant := m.in(b.scene, func(c *component) bool { return !c.live() && c.Process == "" })
-	slices.SortFunc(dormant, func(a, b *component) int {
-		if a.Order != b.Order {
-			return cmp.Compare(a.Order, b.Order)
-		}
-		return a.ID.Compare(b.ID)
-	})
+	unclaimed := func(c *component) bool { return c.kind == nil && c.Process == "" && !c.gone }
+	dormant := m.in(b.scene, unclaimed)
 	m.decodeAhead(dormant)
-	m.reserve(len(b.components))
-	for i, c := range b.components {
-		if old := m.byID[c.ID]; !m.core.World.destroyed(c.ID) && (old == nil || !old.live()) {
+	m.reserve(len(b.components) - len(dormant))
+	entries := cursor{table: &m.table}
+	for i, r := range b.components {
+		switch c := entries.find(r.id); {
+		case m.core.World.destroyed(r.id):
+		case c == nil:
+			m.add(m.newEntry(r, b.scene, base+uint64(i)), r, 0)
+		case unclaimed(c) && c.Scene == b.scene:
 			c.Order = base + uint64(i)
-			m.add(c)
+			m.add(c, r, 0)
 		}
 	}
+	dormant = filter(dormant, unclaimed)
+	slices.SortFunc(dormant, compareOrder)
 	var absent []*component
 	for _, c := range dormant {
 		switch k := m.byName[c.Type]; {
-		case c.gone:
+		case !unclaimed(c):
 		case k != nil && c.Flags&state.Spawned != 0:
 			m.respawn(k, c)
 		default:
@@ -94,18 +107,15 @@ func (c *component) savedValue(k *kind) (value any, err error) {
 	return k.decode(&c.Record)
 }
 
-func (m *Machine) respawn(k *kind, dormant *component) {
-	c := &component{Record: dormant.Record, kind: k, decoded: true}
-	c.Flags = k.flags | state.Spawned
-	var err error
-	if c.value, err = dormant.savedValue(k); err != nil {
-		c.value = k.newValue()
-		m.put(c)
-		m.enrol(c)
+func (m *Machine) respawn(k *kind, c *component) {
+	value, err := c.savedValue(k)
+	if err != nil {
+		m.enliven(c, registration{c.ID, k, k.newValue()}, state.Spawned)
 		m.fail(c, "Restore", err)
 		return
 	}
-	m.add(c)
+	c.decoded = true
+	m.add(c, registration{c.ID, k, value}, state.Spawned)
 }
 
 func (m *Machine) reportAbsent(absent []*component) {

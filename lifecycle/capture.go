@@ -54,17 +54,18 @@ func encodeAll(components []*component, record func(*component) (state.Record, a
 	records := make([]state.Record, len(components), len(components)+1)
 	return records, inShares(len(components), func(from, to int) error {
 		var arena *bytes.Buffer
+		previous := 0 // a better guess than c.size, if c has never been encoded
 		for i, c := range components[from:to] {
 			r, value := record(c)
 			if value != nil {
-				if arena == nil || arena.Available() < c.size {
-					arena = bytes.NewBuffer(make([]byte, 0, max(c.size, min(arenaSize, 2*c.size*(to-from-i)))))
+				if room := max(c.size, min(previous, arenaSize/64)) * 5 / 4; arena == nil || arena.Available() < room {
+					arena = bytes.NewBuffer(make([]byte, 0, max(room, min(arenaSize, room*(to-from-i)))))
 				}
 				start := arena.Len()
 				if err := protect(func() error { return state.EncodeTo(arena, value) }); err != nil {
 					return fmt.Errorf("%v cannot be encoded: %w", c, err)
 				}
-				r.State = slices.Clip(arena.Bytes()[start:])
+				r.State, previous = slices.Clip(arena.Bytes()[start:]), arena.Len()-start
 			}
 			records[from+i] = r
 		}

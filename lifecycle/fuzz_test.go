@@ -3,6 +3,7 @@ package lifecycle_test
 import (
 	"context"
 	"io/fs"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -15,7 +16,7 @@ import (
 )
 
 // moments plays a short game, and returns its inputs with the keyframe before each.
-func moments(f *testing.F) (game *lifecycle.Game, inputs []bus.Message, before []*bus.Keyframe) {
+func moments(f testing.TB) (game *lifecycle.Game, inputs []bus.Message, before []*bus.Keyframe) {
 	var plan build
 	plan.declare("type", "thing", "ticks")
 	plan.declare("global", "g", "")
@@ -115,4 +116,35 @@ func FuzzRestore(f *testing.F) {
 			_, _ = m.Keyframe()
 		}
 	})
+}
+
+// pathsIn returns the path of every value in some CBOR.
+func pathsIn(data []byte, prefix string) (paths []string) {
+	for step, member := range state.Members(data) {
+		paths = append(append(paths, prefix+step), pathsIn(member, prefix+step)...)
+	}
+	return paths
+}
+
+// Bytes changed at random seldom decode, so this changes whole values.
+func TestKeyframeWithAWrongValueIsRefusedOrHarmless(t *testing.T) {
+	game, _, before := moments(t)
+	random, tried := rand.New(rand.NewPCG(1, 1)), 0
+	for _, keyframe := range before {
+		for _, path := range pathsIn(keyframe.Machine, "") {
+			for _, value := range []string{`null`, `0`, `3`, `8`, `-1`, `true`, `"scene"`, `"load"`, `{}`, `[]`, `["x"]`, `[{}]`} {
+				if !soak && random.IntN(50) > 0 {
+					continue
+				}
+				wrong, err := state.SetField(keyframe.Machine, path, []byte(value))
+				require.NoError(t, err)
+				if m, err := lifecycle.Restore(game, &bus.Keyframe{Records: keyframe.Records, Machine: wrong}); err == nil {
+					tried++
+					require.NotPanics(t, func() { playOn(t, m, lifecycle.ResumeInput(lifecycle.ResumeOptions{})) }, "%s = %s", path, value)
+					require.False(t, t.Failed(), "%s = %s", path, value)
+				}
+			}
+		}
+	}
+	require.Greater(t, tried, 20)
 }

@@ -112,7 +112,8 @@ func (m *Machine) findWorld(j *job, seed uint64) error {
 		if w, err = decodeWorld(&j.Records[at]); err != nil {
 			return err
 		}
-		j.Records = slices.Delete(j.Records, at, at+1)
+		copy(j.Records[1:], j.Records[:at])
+		j.Records = j.Records[1:]
 		saved := *w.Rand
 		j.Rand = &saved
 	}
@@ -138,19 +139,9 @@ func replaceWorld(m *Machine, j *job) error {
 	}
 	m.core.Rebuilding = true
 	m.tearDown(func(c *component) bool { return !c.outlivesLoads() })
-	m.clearTable()
+	m.replaceRecords(j.Records)
 	j.World.fill()
-	m.core.World, j.World = *j.World, nil
-	m.reserve(len(j.Records))
-	entries := make([]component, len(j.Records))
-	for i, r := range j.Records {
-		// The profile comes last, and wins over a slot that is older than its place there.
-		if old := m.byID[r.ID]; (old == nil || r.Flags&state.Profile != 0 && !old.outlivesLoads()) && !r.ID.IsZero() && len(r.State) > 0 {
-			entries[i].Record = r
-			m.put(&entries[i])
-		}
-	}
-	j.Records = nil
+	m.core.World, j.World, j.Records = *j.World, nil, nil
 	m.setGameTime(j.Meta.PlayTime)
 	m.core.FromAuto = j.Slot == autoSlot
 	m.reloadProcesses(j)
@@ -195,13 +186,24 @@ func (m *Machine) tearDown(goes func(*component) bool) {
 	m.retireAll(filter(m.running([]string{""}, HookDestroy), goes))
 }
 
-// clearTable removes every entry that a load replaces.
-func (m *Machine) clearTable() {
-	for _, c := range slices.Backward(m.all()) {
-		if !c.outlivesLoads() {
-			if m.retire(c); !c.gone {
-				m.remove(c)
-			}
+// replaceRecords puts a slot's records in the place of every entry that a load replaces.
+func (m *Machine) replaceRecords(records []state.Record) {
+	outgoing := filter(m.all(), func(c *component) bool { return !c.outlivesLoads() })
+	for _, c := range outgoing {
+		m.retire(c)
+	}
+	m.reserve(len(records) - len(outgoing))
+	entries, existing := make([]component, len(records)), cursor{table: &m.table}
+	for i, r := range records {
+		// The profile comes last, and so wins over a slot that is older than a type's move there.
+		if old := existing.find(r.ID); (old == nil || !old.outlivesLoads()) && !r.ID.IsZero() && len(r.State) > 0 {
+			entries[i].Record = r
+			m.replace(old, &entries[i])
+		}
+	}
+	for _, c := range outgoing {
+		if !c.gone {
+			m.remove(c)
 		}
 	}
 	clear(m.core.Asked)

@@ -30,13 +30,14 @@ type Machine struct {
 	core core
 
 	// All of these can be worked out from the table and the core.
-	own       component // holds the machine's own timers and tasks
-	rosters   [hookCount]roster
-	starting  [phaseCount][]*component // those whose next phase it is
-	held      []*component             // newcomers that the horizon holds back
-	initTasks int                      // those that the running job waits for
-	timers    timerQueues
-	random    *rand.Rand
+	own        component // holds the machine's own timers and tasks
+	rosters    [hookCount]roster
+	starting   [phaseCount][]*component // those whose next phase it is
+	held       []*component             // newcomers that a scene change holds back
+	spareQueue []*component             // the memory of the last queue to be emptied
+	initTasks  int                      // those that the running job waits for
+	timers     timerQueues
+	random     *rand.Rand
 
 	tickListeners *roster
 	guestsTick    bool

@@ -27,7 +27,11 @@ const (
 
 // catchUp takes every newcomer as far as it may go, earliest phase first.
 func (m *Machine) catchUp() {
-	for p, generations := phaseProfile, 0; p < phaseCount && m.core.Fatal == ""; {
+	farthest := m.core.Horizon
+	if m.changingScenes() {
+		farthest = phaseSceneReady
+	}
+	for p, generations := phaseProfile, 0; p <= farthest && m.core.Fatal == ""; {
 		if len(m.starting[p]) == 0 {
 			p++
 			continue
@@ -44,7 +48,8 @@ func (m *Machine) catchUp() {
 				m.advance(c)
 			}
 		}
-		p = phaseProfile
+		clear(batch)
+		m.spareQueue, p = batch[:0], phaseProfile
 	}
 }
 
@@ -52,13 +57,15 @@ func (m *Machine) catchUp() {
 func (m *Machine) takeBatch(p phase) []*component {
 	batch := m.starting[p]
 	m.starting[p] = nil
-	batch = filter(batch, func(c *component) bool {
-		if c.active() && p > m.horizonOf(c) {
-			m.held = append(m.held, c)
-			return false
-		}
-		return c.active()
-	})
+	if m.changingScenes() {
+		batch = filter(batch, func(c *component) bool {
+			if p > m.horizonOf(c) {
+				m.held = push(m.held, c)
+				return false
+			}
+			return true
+		})
+	}
 	if len(batch) > 0 {
 		sortFor(p.hook(batch[0]), batch)
 	}
@@ -90,9 +97,13 @@ func (m *Machine) setHorizon(horizon phase) {
 
 // queueUp queues a newcomer for its next phase, if it has one.
 func (m *Machine) queueUp(c *component) {
-	if c.Next < phaseCount {
-		m.starting[c.Next] = append(m.starting[c.Next], c)
+	if c.Next >= phaseCount {
+		return
 	}
+	if m.starting[c.Next] == nil {
+		m.starting[c.Next], m.spareQueue = m.spareQueue, nil
+	}
+	m.starting[c.Next] = push(m.starting[c.Next], c)
 }
 
 // hook returns the hook whose priorities order the phase.
@@ -177,7 +188,7 @@ func (m *Machine) restore(c *component) {
 	}
 	if !c.decoded {
 		value, err := c.savedValue(c.kind)
-		if m.byName[c.Type] != c.kind {
+		if c.Type != c.kind.name && m.byName[c.Type] != c.kind {
 			err = fmt.Errorf("it was saved as a %s, and is registered as a %s", c.Type, c.kind.name)
 		}
 		if err != nil {
@@ -216,11 +227,12 @@ func (m *Machine) startBatch() {
 // announceScenes runs SceneReady on the batch that has just started, and on the
 // components that were there before it.
 func (m *Machine) announceScenes(scenes []string) {
-	for _, c := range m.held {
+	for _, c := range slices.Concat(m.held, m.starting[phaseSceneReady]) {
 		if c.active() && c.Next == phaseSceneReady {
 			c.Next = phaseRunning
 		}
 	}
+	m.starting[phaseSceneReady] = nil
 	for _, scene := range scenes {
 		for _, c := range m.rosters[HookSceneReady].inOrder() {
 			if c.active() && c.Next == phaseRunning && m.core.Fatal == "" {

@@ -14,11 +14,11 @@ import (
 // A SaveID that is in use ends the calling code with an error naming both owners.
 func Register[T any](ctx *Context, id state.SaveID, value *T) Ref[T] {
 	m := ctx.writable("register a component")
-	c := newComponent(kindOf[T](m), id, ctx.Scene(), value)
+	r := newRegistration(ctx, id, value)
 	if m.building != nil {
-		m.building.add(m, c)
+		m.building.add(r)
 	} else if !m.isElsewhere(id) {
-		m.addLate(c)
+		m.addLate(r, ctx.Scene(), 0)
 	}
 	return Ref[T]{id}
 }
@@ -41,69 +41,84 @@ func SpawnAs[T any](ctx *Context, id state.SaveID, value *T) Ref[T] {
 	if m.building != nil {
 		abort("Setup and scene builders run again at every load, so they cannot spawn: use Register, or spawn in Start if ctx.Fresh()")
 	}
-	c := newComponent(kindOf[T](m), id, ctx.Scene(), value)
-	c.Flags |= state.Spawned
-	m.addLate(c)
+	m.addLate(newRegistration(ctx, id, value), ctx.Scene(), state.Spawned)
 	return Ref[T]{id}
 }
 
-func newComponent[T any](k *kind, id state.SaveID, scene string, value *T) *component {
-	c := &component{Record: state.Record{ID: id, Type: k.name, Scene: scene, Version: k.version(), Flags: k.flags}, kind: k, value: value}
+// registration is a component that is yet to be added.
+type registration struct {
+	id    state.SaveID
+	kind  *kind
+	value any
+}
+
+func newRegistration[T any](ctx *Context, id state.SaveID, value *T) registration {
+	r := registration{id, kindOf[T](ctx.m), value}
 	switch {
 	case value == nil:
-		abort("%v is a nil pointer", c)
+		abort("%s is a nil pointer", r.in(ctx.Scene()))
 	case id.IsZero():
-		abort("a %s needs a SaveID", k.name)
-	case scene != "" && k.flags&state.Profile != 0:
-		abort("%v belongs to the profile, so it must be global", c)
+		abort("a %s needs a SaveID", r.kind.name)
+	case ctx.Scene() != "" && r.kind.flags&state.Profile != 0:
+		abort("%s belongs to the profile, so it must be global", r.in(ctx.Scene()))
 	}
+	return r
+}
+
+// in describes the component as it would be in a scene.
+func (r registration) in(scene string) string {
+	return describe(&state.Record{ID: r.id, Type: r.kind.name, Scene: scene})
+}
+
+func (m *Machine) addLate(r registration, scene string, flags state.Flags) {
+	switch c := m.byID[r.id]; {
+	case c != nil && (c.kind != nil || !c.belongsIn(scene) || flags&state.Spawned != 0):
+		abort("%w", duplicate(c.String(), r.in(scene)))
+	case m.unloading[scene]:
+		abort("%s cannot be added to a scene that is unloading", r.in(scene))
+	case len(m.byID) >= maxComponents:
+		abort("the game already has %d components", maxComponents)
+	case c != nil:
+		m.add(c, r, flags)
+	default:
+		m.add(m.newEntry(r, scene, m.core.World.nextOrder()), r, flags)
+	}
+	m.did("adding a component")
+}
+
+// belongsIn reports whether a scene's builder can claim the entry.
+func (c *component) belongsIn(scene string) bool { return c.Scene == scene && c.Process == "" }
+
+func duplicate(first, second string) error {
+	return fmt.Errorf("the SaveID of %s is already that of %s", second, first)
+}
+
+// newEntry makes the table's entry for a component that has no saved state.
+func (m *Machine) newEntry(r registration, scene string, order uint64) *component {
+	c := &component{Record: state.Record{ID: r.id, Type: r.kind.name, Scene: scene, Version: r.kind.version(), Order: order}}
+	c.Fresh = true
+	m.replace(nil, c)
 	return c
 }
 
-func (m *Machine) addLate(c *component) {
-	old := m.byID[c.ID]
-	if old != nil && (old.live() || !c.claims(old) || c.Flags&state.Spawned != 0) {
-		abort("%w", duplicate(old, c))
-	}
-	if m.unloading[c.Scene] {
-		abort("%v cannot be added to a scene that is unloading", c)
-	}
-	if len(m.byID) >= maxComponents {
-		abort("the game already has %d components", maxComponents)
-	}
-	m.did("adding a component")
-	if old != nil {
-		c.Order = old.Order
-	} else {
-		c.Order = m.core.World.nextOrder()
-	}
-	m.add(c)
-}
-
-// claims reports whether a dormant record can be c's own.
-func (c *component) claims(old *component) bool { return old.Scene == c.Scene && old.Process == "" }
-
-func duplicate(first, second *component) error {
-	return fmt.Errorf("the SaveID of %v is already that of %v", second, first)
-}
-
-// add brings a new component to life, with the saved state that waits for it.
-func (m *Machine) add(c *component) {
-	old := m.byID[c.ID]
-	if c.Fresh = old == nil; !c.Fresh {
-		c.Type, c.Version, c.State, c.spare = old.Type, old.Version, old.State, old.spare
-	}
-	m.put(c)
-	m.enrol(c)
-	m.changed = true
-	if r, ok := c.value.(rebuilder); ok && !c.decoded {
-		if err := protect(func() error { r.Rebuild(); return nil }); err != nil {
+// add brings a dormant entry to life. Its record is the saved state that waits for it.
+func (m *Machine) add(c *component, r registration, flags state.Flags) {
+	m.enliven(c, r, flags)
+	if r.kind.rebuilds && !c.decoded {
+		if err := protect(func() error { c.value.(rebuilder).Rebuild(); return nil }); err != nil {
 			m.fail(c, "Rebuild", err)
 			return
 		}
 	}
 	m.queueUp(c)
 	m.callHook(c, HookRegister, "")
+}
+
+func (m *Machine) enliven(c *component, r registration, flags state.Flags) {
+	c.kind, c.value, c.Flags = r.kind, r.value, r.kind.flags|flags
+	m.touch(c)
+	m.enrol(c)
+	m.changed = true
 }
 
 // enrol puts an active component on every roster that it belongs on.

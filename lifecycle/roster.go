@@ -18,7 +18,7 @@ func (r *roster) add(c *component) {
 	if n := len(r.list); n > 0 && compareFor(r.order, r.list[n-1], c) > 0 {
 		r.unsorted = true
 	}
-	r.list = append(r.list, c)
+	r.list = push(r.list, c)
 }
 
 // dropped tells the roster that one of its members has stopped being active.
@@ -44,7 +44,13 @@ func (r *roster) inOrder() []*component {
 
 // tidy makes a new list, since a walk may be using the old one.
 func (r *roster) tidy() {
-	r.list = slices.DeleteFunc(slices.Clone(r.list), func(c *component) bool { return !c.active() })
+	active := make([]*component, 0, r.count()*5/4)
+	for _, c := range r.list {
+		if c.active() {
+			active = append(active, c)
+		}
+	}
+	r.list = active
 	if r.unsorted {
 		sortFor(r.order, r.list)
 	}
@@ -61,6 +67,11 @@ func compareFor(hook Hook, a, b *component) int {
 			return by
 		}
 	}
+	return compareOrder(a, b)
+}
+
+// compareOrder goes by registration.
+func compareOrder(a, b *component) int {
 	if a.Order != b.Order {
 		return cmp.Compare(a.Order, b.Order)
 	}

@@ -15,14 +15,15 @@ import (
 // kind is a Type as one machine uses it.
 type kind struct {
 	*Type
-	index   int
-	rank    [hookCount + 1]rank
-	needs   []*kind
-	routes  []*route
-	signals []*route // those of routes that latch
-	vetoes  bool
-	members roster
-	failed  int // members that have failed
+	index    int
+	rank     [hookCount + 1]rank
+	needs    []*kind
+	routes   []*route
+	signals  []*route // those of routes that latch
+	rebuilds bool
+	vetoes   bool
+	members  roster
+	failed   int // members that have failed
 }
 
 // rank places a kind among the others. A kind that must follow one of higher
@@ -107,6 +108,7 @@ func (s *schema) addKind(t *Type) error {
 		return errors.New("one of its types is empty: make each with lifecycle.Define")
 	}
 	k := &kind{Type: t, index: len(s.kinds), members: roster{order: byPriority}}
+	_, k.rebuilds = t.newValue().(rebuilder)
 	_, k.vetoes = t.newValue().(vetoer)
 	if other := s.byType[t.goType]; other != nil {
 		return fmt.Errorf("%v is defined twice, as %q and as %q", t.goType, other.name, t.name)

@@ -170,19 +170,19 @@ func (m *Machine) quit(*bus.None) error {
 // stop tears everything down. It then puts the components back in view, so
 // that the last moment of a session can be asked about like any other.
 func stop(m *Machine, _ *job) error {
-	values, loaded := map[*component]any{}, m.core.World.Loaded
-	for _, c := range filter(m.all(), (*component).active) {
-		values[c] = c.value
+	ran, loaded := filter(m.all(), (*component).active), m.core.World.Loaded
+	values := make([]any, len(ran))
+	for i, c := range ran {
+		values[i] = c.value
 	}
 	m.tearDown(func(*component) bool { return true })
 	tell(m, Stopped, bus.None{})
 	m.settle()
-	for _, c := range m.all() {
-		if value, ran := values[c]; ran {
-			c.value, c.Next = value, phaseEnded
-		} else if c.kind != nil && c.value == nil {
-			m.remove(c)
-		}
+	for i, c := range ran {
+		c.value, c.Next = values[i], phaseEnded
+	}
+	for _, c := range filter(m.all(), func(c *component) bool { return c.kind != nil && c.value == nil }) {
+		m.remove(c)
 	}
 	m.core.World.Loaded, m.core.Stopped = loaded, true
 	m.reindex()

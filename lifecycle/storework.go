@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,7 +71,7 @@ func readWork(name string, withProfile, optional bool) workFunc {
 			slot, err := store.Read(name)
 			switch {
 			case err == nil:
-				read = reading{Found: true, Game: slot.Meta.Game, Scene: slot.Meta.Scene, PlayTime: slot.Meta.PlayTime, Types: slot.Meta.Types, records: slot.Records}
+				read = reading{Found: true, Game: slot.Meta.Game, Scene: slot.Meta.Scene, PlayTime: slot.Meta.PlayTime, Types: slot.Meta.Types, records: inOrder(slot.Records)}
 			case !optional || !errors.Is(err, fs.ErrNotExist):
 				return nil, storeError(err)
 			}
@@ -87,6 +88,25 @@ func readWork(name string, withProfile, optional bool) workFunc {
 		}
 		return read.encode()
 	}
+}
+
+// inOrder returns records in registration order, in which a load then finds
+// them one after the other in memory.
+func inOrder(records []state.Record) []state.Record {
+	type place struct {
+		order uint64
+		index int
+	}
+	places := make([]place, len(records))
+	for i := range records {
+		places[i] = place{records[i].Order, i}
+	}
+	slices.SortFunc(places, func(a, b place) int { return cmp.Compare(a.order, b.order) })
+	sorted := make([]state.Record, len(records))
+	for i, p := range places {
+		sorted[i] = records[p.index]
+	}
+	return sorted
 }
 
 func (m *Machine) writeWork(j *job) workFunc {

@@ -12,24 +12,25 @@ import (
 // dormant one is only a record: its scene was left, this build does not know
 // it, or another process owns it.
 type component struct {
-	// A live component's Record keeps the bytes that it was restored from until
-	// it has started. If it fails before that, those bytes are what is saved.
-	state.Record
+	// Every call reads the fields down to the Record, so they lie together.
 	kind  *kind
 	value any
 	status
-	holds *holdings
-	spare any // Record.State, decoded ahead of its use
+	gone      bool  // replaced or removed; whoever still lists it skips it
+	decoded   bool  // value was made from Record.State, and nothing has changed it
+	blocked   bool  // out of the start-up queues until its init tasks finish
+	touchedAt int32 // one more than its place in the touched list, or 0
+	place     int32 // in its scene's list
 
-	gone    bool // replaced or removed; whoever still lists it skips it
-	decoded bool // value was made from Record.State, and nothing has changed it
-	blocked bool // out of the start-up queues until its init tasks finish
-	place   int  // in its scene's list
+	// A live component's Record keeps the bytes that it was restored from until
+	// it has started. If it fails before that, those bytes are what is saved.
+	state.Record
+	spare any // Record.State, decoded ahead of its use
+	holds *holdings
 
 	// What the log has seen of it.
-	touchedAt int // one more than its place in the touched list, or 0
-	hash      uint64
-	size      int
+	hash uint64
+	size int
 }
 
 // status is the part of a live component that a keyframe keeps beside its record.
@@ -95,36 +96,68 @@ func newTable() table {
 	return table{byID: map[state.SaveID]*component{}, byScene: map[string][]*component{}, removed: map[state.SaveID]state.Record{}}
 }
 
+// cursor looks SaveIDs up in bulk. They tend to come in the order of their
+// scene's list, where the next entry is far cheaper to reach than the map's.
+type cursor struct {
+	*table
+	ahead []*component
+}
+
+func (r *cursor) find(id state.SaveID) *component {
+	if len(r.ahead) > 0 && r.ahead[0] != nil && r.ahead[0].ID == id && !r.ahead[0].gone {
+		c := r.ahead[0]
+		r.ahead = r.ahead[1:]
+		return c
+	}
+	c := r.byID[id]
+	if c != nil {
+		r.ahead = r.byScene[c.Scene][c.place+1:]
+	}
+	return c
+}
+
 // put adds c, in place of any entry with its SaveID.
-func (t *table) put(c *component) {
+func (t *table) put(c *component) { t.replace(t.byID[c.ID], c) }
+
+// replace is put for a caller that has looked up the old entry, which may be nil.
+func (t *table) replace(old, c *component) {
 	c.size = max(len(c.State), assumedStateSize)
-	if old := t.byID[c.ID]; old != nil {
+	if old != nil {
 		c.hash = old.hash
-		t.unlink(old)
+		t.retract(old)
 	} else if _, captured := t.removed[c.ID]; captured {
 		c.hash = staleHash
 		delete(t.removed, c.ID)
 	}
+	switch {
+	case old == nil:
+		t.joinScene(c)
+	case old.Scene == c.Scene:
+		c.place, t.byScene[c.Scene][old.place] = old.place, c
+	default:
+		t.leaveScene(old)
+		t.joinScene(c)
+	}
 	t.byID[c.ID] = c
-	t.joinScene(c)
 	t.touch(c)
 }
 
 func (t *table) remove(c *component) {
-	t.unlink(c)
+	t.retract(c)
+	t.leaveScene(c)
 	delete(t.byID, c.ID)
 	if c.hash != 0 {
 		t.removed[c.ID] = state.Record{ID: c.ID, Type: c.Type, Scene: c.Scene, Process: c.Process}
 	}
 }
 
-func (t *table) unlink(c *component) {
-	c.gone = true
-	t.leaveScene(c)
-	if c.touchedAt > 0 {
-		last := t.touched[len(t.touched)-1]
+// retract marks an entry gone, and takes it off the touched list.
+func (t *table) retract(c *component) {
+	if c.gone = true; c.touchedAt > 0 {
+		end := len(t.touched) - 1
+		last := t.touched[end]
 		t.touched[c.touchedAt-1], last.touchedAt = last, c.touchedAt
-		t.touched = t.touched[:len(t.touched)-1]
+		t.touched[end], t.touched = nil, t.touched[:end]
 		t.touchedSize -= c.size
 		c.touchedAt = 0
 	}
@@ -132,8 +165,8 @@ func (t *table) unlink(c *component) {
 
 func (t *table) joinScene(c *component) {
 	members := t.byScene[c.Scene]
-	c.place = len(members)
-	t.byScene[c.Scene] = append(members, c)
+	c.place = int32(len(members))
+	t.byScene[c.Scene] = push(members, c)
 }
 
 func (t *table) leaveScene(c *component) {
@@ -148,9 +181,9 @@ func (t *table) leaveScene(c *component) {
 
 func (t *table) touch(c *component) {
 	if c.touchedAt == 0 && !c.gone {
-		t.touched = append(t.touched, c)
+		t.touched = push(t.touched, c)
 		t.touchedSize += c.size
-		c.touchedAt = len(t.touched)
+		c.touchedAt = int32(len(t.touched))
 	}
 }
 
@@ -187,6 +220,15 @@ func (t *table) all() []*component {
 // in returns the entries of a scene that keep says to keep.
 func (t *table) in(scene string, keep func(*component) bool) []*component {
 	return filter(slices.Clone(t.byScene[scene]), keep)
+}
+
+// push is append for lists that may get long. It doubles them, where append
+// would copy them five times over.
+func push[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, len(list))
+	}
+	return append(list, item)
 }
 
 // filter reuses the memory of components.
