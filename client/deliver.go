@@ -30,7 +30,8 @@ type deliverer struct {
 	*Client
 	inFlight []sealed // oldest first
 	spare    *batch
-	renumber bool // the host will not continue the stream
+
+	forgottenBy string // the host that will not continue the stream, if one has said so
 }
 
 // sealed is a batch that was sent.
@@ -80,7 +81,7 @@ func (d *deliverer) pump(l *link) error {
 		select {
 		case <-d.outbox.wake:
 		case reply := <-replies:
-			if err := d.confirm(reply, reply.Subject == inbox+strconv.Itoa(confirmed), &receipt); err != nil {
+			if err := d.confirm(l, reply, reply.Subject == inbox+strconv.Itoa(confirmed), &receipt); err != nil {
 				return l.end(err)
 			}
 			confirmed++
@@ -119,9 +120,11 @@ func (d *deliverer) send(l *link, frame []byte, replyTo string) error {
 }
 
 // confirm settles the oldest batch, if the reply is its receipt.
-func (d *deliverer) confirm(reply *natsgo.Msg, oldest bool, receipt *nats.Receipt) error {
+func (d *deliverer) confirm(l *link, reply *natsgo.Msg, oldest bool, receipt *nats.Receipt) error {
 	if refusal := nats.ErrorOf(reply); refusal != nil {
-		d.renumber = oldest && errors.Is(refusal, nats.ErrNewStream)
+		if oldest && errors.Is(refusal, nats.ErrNewStream) {
+			d.forgottenBy = l.host
+		}
 		return refusal
 	}
 	if !oldest || len(d.inFlight) == 0 || receipt.Decode(reply.Data) != nil || len(receipt.Seqs) != d.inFlight[0].count {
@@ -150,10 +153,10 @@ func (d *deliverer) recover(l *link) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	oldSkipped := o.skipped
-	if d.renumber {
-		o.stream, o.skipped, d.renumber = newStream(), o.settled, false
+	if d.forgottenBy == l.host {
+		o.stream, o.skipped, d.forgottenBy = newStream(), o.settled, ""
 	}
-	// refill copies the inputs of a frame that are not settled, with today's numbers.
+	// refill copies the inputs of a frame that are not settled, numbered as they must be from here on.
 	var decoder block.Decoder
 	refill := func(b *batch, frame []byte) {
 		for step, failure := range decoder.Steps(block.Block{Frame: frame}) {
@@ -200,7 +203,7 @@ func (l *link) findInputs(stream string, n, after uint64) (*nats.Receipt, error)
 
 // upload sends all but the last piece of a batch, and returns the message that carries that.
 func (l *link) upload(ctx context.Context, source string, frame []byte) (*natsgo.Msg, error) {
-	msg := &natsgo.Msg{Subject: l.subjects.Batch(), Header: natsgo.Header{nats.HeaderSource: {source}}, Data: frame}
+	msg := &natsgo.Msg{Subject: l.subjects.Batch(), Header: natsgo.Header{nats.HeaderSource: {source}, nats.HeaderHost: {l.host}}, Data: frame}
 	if len(frame) <= nats.PieceSize {
 		return msg, nil
 	}

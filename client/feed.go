@@ -26,7 +26,7 @@ const pollWait = 20 * time.Second
 // Last returns the seq of the last message on disk.
 func (c *Client) Last(ctx context.Context) (last uint64, err error) {
 	_, err = c.request(ctx, func(l *link) (_ *natsgo.Msg, err error) {
-		last, err = l.lastSeq(ctx)
+		_, last, err = l.probe(ctx)
 		return nil, err
 	})
 	return last, err
@@ -153,12 +153,14 @@ func (l *link) blocks(ctx context.Context, from uint64) iter.Seq2[block.Block, e
 	}
 }
 
-func (l *link) lastSeq(ctx context.Context) (uint64, error) {
+// probe asks who the host is, and how far its log has got.
+func (l *link) probe(ctx context.Context) (host string, last uint64, err error) {
 	reply, err := l.poll(ctx, nats.Poll{})
 	if err != nil {
-		return 0, err
+		return "", 0, err
 	}
-	return strconv.ParseUint(reply.Header.Get(nats.HeaderLast), 10, 64)
+	last, err = strconv.ParseUint(reply.Header.Get(nats.HeaderLast), 10, 64)
+	return reply.Header.Get(nats.HeaderHost), last, err
 }
 
 func (l *link) poll(ctx context.Context, poll nats.Poll) (*natsgo.Msg, error) {

@@ -33,6 +33,7 @@ var ErrInterrupted = errors.New("the connection to the host was interrupted")
 type link struct {
 	conn     *natsgo.Conn
 	subjects nats.Subjects
+	host     string
 	last     uint64 // the host's last seq when the link began
 
 	alive  context.Context // its cause wraps ErrInterrupted, unless the client has stopped
@@ -181,7 +182,7 @@ func (c *Client) dial(ctx context.Context, locate bool) (_ *link, err error) {
 	if _, err = l.conn.Subscribe(l.subjects.Started(), func(*natsgo.Msg) { _ = l.end(errNewHost) }); err != nil {
 		return nil, l.end(err)
 	}
-	if l.last, err = l.lastSeq(ctx); errors.Is(err, natsgo.ErrNoResponders) {
+	if l.host, l.last, err = l.probe(ctx); errors.Is(err, natsgo.ErrNoResponders) {
 		return nil, fmt.Errorf("no game runs in the namespace %q of this server: %w", l.subjects, err)
 	}
 	return l, err

@@ -165,14 +165,16 @@ func TestNothingIsLostOrDoubledWhenConnectionsBreak(t *testing.T) {
 	countThrough(t, client.Options{Locate: between.locate}, 15, between.cut)
 }
 
-func TestNothingIsLostOrDoubledWhenTheHostIsKilled(t *testing.T) {
+// startHost runs the game in a process of its own. restart kills that, and starts another.
+func startHost(t *testing.T) (locate func() (string, error), restart func()) {
 	dir := t.TempDir()
-	locate := func() (string, error) { return reprise.URL(dir) }
+	locate = func() (string, error) { return reprise.URL(dir) }
 	var host *exec.Cmd
 	start := func() {
 		host = exec.Command(os.Args[0])
 		host.Env, host.Stderr = append(os.Environ(), hostDirVariable+"="+dir), os.Stderr
 		require.NoError(t, host.Start())
+		require.Eventually(t, func() bool { _, err := locate(); return err == nil }, patience, 5*time.Millisecond)
 	}
 	kill := func() {
 		assert.NoError(t, host.Process.Kill())
@@ -180,12 +182,27 @@ func TestNothingIsLostOrDoubledWhenTheHostIsKilled(t *testing.T) {
 	}
 	start()
 	t.Cleanup(kill)
-	require.Eventually(t, func() bool { _, err := locate(); return err == nil }, patience, 5*time.Millisecond)
-
-	countThrough(t, client.Options{Locate: locate}, 5, func() {
+	return locate, func() {
 		kill()
 		start()
-	})
+	}
+}
+
+func TestNothingIsLostOrDoubledWhenTheHostIsKilled(t *testing.T) {
+	locate, restart := startHost(t)
+	countThrough(t, client.Options{Locate: locate}, 5, restart)
+}
+
+func TestURLAloneFindsAHostThatRestartsAfterACrash(t *testing.T) {
+	locate, restart := startHost(t)
+	before := must(locate())
+	ctx, c := within(t), connect(t, before, client.Options{})
+	require.NoError(t, Count.Call(ctx, c, 1))
+	restart()
+	if must(locate()) != before {
+		t.Skip("another process has taken the port")
+	}
+	assert.NoError(t, Count.Call(ctx, c, 2))
 }
 
 func TestClientGivesUpWhenItsPatienceEnds(t *testing.T) {

@@ -20,6 +20,10 @@ const (
 	MaxBatchInputs = 4096
 )
 
+// ErrOtherHost refuses a batch whose Reprise-Host names another host. During a
+// takeover two hosts may hear it, and only one may judge it.
+var ErrOtherHost = &bus.Error{Code: 421, Text: "the batch is meant for another host"}
+
 const (
 	maxUploadBytes = 2 * MaxBatch // of all the batches that have arrived in part
 	uploadTimeout  = time.Minute  // between two pieces of a batch
@@ -70,6 +74,9 @@ func (b *batches) read(msg *natsgo.Msg) ([]bus.Message, *bus.Error) {
 	source := msg.Header.Get(HeaderSource)
 	if err := checkBatchSource(source); err != nil {
 		return nil, bus.ErrBadPayload.Withf("header %s: %v", HeaderSource, err)
+	}
+	if host := msg.Header.Get(HeaderHost); host != "" && host != b.id {
+		return nil, ErrOtherHost
 	}
 	frame := msg.Data
 	if name := msg.Header.Get(HeaderBatch); name != "" {

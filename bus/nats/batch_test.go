@@ -183,3 +183,19 @@ func TestClientCarriesOnWithAHostThatTakesOver(t *testing.T) {
 	require.NoError(t, err)
 	assert.EqualValues(t, 3, reply.Seq)
 }
+
+// A host that wakes after a takeover must not tell a client to renumber what its successor has taken.
+func TestOnlyTheHostThatABatchNamesJudgesIt(t *testing.T) {
+	g := hosttest.Start(t)
+	c := g.Owner(t)
+	host := c.Ask(g.Subjects.Feed(), "{}").Header.Get(nats.HeaderHost)
+	send := func(first uint64) int {
+		return hosttest.Code(c.Ask(g.Subjects.Batch(), numbered(first, plain), nats.HeaderSource, "client:a", nats.HeaderReceipt, "1", nats.HeaderHost, host))
+	}
+	assert.Zero(t, send(1))
+
+	require.NoError(t, g.Gateway().Close())
+	g.Serve(t, nats.Options{LastSeq: 1})
+	assert.Equal(t, []int{421, 421}, []int{send(2), send(7)})
+	assert.EqualValues(t, 1, g.Seq())
+}

@@ -134,7 +134,7 @@ func (g *Gateway) answerPoll(msg *natsgo.Msg) {
 			g.refuse(msg, err)
 			return
 		}
-		g.send(&natsgo.Msg{Subject: msg.Reply, Header: natsgo.Header{HeaderLast: {strconv.FormatUint(last, 10)}}, Data: data})
+		g.send(&natsgo.Msg{Subject: msg.Reply, Header: natsgo.Header{HeaderHost: {g.id}, HeaderLast: {strconv.FormatUint(last, 10)}}, Data: data})
 	})
 	if !started {
 		g.refuse(msg, bus.ErrOverloaded.Withf("the feed is closing, or has %d polls waiting: try again", maxPolls))

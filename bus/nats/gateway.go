@@ -7,6 +7,7 @@ package nats
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -70,6 +71,7 @@ type Options struct {
 
 // Gateway connects one host to NATS.
 type Gateway struct {
+	id       string // tells it from one that it has replaced, which may not know that yet
 	conn     *natsgo.Conn
 	host     Host
 	subjects Subjects
@@ -96,6 +98,7 @@ func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
 		return nil, err
 	}
 	g := &Gateway{
+		id:        rand.Text()[:12],
 		conn:      conn,
 		host:      host,
 		subjects:  subjects,

@@ -29,6 +29,7 @@ const (
 	HeaderOffset  = "Reprise-Offset"  // where in the batch a piece starts
 	HeaderSize    = "Reprise-Size"    // the size of the whole batch
 	HeaderReceipt = "Reprise-Receipt" // asks for a [Receipt]
+	HeaderHost    = "Reprise-Host"    // names the gateway that serves the feed, or that a batch is meant for
 	HeaderLast    = "Reprise-Last"    // the last seq on the feed
 )
 
