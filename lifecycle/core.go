@@ -74,7 +74,7 @@ func newCore(game *Game, types map[string]int) core {
 // prepare readies a new or decoded core. Logs come from strangers, so it refuses
 // one that the machine would trip over.
 func (c *core) prepare() error {
-	if c.TickEvery <= 0 || c.Horizon >= phaseCount || slices.ContainsFunc(c.Jobs, (*job).malformed) || slices.Contains(c.Once.Recent, nil) ||
+	if c.TickEvery <= 0 || c.Horizon >= phaseCount || slices.ContainsFunc(c.Jobs, c.malformed) || slices.Contains(c.Once.Recent, nil) ||
 		hasNil(c.Tasks) || hasNil(c.Pending) || hasNil(c.Processes) || hasNil(c.Once.Streams) {
 		return errors.New("its machine is malformed")
 	}
@@ -87,6 +87,11 @@ func (c *core) prepare() error {
 	ensure(&c.Once.Streams)
 	c.Once.reindex()
 	return nil
+}
+
+func (c *core) malformed(j *job) bool {
+	return j == nil || j.Stage < 0 || len(j.Data) > len(j.Scenes) || j.Kind == jobScene && len(j.Scenes)+len(j.Leaving) == 0 ||
+		j.Task != 0 && (c.Tasks[j.Task] == nil || !c.Tasks[j.Task].Owner.IsZero())
 }
 
 func hasNil[K comparable, V any](m map[K]*V) bool {

@@ -43,10 +43,6 @@ type job struct {
 	Damaged bool
 }
 
-func (j *job) malformed() bool {
-	return j == nil || j.Stage < 0 || len(j.Data) > len(j.Scenes) || j.Kind == jobScene && len(j.Scenes)+len(j.Leaving) == 0
-}
-
 type jobKind string
 
 const (

@@ -84,6 +84,9 @@ func NewMachine(game *Game) (*Machine, error) {
 // An error means that the input was turned away and nothing changed. It is a
 // [*Duplicate] for a resend, and otherwise a [*bus.Error].
 func (m *Machine) Step(at time.Duration, in *bus.Message) (*bus.Step, error) {
+	if m.core.Guest != nil {
+		return nil, bus.ErrRefused.Withf("this machine is a guest's, and only follows its host")
+	}
 	if err := m.core.Once.check(in); err != nil {
 		return nil, err
 	}
