@@ -27,6 +27,9 @@ const (
 // even when the wall clock steps back.
 var sessionName = regexp.MustCompile(`^(\d{8})-\d{8}T\d{6}Z-[0-9a-f]{6}$`)
 
+// IsSessionName tells the name of a session from one that a person gave a log.
+func IsSessionName(name string) bool { return sessionName.MatchString(name) }
+
 func logPath(dir, session string) string     { return filepath.Join(dir, session+logExt) }
 func sidecarPath(dir, session string) string { return filepath.Join(dir, session+sidecarExt) }
 func sessionOf(path string) string           { return strings.TrimSuffix(filepath.Base(path), logExt) }
