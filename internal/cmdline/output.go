@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 )
@@ -34,14 +35,27 @@ func PrintJSON(w io.Writer, v any) error {
 // a terminal, by writing control characters as escapes.
 func Text(text string) string {
 	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+	for {
+		i := strings.IndexFunc(text, isUnsafe)
+		if i < 0 && b.Len() == 0 {
+			return text
+		} else if i < 0 {
+			return b.String() + text
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		b.WriteString(text[:i])
+		if text = text[i+size:]; r != utf8.RuneError {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			b.WriteRune(r)
 		}
 	}
-	return b.String()
+}
+
+// isUnsafe reports whether a terminal could act on r. Bytes that are not UTF-8
+// read as the replacement character.
+func isUnsafe(r rune) bool {
+	return (r < ' ' || r > '~') && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == utf8.RuneError)
 }
 
 // Lines is [Text] for text whose line breaks are meant.
