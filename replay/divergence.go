@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
@@ -193,8 +194,8 @@ func ShowValue(value json.RawMessage) string {
 
 // Clip makes text short, and safe for one line of a terminal.
 func Clip(text string) string {
-	if short := fmt.Sprintf("%.*s", maxShownValue, text); short != text {
-		text = short + "…"
+	if utf8.RuneCountInString(text) > maxShownValue {
+		text = fmt.Sprintf("%.*s…", maxShownValue, text)
 	}
 	return cmdline.Text(text)
 }

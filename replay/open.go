@@ -38,7 +38,7 @@ func Open(path string) (*Log, error) {
 		return openNewest(path)
 	case !stat.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a file or a folder: save the log to a file first", path)
-	case isReport(path):
+	case IsReport(path):
 		return openReport(path)
 	}
 	name := strings.TrimSuffix(filepath.Base(path), logExt)

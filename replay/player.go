@@ -28,6 +28,7 @@ type Player struct {
 	next func() (*bus.Step, error, bool)
 	stop func()
 
+	rewound     bool // it has gone back, so checkpoints are likely to pay
 	checkpoints checkpoints
 }
 
@@ -72,6 +73,7 @@ func (p *Player) Seek(ctx context.Context, seq uint64) error {
 	if p.first <= seq && seq <= p.seq && !p.diverged {
 		return nil
 	}
+	p.rewound = p.rewound || seq < p.seq
 	if seq < p.seq || p.diverged || seq-p.seq > nearby && p.nearest(seq) > p.seq {
 		if err := p.restore(seq); err != nil {
 			return err
@@ -104,7 +106,7 @@ func (p *Player) Next(ctx context.Context) (*bus.Step, error) {
 	p.first, p.seq = step.Input().Seq, step.LastSeq()
 	if err = p.runner.play(ctx, step); err != nil {
 		p.diverged = true
-	} else if step.Captured { // only then does a keyframe leave later captures as they were
+	} else if p.rewound && step.Captured { // only after a capture does a keyframe leave later ones as they were
 		p.checkpoints.offer(p.runner.machine)
 	}
 	return step, err

@@ -163,3 +163,24 @@ func TestFollowYieldsEachMessageOnceUntilTheGameQuits(t *testing.T) {
 	assert.GreaterOrEqual(t, waits, 4)
 	assert.Equal(t, cave.Open(t, dir).Info().LastSeq, next-1)
 }
+
+func TestFollowAndBlameGoOnThroughRollovers(t *testing.T) {
+	dir, _ := record(t, sound, walks(40)...)
+	rolled := cave.Rerecord(t, sound, dir, cave.Cadence{Capture: 1, Keyframe: 10, Block: 1, MaxSize: 1})
+	paths, err := replay.Find(rolled)
+	require.NoError(t, err)
+	require.Greater(t, len(paths), 3)
+
+	next := uint64(1)
+	for m, err := range cave.Open(t, paths[0]).Follow(t.Context(), replay.Filter{}, func() {}) {
+		require.NoError(t, err)
+		require.Equal(t, next, m.Seq)
+		next++
+	}
+	assert.Equal(t, cave.Open(t, dir).Info().LastSeq, next-1)
+	o := replay.BlameOptions{ID: cave.HeroID}
+	assert.Equal(t, brief(blame(t, dir, o)), brief(blame(t, rolled, o)))
+	for _, path := range paths {
+		assert.True(t, verify(t, sound, path, replay.VerifyOptions{}).OK)
+	}
+}

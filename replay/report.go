@@ -108,7 +108,8 @@ func isPlainName(name string) bool {
 	return filepath.IsLocal(name) && !strings.ContainsAny(name, `/\`)
 }
 
-func isReport(path string) bool {
+// IsReport reports whether the file at path starts as a report does.
+func IsReport(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false

@@ -77,7 +77,7 @@ func Verify(ctx context.Context, game *lifecycle.Game, log *Log, o VerifyOptions
 	if _, err := lifecycle.NewMachine(game); err != nil {
 		return nil, err
 	}
-	v := &verifier{game: game, log: log, options: o, segments: segmentsOf(log), guests: map[string]bool{}}
+	v := &verifier{game: game, log: log, options: o, segments: segmentsOf(log), processes: map[string]bool{}}
 	info := log.Info()
 	runs := max(o.Repeat, 1)
 	if v.total = info.Messages * uint64(runs); o.Deep {
@@ -97,7 +97,7 @@ func Verify(ctx context.Context, game *lifecycle.Game, log *Log, o VerifyOptions
 	if o.Deep {
 		err = v.deep(ctx, err)
 	}
-	unverified := append([]string{}, slices.Sorted(maps.Keys(v.guests))...)
+	unverified := append([]string{}, slices.Sorted(maps.Keys(v.processes))...)
 	if err == nil {
 		unverified, err = verifyGuests(ctx, game, log, unverified, o.Deep)
 	}
@@ -138,7 +138,7 @@ type verifier struct {
 
 	mu          sync.Mutex
 	done, total uint64
-	guests      map[string]bool
+	processes   map[string]bool
 }
 
 // eachSegment checks the segments side by side, and returns the error of the
@@ -210,7 +210,7 @@ func (v *verifier) replay(ctx context.Context, s segment) error {
 	})
 }
 
-// walk visits a segment's steps, reports progress, and notes the guests in it.
+// walk visits a segment's steps, reports progress, and notes the other processes in it.
 func (v *verifier) walk(ctx context.Context, s segment, visit func(*bus.Step) error) error {
 	if s.last == s.after {
 		return nil
@@ -220,9 +220,14 @@ func (v *verifier) walk(ctx context.Context, s segment, visit func(*bus.Step) er
 		if err != nil {
 			return err
 		}
-		if from := step.Input().Source; from != source {
-			source = from
-			v.saw(source)
+		if in := step.Input(); in.Source != source {
+			source = in.Source
+			if name, ok := strings.CutPrefix(source, bus.GuestPrefix); ok {
+				v.saw(name)
+			}
+		}
+		if len(step.Messages) > 1 && strings.HasPrefix(step.Input().Topic, "lifecycle.") {
+			v.sawJoining(step)
 		}
 		if err := visit(step); err != nil {
 			return err
@@ -235,13 +240,23 @@ func (v *verifier) walk(ctx context.Context, s segment, visit func(*bus.Step) er
 	return nil
 }
 
-func (v *verifier) saw(source string) {
-	if name, ok := strings.CutPrefix(source, bus.GuestPrefix); ok {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		if len(v.guests) < maxUnverified {
-			v.guests[name] = true
+// sawJoining notes the process that joins in a step, if one does.
+func (v *verifier) sawJoining(step *bus.Step) {
+	for _, m := range step.Messages {
+		if m.Topic != lifecycle.ProcessJoined.Topic() {
+			continue
 		}
+		if joined, err := lifecycle.ProcessJoined.Payload(m); err == nil {
+			v.saw(joined.Name)
+		}
+	}
+}
+
+func (v *verifier) saw(process string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.processes) < maxUnverified {
+		v.processes[process] = true
 	}
 }
 

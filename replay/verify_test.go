@@ -222,3 +222,12 @@ func TestVerifyEndsWithItsContext(t *testing.T) {
 	_, err := replay.Verify(ctx, sound, cave.Open(t, dir), replay.VerifyOptions{})
 	assert.ErrorIs(t, err, context.Canceled)
 }
+
+func TestAClientThatJoinedIsNamedAsUnverified(t *testing.T) {
+	dir, _ := record(t, sound, bus.Message{Topic: "lifecycle.join", Data: []byte(`{"process":"hud"}`)},
+		bus.Message{Topic: "lifecycle.leave", Data: []byte(`{"process":"hud","gone":true}`)})
+	result := verify(t, sound, dir, replay.VerifyOptions{})
+	assert.True(t, result.OK)
+	assert.Equal(t, []string{"hud"}, result.Unverified)
+	assert.Contains(t, result.String(), "did not run: hud")
+}

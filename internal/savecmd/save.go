@@ -29,7 +29,7 @@ func Command(extra ...*cobra.Command) *cobra.Command {
 
 SLOT is the name of a slot in the data folder, or the path of a slot's file.
 A command that changes a slot keeps the old file beside it, as NAME.db.1.bak.`
-	save.PersistentFlags().String("dir", defaultDir, "the game's data `folder`")
+	save.PersistentFlags().String("dir", defaultDir, "the game's data `folder`, or a report to read")
 	_ = save.MarkPersistentFlagDirname("dir") // the flag exists
 	return save
 }
@@ -39,11 +39,16 @@ func dirOf(cmd *cobra.Command) string {
 	return dir
 }
 
-func storeOf(cmd *cobra.Command) *savestore.Store { return savestore.New(dirOf(cmd)) }
+func storeOf(cmd *cobra.Command) *savestore.Store {
+	if store := reportStore(cmd); store != nil {
+		return store
+	}
+	return savestore.New(dirOf(cmd))
+}
 
 // filesOf returns every slot of the data folder, which has to exist.
 func filesOf(cmd *cobra.Command) ([]savestore.File, error) {
-	if info, err := os.Stat(dirOf(cmd)); err != nil || !info.IsDir() {
+	if info, err := os.Stat(dirOf(cmd)); reportStore(cmd) == nil && (err != nil || !info.IsDir()) {
 		return nil, fmt.Errorf("there is no data folder %s: name the game's with --dir", dirOf(cmd))
 	}
 	return storeOf(cmd).Files()
@@ -91,7 +96,7 @@ func label(file savestore.File) string {
 // somebody who named a missing slot to the list.
 func run(work func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		err := work(cmd, args)
+		err := withReport(cmd, func() error { return work(cmd, args) })
 		_, system := errors.AsType[*fs.PathError](err)
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && !system:

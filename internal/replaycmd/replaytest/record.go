@@ -72,6 +72,7 @@ func Open(t testing.TB, path string) *replay.Log {
 // ends a block. Zero means never.
 type Cadence struct {
 	Capture, Keyframe, Block int
+	MaxSize                  int64 // if set, the size past which it rolls over
 	Unsealed                 bool
 	Last                     uint64 // if set, the seq after which the log ends
 }
@@ -93,7 +94,7 @@ func Rerecord(t testing.TB, game *lifecycle.Game, from string, c Cadence) string
 	}
 	header := log.Header()
 	header.Parent = ""
-	w, err := eventlog.Create(dir, header, keyframe(), eventlog.Options{NoSync: true})
+	w, err := eventlog.Create(dir, header, keyframe(), eventlog.Options{NoSync: true, MaxSize: c.MaxSize})
 	require.NoError(t, err)
 
 	n := 0
