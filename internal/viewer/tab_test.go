@@ -198,7 +198,7 @@ func (p tab) drag(from, to float64) {
 
 // valueOf is the selector of a field's value in the first component of a type.
 func valueOf(componentType, path string) string {
-	return fmt.Sprintf(`[data-type=%q] [data-path=%q] .value`, componentType, path)
+	return fmt.Sprintf(`main:not([hidden]) [data-type=%q] [data-path=%q] .value`, componentType, path)
 }
 
 func (p tab) has(componentType, path, want string) {

@@ -51,7 +51,7 @@ func (s *session) why(r *request) error {
 		MoreCauses: chain.MoreCauses, MoreEffects: chain.MoreEffects || len(chain.Effects) > maxEffects,
 	}
 	if m.Stream != "" {
-		answer.Message.Stream = fmt.Sprintf("%s, number %d", clip(m.Stream, shortText), m.N)
+		answer.Message.Stream = fmt.Sprintf("#%d of %s", m.N, clip(m.Stream, shortText))
 	}
 	for _, cause := range chain.Causes {
 		answer.Causes = append(answer.Causes, rowOf(&cause, shortText))

@@ -45,7 +45,8 @@ export function drawChart(timeline) {
   const range = shown();
   const lanes = timeline?.lanes ?? [];
   const marks = (timeline?.marks ?? []).filter((m) => along(m) <= range.to && endOf(m) >= range.from);
-  const ruler = ticks(range, byId("track").clientWidth / tickSpacing);
+  const room = byId("track").clientWidth / tickSpacing;
+  const ruler = ticks(range, room).filter(({ at }) => range.to - at > (range.to - range.from) / room / 2);
   fill(byId("ticks"), ruler.map(({ at, label }) => put(h("span", "", label), at)));
   fill(byId("marks"), marks.map(drawMark));
   if (!timeline) return void byId("lanes").querySelectorAll("path").forEach((path) => path.remove());

@@ -1,7 +1,7 @@
 // The chosen message, and the tree of its causes and effects.
 
 import { get } from "./api.js";
-import { byId, empty, facts, fill, h, link, reveal } from "./dom.js";
+import { byId, empty, facts, fill, h, link, reveal, visible } from "./dom.js";
 import { clock, digits, shortId } from "./format.js";
 import { indented } from "./json.js";
 import { kindLabel, sourceLabel, topic } from "./labels.js";
@@ -27,6 +27,9 @@ function showNothing(...why) {
   fill(causes);
 }
 
+/** @param {string} text */
+const oneLine = (text) => h("div", { className: "clip", title: visible(text) }, text);
+
 /** @param {string | undefined} id */
 function componentLink(id) {
   return id && h("span", "mono", link(shortId(id), () => go({ find: id })));
@@ -39,14 +42,15 @@ function showDetail(m) {
     h("div", "bar", h("h2", "clip", m.subject), h("span", "gap"), m.error && h("span", "badge bad", "refused"), h("span", "badge", m.kind)),
     m.error && h("div", "strip bad", m.error),
     facts([
-      ["Seq", `${digits(m.seq)} at ${clock(m.time)}`],
+      ["Seq", digits(m.seq)],
+      ["Time", clock(m.time)],
       ["Source", sourceLabel(m.source)],
       ["Cause", m.cause > 0 && link(`seq ${digits(m.cause)}`, () => jump(m.cause))],
       ["From", componentLink(m.from)],
       ["To", componentLink(m.to)],
       ["Audience", m.audience],
-      ["Message id", m.id],
-      ["Stream", m.stream],
+      ["Id", m.id && oneLine(m.id)],
+      ["Stream", m.stream && oneLine(m.stream)],
       ["Reply", m.deferred && "in a later step"],
     ]),
     indented(m.data),

@@ -5,7 +5,7 @@ import { byId, fill, svg } from "./dom.js";
 import { watch } from "./place.js";
 import { now, onMove } from "./travel.js";
 
-const margin = { left: 52, right: 16, top: 14, bottom: 24 };
+const margin = { left: 52, right: 24, top: 14, bottom: 24 };
 
 const pane = byId("plot");
 const cursor = svg("line", { class: "now" });

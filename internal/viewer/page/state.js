@@ -70,7 +70,7 @@ function showChanges({ changes: diff, since, as_of, input, through }) {
         "div",
         { className: "change", onclick: () => pick(record.id, /^[.[]/.test(field) ? field : ".") },
         h("span", "what clip", record.type, h("span", "dim", ` ${shortId(record.id)} `), field),
-        h("span", "values clip", values),
+        h("span", "values", values),
       );
     if (record.kind !== "changed") return [row("", [diffLabel(record.kind)])];
     return record.changes.map((c) => row(c.field, fromTo(c)));
