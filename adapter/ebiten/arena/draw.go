@@ -35,7 +35,7 @@ func (w *window) Draw(screen *ebiten.Image) {
 		stamp(screen, itemSprites[item.Kind], item.At.Plus(game.Vec{Y: 3 * math.Sin(4*beat+item.At.X)}), pixel, false)
 	}
 	drawMonsters(screen, s.monsters)
-	drawHero(screen, &s.hero)
+	drawHero(screen, &s.hero, s.Paused)
 	w.sparks.draw(screen)
 	w.drawPanels(screen)
 }
@@ -72,14 +72,14 @@ func drawMonsters(screen *ebiten.Image, monsters []game.Monster) {
 	}
 }
 
-func drawHero(screen *ebiten.Image, hero *game.Hero) {
+func drawHero(screen *ebiten.Image, hero *game.Hero, paused bool) {
 	light(screen, hero.At, 130, 130, fade(game.HeroColor, 0.14))
 	shadow(screen, hero.At, game.HeroRadius+3)
 	if swing := 2 * float64(game.StrikeTicks-hero.Cooldown) / game.StrikeTicks; swing < 1 {
 		radius := game.StrikeRadius * (0.6 + 0.4*swing)
 		vector.StrokeCircle(screen, float32(hero.At.X), float32(hero.At.Y), float32(radius), 7, fade(white, 1-swing), false)
 	}
-	if blinking := hero.Guard/4%2 == 1; !blinking {
+	if blinking := hero.Guard/4%2 == 1; paused || !blinking {
 		stamp(screen, heroSprite, bob(hero.At), pixel, hero.Heading.X < 0)
 	}
 }
