@@ -1,0 +1,189 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"sync"
+	"time"
+
+	goccy "github.com/goccy/go-json"
+
+	"github.com/reprise/reprise/bench/horde"
+	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+const savedMonsters = 100_000
+
+var saveRows = []row{
+	{"save-first", "100,000 components to a new slot, until durable", milliseconds, 2, func(t *trial) []side {
+		w, slots := t.openWorld(savedMonsters), 0
+		return []side{ours(func(t *trial) float64 {
+			slots++
+			slot := fmt.Sprint("slot-", slots)
+			took := timed(func() { w.save(t, slot) })
+			w.expectSaved(t, slot)
+			return millis(took)
+		}), w.writing(standardJSON), w.writing(goccyJSON)}
+	}},
+	{"save-again", "The same slot after 1% changed", milliseconds, 6, func(t *trial) []side {
+		w := t.openSavedWorld(savedMonsters)
+		return []side{ours(func(t *trial) float64 {
+			w.change()
+			took := timed(func() { w.save(t, "slot") })
+			return millis(took)
+		}), w.writing(standardJSON), w.writing(goccyJSON)}
+	}},
+	{"save-pause", "How long that save holds the loop", milliseconds, 10, func(t *trial) []side {
+		w := t.openSavedWorld(savedMonsters)
+		return []side{ours(func(t *trial) float64 {
+			w.change()
+			return millis(w.longestHold(func() { w.save(t, "slot") }))
+		}), w.writing(standardJSON)}
+	}},
+	{"load", "That slot into live components", milliseconds, 3, func(t *trial) []side {
+		w := t.openSavedWorld(savedMonsters)
+		return []side{ours(func(t *trial) float64 { return millis(w.expectSaved(t, "slot")) }), w.reading(t, standardJSON), w.reading(t, goccyJSON)}
+	}},
+}
+
+// world is a running game of horde, and a model of what its monsters should be.
+type world struct {
+	node
+	model   []entry
+	orders  []horde.Order
+	changes int
+}
+
+// entry is a component in the peer's file.
+type entry struct {
+	ID state.SaveID
+	horde.Monster
+}
+
+func (t *trial) openWorld(n int) *world {
+	w := &world{node: t.open(horde.Game(n)), orders: horde.Orders(n/100, n)}
+	for i, m := range horde.Monsters(n) {
+		w.model = append(w.model, entry{horde.ID(i), m})
+	}
+	return w
+}
+
+// openSavedWorld returns a world that is saved to "slot", and checks at the
+// end of the trial that the slot holds every change.
+func (t *trial) openSavedWorld(n int) *world {
+	w := t.openWorld(n)
+	w.save(t, "slot")
+	t.cleanup(func() {
+		last := &trial{}
+		defer last.close()
+		w.expectSaved(last, "slot")
+	})
+	return w
+}
+
+// change moves one monster in a hundred, and others at each call.
+func (w *world) change() {
+	for i := range w.orders {
+		o := &w.orders[i]
+		o.Monster = (100*i + w.changes) % len(w.model)
+		o.To = w.model[o.Monster].ID
+		w.model[o.Monster].Apply(o.Motion)
+	}
+	w.changes++
+	w.play(commands(w.orders), len(w.orders))
+}
+
+func (n node) save(t *trial, slot string) {
+	check(lifecycle.WriteSave.Call(t.context(), n, lifecycle.SaveRequest{Slot: slot}))
+	check(n.Sync())
+}
+
+func (n node) load(t *trial, slot string) {
+	check(lifecycle.LoadSave.Call(t.context(), n, lifecycle.SlotRequest{Slot: slot}))
+	check(n.Sync())
+}
+
+// expectSaved disturbs the game, loads a slot, and compares every monster with
+// the model. It returns how long the load took.
+func (w *world) expectSaved(t *trial, slot string) time.Duration {
+	w.play(commands(w.orders), len(w.orders))
+	took := timed(func() { w.load(t, slot) })
+	check(w.View(func(ctx *lifecycle.Context) {
+		expect("monsters loaded", lifecycle.Count[horde.Monster](ctx), len(w.model))
+		for i := range w.model {
+			m, _ := lifecycle.RefTo[horde.Monster](w.model[i].ID).Get(ctx)
+			expect("the loaded monster is the saved one", reflect.DeepEqual(m, &w.model[i].Monster), true)
+		}
+	}))
+	return took
+}
+
+// longestHold returns the longest time for which a caller could not reach the game during work.
+func (n node) longestHold(work func()) (longest time.Duration) {
+	timed(func() {
+		var probing sync.WaitGroup
+		defer probing.Wait()
+		done := make(chan struct{})
+		defer close(done)
+		last := time.Now()
+		probing.Go(func() {
+			for finished := false; !finished; {
+				select {
+				case <-done:
+					finished = true
+				case <-time.After(100 * time.Microsecond):
+				}
+				check(n.View(func(*lifecycle.Context) {}))
+				longest, last = max(longest, time.Since(last)), time.Now()
+			}
+		})
+		work()
+	})
+	return longest
+}
+
+// codec is a JSON library.
+type codec struct {
+	name      string
+	marshal   func(any) ([]byte, error)
+	unmarshal func([]byte, any) error
+}
+
+var (
+	standardJSON = codec{"One file, encoding/json", json.Marshal, json.Unmarshal}
+	goccyJSON    = codec{"One file, goccy/go-json", goccy.Marshal, goccy.Unmarshal}
+)
+
+// writeFile saves the model under a temporary name, syncs it, renames it and syncs the folder.
+func (w *world) writeFile(c codec, dir string) (path string) {
+	path = filepath.Join(dir, "slot.json")
+	file := must(os.Create(path + ".tmp"))
+	must(file.Write(must(c.marshal(w.model))))
+	check(file.Sync())
+	check(file.Close())
+	check(os.Rename(file.Name(), path))
+	check(durable.SyncDir(dir))
+	return path
+}
+
+func (w *world) writing(c codec) side {
+	return side{c.name, func(t *trial) float64 {
+		dir := t.dir()
+		return millis(timed(func() { w.writeFile(c, dir) }))
+	}}
+}
+
+func (w *world) reading(t *trial, c codec) side {
+	path := w.writeFile(c, t.dir())
+	return side{c.name, func(*trial) float64 {
+		var loaded []entry
+		took := timed(func() { check(c.unmarshal(must(os.ReadFile(path)), &loaded)) })
+		expect("the loaded monsters are the saved ones", reflect.DeepEqual(loaded, w.model), true)
+		return millis(took)
+	}}
+}
