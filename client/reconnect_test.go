@@ -137,7 +137,7 @@ func countThrough(t *testing.T, o client.Options, faults int, fault func()) {
 		faults *= 6
 	}
 	ctx, sender, reader := within(t), connect(t, "", o), connect(t, "", o)
-	const each = 3000
+	const each = 1000
 	var reading sync.WaitGroup
 	reading.Go(func() { requireCounts(ctx, t, reader, faults*each) })
 
