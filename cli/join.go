@@ -31,10 +31,11 @@ func joinCommand(game *lifecycle.Game) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "join NAME",
 		Short: "Run a guest of a game that is running in another process",
-		Long: fmt.Sprintf(`Run a guest of a game that is running in another process. The guests are: %s.
+		Long: `Run a guest of a game that is running in another process.
 
 It ends when the game quits. Ctrl-C or SIGTERM makes it leave, and the host keeps
-its state for its return.`, strings.Join(names, ", ")),
+its state for its return.`,
+		Example:   "  GAME join " + strings.Join(names, "\n  GAME join "),
 		Args:      cobra.ExactArgs(1),
 		ValidArgs: names,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -48,7 +48,7 @@ func sendCommand() *cobra.Command {
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
 			return failed(fmt.Errorf("no reply within %v; the game may still apply the message", *timeout))
-		case errors.Is(err, bus.ErrBadPayload), errors.Is(err, bus.ErrNoHandler), errors.Is(err, bus.ErrForbidden):
+		case errors.Is(err, bus.ErrBadPayload), errors.Is(err, bus.ErrNoHandler), errors.Is(err, bus.ErrForbidden): // wrong use
 			return err
 		case err != nil:
 			return failed(err)

@@ -70,7 +70,7 @@ func (d *demo) run() error {
 
 func say(format string, args ...any) {
 	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
-		fmt.Println("   " + strings.TrimRight(line, " \n"))
+		fmt.Println(strings.TrimRight("   "+line, " \n"))
 	}
 }
 
@@ -191,7 +191,7 @@ func (d *demo) suggest(context.Context) error {
 		{"save show demo --dir " + d.dir, "look inside the save"},
 		{"play --dir " + d.dir, "carry on in the terminal"},
 	} {
-		say("%s %-46s # %s", d.sokoban, next[0], next[1])
+		say("%s %-48s # %s", d.sokoban, next[0], next[1])
 	}
 	return nil
 }
