@@ -223,7 +223,8 @@ func (m *Machine) deliverAnswer(i int) {
 		return
 	}
 	if c := m.byID[answer.To]; c != nil && c.active() && c.kind.answers[answer.Topic] != nil {
-		m.runHandler(frame{self: c, message: i, source: answer.Source}, answer.Topic, func() error {
+		// An answer cannot be refused, and a panic has been reported.
+		_ = m.runHandler(frame{self: c, message: i, source: answer.Source}, answer.Topic, func() error {
 			return c.kind.answers[answer.Topic](c.value, &m.ctx, &answer)
 		})
 	}

@@ -84,7 +84,7 @@ type bare struct {
 
 func startBare(t testing.TB, game *lifecycle.Game) *bare {
 	b := &bare{Machine: must(lifecycle.NewMachine(game)), t: t, store: savestore.New(t.TempDir())}
-	b.send(lifecycle.BootInput(lifecycle.BootOptions{Seed: 1}))
+	require.NoError(t, b.send(lifecycle.BootInput(lifecycle.BootOptions{Seed: 1})))
 	require.True(t, b.Ready(), b.Err())
 	return b
 }

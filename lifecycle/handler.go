@@ -83,10 +83,10 @@ func Answer[T, Q, A any](query bus.Query[Q, A], answer func(*T, *Context, Q) (A,
 	})
 }
 
-// When makes every component of the type wait for a signal. wake runs once in
-// the component's life, and fails as a hook does. If the signal was raised
-// earlier, as it is after a load, wake runs as soon as the component has had
-// Init and its saved state; for [SystemsReady], right after Init.
+// When makes every component of the type wait for a signal. wake fails as a
+// hook does. If the signal was raised earlier, wake runs as soon as the component
+// has had Init and its saved state; for [SystemsReady], right after Init. Like
+// Start it runs once, and again after a load or a return to the scene.
 func When[T any](signal bus.Signal, wake func(*T, *Context) error) Option {
 	return addHandler(signal, func(c *T, ctx *Context, _ bus.None) (any, error) { return nil, wake(c, ctx) })
 }

@@ -152,6 +152,7 @@ func replaceWorld(m *Machine, j *job) error {
 	}
 	m.setHorizon(phaseInit)
 	m.raise(b, 0)
+	m.wakeSurvivors()
 	return nil
 }
 

@@ -27,14 +27,20 @@ type PauseState struct {
 
 // Pause asks for a pause on behalf of the running component. Game time, its
 // timers and ticks stop until every requester has let go.
-func (ctx *Context) Pause() {
-	if c := ctx.owner("pause"); c.active() {
-		ctx.m.holdPause(c.ID.String(), true)
-	}
-}
+func (ctx *Context) Pause() { ctx.requestPause("pause", true) }
 
 // Resume releases the running component's pause request, if it has one.
-func (ctx *Context) Resume() { ctx.m.holdPause(ctx.owner("resume").ID.String(), false) }
+func (ctx *Context) Resume() { ctx.requestPause("resume", false) }
+
+func (ctx *Context) requestPause(what string, hold bool) {
+	c := ctx.owner(what)
+	if ctx.m.cutOff { // which ends hooks that pause and resume each other
+		abort("the step is over its limit, and cannot %s", what)
+	}
+	if c.active() {
+		ctx.m.holdPause(c.ID.String(), hold)
+	}
+}
 
 // Paused reports whether the game is paused.
 func (ctx *Context) Paused() bool { return ctx.m.core.Paused }
@@ -74,7 +80,7 @@ func (m *Machine) releasePauses(source string) {
 // that changed anything. A guest pauses when the host does.
 func (m *Machine) announcePause() bool {
 	wanted := len(m.core.Pausers) > 0
-	if wanted == m.core.Paused || m.core.Guest != nil || m.cutOff {
+	if wanted == m.core.Paused || m.core.Guest != nil {
 		return false
 	}
 	tell(m, PauseChanged, PauseState{wanted})

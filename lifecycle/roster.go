@@ -11,12 +11,12 @@ type roster struct {
 	order    Hook
 	list     []*component
 	removed  int
-	unsorted bool
+	unsorted int // members at the end of list that may be out of order
 }
 
 func (r *roster) add(c *component) {
-	if n := len(r.list); n > 0 && compareFor(r.order, r.list[n-1], c) > 0 {
-		r.unsorted = true
+	if n := len(r.list); r.unsorted > 0 || n > 0 && compareFor(r.order, r.list[n-1], c) > 0 {
+		r.unsorted++
 	}
 	r.list = push(r.list, c)
 }
@@ -33,7 +33,7 @@ func (r *roster) count() int { return len(r.list) - r.removed }
 // inOrder returns the members as they are now, and the first is active. Later
 // changes leave the slice alone, so a walk must skip those that are not.
 func (r *roster) inOrder() []*component {
-	if r.unsorted {
+	if r.unsorted > 0 {
 		r.tidy()
 	}
 	for r.removed > 0 && !r.list[0].active() {
@@ -44,17 +44,24 @@ func (r *roster) inOrder() []*component {
 
 // tidy makes a new list, since a walk may be using the old one.
 func (r *roster) tidy() {
-	active := make([]*component, 0, r.count()*5/4)
-	for _, c := range r.list {
-		if c.active() {
-			active = append(active, c)
+	sorted, late := r.list[:len(r.list)-r.unsorted], slices.Clone(r.list[len(r.list)-r.unsorted:])
+	sortFor(r.order, late)
+	merged := make([]*component, 0, r.count()*5/4)
+	keep := func(components ...*component) {
+		for _, c := range components {
+			if c.active() {
+				merged = append(merged, c)
+			}
 		}
 	}
-	r.list = active
-	if r.unsorted {
-		sortFor(r.order, r.list)
+	for _, c := range late {
+		at, _ := slices.BinarySearchFunc(sorted, c, func(a, b *component) int { return compareFor(r.order, a, b) })
+		keep(sorted[:at]...)
+		keep(c)
+		sorted = sorted[at:]
 	}
-	r.removed, r.unsorted = 0, false
+	keep(sorted...)
+	r.list, r.removed, r.unsorted = merged, 0, 0
 }
 
 func sortFor(hook Hook, components []*component) {

@@ -176,7 +176,7 @@ func TestSlotsAndKeyframesDoNotGrowWithTheSession(t *testing.T) {
 			tick, _ := b.Due(at)
 			b.stepAt(at, tick)
 			if len(b.pending) > 0 { // an autosave
-				b.send(must(lifecycle.Pause.Message(lifecycle.PauseRequest{})))
+				require.NoError(t, b.send(bus.Message{Topic: lifecycle.GetStatus.Topic()}))
 			}
 		}
 		return len(state.AppendRecords(nil, must(b.Snapshot("s")).Records)), len(must(b.Keyframe()).Machine)

@@ -1,5 +1,10 @@
 package lifecycle
 
+import (
+	"maps"
+	"slices"
+)
+
 func (m *Machine) latched(topic string) bool {
 	if topic == SystemsReady.Topic() {
 		return m.core.SystemsReady
@@ -19,6 +24,16 @@ func (m *Machine) latch(i int, signal *route) {
 	for _, c := range signal.receivers.inOrder() {
 		if c.listening() && (system || c.hearsSignals()) && m.core.Fatal == "" {
 			m.wake(c, signal, i)
+		}
+	}
+}
+
+// wakeSurvivors tells the components that have lived through a load of the
+// signals that the loaded game had raised.
+func (m *Machine) wakeSurvivors() {
+	for _, topic := range slices.Sorted(maps.Keys(m.core.World.Signals)) {
+		if r := m.routes[topic]; r != nil && r.Latches && r.Topic != SystemsReady.Topic() && m.latched(topic) {
+			m.latch(noMessage, r)
 		}
 	}
 }
