@@ -107,6 +107,7 @@ func Command(game *lifecycle.Game, options ...Option) *cobra.Command {
 	}
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.AddCommand(p.commands...)
+	addClusterTools(root)
 	nameProgram(root)
 	return root
 }

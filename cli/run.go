@@ -24,6 +24,7 @@ type runFlags struct {
 	keepMiB        uint32
 	metrics        string
 	exitWithParent bool
+	cluster        clusterFlags
 	log            logFlags
 }
 
@@ -37,6 +38,7 @@ func (f *runFlags) addTo(cmd *cobra.Command, logLevel string) {
 
 	flags.StringVar(&o.Bus.Listen, "listen", embedded.DefaultListen, "the `address` to serve NATS on; port 0 picks a free one")
 	flags.StringVar(&o.Namespace, "namespace", bus.DefaultNamespace, "the `name` that every subject starts with")
+	f.cluster.addTo(cmd)
 
 	f.capture.addTo(cmd)
 	flags.BoolVar(&o.NoSync, "no-sync", false, "do not wait for the disk: faster, but a power cut can lose acknowledged inputs")
@@ -122,8 +124,8 @@ func (p *program) run(cmd *cobra.Command, flags *runFlags, player player) error 
 	}
 	defer metrics.close()
 
-	node, err := reprise.Open(p.game, options)
-	if err != nil {
+	node, err := flags.cluster.open(cmd, p.game, options, listener.Asked())
+	if node == nil {
 		return err
 	}
 	metrics.serve(node, options.Logger)

@@ -45,7 +45,6 @@ func Listen() *Listener {
 }
 
 func (l *Listener) watch() {
-	defer close(l.stopped)
 	signalled := false
 	for s := range l.signals {
 		switch {
@@ -58,6 +57,7 @@ func (l *Listener) watch() {
 			os.Exit(128 + int(s.(syscall.Signal)))
 		}
 	}
+	close(l.stopped)
 }
 
 // WatchParent also asks the game to quit when the process that started this one

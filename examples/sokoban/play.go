@@ -58,12 +58,12 @@ func play(ctx context.Context, node *reprise.Node, levels []level.Level, screen 
 			return nil
 		case <-stepped:
 		case event := <-events:
-			key, isKey := event.(*tcell.EventKey)
-			if !isKey {
+			switch key, isKey := event.(*tcell.EventKey); {
+			case !isKey:
 				screen.Sync()
-			} else if unicode.ToLower(key.Rune()) == 'q' {
+			case unicode.ToLower(key.Rune()) == 'q':
 				return nil
-			} else {
+			default:
 				f.show(f.press(ctx, key))
 			}
 		}

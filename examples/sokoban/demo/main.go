@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -89,8 +90,8 @@ func (d *demo) start(ctx context.Context) error {
 	go func() { d.ended <- d.node.Wait() }()
 	for !d.ready() {
 		select {
-		case <-d.ended:
-			return fmt.Errorf("the node ended as it started: %v", d.node.ProcessState)
+		case err := <-d.ended:
+			return errors.Join(errors.New("the node ended as it started"), err)
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for the node: %w", ctx.Err())
 		case <-time.After(10 * time.Millisecond):
