@@ -1,28 +1,36 @@
 // Bench measures Reprise beside its peers, and checks what both sides produce.
 // docs/performance.md explains each row.
 //
-//	go -C bench run . [--quick] [--only NAME] [--json]
+//	go -C bench run . [--also | --wide] [--quick] [--only NAME] [--json]
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"runtime/pprof"
 	"slices"
 
 	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/bench/horde"
+	"github.com/reprise/reprise/cli"
 )
 
 // rows is the table, in order.
 var rows = slices.Concat(busRows, logRows, replayRows, saveRows, bootRows)
 
 type options struct {
-	json, quick     bool
-	only            []string
-	dir, cpuProfile string
+	json, quick, also, wide bool
+	only                    []string
+	dir, docs, cpuProfile   string
 }
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == asGame {
+		os.Args = slices.Delete(os.Args, 1, 2)
+		cli.Main(horde.Game(monsters))
+	}
 	var o options
 	cmd := &cobra.Command{
 		Use:          "bench",
@@ -33,54 +41,74 @@ func main() {
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&o.json, "json", false, "print one line of JSON per row, and nothing else, on stdout")
-	flags.BoolVar(&o.quick, "quick", false, "fewer rounds and shorter streams, to finish within three minutes")
-	flags.StringSliceVar(&o.only, "only", nil, "run only the rows with these `names`")
+	flags.BoolVar(&o.quick, "quick", false, "fewer rounds and less data, to finish within three minutes")
+	flags.BoolVar(&o.also, "also", false, "measure scaling, memory, idleness and frame times in place of the table")
+	flags.BoolVar(&o.wide, "wide", false, "time every feature at three sizes in place of the table")
+	flags.StringSliceVar(&o.only, "only", nil, "run only what has one of these `names`")
+	flags.StringVar(&o.docs, "docs", "", "measure the table and --also, and write the figures into performance.md and its chart in this `folder`")
 	flags.StringVar(&o.dir, "dir", "", "the `folder` for scratch files, which should be on a real disk (default: the temporary folder)")
 	flags.StringVar(&o.cpuProfile, "cpuprofile", "", "write a CPU profile to this `file`, with the tags row and side")
+	cmd.MarkFlagsMutuallyExclusive("also", "wide", "docs")
+	cmd.MarkFlagsMutuallyExclusive("only", "docs")
 	if cmd.Execute() != nil {
 		os.Exit(2)
 	}
 }
 
-func (o *options) run() error {
-	chosen, err := choose(rows, o.only, func(r row) string { return r.name })
-	if err != nil {
-		return err
-	}
+func (o *options) run() (err error) {
 	if scratch, err = os.MkdirTemp(o.dir, "reprise-bench-"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	defer cleanUp()
+	cleanUpOnInterrupt()
 	if o.cpuProfile != "" {
 		file := must(os.Create(o.cpuProfile))
 		defer file.Close()
 		check(pprof.StartCPUProfile(file))
 		defer pprof.StopCPUProfile()
 	}
-	var results []result
-	for _, r := range chosen {
-		results = append(results, r.measure(o.quick))
-		if o.json {
-			printJSON(results[len(results)-1])
-		}
+	switch {
+	case o.also:
+		_, err = runAll(o, points, alsoTable)
+	case o.wide:
+		_, err = runAll(o, features, wideTable)
+	case o.docs != "":
+		err = o.writeDocs()
+	default:
+		_, err = runAll(o, rows, rowTable, besideTable)
 	}
-	if !o.json {
-		fmt.Println(rowTable(results).text())
-		fmt.Print(besideTable(results).text())
-	}
-	return nil
+	return err
 }
 
-// choose returns the items with the given names, or all if none is given.
-func choose[T any](items []T, names []string, nameOf func(T) string) ([]T, error) {
-	var known []string
-	for _, item := range items {
-		known = append(known, nameOf(item))
-	}
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("--only %q: the names are %v", name, known)
+// benchmark is a row, a point or a feature. Its figures are of type F.
+type benchmark[F any] interface {
+	fmt.Stringer
+	measure(quick bool) []F
+}
+
+// runAll measures the benchmarks that the options choose, and prints their figures.
+func runAll[F any, B benchmark[F]](o *options, all []B, tables ...func([]F) table) (figures []F, err error) {
+	for _, name := range o.only {
+		if !slices.ContainsFunc(all, func(b B) bool { return b.String() == name }) {
+			return nil, fmt.Errorf("--only %q: the names are %v", name, all)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return len(names) > 0 && !slices.Contains(names, nameOf(item)) }), nil
+	for _, b := range all {
+		if len(o.only) > 0 && !slices.Contains(o.only, b.String()) {
+			continue
+		}
+		for _, figure := range b.measure(o.quick) {
+			if figures = append(figures, figure); o.json {
+				check(json.NewEncoder(os.Stdout).Encode(figure))
+			}
+		}
+	}
+	out := os.Stdout
+	if o.json {
+		out = os.Stderr
+	}
+	for _, table := range tables {
+		fmt.Fprint(out, table(figures).text())
+	}
+	return figures, nil
 }

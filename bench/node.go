@@ -30,7 +30,9 @@ type node struct {
 }
 
 // open starts a game in a new folder, on default options.
-func (t *trial) open(game *lifecycle.Game) node { return t.openWith(game, reprise.Options{Dir: t.dir()}) }
+func (t *trial) open(game *lifecycle.Game) node {
+	return t.openWith(game, reprise.Options{Dir: t.dir()})
+}
 
 func (t *trial) openWith(game *lifecycle.Game, o reprise.Options) node {
 	n := must(reprise.Open(game, o))

@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
 	"runtime/pprof"
 	"slices"
-	"time"
 )
 
 // row is one piece of work, done by Reprise and by a peer.
@@ -18,6 +16,8 @@ type row struct {
 	// prepare returns our side, then the peer's, then any that are shown with no target.
 	prepare func(*trial) []side
 }
+
+func (r row) String() string { return r.name }
 
 // side is one way to do a row's work. Each call of sample does it once, checks
 // the outcome, and returns the figure in the row's unit.
@@ -52,21 +52,21 @@ func (r result) lead(i int) float64 {
 	return r.medians[i] / r.medians[0]
 }
 
+func (r result) missed() bool { return r.lead(1) < r.target }
+
 // measure takes the sides in turn, so that a drift in the computer's speed
 // reaches them all, and begins each round with another one.
-func (r row) measure(quick bool) result {
+func (r row) measure(quick bool) []result {
 	t := &trial{quick: quick}
 	defer t.close()
 	var sides []side
 	tagged(r.name, "ours", func() { sides = r.prepare(t) })
 	samples := make([][]float64, len(sides))
-	for round := range t.size(5, 9) {
+	for round := range t.rounds() {
 		for turn := range sides {
 			i := (round + turn) % len(sides)
 			tagged(r.name, []string{"ours", "peer", "beside"}[min(i, 2)], func() {
-				one := &trial{quick: quick}
-				defer one.close()
-				samples[i] = append(samples[i], sides[i].sample(one))
+				try(quick, func(t *trial) { samples[i] = append(samples[i], sides[i].sample(t)) })
 			})
 		}
 	}
@@ -76,64 +76,10 @@ func (r row) measure(quick bool) result {
 		fmt.Fprintf(os.Stderr, "%-11s %s: %s, from %s to %s\n", r.name, s.name,
 			r.unit.format(res.medians[i]), r.unit.format(slices.Min(samples[i])), r.unit.format(slices.Max(samples[i])))
 	}
-	return res
+	return []result{res}
 }
 
 // tagged marks, for a CPU profile, f and the goroutines that it starts.
 func tagged(row, side string, f func()) {
 	pprof.Do(context.Background(), pprof.Labels("row", row, "side", side), func(context.Context) { f() })
-}
-
-// trial owns the folders, servers and connections of a row or of one sample.
-type trial struct {
-	quick    bool
-	cleanups []func()
-}
-
-func (t *trial) size(quick, full int) int {
-	if t.quick {
-		return quick
-	}
-	return full
-}
-
-func (t *trial) cleanup(f func()) { t.cleanups = append(t.cleanups, f) }
-
-func (t *trial) close() {
-	for _, f := range slices.Backward(t.cleanups) {
-		f()
-	}
-}
-
-// dir returns an empty folder.
-func (t *trial) dir() string {
-	dir := must(os.MkdirTemp(scratch, ""))
-	t.cleanup(func() { check(os.RemoveAll(dir)) })
-	return dir
-}
-
-// patience is how long anything may take before it counts as lost.
-const patience = 10 * time.Minute
-
-// context ends with the trial, or when patience runs out.
-func (t *trial) context() context.Context {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	t.cleanup(cancel)
-	return ctx
-}
-
-// timed returns how long work takes. Earlier garbage is collected first.
-func timed(work func()) time.Duration {
-	runtime.GC()
-	start := time.Now()
-	work()
-	return time.Since(start)
-}
-
-func rate(n int, d time.Duration) float64 { return float64(n) / d.Seconds() }
-func millis(d time.Duration) float64      { return d.Seconds() * 1e3 }
-func micros(d time.Duration) float64      { return d.Seconds() * 1e6 }
-
-func median[T float64 | time.Duration](samples []T) T {
-	return slices.Sorted(slices.Values(samples))[len(samples)/2]
 }

@@ -34,8 +34,7 @@ var saveRows = []row{
 		w := t.openSavedWorld(savedMonsters)
 		return []side{ours(func(t *trial) float64 {
 			w.change()
-			took := timed(func() { w.save(t, "slot") })
-			return millis(took)
+			return millis(timed(func() { w.save(t, "slot") }))
 		}), w.writing(standardJSON), w.writing(goccyJSON)}
 	}},
 	{"save-pause", "How long that save holds the loop", milliseconds, 10, func(t *trial) []side {
@@ -78,11 +77,7 @@ func (t *trial) openWorld(n int) *world {
 func (t *trial) openSavedWorld(n int) *world {
 	w := t.openWorld(n)
 	w.save(t, "slot")
-	t.cleanup(func() {
-		last := &trial{}
-		defer last.close()
-		w.expectSaved(last, "slot")
-	})
+	t.cleanup(func() { try(t.quick, func(t *trial) { w.expectSaved(t, "slot") }) })
 	return w
 }
 

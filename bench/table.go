@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -23,14 +22,25 @@ func (t table) text() string {
 		fmt.Fprintln(w, strings.NewReplacer("`", "", "**", "").Replace(strings.Join(line, "\t")))
 	}
 	check(w.Flush())
+	return "\n" + b.String()
+}
+
+func (t table) markdown() string {
+	var b strings.Builder
+	for i, line := range t {
+		fmt.Fprintf(&b, "| %s |\n", strings.Join(line, " | "))
+		if i == 0 {
+			fmt.Fprintf(&b, "|%s\n", strings.Repeat("---|", len(line)))
+		}
+	}
 	return b.String()
 }
 
 func rowTable(results []result) table {
-	t := table{{"Row", "Work", "Reprise", "Peer", "", "Ratio", "Target"}}
+	t := table{{"Row", "Work", "Reprise", "Peer", "Its figure", "Ratio", "Target"}}
 	for _, r := range results {
 		target := times(r.target)
-		if r.lead(1) < r.target {
+		if r.missed() {
 			target += ", **missed**"
 		}
 		t = append(t, []string{"`" + r.name + "`", r.work, r.unit.format(r.medians[0]), r.sides[1], r.unit.format(r.medians[1]), times(r.lead(1)), target})
@@ -40,7 +50,7 @@ func rowTable(results []result) table {
 
 // besideTable lists the comparisons that have no target.
 func besideTable(results []result) table {
-	t := table{{"Row", "Reprise", "With no target", "", "Ratio"}}
+	t := table{{"Row", "Reprise", "Other peer", "Its figure", "Ratio"}}
 	for _, r := range results {
 		for i := 2; i < len(r.sides); i++ {
 			ratio := times(r.lead(i))
@@ -65,8 +75,6 @@ func (r result) MarshalJSON() ([]byte, error) {
 	}{r.name, r.medians[0], r.medians[1], r.lead(1), r.unit, r.target})
 }
 
-func printJSON(v any) { check(json.NewEncoder(os.Stdout).Encode(v)) }
-
 func (u unit) format(x float64) string {
 	switch {
 	case u != perSecond:
@@ -87,4 +95,15 @@ func digits(x float64) string {
 	}
 	scale := math.Pow10(max(0, 2-int(math.Floor(math.Log10(math.Abs(x))))))
 	return strconv.FormatFloat(math.Trunc(x*scale*(1+1e-12))/scale, 'f', -1, 64)
+}
+
+// count writes 1000 as 1k, and 1000000 as 1M.
+func count(n int) string {
+	switch {
+	case n >= 1e6:
+		return digits(float64(n)/1e6) + "M"
+	case n >= 1e3:
+		return digits(float64(n)/1e3) + "k"
+	}
+	return strconv.Itoa(n)
 }
