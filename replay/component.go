@@ -32,14 +32,16 @@ func (c Component) String() string {
 	return cmdline.Text(c.Type) + " " + c.ID.String()[:8] + "…"
 }
 
-// Named reports whether name stands for the component: its type, its SaveID, or
-// the start of its SaveID as the tools print it.
+// Named reports whether name stands for the component: its type, "SCENE/TYPE",
+// its SaveID, or the start of its SaveID as the tools print it.
 func (c Component) Named(name string) bool {
-	if id, err := state.ParseID(name); err == nil {
-		return id == c.ID
+	if len(name) >= 2*len(c.ID) {
+		if id, err := state.ParseID(name); err == nil {
+			return id == c.ID
+		}
 	}
 	prefix := strings.ToLower(strings.TrimRight(name, "….")) // with or without the ellipsis
-	return name == c.Type || prefix != "" && strings.HasPrefix(c.ID.String(), prefix)
+	return name == c.Type || c.Scene != "" && name == c.Scene+"/"+c.Type || prefix != "" && strings.HasPrefix(c.ID.String(), prefix)
 }
 
 // FindID returns the SaveID that a name stands for (see [Component.Named]). A
@@ -87,10 +89,10 @@ func onlyOne(name string, found []Component) (state.SaveID, error) {
 	}
 	var names []string
 	for _, c := range found[:min(len(found), maxCandidates)] {
-		names = append(names, c.String())
+		names = append(names, fmt.Sprintf("%v in scene %.80q", c, c.Scene))
 	}
 	if len(found) > maxCandidates {
 		names = append(names, "and more")
 	}
-	return state.SaveID{}, fmt.Errorf("%.80q fits several components: %s; give more of one's SaveID", name, strings.Join(names, ", "))
+	return state.SaveID{}, fmt.Errorf("%.80q fits several components: %s; give SCENE/TYPE, or more of a SaveID", name, strings.Join(names, ", "))
 }

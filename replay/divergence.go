@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
@@ -16,7 +15,6 @@ import (
 const (
 	maxDifferences      = 1000 // that a Divergence holds
 	maxShownDifferences = 12   // that its text shows
-	maxShownValue       = 120  // characters
 )
 
 // Divergence is the first place at which a replay did not do what was recorded.
@@ -102,7 +100,8 @@ func (d *Divergence) report(verb, one, other string, remarks []string) string {
 		} else {
 			fmt.Fprintln(table)
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s %s \t%s %s", owner, Clip(difference.Field), one, ShowValue(difference.Recorded), other, ShowValue(difference.Replayed))
+		recorded, replayed := ShowPair(difference.Recorded, difference.Replayed)
+		fmt.Fprintf(table, "  %s\t%s\t%s %s \t%s %s", owner, Clip(difference.Field), one, recorded, other, replayed)
 	}
 	table.Flush()
 	if more := len(d.Differences) - len(shown) + d.More; more > 0 {
@@ -181,23 +180,6 @@ func (d *Divergence) builds() string {
 
 func platform(h *eventlog.Header) string {
 	return strings.TrimSuffix(h.GOOS+"/"+h.GOARCH+"/"+h.GOAMD64, "/")
-}
-
-// ShowValue returns JSON as tools print it for people: short, on one line and
-// safe for a terminal. Nil is "absent".
-func ShowValue(value json.RawMessage) string {
-	if value == nil {
-		return "absent"
-	}
-	return Clip(string(value[:min(len(value), 4*maxShownValue+1)]))
-}
-
-// Clip makes text short, and safe for one line of a terminal.
-func Clip(text string) string {
-	if utf8.RuneCountInString(text) > maxShownValue {
-		text = fmt.Sprintf("%.*s…", maxShownValue, text)
-	}
-	return cmdline.Text(text)
 }
 
 // MarshalJSON writes every field in snake case, with the step's subject, source

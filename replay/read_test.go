@@ -119,6 +119,11 @@ func TestWhyFollowsCausesAndEffectsAcrossSteps(t *testing.T) {
 	slow, answer := hit+3, walk+1
 	assert.Equal(t, fmt.Sprintf("[%d] 1:%d", slow, answer), tree(slow))
 	assert.Equal(t, fmt.Sprintf("%d [%d]", slow, answer), tree(answer))
+
+	near, err := log.WhyNearby(t.Context(), slow, 1)
+	require.NoError(t, err)
+	assert.Empty(t, near.Effects)
+	assert.Equal(t, walk-1, near.Searched)
 }
 
 func TestWhyCutsALongListOfEffectsShort(t *testing.T) {

@@ -42,6 +42,12 @@ type Effect struct {
 // Why returns the causes and effects of the message seq, across steps and
 // processes. Causes are followed into parent sessions.
 func (l *Log) Why(ctx context.Context, seq uint64) (*Chain, error) {
+	return l.WhyNearby(ctx, seq, maxEffectSearch)
+}
+
+// WhyNearby is [Log.Why], but looks for effects only as far as the step that
+// holds the seq reach after the message.
+func (l *Log) WhyNearby(ctx context.Context, seq, reach uint64) (*Chain, error) {
 	step, err := l.Step(seq)
 	if err != nil {
 		return nil, err
@@ -50,7 +56,7 @@ func (l *Log) Why(ctx context.Context, seq uint64) (*Chain, error) {
 	if err := l.findCauses(ctx, chain, step); err != nil {
 		return nil, err
 	}
-	return chain, l.findEffects(ctx, chain)
+	return chain, l.findEffects(ctx, chain, reach)
 }
 
 func (l *Log) findCauses(ctx context.Context, chain *Chain, step *bus.Step) error {
@@ -76,7 +82,7 @@ func (l *Log) findCauses(ctx context.Context, chain *Chain, step *bus.Step) erro
 	return err
 }
 
-func (l *Log) findEffects(ctx context.Context, chain *Chain) error {
+func (l *Log) findEffects(ctx context.Context, chain *Chain, reach uint64) error {
 	root := chain.Message.Seq
 	effects := map[uint64][]Message{root: nil} // by cause, for the root and each effect
 	latest := root
@@ -99,7 +105,7 @@ func (l *Log) findEffects(ctx context.Context, chain *Chain) error {
 			effects[m.Seq], latest = nil, m.Seq
 		}
 		chain.Searched = step.LastSeq()
-		if chain.MoreEffects || chain.Searched-latest >= effectWindow || chain.Searched-root >= maxEffectSearch {
+		if chain.MoreEffects || chain.Searched-latest >= effectWindow || chain.Searched-root >= reach {
 			break
 		}
 	}

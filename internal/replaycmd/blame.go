@@ -23,7 +23,7 @@ the input that made it. The last line says which input gave a field its value.
 
 Where captures are sparse, a change is known only to lie in a range of seqs. The
 game's own program replays those stretches, and is exact.`,
-		Example: `  reprise replay blame data --id player --field .At
+		Example: `  reprise replay blame data --id cellar/player --field .At
   reprise replay blame data --id 6f1c2a9e --field .Health --to 4812 --last 1`,
 		Args: takes(1, 1),
 	}

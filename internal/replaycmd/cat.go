@@ -67,7 +67,7 @@ func catCommand() *cobra.Command {
 		Short: "Print a session's messages",
 		Long:  "Print a session's messages, one to a line. What followed from an input is indented under it.",
 		Example: `  reprise replay cat data --subject 'app.sokoban.*' --from 90s --to 2m
-  reprise replay cat data --id player --json
+  reprise replay cat data --id totals --json
   reprise replay cat data --from end --follow`,
 		Args: takes(1, 1),
 	}

@@ -213,6 +213,9 @@ func (d *debugger) ask(_ context.Context, argument string) error {
 
 func (d *debugger) picture(context.Context, string) error {
 	picture, err := d.player.Picture()
+	if d.brief && strings.HasPrefix(picture, "<svg") {
+		picture = "this game draws in SVG, which the view command shows"
+	}
 	if err == nil {
 		d.printf("%s", cmdline.Lines(cmp.Or(picture, "this game draws no picture")))
 	}

@@ -168,7 +168,11 @@ func (p *printer) diffs(diffs []state.RecordDiff) error {
 }
 
 func (p *printer) arrow(from, to []byte) string {
-	return p.Red(p.value(from)) + " → " + p.Green(p.value(to))
+	one, other := replay.ShowPair(from, to)
+	if !p.brief {
+		one, other = p.value(from), p.value(to)
+	}
+	return p.Red(one) + " → " + p.Green(other)
 }
 
 // count returns "1 step" or "2 steps".

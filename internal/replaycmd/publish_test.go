@@ -14,13 +14,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/client"
 	cave "github.com/reprise/reprise/internal/replaycmd/replaytest"
 	"github.com/reprise/reprise/replay"
 )
 
 const patience = time.Minute
 
-func TestPublishPlaysARecordingToAPlainClient(t *testing.T) {
+func TestPublishPlaysARecordingToClients(t *testing.T) {
 	dir, seqs := adventure(t)
 	dir = cave.Rerecord(t, sound, dir, cave.Cadence{}) // one block, which the range has to cut
 	ctx, stop := context.WithCancel(t.Context())
@@ -50,6 +51,14 @@ func TestPublishPlaysARecordingToAPlainClient(t *testing.T) {
 	refusal, err := conn.Request("app.cave.walk", nil, patience)
 	require.NoError(t, err)
 	assert.NotNil(t, nats.ErrorOf(refusal))
+	follower, err := client.Connect(strings.TrimSpace(url), client.Options{})
+	require.NoError(t, err)
+	defer follower.Close()
+	for step, err := range follower.Steps(t.Context(), seqs[1]) {
+		require.NoError(t, err)
+		assert.Equal(t, seqs[2]-1, step.LastSeq(), "a Go client catches up from the feed")
+		break
+	}
 	pending, _, err := sub.Pending()
 	require.NoError(t, err)
 	assert.Zero(t, pending)
