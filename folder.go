@@ -11,13 +11,17 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/reprise/reprise/eventlog/jetstream"
 	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/savestore"
 )
 
 const (
-	nodeFile = "node.json"
-	lockFile = "node.lock"
-	pidFile  = "node.pid" // apart from the lock, since Windows cannot read a locked file
+	nodeFile    = "node.json"
+	standbyFile = "standby.json" // in its place while the node stands by
+	lockFile    = "node.lock"
+	pidFile     = "node.pid" // apart from the lock, since Windows cannot read a locked file
 )
 
 // folder is a data folder that this process has to itself.
@@ -26,6 +30,8 @@ type folder struct {
 	lock *flock.Flock
 	// formerURL is where a node that crashed here was listening, if one did.
 	formerURL string
+	// cluster keeps the log and the saves too, if the node is the host on one.
+	cluster *jetstream.Host
 }
 
 // nodeInfo is the content of node.json.
@@ -35,17 +41,25 @@ type nodeInfo struct {
 }
 
 // URL returns the owner's credential for the node that runs in a data folder.
+// For a host or standby on a cluster, that is the cluster's URLs.
 func URL(dir string) (string, error) {
-	path := filepath.Join(dir, nodeFile)
+	url, err := readURL(filepath.Join(dir, nodeFile))
+	if !errors.Is(err, fs.ErrNotExist) {
+		return url, err
+	}
+	if url, err := readURL(filepath.Join(dir, standbyFile)); err == nil {
+		return url, nil
+	}
+	return "", fmt.Errorf("no node is running in %s: %w", dir, err)
+}
+
+func readURL(path string) (string, error) {
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("no node is running in %s: %w", dir, err)
+	if err != nil {
+		return "", err
 	}
 	var info nodeInfo
-	if err == nil {
-		err = json.Unmarshal(data, &info)
-	}
-	if err != nil {
+	if err := json.Unmarshal(data, &info); err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	return info.URL, nil
@@ -63,8 +77,11 @@ func claimFolder(dir string) (*folder, error) {
 		pid, _ := os.ReadFile(f.path(pidFile))
 		return nil, fmt.Errorf("%s is in use by the node with pid %.20s: stop it, or use another folder", dir, pid)
 	}
-	f.formerURL, _ = URL(dir)
+	if !jetstream.Copies(dir) { // a cluster's address and password are not the node's to take up
+		f.formerURL, _ = URL(dir)
+	}
 	f.withdraw()
+	os.Remove(f.path(standbyFile))
 	if err := os.WriteFile(f.path(pidFile), []byte(strconv.Itoa(os.Getpid())), 0o600); err != nil {
 		f.release()
 		return nil, fmt.Errorf("the data folder: %w", err)
@@ -76,8 +93,15 @@ func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
 
 func (f *folder) sessions() string { return f.path("sessions") }
 
-// announce writes node.json, whole or not at all. A node with no URL has none.
-func (f *folder) announce(url string) error {
+func (f *folder) store() lifecycle.Store {
+	if f.cluster != nil {
+		return f.cluster.Saves()
+	}
+	return savestore.New(f.dir)
+}
+
+// announce writes node.json or standby.json, whole or not at all. A node with no URL has neither.
+func (f *folder) announce(file, url string) error {
 	if url == "" {
 		return nil
 	}
@@ -90,12 +114,19 @@ func (f *folder) announce(url string) error {
 	if err := os.WriteFile(draft, append(data, '\n'), 0o600); err != nil {
 		return err
 	}
-	return os.Rename(draft, f.path(nodeFile))
+	if file == nodeFile {
+		defer os.Remove(f.path(standbyFile))
+	}
+	return os.Rename(draft, f.path(file))
 }
 
 func (f *folder) withdraw() { os.Remove(f.path(nodeFile)) }
 
 func (f *folder) release() {
+	if f.cluster != nil {
+		f.cluster.Close()
+	}
+	os.Remove(f.path(standbyFile))
 	os.Remove(f.path(pidFile))
 	f.lock.Close()
 }

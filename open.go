@@ -20,6 +20,12 @@ import (
 
 // Open starts a game in a data folder, and returns once its first scene is ready.
 func Open(game *lifecycle.Game, o Options) (*Node, error) {
+	return OpenContext(context.Background(), game, o)
+}
+
+// OpenContext is [Open] for a node that may have to stand by, which it does
+// until ctx ends. Once the node is the host, ctx does not matter.
+func OpenContext(ctx context.Context, game *lifecycle.Game, o Options) (*Node, error) {
 	game, o.Logger = application.Ensure(game), cmp.Or(o.Logger, slog.Default())
 	if err := o.check(game); err != nil {
 		return nil, err
@@ -27,6 +33,12 @@ func Open(game *lifecycle.Game, o Options) (*Node, error) {
 	home, err := claimFolder(o.Dir)
 	if err != nil {
 		return nil, err
+	}
+	if o.Cluster.URL != "" {
+		if err := home.joinCluster(ctx, game, &o); err != nil {
+			home.release()
+			return nil, err
+		}
 	}
 	start, err := planStart(game, home, o)
 	if err == nil && start.recovers && (o.New || o.Load != "") {
@@ -47,6 +59,8 @@ func (o *Options) check(game *lifecycle.Game) error {
 		return errors.New("a node needs a data folder")
 	case o.New && o.Load != "":
 		return errors.New("a node cannot both begin a new game and load a slot")
+	case o.Cluster.URL != "" && (o.Offline || o.Server != nil || o.Authorize != nil):
+		return errors.New("a node on a cluster uses the cluster's servers and their users: it cannot be offline, or have a Server or Authorize")
 	case o.Load != "":
 		if err := state.CheckSlotName(o.Load); err != nil {
 			return err
@@ -103,6 +117,7 @@ func run(game *lifecycle.Game, home *folder, o Options, start *start, release fu
 	}
 	if err == nil {
 		n.wg.Go(func() { n.clock.run(n.ctx, n.runDue) })
+		n.stopIfDeposed()
 		err = n.boot(start.inputs)
 	}
 	if err != nil {
@@ -117,7 +132,11 @@ func (n *Node) createLog(header eventlog.Header) error {
 	if err != nil {
 		return err
 	}
-	n.log, err = eventlog.Create(n.home.sessions(), header, first, eventlog.Options{Committed: n.committed, Failed: n.stop, NoSync: n.options.NoSync})
+	options := eventlog.Options{Committed: n.committed, Failed: n.stop, NoSync: n.options.NoSync}
+	if n.home.cluster != nil {
+		options.Replica = n.home.cluster
+	}
+	n.log, err = eventlog.Create(n.home.sessions(), header, first, options)
 	if err == nil {
 		n.machine.Running = n.log.Running()
 		n.watchdog = newWatchdog(n.logger, n.log.Running())
@@ -150,7 +169,7 @@ func (n *Node) boot(inputs []bus.Message) error {
 		return err
 	}
 	n.prune()
-	return n.home.announce(n.URL())
+	return n.home.announce(nodeFile, n.URL())
 }
 
 // attachAdapters starts each adapter, the first time that it is called.
@@ -172,7 +191,11 @@ func (n *Node) prune() {
 	if n.options.Retention == (eventlog.Retention{}) {
 		return
 	}
-	if removed, err := eventlog.Prune(n.home.sessions(), n.options.Retention); err != nil {
+	removed, err := eventlog.Prune(n.home.sessions(), n.options.Retention)
+	if err == nil && n.home.cluster != nil {
+		err = n.home.cluster.Prune()
+	}
+	if err != nil {
 		n.logger.Warn("could not remove old logs", "error", err)
 	} else if len(removed) > 0 {
 		n.logger.Info("removed old logs", "count", len(removed))

@@ -10,7 +10,8 @@
 //
 // [Open] runs the host, which owns the order of messages and the log. [Join]
 // runs a guest: another process with components of its own. Most games call
-// neither, and let cli.Main do it.
+// neither, and let cli.Main do it. On a cluster, Open stands by until it is the
+// host's turn (cluster.go).
 //
 // An input takes one way. It is stepped under the node's lock (step.go) and
 // appended to the log. Once its block is on disk, the log's goroutine publishes
@@ -67,6 +68,11 @@ type Options struct {
 	// PlayerBurst how many at once. The defaults are 120 and 240.
 	PlayerRate  float64
 	PlayerBurst int
+
+	// Cluster, if it has a URL, runs the game on an existing NATS cluster, which
+	// keeps its log and saves. The first node there is the host, and the others
+	// stand by inside [Open]. See docs/deployment.md.
+	Cluster Cluster
 
 	// Logger gets failures, refusals and recoveries. The default is [slog.Default].
 	Logger *slog.Logger

@@ -6,7 +6,6 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/lifecycle"
-	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )
 
@@ -60,7 +59,7 @@ func (t *tasks) wait() { t.wg.Wait() }
 
 // sessionStore notes in each slot the session that it came from.
 type sessionStore struct {
-	*savestore.Store
+	lifecycle.Store
 	session string
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/eventlog/jetstream"
 	"github.com/reprise/reprise/internal/block"
 )
 
@@ -18,19 +19,21 @@ type wire struct {
 	server  *embedded.Server
 	owned   bool // the server is this node's own
 	mount   *embedded.Mount
+	cluster *jetstream.Host // in place of those three
 	gateway *nats.Gateway
 }
 
 // URL returns the owner's credential, nats://USER:PASSWORD@HOST:PORT, or "" if the node is offline.
+// On a cluster it returns the cluster's URLs.
 func (n *Node) URL() string {
 	if n.wire.mount == nil {
-		return ""
+		return n.options.Cluster.URL
 	}
 	return n.wire.mount.URL()
 }
 
 // Server returns the NATS server that the game is on, for its public addresses,
-// or nil if the node is offline.
+// or nil if the node is offline or on a cluster.
 func (n *Node) Server() *embedded.Server { return n.wire.server }
 
 // listen takes the node's address before a log is made for it. After a crash it
@@ -38,6 +41,9 @@ func (n *Node) Server() *embedded.Server { return n.wire.server }
 func (n *Node) listen() (err error) {
 	o, w := n.options, &n.wire
 	if o.Offline {
+		return nil
+	}
+	if w.cluster = n.home.cluster; w.cluster != nil {
 		return nil
 	}
 	former, err := url.Parse(n.home.formerURL)
@@ -68,16 +74,23 @@ func startServer(o embedded.Options, former *url.URL) (*embedded.Server, error) 
 }
 
 func (n *Node) serve() (err error) {
-	if w, o := &n.wire, n.options; w.mount != nil {
-		w.gateway, err = nats.Serve(w.mount.Conn(), host{n}, nats.Options{
-			Namespace: o.Namespace, LastSeq: n.held.durableSeq(), Logger: n.logger, Interest: w.mount.Interest,
-			PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst,
-		})
+	w, o := &n.wire, n.options
+	options := nats.Options{Namespace: o.Namespace, LastSeq: n.held.durableSeq(), Logger: n.logger, PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst}
+	switch {
+	case w.mount != nil:
+		options.Interest = w.mount.Interest
+		w.gateway, err = nats.Serve(w.mount.Conn(), host{n}, options)
+	case w.cluster != nil:
+		options.Interest = w.cluster.Interest
+		w.gateway, err = nats.Serve(w.cluster.Conn(), host{n}, options)
 	}
 	return err
 }
 
 func (w *wire) publish(b block.Block) {
+	if w.cluster != nil {
+		w.cluster.Publishing(b)
+	}
 	if w.gateway != nil {
 		w.gateway.Publish(b)
 	}

@@ -1,0 +1,60 @@
+package reprise
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/reprise/reprise/eventlog/jetstream"
+	"github.com/reprise/reprise/lifecycle"
+)
+
+// Cluster says where a NATS cluster is. Only its URL is needed.
+type Cluster = jetstream.Cluster
+
+// ErrDeposed is wrapped by the error of a host on a cluster whose place a standby has taken.
+var ErrDeposed = jetstream.ErrDeposed
+
+// joinCluster stands by until this node is the host. The folder is then as if
+// the last host had run in it, and the node starts as any other does.
+func (f *folder) joinCluster(ctx context.Context, game *lifecycle.Game, o *Options) (err error) {
+	f.cluster, err = jetstream.Lead(ctx, f.dir, jetstream.Options{
+		Cluster: o.Cluster, Namespace: o.Namespace, Game: game.Name,
+		NoSync: o.NoSync, Retention: o.Retention, Logger: o.Logger,
+		StandingBy: func() error { return f.announce(standbyFile, o.Cluster.URL) },
+	})
+	if err != nil || !f.cluster.StoodBy() {
+		return err
+	}
+	o.Logger.Info("taking over as the host")
+	if o.New || o.Load != "" {
+		o.Logger.Warn("a standby goes on with its host's game, and neither begins a new one nor loads a slot")
+		o.New, o.Load = false, ""
+	}
+	return nil
+}
+
+// stopIfDeposed makes a host stop when its term ends, even if it has nothing to write.
+func (n *Node) stopIfDeposed() {
+	if n.home.cluster == nil {
+		return
+	}
+	term := n.home.cluster.Term()
+	n.wg.Go(func() {
+		select {
+		case <-term.Done():
+			n.stop(context.Cause(term))
+		case <-n.ctx.Done():
+		}
+	})
+}
+
+// Pull copies every session and save of a game on a cluster into a data folder
+// in which no node is running. Any node can then start from that folder.
+func Pull(ctx context.Context, from jetstream.Source, dir string) error {
+	home, err := claimFolder(dir)
+	if err != nil {
+		return err
+	}
+	defer home.release()
+	return jetstream.PullAll(ctx, from, dir, slog.Default())
+}

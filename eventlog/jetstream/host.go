@@ -1,0 +1,195 @@
+package jetstream
+
+import (
+	"context"
+	"errors"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+
+	natsgo "github.com/nats-io/nats.go"
+	js "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/block"
+)
+
+// Host is a node's term as the host of a game on a cluster.
+type Host struct {
+	space    *space
+	lease    *lease
+	writer   *writer
+	saves    *Saves
+	conn     *natsgo.Conn
+	audience audience
+	stoodBy  bool
+
+	fenced chan struct{}   // closed once there is a writer
+	alive  context.Context // its cause says why the term is over
+	end    context.CancelCauseFunc
+	keeper sync.WaitGroup
+	chores sync.WaitGroup
+}
+
+var errResigned = errors.New("the node has stopped being the host")
+
+// newHost starts to renew a lease that was just claimed.
+func newHost(s *space, l *lease, shelf *shelf) *Host {
+	h := &Host{space: s, lease: l, stoodBy: l.outlived, fenced: make(chan struct{})}
+	h.saves = &Saves{host: h, shelf: shelf}
+	h.alive, h.end = context.WithCancelCause(context.Background())
+	l.change(func() { l.doubted = 0 })
+	h.keeper.Go(func() { h.end(l.keep(h.alive, &h.chores, h.stillFenced)) })
+	return h
+}
+
+func (h *Host) fence(ctx context.Context) (err error) {
+	if h.writer, err = fence(ctx, h.space, h.lease.id, func() bool { held, _ := h.lease.held(); return held }); err == nil {
+		close(h.fenced)
+	}
+	return err
+}
+
+// stillFenced proves, by writing, that no other host has come and gone.
+func (h *Host) stillFenced() bool {
+	select {
+	case <-h.fenced:
+	case <-h.alive.Done():
+		return false
+	}
+	err := h.writer.note(h.alive, kindFence, nil)
+	if err != nil {
+		h.end(err)
+	}
+	return err == nil
+}
+
+// begin uploads the saves that only the folder has, and connects to the game's clients.
+func (h *Host) begin(all servers, inherited catalog) (err error) {
+	h.saves.catalog = inherited
+	if err := h.saves.publish(false); err != nil {
+		return err
+	}
+	h.chores.Go(func() { h.saves.sweep(inherited) })
+	h.conn, err = all.connect("host", natsgo.SetCustomDialer(gagDialer{h}),
+		// What clients sent meanwhile is lost. This makes them look, and send it again.
+		natsgo.ReconnectHandler(func(conn *natsgo.Conn) { _ = conn.Publish(h.space.subjects.Started(), nil) }))
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(h.alive, h.conn.Close)
+	h.audience.tracer, err = newTracer(h.conn)
+	return err
+}
+
+// write runs a write to the stream once the lease is held. If the stream does not take it, the term is over.
+func (h *Host) write(do func() error) error {
+	if err := h.lease.await(h.alive); err != nil {
+		return err
+	}
+	err := do()
+	if err != nil && !errors.Is(err, errTooLong) {
+		h.end(err)
+	}
+	return err
+}
+
+// Append implements [eventlog.Replica]. It returns once most replicas have the
+// commit, and waits while the cluster elects a leader.
+func (h *Host) Append(c eventlog.Commit) error {
+	return h.write(func() error { return h.writer.commit(h.alive, c) })
+}
+
+// Saves returns the game's store.
+func (h *Host) Saves() *Saves { return h.saves }
+
+// Conn returns the connection to serve the game on. It sends nothing while the
+// lease is in doubt, and closes when the term ends: so a host that was frozen
+// does not answer, not even with a refusal, what is meant for its successor.
+func (h *Host) Conn() *natsgo.Conn { return h.conn }
+
+// Publishing says which block the next calls of [Host.Interest] are for.
+func (h *Host) Publishing(b block.Block) { h.audience.expect(b) }
+
+// Interest returns false if nobody on the cluster subscribes to a subject of the
+// game. It asks the server only for a block large enough to be worth it.
+func (h *Host) Interest(subject string) bool {
+	topic, ours := strings.CutPrefix(subject, h.space.subjects.Game())
+	if ours {
+		subject = h.space.subjects.Out() + topic
+	}
+	return h.audience.hears(subject)
+}
+
+// StoodBy reports whether the node took over from a host that it had seen alive.
+func (h *Host) StoodBy() bool { return h.stoodBy }
+
+// Term ends when the node is no longer the host. Its cause says why.
+func (h *Host) Term() context.Context { return h.alive }
+
+// Prune removes from the stream the sessions before the oldest that the folder still has.
+func (h *Host) Prune() error {
+	local, err := h.saves.shelf.folder.sessions()
+	if err != nil {
+		return err
+	}
+	state, err := fetch(h.alive, h.space.state)
+	if err != nil {
+		return err
+	}
+	sessions := sessionsIn(state)
+	first := slices.IndexFunc(sessions, func(session string) bool { return slices.Contains(local, session) })
+	if first <= 0 {
+		return nil
+	}
+	start, err := h.space.startOf(h.alive, sessions[first])
+	if err != nil {
+		return err
+	}
+	// The latest catalog may be among what goes.
+	if err := h.saves.use(func() error { return h.saves.publish(true) }); err != nil {
+		return err
+	}
+	return persist(h.alive, func(ctx context.Context) error { return h.space.stream.Purge(ctx, js.WithPurgeSequence(start)) })
+}
+
+// Close ends the term, and lets a standby take over at once.
+func (h *Host) Close() {
+	h.resign()
+	h.lease.api.Conn().Close()
+	h.space.close()
+}
+
+func (h *Host) resign() {
+	h.end(errResigned)
+	if h.conn != nil {
+		h.conn.Close()
+	}
+	h.keeper.Wait()
+	h.chores.Wait()
+	h.lease.release()
+}
+
+// gagDialer makes connections that write only while the host holds its lease.
+type gagDialer struct{ host *Host }
+
+func (d gagDialer) Dial(network, address string) (net.Conn, error) {
+	conn, err := net.DialTimeout(network, address, requestTimeout)
+	if err != nil {
+		return nil, err
+	}
+	return gagged{conn, d.host}, nil
+}
+
+type gagged struct {
+	net.Conn
+	host *Host
+}
+
+func (g gagged) Write(data []byte) (int, error) {
+	if err := g.host.lease.await(g.host.alive); err != nil {
+		return 0, err
+	}
+	return g.Conn.Write(data)
+}

@@ -1,0 +1,76 @@
+// Package jetstream keeps a game's log and saves on a NATS cluster, so that a
+// standby can take over from its host. Games use it through reprise.Options.
+//
+// Every node has a data folder of its own. [Lead] copies the cluster's log and
+// saves into it for as long as another node is the host, and returns a [Host]
+// once it is this node's turn. [Pull] makes such a copy for the tools.
+//
+// Two things decide who the host is. A lease picks one (lease.go), and rests on
+// clocks. The fence makes that safe (writer.go), and does not: every write to
+// the stream names the record that it must follow, so the first write of a new
+// host fails all later ones of the old.
+//
+// docs/deployment.md describes the set-up.
+package jetstream
+
+import (
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/eventlog"
+)
+
+const (
+	// DefaultLease is how long a host may be silent before a standby takes over.
+	DefaultLease = 1500 * time.Millisecond
+	minLease     = 500 * time.Millisecond
+
+	// patience is how long the cluster may be out of order before a host stops,
+	// or a node or tool fails to start. A standby waits without end.
+	patience = time.Minute
+	// requestTimeout bounds one request, which is then tried again.
+	requestTimeout = 2 * time.Second
+	// retryPause lies between two tries, and between a standby's looks at the cluster.
+	retryPause = 50 * time.Millisecond
+)
+
+// ErrDeposed is wrapped by the errors of a host whose place another node has taken.
+var ErrDeposed = errors.New("another node has taken over as the host")
+
+// Cluster says where a NATS cluster is, and how to use it.
+type Cluster struct {
+	// URL lists its servers, with commas between them: nats://USER:PASSWORD@HOST:PORT.
+	URL string
+	// Monitors lists their monitoring addresses, such as http://HOST:8222. Only
+	// there does a server tell whether it syncs every write.
+	Monitors []string
+
+	// Replicas and Lease take effect when a namespace is first used. The
+	// defaults are 3, or 1 on a lone server, and [DefaultLease].
+	Replicas int
+	Lease    time.Duration
+}
+
+// Options say which game a node runs on a cluster.
+type Options struct {
+	Cluster
+	Namespace string
+	Game      string // a namespace belongs to the first game that uses it
+
+	// NoSync accepts servers that acknowledge a write before it is on their disks.
+	NoSync bool
+	// Retention removes old logs from a standby's folder.
+	Retention eventlog.Retention
+	// StandingBy, if set, is called once the node has caught up with another that is the host.
+	StandingBy func() error
+	// Logger must not be nil. It never gets a credential.
+	Logger *slog.Logger
+}
+
+// Config returns the lines that each server's configuration file needs, to carry
+// the games in the given namespaces.
+func Config(games ...nats.Subjects) string {
+	return nats.MappingsConfig(games...) + "jetstream {\n  sync_interval: always\n}\n"
+}

@@ -1,0 +1,187 @@
+package jetstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"sync"
+	"time"
+
+	js "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/reprise/reprise/state"
+)
+
+// transferTimeout bounds the way of one save file to or from the object store.
+const transferTimeout = time.Minute
+
+// Saves is the host's store of slots, for a lifecycle.Store. It is that of the
+// data folder, except that a change returns only once the cluster has it too.
+type Saves struct {
+	host  *Host
+	shelf *shelf
+
+	mu      sync.Mutex
+	catalog catalog
+	objects int  // how many names this host has used
+	ahead   bool // the folder has a change that the cluster did not take
+}
+
+// Read returns a slot.
+func (s *Saves) Read(slot string) (read *state.Slot, err error) {
+	err = s.use(func() (err error) { read, err = s.shelf.store.Read(slot); return err })
+	return read, err
+}
+
+// List describes every slot.
+func (s *Saves) List() (metas []state.Meta, err error) {
+	err = s.use(func() (err error) { metas, err = s.shelf.store.List(); return err })
+	return metas, err
+}
+
+// ReadProfile returns the records that belong to no slot.
+func (s *Saves) ReadProfile() (records []state.Record, err error) {
+	err = s.use(func() (err error) { records, err = s.shelf.store.ReadProfile(); return err })
+	return records, err
+}
+
+// Write saves a slot, and keeps that many older ones.
+func (s *Saves) Write(slot *state.Slot, keep int) error {
+	return s.change(s.shelf.store.Path(slot.Meta.Slot), func() error { return s.shelf.store.Write(slot, keep) })
+}
+
+// WriteProfile replaces the profile.
+func (s *Saves) WriteProfile(records []state.Record) error {
+	return s.change(s.shelf.store.Profile().Path(), func() error { return s.shelf.store.WriteProfile(records) })
+}
+
+// Delete removes a slot.
+func (s *Saves) Delete(slot string) error {
+	return s.change(s.shelf.store.Path(slot), func() error { return s.shelf.store.Delete(slot) })
+}
+
+// use first takes back a change that failed.
+func (s *Saves) use(do func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ahead {
+		local, err := s.shelf.digests()
+		if err == nil {
+			s.shelf.folder.tie.Saves = local // so that none counts as somebody's own
+			err = s.shelf.restore(s.host.alive, s.catalog)
+		}
+		if err != nil {
+			return err
+		}
+		s.ahead = false
+	}
+	return do()
+}
+
+func (s *Saves) change(path string, do func() error) error {
+	return s.use(func() error {
+		if err := s.host.lease.await(s.host.alive); err != nil {
+			return err
+		}
+		delete(s.shelf.seen, path) // a file's time is too coarse to show a change
+		if err := do(); err != nil {
+			return err
+		}
+		err := s.publish(false)
+		s.ahead = err != nil
+		return err
+	})
+}
+
+// publish uploads the files that have changed, and then the catalog if that has, or always.
+func (s *Saves) publish(always bool) error {
+	local, err := s.shelf.digests()
+	if err != nil {
+		return err
+	}
+	next, stored, unused := catalog{}, map[string]object{}, map[string]bool{}
+	for _, o := range s.catalog {
+		stored[o.Digest], unused[o.Name] = o, true
+	}
+	for file, digest := range local {
+		o, ok := stored[digest]
+		if !ok {
+			if o.Name, err = s.upload(file); err != nil {
+				return fmt.Errorf("copy %s to the cluster: %w", file, err)
+			}
+			o.Digest = digest
+		}
+		next[file] = o
+		delete(unused, o.Name)
+	}
+	if always || !maps.Equal(next, s.catalog) {
+		data, err := json.Marshal(next)
+		if err == nil {
+			err = s.host.write(func() error { return s.host.writer.note(s.host.alive, kindSaves, data) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	s.catalog = next
+	s.host.chores.Go(func() { s.remove(unused) })
+	if err := s.shelf.noteMatched(local); err != nil {
+		s.shelf.logger.Warn("could not note which saves the cluster has", "error", err)
+	}
+	return nil
+}
+
+func (s *Saves) upload(file string) (name string, err error) {
+	err = persist(s.host.alive, func(context.Context) error {
+		content, err := os.Open(s.shelf.path(file))
+		if err != nil {
+			return final{err}
+		}
+		defer content.Close()
+		info, err := content.Stat()
+		if err != nil {
+			return final{err}
+		}
+		// A try that a server's death has cut short ends soon, and a large one has time.
+		ctx, cancel := context.WithTimeout(s.host.alive, min(requestTimeout*time.Duration(1+info.Size()>>20), transferTimeout))
+		defer cancel()
+		s.objects++
+		name = fmt.Sprintf("%d-%d", s.host.writer.term, s.objects)
+		_, err = s.shelf.space.objects.Put(ctx, js.ObjectMeta{Name: name}, content)
+		return err
+	})
+	return name, err
+}
+
+// sweep removes what earlier hosts uploaded and no catalog names any more. They
+// are fenced, so no later one will. What a later host has uploaded is left alone.
+func (s *Saves) sweep(inherited catalog) {
+	ctx, cancel := context.WithTimeout(s.host.alive, transferTimeout)
+	defer cancel()
+	objects, _ := s.shelf.space.objects.List(ctx) // the next host tries again
+	unused := map[string]bool{}
+	for _, o := range objects {
+		var term uint64
+		if _, err := fmt.Sscanf(o.Name, "%d-", &term); err == nil && term < s.host.writer.term {
+			unused[o.Name] = true
+		}
+	}
+	for _, o := range inherited {
+		delete(unused, o.Name)
+	}
+	s.remove(unused)
+}
+
+func (s *Saves) remove(names map[string]bool) {
+	for name := range names {
+		ctx, cancel := context.WithTimeout(s.host.alive, requestTimeout)
+		err := s.shelf.space.removeObject(ctx, name)
+		cancel()
+		if err != nil && !errors.Is(err, js.ErrObjectNotFound) {
+			return // the next host sweeps them up
+		}
+	}
+}

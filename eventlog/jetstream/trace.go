@@ -1,0 +1,105 @@
+package jetstream
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"time"
+
+	natsgo "github.com/nats-io/nats.go"
+
+	"github.com/reprise/reprise/internal/block"
+)
+
+// tracer asks a server where a message would go, without sending it to anybody.
+// It serves one goroutine.
+type tracer struct {
+	conn    *natsgo.Conn
+	inbox   string
+	reports *natsgo.Subscription
+	count   int
+}
+
+// trace is a server's report of a message's way through it.
+type trace struct{ Events []traceEvent }
+
+type traceEvent struct {
+	Type  string // "in" for its arrival, "sm" for a mapping, and others for where it went
+	Kind  int    // of the connection that it arrived on; 0 is a client's
+	To    string
+	Error string
+}
+
+func newTracer(conn *natsgo.Conn) (*tracer, error) {
+	t := &tracer{conn: conn, inbox: conn.NewInbox() + "."}
+	var err error
+	t.reports, err = conn.SubscribeSync(t.inbox + "*")
+	return t, err
+}
+
+func (t *tracer) trace(subject string) (report trace, err error) {
+	t.count++
+	inbox := t.inbox + strconv.Itoa(t.count)
+	err = t.conn.PublishMsg(&natsgo.Msg{Subject: subject, Header: natsgo.Header{"Nats-Trace-Dest": {inbox}, "Nats-Trace-Only": {"true"}}})
+	for err == nil {
+		var msg *natsgo.Msg
+		if msg, err = t.reports.NextMsg(requestTimeout); err == nil && msg.Subject == inbox {
+			return report, json.Unmarshal(msg.Data, &report)
+		}
+	}
+	return report, err
+}
+
+func (t trace) mappedTo() string {
+	for _, e := range t.Events {
+		if e.Type == "sm" {
+			return e.To
+		}
+	}
+	return ""
+}
+
+// unheard reports whether the message got to the first server, and no further.
+func (t trace) unheard() bool {
+	return len(t.Events) > 0 && !slices.ContainsFunc(t.Events, func(e traceEvent) bool {
+		return e.Type != "in" && e.Type != "sm" || e.Kind != 0 || e.Error != ""
+	})
+}
+
+const (
+	// traceCost is about how many publications cost as much as one trace.
+	traceCost = 128
+	// heardFor is how long a subject that had a subscriber is published without asking again.
+	heardFor = time.Second
+	// maxHeard bounds the memory of such subjects. Past it, that starts afresh.
+	maxHeard = 1 << 14
+)
+
+// audience finds the subjects that nobody subscribes to. Only "nobody" must be
+// right, so that answer is never kept, and in doubt the answer is "somebody".
+type audience struct {
+	tracer *tracer
+	budget uint64 // of traces, for this block
+	heard  map[string]time.Time
+	rest   time.Time // no trace until then, since the last one failed
+}
+
+func (a *audience) expect(b block.Block) { a.budget = (b.Last - b.First + 1) / traceCost }
+
+func (a *audience) hears(subject string) bool {
+	if a.budget == 0 || time.Since(a.heard[subject]) < heardFor || time.Now().Before(a.rest) {
+		return true
+	}
+	a.budget--
+	report, err := a.tracer.trace(subject)
+	if err != nil {
+		a.rest = time.Now().Add(patience)
+	} else if report.unheard() {
+		return false
+	}
+	if a.heard == nil || len(a.heard) == maxHeard {
+		a.heard = map[string]time.Time{}
+	}
+	a.heard[subject] = time.Now()
+	return true
+}
