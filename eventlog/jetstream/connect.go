@@ -21,12 +21,17 @@ type servers []*url.URL
 // parseServers checks every URL in a list, so that no later error quotes a password.
 func parseServers(list string) (servers, error) {
 	var all servers
-	for address := range strings.SplitSeq(list, ",") {
-		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+	for entry := range strings.SplitSeq(list, ",") {
+		address := strings.TrimSpace(entry)
+		if !strings.Contains(address, "://") {
 			address = "nats://" + address
 		}
 		u, err := url.Parse(address)
 		if err != nil || u.Hostname() == "" || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
+			return nil, errBadURL
+		}
+		// The start of a password with a comma in it would pass for a server's name.
+		if u.User != nil && !strings.Contains(entry, "://") && len(all) > 0 && all[len(all)-1].User == nil {
 			return nil, errBadURL
 		}
 		all = append(all, u)
