@@ -167,7 +167,6 @@ func (g *Guest) sendDue() {
 		return
 	}
 	for in, due := g.machine.Due(g.clock.now()); due; in, due = g.machine.Due(g.clock.now()) {
-		in.Cause = g.machine.Seq()
 		g.post.add(in)
 	}
 	g.clock.wakeAt(g.machine.NextDue())

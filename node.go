@@ -13,7 +13,6 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/lifecycle"
-	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )
 
@@ -24,7 +23,7 @@ type Node struct {
 	options Options
 	logger  *slog.Logger
 	home    *folder
-	store   *savestore.Store
+	store   lifecycle.Store
 	log     *eventlog.Writer
 	wire    wire
 

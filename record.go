@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/state"
 )
 
 // Captures are paid for from a budget, so that short and turn-based sessions
@@ -11,6 +12,7 @@ import (
 const (
 	firstBudget     = 8 << 20   // bytes of encoded state
 	budgetPerSecond = 128 << 10 // after that
+	unchangedShare  = 8
 
 	keyframeRetry = 10 * time.Second // after one that could not be encoded
 )
@@ -39,15 +41,28 @@ func (b *budget) spend(now time.Duration, size int) bool {
 	return true
 }
 
+// settle corrects a payment once the capture's true size is known. State that
+// turned out unchanged was encoded but is not logged, so it costs a share.
+func (b *budget) settle(paid int, capture []state.Record) {
+	logged := 0
+	for i := range capture {
+		logged += len(capture[i].State)
+	}
+	b.bytes += float64(paid - logged - max(paid-logged, 0)/unchangedShare)
+}
+
 func (n *Node) capture(step *bus.Step) {
-	if !n.budget.spend(step.Time, n.machine.CaptureSize()) {
+	size := n.machine.CaptureSize()
+	if !n.budget.spend(step.Time, size) {
 		return
 	}
 	var err error
 	if step.Capture, err = n.machine.Capture(); err != nil {
 		n.warn("could not capture the game's state, so it cannot be saved either", "error", err)
+		return
 	}
-	step.Captured = err == nil
+	step.Captured = true
+	n.budget.settle(size, step.Capture)
 }
 
 func (n *Node) keyframe() {

@@ -283,15 +283,23 @@ func (m *Machine) hearEvent(r *route) error {
 		}
 	case event.Topic == alarm.Topic():
 		return nil
-	case event.Source == m.core.Guest.Source && len(event.Blob) > 0 && !isReserved(event.Topic):
+	case event.Source == m.core.Guest.Source && isGuestTimer(event):
 		t := m.timerOf(event)
 		if t == nil {
 			return nil // it was cancelled on its way
+		}
+		if t.At > m.clockOf(t.Real) {
+			m.timers.add(t) // a pause or a load has overtaken it
+			return nil
 		}
 		m.fire(t)
 	}
 	m.deliverEvent(0, r, nil)
 	return nil
+}
+
+func isGuestTimer(in *bus.Message) bool {
+	return in.Kind == bus.KindEvent && len(in.Blob) > 0 && !isReserved(in.Topic)
 }
 
 // serve handles a command or query that the host has left to this guest.

@@ -198,6 +198,7 @@ func (m *Machine) checkEpoch(in *bus.Message) *bus.Error {
 	switch {
 	case !m.hasGuest(name):
 		return bus.ErrForbidden.Withf("the guest %q has not joined", name)
+	case isGuestTimer(in): // the guest itself knows whether it still has it
 	case in.Cause < m.core.Processes[name].Epoch:
 		return bus.ErrRefused.Withf("%s was raised before the game was loaded", in.Topic)
 	}
