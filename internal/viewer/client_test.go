@@ -86,14 +86,23 @@ func ask[T any](c client, route string, params ...any) (answer T) {
 	return answer
 }
 
+// eventually polls until done returns true, or patience runs out.
+func eventually(done func() bool) bool {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(15 * time.Millisecond) {
+		if done() {
+			return true
+		}
+	}
+	return false
+}
+
 // timeline waits until the summary has caught up with the log.
-func (c client) timeline(params ...any) timelineAnswer {
+func (c client) timeline(params ...any) (answer timelineAnswer) {
 	c.t.Helper()
 	last := ask[sessionAnswer](c, "session", params...).LastSeq
-	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
-		if answer := ask[timelineAnswer](c, "timeline", params...); answer.Read.Seq == last || answer.Trouble != "" {
-			return answer
-		}
-		require.True(c.t, time.Now().Before(deadline), "the summary does not finish")
-	}
+	require.True(c.t, eventually(func() bool {
+		answer = ask[timelineAnswer](c, "timeline", params...)
+		return answer.Read.Seq == last || answer.Trouble != ""
+	}))
+	return answer
 }

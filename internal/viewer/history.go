@@ -9,12 +9,11 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-const (
-	// maxEdits is how many changes are listed: those nearest to the cursor.
-	maxEdits = 400
-	// historyChunk is the fewest messages between two reports of progress.
-	historyChunk = 200_000
-)
+// maxEdits is how many changes are listed: those nearest to the cursor.
+const maxEdits = 400
+
+// historyChunk is the fewest messages between two reports of progress. Tests lower it.
+var historyChunk uint64 = 50_000
 
 type historyAnswer struct {
 	Type   string `json:"type"`

@@ -3,12 +3,15 @@ package viewer
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -124,6 +127,18 @@ func TestPageLinksKeepThePlace(t *testing.T) {
 	again.at(seq + 1)
 }
 
+func TestPageFindsADistantEffect(t *testing.T) {
+	r := record(t)
+	asked := r.deposit(1, "")
+	for range nearby {
+		r.deposit(1, "")
+	}
+	distant := r.step(bus.Message{Topic: explode.Topic(), Source: bus.GuestPrefix + "thief", Cause: asked})
+	p := openTab(t, fmt.Sprintf("%s#seq=%d", serve(t, nil, r.seal()).url, asked))
+	p.click(".node", "vault.explode")
+	p.at(distant)
+}
+
 func TestPageMarksSparseCaptures(t *testing.T) {
 	r := record(t)
 	captured := r.deposit(1, "")
@@ -137,6 +152,30 @@ func TestPageMarksSparseCaptures(t *testing.T) {
 	p.do(chromedp.Navigate(fmt.Sprintf("%s#seq=%d", serve(t, bank(0), dir).url, seq)))
 	p.shows("#exactness", "exact")
 	p.has("account", ".Balance", "11")
+}
+
+func TestPageShowsTheRecordedStateWhileAReplayIsSlow(t *testing.T) {
+	r := record(t)
+	r.deposit(1, "")
+	r.sparse = true
+	seq := r.deposit(10, "done")
+	r.deposit(100, "")
+	slow, gate := bank(0), make(chan struct{})
+	release, picture := sync.OnceFunc(func() { close(gate) }), slow.Picture
+	defer release()
+	slow.Picture = func(ctx *lifecycle.Context) string {
+		<-gate
+		return picture(ctx)
+	}
+	url := fmt.Sprintf("%s#seq=%d", serve(t, slow, r.seal()).url, seq)
+	p := openBusyTab(t, url)
+
+	require.True(t, eventually(func() bool { return strings.HasSuffix(p.texts("#exactness")[0], "replaying…") }))
+	assert.Equal(t, []string{"1"}, p.texts(valueOf("account", ".Balance")))
+	release()
+	p.shows("#picture", "done")
+	p.has("account", ".Balance", "11")
+	assert.Equal(t, []string{"exact"}, p.texts("#exactness"))
 }
 
 func TestPageJumpsToTheFirstDivergence(t *testing.T) {

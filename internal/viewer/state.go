@@ -34,7 +34,8 @@ type stateAnswer struct {
 }
 
 // state shows the components just after a step. They come from the game's code
-// where that does what was recorded, and otherwise from the log's captures.
+// where that does what was recorded, and otherwise, or if the page cannot wait,
+// from the log's captures.
 func (s *session) state(r *request) error {
 	ctx, seq := r.Context(), r.seq("seq")
 	step, err := s.log.Step(seq)
@@ -42,13 +43,17 @@ func (s *session) state(r *request) error {
 		return err
 	}
 	answer := stateAnswer{Input: step.Input().Seq}
-	now, err := s.replayed(ctx, seq, &answer)
-	if d, diverged := errors.AsType[*replay.Divergence](err); diverged {
-		answer.Trouble = fmt.Sprintf("This build diverges at seq %d, so this is the state as it was recorded.", d.Seq)
-	} else if err != nil && !errors.Is(err, errNoCode) {
-		return err
+	var now *replay.State
+	if s.game != nil && !r.flag("recorded") {
+		now, err = s.replayed(ctx, seq, &answer)
+		if d, diverged := errors.AsType[*replay.Divergence](err); diverged {
+			answer.Trouble = fmt.Sprintf("This build diverges at seq %d, so this is the state as it was recorded.", d.Seq)
+		} else if err != nil {
+			return err
+		}
+		answer.Replayed = err == nil
 	}
-	if answer.Replayed = err == nil; !answer.Replayed {
+	if !answer.Replayed {
 		if now, err = s.log.StateAt(ctx, seq); err != nil {
 			return err
 		}

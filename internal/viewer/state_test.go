@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -186,6 +187,33 @@ func TestALongHistoryListsTheChangesNearTheCursor(t *testing.T) {
 	zoomed := ask[historyAnswer](c, "history", "id", accountID, "field", ".Balance", "from", 10.5, "to", 12.5)
 	assert.Equal(t, []point{{float64(seqs[10]), 0, 10}, {float64(seqs[10]), 11, 11}, {float64(seqs[11]), 12, 12}}, zoomed.Points)
 	assert.Empty(t, ask[historyAnswer](c, "history", "id", accountID, "field", ".Note").Points)
+}
+
+func TestALongHistoryIsReadBeforeItIsReplayed(t *testing.T) {
+	defer func(usual uint64) { historyChunk = usual }(historyChunk)
+	historyChunk = 20
+	r := record(t)
+	for i := range 100 {
+		r.sparse = i%10 != 9
+		if r.deposit(1, ""); i%25 == 0 {
+			require.NoError(t, r.log.Keyframe(r.keyframe()))
+		}
+	}
+	c := serve(t, bank(0), r.seal())
+
+	_, body := c.fetch(c.route("history", "id", accountID, "field", ".Balance"))
+	var answers []historyAnswer
+	for line := range strings.Lines(string(body)) {
+		answer, err := decode[historyAnswer](line)
+		require.NoError(t, err)
+		answers = append(answers, answer)
+	}
+	recorded, replayed := answers[slices.IndexFunc(answers, func(h historyAnswer) bool { return h.Replaying })], answers[len(answers)-1]
+	assert.Len(t, recorded.Edits, 1+10+4, "the boot, the captures and the keyframes")
+	require.Len(t, replayed.Edits, 101)
+	for i, e := range replayed.Edits {
+		assert.True(t, e.Exact && e.To == strconv.Itoa(i), "%+v", e)
+	}
 }
 
 func TestAThinnedPlotKeepsItsExtremes(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
@@ -66,6 +65,14 @@ type tab struct {
 
 func openTab(t *testing.T, url string) tab {
 	t.Helper()
+	p := openBusyTab(t, url)
+	p.shows("#facts", "message")
+	return p
+}
+
+// openBusyTab does not wait for the page to come to rest.
+func openBusyTab(t *testing.T, url string) tab {
+	t.Helper()
 	ctx, closeTab := chromedp.NewContext(needBrowser(t))
 	console := chromedp.Console(ctx)
 	var listening sync.WaitGroup
@@ -82,7 +89,6 @@ func openTab(t *testing.T, url string) tab {
 	})
 	p := tab{t, ctx}
 	p.do(chromedp.Navigate(url))
-	p.shows("#facts", "message")
 	return p
 }
 
@@ -109,12 +115,7 @@ func eval[T any](p tab, expression string, args ...any) T {
 // await waits until the page is at rest and done returns true.
 func (p tab) await(done func() bool) bool {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if done() && p.count(`[aria-busy="true"]`) == 0 {
-			return true
-		}
-	}
-	return false
+	return eventually(func() bool { return p.count(`[aria-busy="true"]`) == 0 && done() })
 }
 
 func (p tab) texts(selector string) []string {
@@ -127,12 +128,10 @@ func (p tab) count(selector string) int { return len(p.texts(selector)) }
 // shows waits until what a selector finds contains a text.
 func (p tab) shows(selector, want string) {
 	p.t.Helper()
-	var got string
-	p.await(func() bool {
-		got = strings.Join(p.texts(selector), "\n")
-		return strings.Contains(got, want)
-	})
-	require.Contains(p.t, got, want, selector)
+	text := func() string { return strings.Join(p.texts(selector), "\n") }
+	if !p.await(func() bool { return strings.Contains(text(), want) }) {
+		p.t.Fatalf("%s does not come to rest on %q, but shows %q", selector, want, text())
+	}
 }
 
 // at waits until a seq is chosen, in the list and beside it.
@@ -162,7 +161,6 @@ func (p tab) find(selector, text string) box {
 
 func (p tab) click(selector, text string) {
 	p.t.Helper()
-	p.find(selector, text) // once the page is at rest, its place is final
 	b := p.find(selector, text)
 	p.do(chromedp.MouseClickXY(b.X+b.Width/2, b.Y+b.Height/2))
 }

@@ -4,11 +4,16 @@ import (
 	"fmt"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
 
-// maxEffects is how many effects of a message the page lists.
-const maxEffects = 300
+const (
+	// maxEffects is how many effects of a message the page lists.
+	maxEffects = 300
+	// nearby is how many seqs are searched for effects while the cursor moves.
+	nearby = 500
+)
 
 type whyAnswer struct {
 	Message     detail   `json:"message"`
@@ -37,7 +42,13 @@ type effect struct {
 
 // why shows one message in full, with its causes and effects.
 func (s *session) why(r *request) error {
-	chain, err := s.log.Why(r.Context(), r.seq("seq"))
+	var chain *replay.Chain
+	var err error
+	if r.flag("nearby") {
+		chain, err = s.log.WhyNearby(r.Context(), r.seq("seq"), nearby)
+	} else {
+		chain, err = s.log.Why(r.Context(), r.seq("seq"))
+	}
 	if err != nil {
 		return err
 	}

@@ -135,7 +135,9 @@ export async function request(route, params, signal) {
  * @returns {Promise<Answers[Route]>}
  */
 export async function get(route, params, signal) {
-  return (await request(route, params, signal)).json();
+  const answer = await (await request(route, params, signal)).json();
+  signal?.throwIfAborted();
+  return answer;
 }
 
 /**
@@ -154,6 +156,7 @@ export async function* stream(route, params, signal) {
     const lines = (rest + chunk).split("\n");
     rest = lines.pop() ?? "";
     for (const line of lines) {
+      signal.throwIfAborted();
       const answer = JSON.parse(line);
       if (answer.failed) throw new Error(answer.failed);
       yield answer;

@@ -6,7 +6,7 @@ import { byId, fill, h, svg, visible } from "./dom.js";
 import { clock, count, digits } from "./format.js";
 import { hue } from "./labels.js";
 import { go, place } from "./place.js";
-import { session } from "./session.js";
+import { hasMessages, session } from "./session.js";
 
 /** @typedef {import("./api.js").Timeline} Timeline */
 /** @typedef {import("./api.js").Mark} Mark */
@@ -47,7 +47,7 @@ export function drawChart(timeline) {
   const marks = (timeline?.marks ?? []).filter((m) => along(m) <= range.to && endOf(m) >= range.from);
   const room = byId("track").clientWidth / tickSpacing;
   const ruler = ticks(range, room).filter(({ at }) => range.to - at > (range.to - range.from) / room / 2);
-  fill(byId("ticks"), ruler.map(({ at, label }) => put(h("span", "", label), at)));
+  fill(byId("ticks"), hasMessages() && ruler.map(({ at, label }) => put(h("span", "", label), at)));
   fill(byId("marks"), marks.map(drawMark));
   if (!timeline) return void byId("lanes").querySelectorAll("path").forEach((path) => path.remove());
   fill(byId("lanes"), lanes.map((lane) => drawLane(timeline, lane)));

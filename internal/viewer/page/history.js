@@ -30,6 +30,8 @@ let again = 0;
 /** Whether the whole history is too long to plot in full. It is then read for the shown range only. */
 let long = false;
 
+/** Whether the history that is shown reaches to the end. */
+const complete = () => history !== null && (history.replaying || history.progress === 1);
 const narrowed = () => long && place.to > place.from;
 
 /** @param {boolean} [quietly] whether what is shown stays until the whole answer is there */
@@ -79,10 +81,10 @@ function show(fresh) {
   const same = fresh && history && JSON.stringify(fresh.edits) === JSON.stringify(history.edits) && fresh.edits.length > 0;
   history = fresh;
   fill(byId("history-field"), `${fresh?.type ?? ""} `, h("span", "dim", shortId(place.id)), ` ${place.field}`);
-  showPlot(fresh?.points ?? []);
+  showPlot(fresh?.points ?? [], complete());
   if (!fresh || fresh.progress < 1) fill(byId("history-count"), `${fresh?.replaying ? "Replaying" : "Reading"}… ${percent(fresh?.progress ?? 0)}`);
   else fill(byId("history-count"), count(fresh.before + fresh.edits.length + fresh.after, "change"), narrowed() && " in the shown range", fresh.before + fresh.after > 0 && [`, ${digits(fresh.edits.length)} listed. `, link("List those near the cursor", () => load(true))]);
-  if (same) return;
+  if (same) return highlight();
   if (!fresh?.edits.length) return void fill(rows, fresh?.progress === 1 && empty(`It never changes in ${narrowed() ? "the shown range" : "this session"}`));
   const head = h("tr", "", ["Seq", "Time", "Input", "Source", "Change"].map((name) => h("th", "", name)));
   fill(rows, h("table", "", h("thead", "", head), h("tbody", "", fresh.edits.map(row))));
@@ -94,9 +96,10 @@ function highlight() {
   if (!history) return;
   const { edits, after } = history;
   const i = edits.findLastIndex((edit) => edit.seq <= place.seq);
-  const known = i < edits.length - 1 || after === 0 || edits[i]?.seq === place.seq;
-  rows.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  const known = i < edits.length - 1 || (after === 0 && complete()) || edits[i]?.seq === place.seq;
   const element = known ? rows.querySelectorAll("tbody tr")[i] : undefined;
+  if (element?.ariaCurrent) return;
+  rows.querySelector("[aria-current]")?.removeAttribute("aria-current");
   element?.setAttribute("aria-current", "true");
   reveal(rows, element);
 }
@@ -105,6 +108,7 @@ export function startHistory() {
   byId("history-close").onclick = () => go({ id: "", field: "" });
   watchLog(["id", "field"], () => load());
   watch(["seq"], highlight);
+  new ResizeObserver(() => reveal(rows, rows.querySelector("[aria-current]"))).observe(rows);
   watch(["from", "to"], () => long && load(true));
   onSession((switched) => !switched && place.id && pane.ariaBusy !== "true" && loadAgain());
 }

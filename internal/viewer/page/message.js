@@ -12,18 +12,22 @@ import { jump } from "./travel.js";
 
 /** Deeper messages are not indented further. */
 const maxDepth = 10;
+/** Distant effects are searched for once the cursor has rested this long, in milliseconds. */
+const restTime = 250;
 
 const detail = byId("detail");
 const causes = byId("causes");
 const latest = new Latest(byId("message"), (problem) => showNothing("No message to show", problem));
+const further = new Latest(causes, (problem) => causes.append(h("p", "more", problem)));
 
 /** @type {import("./api.js").Chain | null} */
 let chain = null;
+let resting = 0;
 
 /** @param {Parameters<typeof empty>} why */
 function showNothing(...why) {
   chain = null;
-  fill(detail, empty(...why));
+  fill(detail, h("div", "bar", h("h2", "", "Message")), empty(...why));
   fill(causes);
 }
 
@@ -39,7 +43,7 @@ function componentLink(id) {
 function showDetail(m) {
   fill(
     detail,
-    h("div", "bar", h("h2", "clip", m.subject), h("span", "gap"), m.error && h("span", "badge bad", "refused"), h("span", "badge", m.kind)),
+    h("div", "bar", h("h2", "subject clip", m.subject), h("span", "gap"), m.error && h("span", "badge bad", "refused"), h("span", "badge", m.kind)),
     m.error && h("div", "strip bad", m.error),
     facts([
       ["Seq", digits(m.seq)],
@@ -75,8 +79,11 @@ function node(m, depth) {
   return element;
 }
 
-/** @param {import("./api.js").Chain} c */
-function showChain(c) {
+/**
+ * @param {import("./api.js").Chain} c
+ * @param {boolean} final whether the search for effects goes no further
+ */
+function showChain(c, final) {
   // A long chain of causes is indented only near its end.
   const skipped = Math.max(0, c.causes.length - maxDepth / 2);
   const depth = c.causes.length - skipped;
@@ -89,7 +96,7 @@ function showChain(c) {
     chosen,
     c.effects.map((m) => node(m, depth + m.depth)),
     c.more_effects && more("Later effects are not shown."),
-    !c.more_effects && c.searched < session.last_seq && more(`Effects were searched for up to seq ${digits(c.searched)}.`),
+    final && !c.more_effects && c.searched < session.last_seq && more(`Searched up to seq ${digits(c.searched)}.`),
     c.effects.length === 0 && c.searched >= session.last_seq && more("Nothing followed from it."),
   );
   reveal(causes, chosen);
@@ -106,11 +113,24 @@ export function goToEffect() {
 }
 
 function load() {
+  clearTimeout(resting);
+  further.cancel();
   if (!hasMessages()) return showNothing("No message chosen");
   latest.run(async (signal) => {
-    chain = await get("why", { session: session.name, seq: place.seq }, signal);
+    chain = await get("why", { session: session.name, seq: place.seq, nearby: true }, signal);
     showDetail(chain.message);
-    showChain(chain);
+    showChain(chain, false);
+    if (chain.searched < session.last_seq && !chain.more_effects) resting = setTimeout(searchFurther, restTime);
+  });
+}
+
+function searchFurther() {
+  if (chain?.message.seq !== place.seq) return;
+  further.run(async (signal) => {
+    const whole = await get("why", { session: session.name, seq: place.seq }, signal);
+    const { scrollTop } = causes;
+    showChain((chain = whole), true);
+    causes.scrollTop = scrollTop;
   });
 }
 
@@ -118,8 +138,8 @@ export function startMessage() {
   watchLog(["seq"], load);
   // The effects of a message at the end of a live session are still to come.
   let end = session.last_seq;
-  onSession(() => {
-    if (chain && !place.follow && chain.searched === end && chain.effects.length === 0) load();
+  onSession((switched) => {
+    if (!switched && chain?.searched === end && chain.effects.length === 0) searchFurther();
     end = session.last_seq;
   });
 }

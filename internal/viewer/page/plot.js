@@ -12,10 +12,15 @@ const cursor = svg("line", { class: "now" });
 
 /** @type {import("./api.js").Point[]} */
 let points = [];
+/** Whether the last value holds to the end. */
+let complete = false;
 
-/** @param {import("./api.js").Point[]} fresh none hides the plot */
-export function showPlot(fresh) {
-  points = fresh;
+/**
+ * @param {import("./api.js").Point[]} fresh none hides the plot
+ * @param {boolean} all whether no more are to come
+ */
+export function showPlot(fresh, all) {
+  [points, complete] = [fresh, all];
   pane.hidden = points.length === 0;
   draw();
 }
@@ -70,7 +75,7 @@ function draw() {
   const ruler = ticks(shown(), innerWidth() / 80).map((tick) => svg("text", { x: toX(tick.at), y: bottom + 15, "text-anchor": "middle" }, tick.label));
   cursor.setAttribute("y1", String(margin.top - 4));
   cursor.setAttribute("y2", String(bottom + 3));
-  fill(pane, svg("svg", { role: "img", "aria-label": "Plot of the field" }, ...grid, ...ruler, svg("path", { class: "curve", d: curve && `${curve}H${right}` }), cursor));
+  fill(pane, svg("svg", { role: "img", "aria-label": "Plot of the field" }, ...grid, ...ruler, svg("path", { class: "curve", d: curve && complete ? `${curve}H${right}` : curve }), cursor));
   moveCursor();
 }
 

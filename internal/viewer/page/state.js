@@ -13,11 +13,15 @@ import { TreeView } from "./tree.js";
 
 /** @typedef {import("./api.js").State} State */
 
+/** If the game's code takes longer to reach a moment, the recorded state stands in, in milliseconds. */
+const slowReplay = 120;
+
 const components = byId("components");
 const changes = byId("changes");
 const exactness = byId("exactness");
 const fork = byId("fork", HTMLButtonElement);
-const latest = new Latest(byId("state"), (problem) => showNothing("No state to show", problem));
+const latest = new Latest(byId("picture"), (problem) => showNothing("No state to show", problem));
+const standIn = new Latest(byId("state"), () => {}); // latest reports the same problem
 
 /** @type {(id: string, field: string) => void} */
 const pick = (id, field) => go({ id, field });
@@ -25,6 +29,7 @@ const tree = new TreeView(load, { pick, listMessages: (id) => go({ involving: id
 
 /** @param {Parameters<typeof empty>} why */
 function showNothing(...why) {
+  standIn.cancel();
   fill(components, empty(...why));
   fill(exactness);
   say(byId("state-note"));
@@ -36,14 +41,33 @@ function load() {
   fork.disabled = !session.has_code || !hasMessages();
   if (!hasMessages()) return showNothing("No state yet");
   latest.run(async (signal) => {
-    const { seq, find } = place;
-    const state = await get("state", { session: session.name, seq, find, open: tree.open }, signal);
-    showExactness(state);
-    showPicture(state.picture ?? "");
-    showChanges(state);
-    fill(components, tree.draw(state.tree, find));
-    markPicked();
+    const params = { session: session.name, seq: place.seq, find: place.find, open: tree.open };
+    const showRecorded = () =>
+      standIn.run(async (signal) => {
+        show(await get("state", { ...params, recorded: true }, signal), params.find);
+        fill(exactness, exactness.textContent, ", replaying…");
+      });
+    const timer = session.has_code ? setTimeout(showRecorded, slowReplay) : 0;
+    try {
+      const state = await get("state", params, signal);
+      standIn.cancel();
+      show(state, params.find);
+      showPicture(state.picture ?? "");
+    } finally {
+      clearTimeout(timer);
+    }
   });
+}
+
+/**
+ * @param {State} state
+ * @param {string} find
+ */
+function show(state, find) {
+  showExactness(state);
+  showChanges(state);
+  fill(components, tree.draw(state.tree, find));
+  markPicked();
 }
 
 /**
