@@ -3,7 +3,10 @@ package reprise
 import (
 	"context"
 	"log/slog"
+	"slices"
+	"time"
 
+	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/eventlog/jetstream"
 	"github.com/reprise/reprise/lifecycle"
 )
@@ -31,6 +34,30 @@ func (f *folder) joinCluster(ctx context.Context, game *lifecycle.Game, o *Optio
 		o.New, o.Load = false, ""
 	}
 	return nil
+}
+
+// An input that kills its host kills one node after another, and each knows only
+// of its own deaths. They count if they lie within this many sessions, and this
+// much of the game's time.
+const (
+	deathSessions = 16
+	deathTime     = 30 * time.Second
+)
+
+// ownDeaths returns the last two times that this node died inside a step, if the game has got nowhere since.
+func ownDeaths(last *past, earlier []string) (latest, before *eventlog.Crash) {
+	paths := slices.Concat(earlier[max(0, len(earlier)-deathSessions):], []string{last.path})
+	for _, path := range slices.Backward(paths) {
+		crash, _ := eventlog.Unfinished(path)
+		switch {
+		case crash == nil || last.end-fatalStep(crash).Time > deathTime:
+		case latest == nil:
+			latest = crash
+		default:
+			return latest, crash
+		}
+	}
+	return nil, nil
 }
 
 // stopIfDeposed makes a host stop when its term ends, even if it has nothing to write.

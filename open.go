@@ -14,7 +14,6 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/lifecycle"
-	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )
 
@@ -97,7 +96,7 @@ func (n *Node) dismissProcesses() error {
 // run starts a session. It calls release when the session is over, or could not start.
 func run(game *lifecycle.Game, home *folder, o Options, start *start, release func()) (*Node, error) {
 	n := &Node{
-		game: game, options: o, home: home, logger: o.Logger, store: savestore.New(home.dir),
+		game: game, options: o, home: home, logger: o.Logger, store: home.store(),
 		machine: start.machine, poison: start.poison, budget: newBudget(o.CaptureEveryStep),
 		waiters: map[uint64][]waiter{}, warnings: rate.NewLimiter(1, 20),
 		release: release, done: make(chan struct{}),

@@ -29,6 +29,7 @@ type past struct {
 	path    string
 	header  eventlog.Header
 	lastSeq uint64
+	end     time.Duration
 	ticked  bool // a tick has completed in it
 }
 
@@ -100,7 +101,7 @@ func (p *past) read(game *lifecycle.Game) error {
 	if p.Recovery, err = lifecycle.NewRecovery(game, keyframe); err != nil {
 		return fmt.Errorf("%s: %w", p.path, err)
 	}
-	p.ticked = len(log.Keyframes()) > 1
+	p.end, p.ticked = log.Info().End, len(log.Keyframes()) > 1
 	if keyframe.Seq == p.lastSeq {
 		return nil
 	}
@@ -122,18 +123,25 @@ func isTick(step *bus.Step) bool { return step.Input().Topic == lifecycle.Tick.T
 // the very same input kills the next session too, it is shut out.
 func (s *start) blame(last *past, earlier []string, resume *lifecycle.ResumeOptions, o Options) {
 	crash, _ := eventlog.Unfinished(last.path)
-	if crash == nil {
+	var before *eventlog.Crash
+	if crash != nil {
+		in := fatalStep(crash).Input()
+		resume.DiedIn = in.Topic
+		o.Logger.Warn("the last session ended in the middle of an input", "topic", in.Topic, "source", in.Source, "component", crash.Running, "log", last.path)
+	}
+	if o.Cluster.URL != "" {
+		crash, before = ownDeaths(last, earlier)
+	} else if crash != nil && len(earlier) > 0 {
+		before, _ = eventlog.Unfinished(earlier[len(earlier)-1])
+	}
+	if before == nil {
 		return
 	}
-	fatal := &crash.Steps[len(crash.Steps)-1]
-	in := fatal.Input()
-	resume.DiedIn = in.Topic
-	o.Logger.Warn("the last session ended in the middle of an input", "topic", in.Topic, "source", in.Source, "component", crash.Running, "log", last.path)
-	if len(earlier) == 0 || isTick(fatal) && (last.ticked || slices.ContainsFunc(crash.Steps[:len(crash.Steps)-1], func(s bus.Step) bool { return isTick(&s) })) {
+	in := fatalStep(crash).Input()
+	if isTick(fatalStep(crash)) && (last.ticked || slices.ContainsFunc(crash.Steps[:len(crash.Steps)-1], func(s bus.Step) bool { return isTick(&s) })) {
 		return
 	}
-	before, _ := eventlog.Unfinished(earlier[len(earlier)-1])
-	if before == nil || before.Running != crash.Running || !sameInput(before.Steps[len(before.Steps)-1].Input(), in) {
+	if before.Running != crash.Running || !sameInput(fatalStep(before).Input(), in) {
 		return
 	}
 	if in.Source == bus.SourceClock || in.Source == bus.SourceTask {
@@ -142,6 +150,8 @@ func (s *start) blame(last *past, earlier []string, resume *lifecycle.ResumeOpti
 		s.poison = in
 	}
 }
+
+func fatalStep(crash *eventlog.Crash) *bus.Step { return &crash.Steps[len(crash.Steps)-1] }
 
 func sameInput(a, b *bus.Message) bool {
 	return a.N == b.N && a.Stream == b.Stream && a.ID == b.ID && a.Topic == b.Topic && a.Source == b.Source && a.To == b.To &&

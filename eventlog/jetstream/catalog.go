@@ -2,22 +2,13 @@ package jetstream
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"log/slog"
-	"maps"
-	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	js "github.com/nats-io/nats.go/jetstream"
-
-	"github.com/reprise/reprise/savestore"
 )
 
 // catalog names the object that holds each save file, by its path in a data
@@ -31,10 +22,7 @@ type object struct {
 }
 
 func parseCatalog(r record) (catalog, error) {
-	c := catalog{}
-	if r.number == 0 {
-		return c, nil
-	}
+	var c catalog
 	if json.Unmarshal(r.data, &c) != nil || c == nil {
 		return nil, r.damaged("is no list of saves")
 	}
@@ -47,165 +35,18 @@ func parseCatalog(r record) (catalog, error) {
 	return c, nil
 }
 
-// lastCatalog returns the latest one, from a replica that has every record up to a number.
-func (s *space) lastCatalog(ctx context.Context, upTo uint64) (catalog, error) {
-	r, err := fetch(ctx, func(ctx context.Context) (record, error) {
-		msg, err := s.stream.GetLastMsgForSubject(ctx, s.subject(kindSaves))
-		switch {
-		case errors.Is(err, js.ErrMsgNotFound):
-			msg = &js.RawStreamMsg{}
-		case err != nil:
-			return record{}, err
+// lastCatalog returns the latest one. Replicas can be behind, so it takes the
+// word only of one that also has a fence or a catalog from a given number on.
+func (s *space) lastCatalog(ctx context.Context, reached uint64) (catalog, error) {
+	records, err := fetch(ctx, func(ctx context.Context) ([]record, error) {
+		records, err := s.ask(ctx, fmt.Appendf(nil, `{"multi_last":[%q,%q]}`, s.subject(kindSaves), s.subject(kindFence)))
+		if err == nil && !slices.ContainsFunc(records, func(r record) bool { return r.number >= reached }) {
+			err = errors.New("the replica is behind")
 		}
-		if msg.Sequence < upTo {
-			return record{}, errors.New("the replica is behind")
-		}
-		return s.record(msg.Sequence, msg.Subject, msg.Header, msg.Data), nil
+		return records, err
 	})
-	if err != nil {
-		return nil, err
+	if i := slices.IndexFunc(records, func(r record) bool { return r.kind == kindSaves }); err == nil && i >= 0 {
+		return parseCatalog(records[i])
 	}
-	return parseCatalog(r)
-}
-
-// shelf is the save files of a data folder.
-type shelf struct {
-	space  *space
-	folder *folder
-	store  *savestore.Store
-	logger *slog.Logger
-	seen   map[string]sighting
-}
-
-// sighting spares hashing a file that has not changed.
-type sighting struct {
-	info   fs.FileInfo
-	digest string
-}
-
-func newShelf(s *space, f *folder, logger *slog.Logger) *shelf {
-	return &shelf{space: s, folder: f, store: savestore.New(f.dir), logger: logger, seen: map[string]sighting{}}
-}
-
-func (s *shelf) path(file string) string {
-	return filepath.Join(s.folder.dir, filepath.FromSlash(file))
-}
-
-// digests returns the digest of each file that is there.
-func (s *shelf) digests() (map[string]string, error) {
-	files, err := s.store.Files()
-	if err != nil {
-		return nil, err
-	}
-	digests, seen := map[string]string{}, map[string]sighting{}
-	for _, f := range append(files, s.store.Profile()) {
-		sight, err := s.look(f.Path())
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		file, _ := filepath.Rel(s.folder.dir, f.Path())
-		digests[filepath.ToSlash(file)], seen[f.Path()] = sight.digest, sight
-	}
-	s.seen = seen
-	return digests, nil
-}
-
-func (s *shelf) look(path string) (sighting, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return sighting{}, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return sighting{}, err
-	}
-	if old, ok := s.seen[path]; ok && os.SameFile(old.info, info) && old.info.Size() == info.Size() && old.info.ModTime().Equal(info.ModTime()) {
-		return old, nil
-	}
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return sighting{info, fmt.Sprintf("%x", hash.Sum(nil))}, err
-}
-
-// restore makes the folder's saves those of a catalog. A sound file that
-// somebody changed or added here stays, unless the cluster's has changed too:
-// then it becomes a backup.
-func (s *shelf) restore(ctx context.Context, c catalog) error {
-	local, err := s.digests()
-	if err != nil {
-		return err
-	}
-	matched := s.folder.tie.Saves
-	for file, digest := range local {
-		if digest == c[file].Digest {
-			continue
-		}
-		if digest == matched[file] {
-			if _, kept := c[file]; !kept {
-				err = errors.Join(err, os.Remove(s.path(file)))
-			}
-			continue
-		}
-		if _, unsound := savestore.ReadFile(s.path(file)); unsound == nil && c[file].Digest == matched[file] {
-			local[file] = c[file].Digest
-			continue
-		}
-		backup, failure := savestore.At(s.path(file)).Discard()
-		err = errors.Join(err, failure)
-		s.logger.Warn("a save in the folder is not the cluster's, and was set aside", "backup", backup)
-	}
-	if matched = maps.Clone(matched); matched == nil {
-		matched = map[string]string{}
-	}
-	maps.DeleteFunc(matched, func(file, _ string) bool { return c[file] == object{} })
-	for file, o := range c {
-		if err == nil && local[file] != o.Digest {
-			err = s.download(ctx, file, o)
-		}
-		if err == nil {
-			matched[file] = o.Digest
-		}
-	}
-	return errors.Join(err, s.noteMatched(matched))
-}
-
-func (s *shelf) noteMatched(digests map[string]string) error {
-	if maps.Equal(digests, s.folder.tie.Saves) {
-		return nil
-	}
-	s.folder.tie.Saves = digests
-	return s.folder.writeTie()
-}
-
-func (s *shelf) download(ctx context.Context, file string, o object) error {
-	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
-	defer cancel()
-	delete(s.seen, s.path(file))
-	err := replaceFile(s.path(file), func(w io.Writer) error {
-		content, err := s.space.objects.Get(ctx, o.Name)
-		if err != nil {
-			return err
-		}
-		defer content.Close()
-		_, err = io.Copy(w, content) // which checks the store's own digest
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("copy %s from the cluster: %w", file, err)
-	}
-	return nil
-}
-
-// restorePatiently is restore that outlasts an election.
-func (s *shelf) restorePatiently(ctx context.Context, c catalog) error {
-	return persist(ctx, func(context.Context) error {
-		err := s.restore(ctx, c)
-		if _, local := errors.AsType[*fs.PathError](err); local {
-			return final{err}
-		}
-		return err
-	})
+	return catalog{}, err
 }

@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/state"
 )
 
 // syncBytes is how much is copied between two syncs, so that a takeover has little left to sync.
@@ -22,7 +23,8 @@ type follower struct {
 
 	next     uint64 // the record to read; 0 if that is still to be found
 	careful  bool   // the folder's newest log is damaged, and is copied from its start
-	admitted bool
+	lostAt   uint64 // the record at which it last had to seek again
+	admitted bool   // the folder was found to be a copy of this stream
 	joiner   joiner
 	unsynced int
 	catalog  record // the latest that was read
@@ -68,16 +70,27 @@ func (f *follower) drain(ctx context.Context) error {
 // copy returns about how many bytes the records took.
 func (f *follower) copy(ctx context.Context, records []record) (size int, err error) {
 	for _, r := range records {
-		if size += len(r.data) + headerRoom; r.number != f.next { // retention has overtaken this copy
-			f.next = 0
-		} else if err := f.apply(r); err != nil {
+		if err := f.apply(r); err != nil || f.next == 0 {
 			return 0, err
 		}
+		size += len(r.data) + headerRoom
 	}
 	return size, context.Cause(ctx)
 }
 
+// seekAgain gives up the place in the stream, but not twice at one record.
+func (f *follower) seekAgain(r record) error {
+	if f.lostAt == r.number {
+		return fmt.Errorf("%w: messages before number %d were removed from the stream %s: leave retention to the game's nodes", state.ErrDamaged, r.number, f.space.streamName())
+	}
+	f.next, f.lostAt = 0, r.number
+	return nil
+}
+
 func (f *follower) apply(r record) error {
+	if r.number != f.next { // retention has overtaken this copy
+		return f.seekAgain(r)
+	}
 	f.next++
 	if r.kind == kindSaves {
 		f.catalog = r
@@ -90,8 +103,7 @@ func (f *follower) apply(r record) error {
 		return err
 	}
 	if !f.admitted { // the stream was empty when this began
-		f.next = 0
-		return nil
+		return f.seekAgain(r)
 	}
 	if err = f.mirror.Write(c); errors.Is(err, eventlog.ErrGap) && !f.careful {
 		f.next, f.careful = 0, true
@@ -117,23 +129,23 @@ func (f *follower) seek(ctx context.Context) error {
 	if f.next != 0 {
 		return nil
 	}
-	state, err := fetch(ctx, f.space.state)
+	stream, err := fetch(ctx, f.space.state)
 	if err != nil {
 		return err
 	}
-	sessions := sessionsIn(state)
+	sessions := sessionsIn(stream)
 	newest, err := f.folder.admit(f.space, sessions)
 	if err != nil {
 		return err
 	}
 	f.admitted, f.joiner = len(sessions) > 0, joiner{}
 	if newest == "" {
-		f.next = max(state.FirstSeq, 1)
+		f.next = max(stream.FirstSeq, 1)
 		return nil
 	}
 	next, err := f.space.startOf(ctx, newest)
 	if err == nil && !f.careful {
-		next, err = f.skipCopied(ctx, newest, next, state.LastSeq)
+		next, err = f.skipCopied(ctx, newest, next, stream.LastSeq)
 	}
 	if err == nil {
 		f.next = next

@@ -122,27 +122,37 @@ const (
 
 // read returns some records from a number on, or none at the end. It asks any
 // replica directly: a consumer would die with its server, just when it is needed.
-func (s *space) read(ctx context.Context, from uint64) (records []record, err error) {
+func (s *space) read(ctx context.Context, from uint64) ([]record, error) {
+	records, err := s.ask(ctx, fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d}`, from, readRecords, readBytes))
+	if len(records) > 0 { // a slow link makes progress too
+		return records, nil
+	}
+	return nil, err
+}
+
+// ask returns one replica's answer to a direct request for records. With an error, it is the start of that.
+func (s *space) ask(ctx context.Context, request []byte) (records []record, err error) {
 	conn := s.api.Conn()
 	replies, err := conn.SubscribeSync(conn.NewInbox())
 	if err != nil {
 		return nil, err
 	}
 	defer replies.Unsubscribe() //nolint:errcheck // fails only on a closed connection
-	request := fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d}`, from, readRecords, readBytes)
 	if err := conn.PublishRequest("$JS.API.DIRECT.GET."+s.streamName(), replies.Subject, request); err != nil {
 		return nil, err
 	}
-	for {
+	for previous := "0"; ; {
 		msg, err := replies.NextMsgWithContext(ctx)
-		if err != nil && len(records) > 0 {
-			return records, nil
-		} else if err != nil {
-			return nil, err
+		if err != nil {
+			return records, err
 		}
 		switch status := msg.Header.Get("Status"); status {
 		case "":
-			number, _ := strconv.ParseUint(msg.Header.Get(js.SequenceHeader), 10, 64)
+			if msg.Header.Get(js.LastSequenceHeader) != previous {
+				return records, errors.New("a part of the server's answer was lost")
+			}
+			previous = msg.Header.Get(js.SequenceHeader)
+			number, _ := strconv.ParseUint(previous, 10, 64)
 			records = append(records, s.record(number, msg.Header.Get(js.SubjectHeader), msg.Header, msg.Data))
 		case "204", "404":
 			return records, nil

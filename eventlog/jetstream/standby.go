@@ -148,7 +148,7 @@ func (s *standby) announce() error {
 // restoreMeanwhile copies new saves in the background, so that a takeover seldom has to.
 func (s *standby) restoreMeanwhile(ctx context.Context) {
 	latest := s.follower.catalog
-	if latest.number == s.restored || !s.follower.admitted || !s.restoring.TryLock() {
+	if latest.number <= s.restored || !s.follower.admitted || !s.restoring.TryLock() {
 		return
 	}
 	s.restored = latest.number
@@ -175,7 +175,7 @@ func (s *standby) takeOver(ctx context.Context, h *Host) error {
 	if err := errors.Join(s.follower.mirror.Close(), s.follower.folder.bind(s.space)); err != nil {
 		return err
 	}
-	c, err := s.space.lastCatalog(ctx, s.follower.catalog.number)
+	c, err := s.space.lastCatalog(ctx, h.writer.term)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
+	js "github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -153,6 +154,16 @@ func TestARecordThatNoHostWroteIsDamage(t *testing.T) {
 		_, err := c.tryToLead(t.TempDir())
 		require.ErrorIs(t, err, state.ErrDamaged)
 	}
+}
+
+func TestAStreamThatHasLostTheStartOfItsSessionIsDamage(t *testing.T) {
+	c := startServer(t)
+	c.hostASession(newHistory(t), t.TempDir(), 5)
+	stream, err := c.api().Stream(t.Context(), "reprise-log-app")
+	require.NoError(t, err)
+	require.NoError(t, stream.Purge(t.Context(), js.WithPurgeKeep(2)))
+	_, err = c.tryToLead(t.TempDir())
+	require.ErrorIs(t, err, state.ErrDamaged)
 }
 
 func TestANodeSaysWhatTheServersLack(t *testing.T) {

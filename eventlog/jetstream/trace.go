@@ -37,17 +37,24 @@ func newTracer(conn *natsgo.Conn) (*tracer, error) {
 	return t, err
 }
 
-func (t *tracer) trace(subject string) (report trace, err error) {
+// trace returns the report of the server that the connection is to. Every other
+// one on the message's way reports too, and perhaps sooner.
+func (t *tracer) trace(subject string) (trace, error) {
 	t.count++
 	inbox := t.inbox + strconv.Itoa(t.count)
-	err = t.conn.PublishMsg(&natsgo.Msg{Subject: subject, Header: natsgo.Header{"Nats-Trace-Dest": {inbox}, "Nats-Trace-Only": {"true"}}})
-	for err == nil {
-		var msg *natsgo.Msg
-		if msg, err = t.reports.NextMsg(requestTimeout); err == nil && msg.Subject == inbox {
-			return report, json.Unmarshal(msg.Data, &report)
+	if err := t.conn.PublishMsg(&natsgo.Msg{Subject: subject, Header: natsgo.Header{"Nats-Trace-Dest": {inbox}, "Nats-Trace-Only": {"true"}}}); err != nil {
+		return trace{}, err
+	}
+	for {
+		msg, err := t.reports.NextMsg(requestTimeout)
+		if err != nil {
+			return trace{}, err
+		}
+		var report trace
+		if msg.Subject == inbox && json.Unmarshal(msg.Data, &report) == nil && len(report.Events) > 0 && report.Events[0].Kind == 0 {
+			return report, nil
 		}
 	}
-	return report, err
 }
 
 func (t trace) mappedTo() string {
@@ -61,8 +68,8 @@ func (t trace) mappedTo() string {
 
 // unheard reports whether the message got to the first server, and no further.
 func (t trace) unheard() bool {
-	return len(t.Events) > 0 && !slices.ContainsFunc(t.Events, func(e traceEvent) bool {
-		return e.Type != "in" && e.Type != "sm" || e.Kind != 0 || e.Error != ""
+	return !slices.ContainsFunc(t.Events, func(e traceEvent) bool {
+		return e.Type != "in" && e.Type != "sm" || e.Error != ""
 	})
 }
 
