@@ -18,7 +18,7 @@ import (
 )
 
 // rows is the table, in order.
-var rows = slices.Concat(busRows, logRows, replayRows, saveRows, bootRows)
+var rows = slices.Concat(busRows, logRows, replayRows, saveRows, bootRows, clusterRows)
 
 type options struct {
 	json, quick, also, wide bool
