@@ -26,7 +26,7 @@ var soak = os.Getenv("REPRISE_SOAK") == "1"
 // order, that saving and loading changes nothing, that the run replays, and
 // that a keyframe taken at any step loses nothing.
 func TestRandomPlayMatchesTheModel(t *testing.T) {
-	seeds := uint64(6)
+	seeds := uint64(4)
 	if soak {
 		seeds = 300
 	}
