@@ -138,7 +138,6 @@ func Defaults[T any](defaults T) Option {
 		checkReceiver[T](t, "its defaults' value")
 		t.check(state.CheckDefaults(&defaults))
 		t.defaults = &defaults
-		t.check(state.CheckDefaults(t.defaults))
 	}
 }
 
