@@ -132,7 +132,7 @@ func (r *recorder) keyframe() *bus.Keyframe {
 func (r *recorder) step(in bus.Message) (seq uint64) {
 	step, err := r.machine.Step(r.now, &in)
 	require.NoError(r.t, err)
-	seq = step.Input().Seq
+	seq, step.Input().Cause = step.Input().Seq, in.Cause // the machine keeps only a guest's
 	if step.Captured = !r.sparse; step.Captured {
 		step.Capture, err = r.machine.Capture()
 		require.NoError(r.t, err)

@@ -133,7 +133,7 @@ func TestPageFindsADistantEffect(t *testing.T) {
 	for range nearby {
 		r.deposit(1, "")
 	}
-	distant := r.step(bus.Message{Topic: explode.Topic(), Source: bus.GuestPrefix + "thief", Cause: asked})
+	distant := r.step(bus.Message{Topic: explode.Topic(), Source: bus.ClientPrefix + "thief", Cause: asked})
 	p := openTab(t, fmt.Sprintf("%s#seq=%d", serve(t, nil, r.seal()).url, asked))
 	p.click(".node", "vault.explode")
 	p.at(distant)

@@ -121,7 +121,9 @@
 export async function request(route, params, signal) {
   const given = Object.entries(params).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
   const response = await fetch(`api/${route}?${new URLSearchParams(given)}`, { signal }).catch((error) => {
-    throw signal?.aborted ? error : new Error("The viewer has stopped. Run the view command again, and open the URL that it prints.");
+    throw signal?.aborted
+      ? error
+      : new Error("The viewer has stopped. Run the view command again, and open the URL that it prints.");
   });
   if (!response.ok) throw new Error((await response.text()).trim());
   return response;
@@ -152,7 +154,7 @@ export async function* stream(route, params, signal) {
   const { body } = await request(route, params, signal);
   const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let chunk; (chunk = (await reader?.read())?.value) !== undefined; ) {
+  for (let chunk; (chunk = (await reader?.read())?.value) !== undefined;) {
     const lines = (rest + chunk).split("\n");
     rest = lines.pop() ?? "";
     for (const line of lines) {

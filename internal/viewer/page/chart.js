@@ -2,7 +2,7 @@
 // is shown, so a zoom answers at once and sharpens when its own data arrives.
 
 import { along, shown, ticks } from "./axis.js";
-import { byId, fill, h, svg, visible } from "./dom.js";
+import { byId, fill, h, svg } from "./dom.js";
 import { clock, count, digits } from "./format.js";
 import { hue } from "./labels.js";
 import { go, place } from "./place.js";
@@ -49,8 +49,14 @@ export function drawChart(timeline) {
   const ruler = ticks(range, room).filter(({ at }) => range.to - at > (range.to - range.from) / room / 2);
   fill(byId("ticks"), hasMessages() && ruler.map(({ at, label }) => put(h("span", "", label), at)));
   fill(byId("marks"), marks.map(drawMark));
-  if (!timeline) return void byId("lanes").querySelectorAll("path").forEach((path) => path.remove());
-  fill(byId("lanes"), lanes.map((lane) => drawLane(timeline, lane)));
+  if (!timeline)
+    return void byId("lanes")
+      .querySelectorAll("path")
+      .forEach((path) => path.remove());
+  fill(
+    byId("lanes"),
+    lanes.map((lane) => drawLane(timeline, lane)),
+  );
   nameLanes(lanes);
   put(byId("unread"), along(timeline.read), range.to).hidden = timeline.read.seq >= session.last_seq;
 }
@@ -60,7 +66,7 @@ const endOf = (mark) => along({ seq: mark.end_seq, time: mark.end_time });
 
 /** @param {Mark} mark */
 function drawMark(mark) {
-  const title = visible(`${markNames[mark.kind]} ${mark.label}\nseq ${digits(mark.seq)} at ${clock(mark.time)}`);
+  const title = `${markNames[mark.kind]} ${mark.label}\nseq ${digits(mark.seq)} at ${clock(mark.time)}`;
   const element = h("div", { className: `mark ${mark.kind}`, title }, mark.kind === "scene" && mark.label);
   if (["scene", "focus", "pause"].includes(mark.kind)) return put(element, along(mark), endOf(mark));
   points.set(element, mark);
@@ -94,7 +100,12 @@ function nameLanes(lanes) {
   const key = JSON.stringify([place.lanes, lanes.map((lane) => lane.name)]);
   if (names.dataset.key !== key) {
     names.dataset.key = key;
-    fill(names, h("div", "dim", "Scenes"), h("div", "dim", "Events"), lanes.map(({ name }) => laneButton(name)));
+    fill(
+      names,
+      h("div", "dim", "Scenes"),
+      h("div", "dim", "Events"),
+      lanes.map(({ name }) => laneButton(name)),
+    );
   }
   names.querySelectorAll(".total").forEach((element, i) => {
     const total = lanes[i].counts.reduce((sum, n) => sum + n, 0);
@@ -104,8 +115,9 @@ function nameLanes(lanes) {
 
 /** @param {string} name */
 function laneButton(name) {
-  const [key, value] = place.lanes === "domain" ? /** @type {const} */ (["subject", `app.${name}.*`]) : /** @type {const} */ (["source", name]);
+  const [key, value] =
+    place.lanes === "domain" ? /** @type {const} */ (["subject", `app.${name}.*`]) : /** @type {const} */ (["source", name]);
   const onclick = () => go({ [key]: place[key] === value ? "" : value });
-  const properties = { className: "lane", title: visible(`List the messages of ${name}`), disabled: name.startsWith("("), onclick };
+  const properties = { className: "lane", title: `List the messages of ${name}`, disabled: name.startsWith("("), onclick };
   return h("button", properties, h("span", `dot ${hue(name)}`), h("span", "clip", name), h("span", "total"));
 }

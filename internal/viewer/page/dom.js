@@ -45,7 +45,8 @@ function append(element, children) {
  */
 export function h(tag, properties, ...children) {
   const element = document.createElement(tag);
-  if (typeof properties !== "string") Object.assign(element, properties);
+  if (typeof properties !== "string")
+    Object.assign(element, properties, properties.title && { title: visible(properties.title) });
   else if (properties) element.className = properties;
   append(element, children);
   return element;
@@ -108,7 +109,11 @@ export function link(text, onclick) {
  * @param {[string, Child][]} pairs
  */
 export function facts(pairs) {
-  return h("dl", "facts", pairs.flatMap(([name, value]) => (value ? [h("dt", "", name), h("dd", "", value)] : [])));
+  return h(
+    "dl",
+    "facts",
+    pairs.flatMap(([name, value]) => (value ? [h("dt", "", name), h("dd", "", value)] : [])),
+  );
 }
 
 /**

@@ -28,10 +28,20 @@ function show() {
   document.title = `${game} · Reprise`;
   fill(byId("game"), game, h("span", "dim", ` ${game_version}`));
   const names = (sessions.includes(name) ? sessions : [...sessions, name]).toReversed();
-  if (names.join() !== [...chooser.options].map((option) => option.value).join()) fill(chooser, names.map((value) => h("option", { value }, sessionLabel(value))));
+  if (names.join() !== [...chooser.options].map((option) => option.value).join())
+    fill(
+      chooser,
+      names.map((value) => h("option", { value }, sessionLabel(value))),
+    );
   chooser.value = chooser.title = name;
-  const facts = [count(session.last_seq - session.first_seq + 1, "message"), clock(session.end - session.start, 0), size(session.bytes)];
-  fill(byId("facts"), facts.join(" · ")).title = visible(`Started ${date(session.started)}\nSeed ${session.seed}\n${session.build}`);
+  const facts = [
+    count(session.last_seq - session.first_seq + 1, "message"),
+    clock(session.end - session.start, 0),
+    size(session.bytes),
+  ];
+  fill(byId("facts"), facts.join(" · ")).title = visible(
+    `Started ${date(session.started)}\nSeed ${session.seed}\n${session.build}`,
+  );
   Object.assign(fill(byId("ending"), ending), { className: `badge ${endings[ending].tone}`, title: endings[ending].meaning });
 }
 
@@ -49,7 +59,8 @@ function startSwitches() {
   for (const button of document.querySelectorAll("button")) {
     const key = /** @type {import("./place.js").Key | undefined} */ (button.dataset.set);
     if (!key) continue;
-    button.onclick = () => go({ [key]: button.value, ...(key === "axis" && place.axis !== button.value ? { from: 0, to: 0 } : {}) });
+    button.onclick = () =>
+      go({ [key]: button.value, ...(key === "axis" && place.axis !== button.value ? { from: 0, to: 0 } : {}) });
     watch([key], () => (button.ariaPressed = String(place[key] === button.value)));
   }
 }

@@ -70,10 +70,24 @@ function row(edit) {
     { onclick: () => select(edit.seq) },
     h("td", "dim", String(edit.seq)),
     h("td", "dim", clock(edit.time)),
-    h("td", "", edit.exact ? topic(edit.subject) : h("span", { className: "badge warn", title: sparse }, `sparse: since ${digits(edit.since)}`)),
+    h(
+      "td",
+      "",
+      edit.exact
+        ? topic(edit.subject)
+        : h("span", { className: "badge warn", title: sparse }, `sparse: since ${digits(edit.since)}`),
+    ),
     h("td", "", edit.exact && sourceLabel(edit.source)),
     h("td", "", edit.field !== place.field && `${edit.field} `, fromTo(edit)),
   );
+}
+
+/** @param {History | null} of */
+function summary(of) {
+  if (!of || of.progress < 1) return `${of?.replaying ? "Replaying" : "Reading"}… ${percent(of?.progress ?? 0)}`;
+  const unlisted = of.before + of.after;
+  const total = count(of.edits.length + unlisted, "change") + (narrowed() ? " in the shown range" : "");
+  return unlisted > 0 ? [`${total}. `, link("List near the cursor", () => load(true))] : total;
 }
 
 /** @param {History | null} fresh */
@@ -82,11 +96,17 @@ function show(fresh) {
   history = fresh;
   fill(byId("history-field"), `${fresh?.type ?? ""} `, h("span", "dim", shortId(place.id)), ` ${place.field}`);
   showPlot(fresh?.points ?? [], complete());
-  if (!fresh || fresh.progress < 1) fill(byId("history-count"), `${fresh?.replaying ? "Replaying" : "Reading"}… ${percent(fresh?.progress ?? 0)}`);
-  else fill(byId("history-count"), count(fresh.before + fresh.edits.length + fresh.after, "change"), narrowed() && " in the shown range", fresh.before + fresh.after > 0 && [`, ${digits(fresh.edits.length)} listed. `, link("List those near the cursor", () => load(true))]);
+  fill(byId("history-count"), summary(fresh));
   if (same) return highlight();
-  if (!fresh?.edits.length) return void fill(rows, fresh?.progress === 1 && empty(`It never changes in ${narrowed() ? "the shown range" : "this session"}`));
-  const head = h("tr", "", ["Seq", "Time", "Input", "Source", "Change"].map((name) => h("th", "", name)));
+  if (!fresh?.edits.length) {
+    fill(rows, fresh?.progress === 1 && empty(`It never changes in ${narrowed() ? "the shown range" : "this session"}`));
+    return;
+  }
+  const head = h(
+    "tr",
+    "",
+    ["Seq", "Time", "Input", "Source", "Change"].map((name) => h("th", "", name)),
+  );
   fill(rows, h("table", "", h("thead", "", head), h("tbody", "", fresh.edits.map(row))));
   highlight();
 }

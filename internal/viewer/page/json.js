@@ -25,7 +25,11 @@ function colour(token) {
  * @param {string} text
  */
 export function inline(text) {
-  return h("span", "json", (text.match(tokens) ?? []).map((token) => (token === "," ? ", " : colour(token))));
+  return h(
+    "span",
+    "json",
+    (text.match(tokens) ?? []).map((token) => (token === "," ? ", " : colour(token))),
+  );
 }
 
 /**
@@ -47,7 +51,13 @@ export function indented(text) {
 
 /** @param {import("./api.js").Change} change */
 export function fromTo({ from, to }) {
-  return [side(from), h("span", "arrow", " → "), side(to)];
+  return h(
+    "span",
+    { className: "from-to", title: `${from ?? "absent"}\n→ ${to ?? "absent"}` },
+    side(from),
+    h("span", "arrow", " → "),
+    side(to),
+  );
 }
 
 /**

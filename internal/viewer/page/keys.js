@@ -54,7 +54,10 @@ function press(event) {
 
 export function startKeys() {
   const cap = (/** @type {string} */ key) => h("kbd", "", caps[key] ?? (key.length === 1 ? key.toUpperCase() : key));
-  fill(dialog.children[1], bindings.flatMap(({ does, keys }) => [h("dt", "", Object.keys(keys).map(cap)), h("dd", "", does)]));
+  fill(
+    dialog.children[1],
+    bindings.flatMap(({ does, keys }) => [h("dt", "", Object.keys(keys).map(cap)), h("dd", "", does)]),
+  );
   byId("help").onclick = () => dialog.showModal();
   addEventListener("keydown", press);
 }

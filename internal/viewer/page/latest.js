@@ -43,7 +43,7 @@ export class Latest {
 
   async #drain() {
     this.#pane.ariaBusy = "true";
-    for (let job; (job = this.#waiting); ) {
+    for (let job; (job = this.#waiting);) {
       this.#waiting = null;
       const { signal } = (this.#running = new AbortController());
       try {

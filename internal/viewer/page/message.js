@@ -1,7 +1,7 @@
 // The chosen message, and the tree of its causes and effects.
 
 import { get } from "./api.js";
-import { byId, empty, facts, fill, h, link, reveal, visible } from "./dom.js";
+import { byId, empty, facts, fill, h, link, reveal } from "./dom.js";
 import { clock, digits, shortId } from "./format.js";
 import { indented } from "./json.js";
 import { kindLabel, sourceLabel, topic } from "./labels.js";
@@ -32,18 +32,32 @@ function showNothing(...why) {
 }
 
 /** @param {string} text */
-const oneLine = (text) => h("div", { className: "clip", title: visible(text) }, text);
+const oneLine = (text) => h("div", { className: "clip", title: text }, text);
 
 /** @param {string | undefined} id */
 function componentLink(id) {
-  return id && h("span", "mono", link(shortId(id), () => go({ find: id })));
+  return (
+    id &&
+    h(
+      "span",
+      "mono",
+      link(shortId(id), () => go({ find: id })),
+    )
+  );
 }
 
 /** @param {import("./api.js").Detail} m */
 function showDetail(m) {
   fill(
     detail,
-    h("div", "bar", h("h2", "subject clip", m.subject), h("span", "gap"), m.error && h("span", "badge bad", "refused"), h("span", "badge", m.kind)),
+    h(
+      "div",
+      "bar",
+      h("h2", "subject clip", m.subject),
+      h("span", "gap"),
+      m.error && h("span", "badge bad", "refused"),
+      h("span", "badge", m.kind),
+    ),
     m.error && h("div", "strip bad", m.error),
     facts([
       ["Seq", digits(m.seq)],
@@ -69,7 +83,11 @@ function node(m, depth) {
   const current = m.seq === chain?.message.seq;
   const element = h(
     "div",
-    { className: `node${depth > 0 ? " effect" : ""}${m.error ? " refused" : ""}`, ariaCurrent: String(current), onclick: () => jump(m.seq) },
+    {
+      className: `node${depth > 0 ? " effect" : ""}${m.error ? " refused" : ""}`,
+      ariaCurrent: String(current),
+      onclick: () => jump(m.seq),
+    },
     kindLabel(m.kind),
     h("span", "subject clip", topic(m.subject)),
     h("span", "seq", String(m.seq)),

@@ -52,7 +52,11 @@ function forget() {
 function row(m) {
   const element = h(
     "div",
-    { className: `row${m.seq === m.input ? " input" : ""}${m.error ? " refused" : ""}`, role: "option", onclick: () => select(m.seq) },
+    {
+      className: `row${m.seq === m.input ? " input" : ""}${m.error ? " refused" : ""}`,
+      role: "option",
+      onclick: () => select(m.seq),
+    },
     h("span", "seq", String(m.seq)),
     h("span", "time", clock(m.time)),
     kindLabel(m.kind),
@@ -128,7 +132,14 @@ function grow() {
       say(status, page.messages.length < pageSize && wantedEnd() && `Searching… ${percent(searched)}`);
     }
     say(status, trouble.after || trouble.before);
-    if (messages.length === 0) fill(list, empty("No message matches", link("Clear the filters", () => go(noFilter))));
+    if (messages.length === 0)
+      fill(
+        list,
+        empty(
+          "No message matches",
+          link("Clear the filters", () => go(noFilter)),
+        ),
+      );
   });
 }
 
@@ -176,7 +187,10 @@ export function startMessages() {
     if (input instanceof HTMLInputElement || input instanceof HTMLSelectElement) bind(input, key);
   }
   watch(["involving"], () => {
-    const parts = [`Only messages from, to or about ${shortId(place.involving)}. `, link("Show all", () => go({ involving: "" }))];
+    const parts = [
+      `Only messages from, to or about ${shortId(place.involving)}. `,
+      link("Show all", () => go({ involving: "" })),
+    ];
     say(byId("involving"), ...(place.involving ? parts : []));
   });
   watchLog(["seq", "tab", ...filterKeys], show);

@@ -37,7 +37,10 @@ function toX(at) {
 function visiblePoints() {
   const { from, to } = shown();
   const all = points.map(([seq, time, value]) => ({ at: along({ seq, time }), value }));
-  const first = Math.max(0, all.findLastIndex((p) => p.at <= from));
+  const first = Math.max(
+    0,
+    all.findLastIndex((p) => p.at <= from),
+  );
   return all.slice(first).flatMap((p) => (p.at <= to ? [{ ...p, at: Math.max(p.at, from) }] : []));
 }
 
@@ -65,17 +68,32 @@ function draw() {
   const seen = visiblePoints();
   const values = scale(seen.map((p) => p.value));
   const [right, bottom] = [pane.clientWidth - margin.right, pane.clientHeight - margin.bottom];
-  const toY = (/** @type {number} */ value) => bottom - ((value - values.from) / (values.to - values.from)) * (bottom - margin.top);
+  const toY = (/** @type {number} */ value) =>
+    bottom - ((value - values.from) / (values.to - values.from)) * (bottom - margin.top);
   const curve = seen.map((p, i) => (i === 0 ? `M${toX(p.at)} ${toY(p.value)}` : `H${toX(p.at)}V${toY(p.value)}`)).join("");
-  const levels = Number.isFinite(values.to - values.from) ? multiples({ from: values.from - values.step / 2, to: values.to + values.step / 2 }, values.step) : [];
+  const levels = Number.isFinite(values.to - values.from)
+    ? multiples({ from: values.from - values.step / 2, to: values.to + values.step / 2 }, values.step)
+    : [];
   const grid = levels.flatMap((value) => [
     svg("line", { class: "grid", x1: margin.left, x2: right, y1: toY(value), y2: toY(value) }),
     svg("text", { x: margin.left - 6, y: toY(value) + 3, "text-anchor": "end" }, label(value + 0)),
   ]);
-  const ruler = ticks(shown(), innerWidth() / 80).map((tick) => svg("text", { x: toX(tick.at), y: bottom + 15, "text-anchor": "middle" }, tick.label));
+  const ruler = ticks(shown(), innerWidth() / 80).map((tick) =>
+    svg("text", { x: toX(tick.at), y: bottom + 15, "text-anchor": "middle" }, tick.label),
+  );
   cursor.setAttribute("y1", String(margin.top - 4));
   cursor.setAttribute("y2", String(bottom + 3));
-  fill(pane, svg("svg", { role: "img", "aria-label": "Plot of the field" }, ...grid, ...ruler, svg("path", { class: "curve", d: curve && complete ? `${curve}H${right}` : curve }), cursor));
+  fill(
+    pane,
+    svg(
+      "svg",
+      { role: "img", "aria-label": "Plot of the field" },
+      ...grid,
+      ...ruler,
+      svg("path", { class: "curve", d: curve && complete ? `${curve}H${right}` : curve }),
+      cursor,
+    ),
+  );
   moveCursor();
 }
 

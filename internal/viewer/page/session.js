@@ -101,5 +101,8 @@ function placeIn(s) {
  */
 export function complain(error) {
   say(notice, describe(error));
-  addEventListener("pointerdown", () => addEventListener("click", () => say(notice), { once: true }), { once: true });
+  // It goes at the next key or click, but not when the press that caused it ends.
+  const dismiss = () => say(notice);
+  addEventListener("keydown", dismiss, { once: true });
+  addEventListener("pointerdown", () => addEventListener("click", dismiss, { once: true }), { once: true });
 }

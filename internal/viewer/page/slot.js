@@ -50,16 +50,44 @@ function about(slot, records) {
 function diffTable(diff, names) {
   if (diff.size === 0) return [empty(search.value ? "No record that matches differs" : "The two slots hold the same game state")];
   const rows = diff.records.flatMap((r) => [
-    h("tr", "record", h("th", { colSpan: 3 }, h("span", "", r.type), h("span", { className: "mono dim", title: r.id }, shortId(r.id)), h("span", "dim", r.scene), diffLabel(r.kind))),
-    ...r.changes.map((c) => h("tr", "", h("td", "", c.field === "." ? h("span", "absent", "all fields") : c.field), h("td", "from", side(c.from)), h("td", "to", side(c.to)))),
-    r.size > r.changes.length && h("tr", "", h("td", { className: "dim", colSpan: 3 }, `and ${count(r.size - r.changes.length, "more field")}`)),
+    h(
+      "tr",
+      "record",
+      h(
+        "th",
+        { colSpan: 3 },
+        h("span", "", r.type),
+        h("span", { className: "mono dim", title: r.id }, shortId(r.id)),
+        h("span", "dim", r.scene),
+        diffLabel(r.kind),
+      ),
+    ),
+    ...r.changes.map((c) =>
+      h(
+        "tr",
+        "",
+        h("td", "", c.field === "." ? h("span", "absent", "all fields") : c.field),
+        h("td", "from", side(c.from)),
+        h("td", "to", side(c.to)),
+      ),
+    ),
+    r.size > r.changes.length &&
+      h("tr", "", h("td", { className: "dim", colSpan: 3 }, `and ${count(r.size - r.changes.length, "more field")}`)),
   ]);
   const showMore = () => {
     limit += pageSize;
     load();
   };
-  const head = h("tr", "", h("th", "", `${count(diff.size, "record")} differ${diff.size === 1 ? "s" : ""}`), names.map((name) => h("th", "clip", name)));
-  return [h("table", "diff", h("thead", "", head), h("tbody", "", rows)), diff.size > diff.records.length && h("p", "more", link("Show more", showMore))];
+  const head = h(
+    "tr",
+    "",
+    h("th", "", `${count(diff.size, "record")} differ${diff.size === 1 ? "s" : ""}`),
+    names.map((name) => h("th", "clip", name)),
+  );
+  return [
+    h("table", "diff", h("thead", "", head), h("tbody", "", rows)),
+    diff.size > diff.records.length && h("p", "more", link("Show more", showMore)),
+  ];
 }
 
 function load() {

@@ -29,7 +29,8 @@ export function thumbnail(slot) {
 /** @param {import("./api.js").Slot} slot */
 function card(slot) {
   // With Shift, a click picks the slot to compare with.
-  const onclick = (/** @type {MouseEvent} */ event) => go(event.shiftKey && slot.slot !== place.slot ? { against: slot.slot } : { slot: slot.slot, against: "" });
+  const onclick = (/** @type {MouseEvent} */ event) =>
+    go(event.shiftKey && slot.slot !== place.slot ? { against: slot.slot } : { slot: slot.slot, against: "" });
   return h(
     "button",
     { className: "slot", value: slot.slot, onclick },
@@ -70,12 +71,19 @@ export function listSlots(onNews = () => {}) {
     byId("saves").classList.toggle("none", names.length === 0);
     fill(byId("slot-count"), digits(names.length));
     say(byId("slot-trouble"), trouble);
-    fill(against, h("option", { value: "" }, "Compare with…"), names.map((value) => h("option", { value }, value)));
+    fill(
+      against,
+      h("option", { value: "" }, "Compare with…"),
+      names.map((value) => h("option", { value }, value)),
+    );
     fill(
       list,
       slots.map(card),
       size > slots.length && h("p", "more", link("Show more", showMore)),
-      size === 0 && (names.length > 0 ? empty("No slot matches") : empty("No saves", "Slots show here when the viewer is given a data folder or a report that has some.")),
+      size === 0 &&
+        (names.length > 0
+          ? empty("No slot matches")
+          : empty("No saves", "Slots show here when the viewer is given a data folder or a report that has some.")),
     );
     highlight();
     onNews();

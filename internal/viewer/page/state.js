@@ -81,7 +81,8 @@ function showExactness(state) {
   exactness.className = `badge ${state.exact ? "good" : "warn"}`;
   fill(exactness, state.exact ? "exact" : `sparse: as of ${digits(state.as_of)}`);
   if (state.exact) exactness.title = state.replayed ? "Replayed by the game's code" : "Captured in the log";
-  else exactness.title = `The log has no capture of what ${seqs(state.as_of + 1, state.through)} changed. The game's own view command shows every moment exactly.`;
+  else
+    exactness.title = `The log has no capture of what ${seqs(state.as_of + 1, state.through)} changed. The game's own view command shows every moment exactly.`;
   say(byId("state-note"), state.trouble);
 }
 
@@ -89,21 +90,26 @@ function showExactness(state) {
 function showChanges({ changes: diff, since, as_of, input, through }) {
   const thisStep = since === input && as_of === through;
   const rows = diff.records.flatMap((record) => {
-    const row = (/** @type {string} */ field, /** @type {import("./dom.js").Child[]} */ values) =>
+    const row = (/** @type {string} */ field, /** @type {Node} */ change) =>
       h(
         "div",
         { className: "change", onclick: () => pick(record.id, /^[.[]/.test(field) ? field : ".") },
         h("span", "what clip", record.type, h("span", "dim", ` ${shortId(record.id)} `), field),
-        h("span", "values", values),
+        change,
       );
-    if (record.kind !== "changed") return [row("", [diffLabel(record.kind)])];
+    if (record.kind !== "changed") return [row("", diffLabel(record.kind))];
     return record.changes.map((c) => row(c.field, fromTo(c)));
   });
   const partial = diff.size > diff.records.length || diff.records.some((r) => r.kind === "changed" && r.size > r.changes.length);
   changes.hidden = false;
   fill(
     changes,
-    h("h3", "", thisStep || since > as_of ? "Changed in this step" : `Changed in ${seqs(since, as_of)}`, diff.size > 0 && h("span", "dim", count(diff.size, "component"))),
+    h(
+      "h3",
+      "",
+      thisStep || since > as_of ? "Changed in this step" : `Changed in ${seqs(since, as_of)}`,
+      diff.size > 0 && h("span", "dim", count(diff.size, "component")),
+    ),
     rows,
     rows.length === 0 && h("p", "more", since > as_of ? "Not captured." : "Nothing."),
     partial && h("p", "more", "Further changes are not listed."),

@@ -38,7 +38,12 @@ function load() {
     draw();
     offerSources(fresh.sources);
     const share = (fresh.read.seq - session.first_seq + 1) / (session.last_seq - session.first_seq + 1);
-    fill(reading, fresh.trouble ? h("span", { className: "badge bad", title: fresh.trouble }, "damaged") : share < 0.99 && `Reading… ${percent(share)}`);
+    fill(
+      reading,
+      fresh.trouble
+        ? h("span", { className: "badge bad", title: fresh.trouble }, "damaged")
+        : share < 0.99 && `Reading… ${percent(share)}`,
+    );
     clearTimeout(timer);
     if (share < 1 && !fresh.trouble) timer = setTimeout(load, refill);
   });
@@ -47,7 +52,11 @@ function load() {
 /** @param {string[]} sources */
 function offerSources(sources) {
   const list = byId("sources");
-  if (list.childElementCount !== sources.length) fill(list, sources.map((value) => h("option", { value })));
+  if (list.childElementCount !== sources.length)
+    fill(
+      list,
+      sources.map((value) => h("option", { value })),
+    );
 }
 
 function draw() {
@@ -97,7 +106,8 @@ function listenToPointer() {
     (event) => {
       event.preventDefault();
       const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
-      if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) pan((pixels * (event.deltaX || event.deltaY)) / track.clientWidth);
+      if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY))
+        pan((pixels * (event.deltaX || event.deltaY)) / track.clientWidth);
       else zoom(Math.exp((-pixels * event.deltaY) / 250), pointAt(event.clientX));
     },
     { passive: false },

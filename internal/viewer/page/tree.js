@@ -41,7 +41,10 @@ export class TreeView {
    * @param {string} find what the tree was searched for
    */
   draw(tree, find) {
-    if (tree.size === 0) return [find ? empty("No component matches", "Search by type, scene, process or the start of an id.") : empty("No components")];
+    if (tree.size === 0)
+      return [
+        find ? empty("No component matches", "Search by type, scene, process or the start of an id.") : empty("No components"),
+      ];
     const scenes = tree.scenes.map(({ name, size, components }) =>
       h(
         "section",
@@ -113,7 +116,9 @@ export class TreeView {
       { className: `field${field.changed && !open ? " changed" : ""}`, onclick: () => this.#actions?.pick(id, field.path) },
       field.size > 0 && h("button", { className: "twist", ariaExpanded: String(open), ariaLabel: "Members", onclick: toggle }),
       h(this.#actions ? "button" : "span", "label clip", field.label),
-      open ? h("span", "dim", count(field.size, "value")) : h("span", { className: "value clip", title: field.value }, inline(field.value)),
+      open
+        ? h("span", "dim", count(field.size, "value"))
+        : h("span", { className: "value clip", title: field.value }, inline(field.value)),
       field.changed && !open && field.size === 0 && h("span", "was clip", "was ", side(field.was)),
     );
     row.style.setProperty("--depth", String(depth));
@@ -129,7 +134,12 @@ export class TreeView {
    */
   #more(key, shown, size, noun) {
     if (shown >= size) return null;
-    return h("p", "more", `${digits(shown)} of ${count(size, noun)}. `, link("Show more", () => this.#show(key, shown + pageSize)));
+    return h(
+      "p",
+      "more",
+      `${digits(shown)} of ${count(size, noun)}. `,
+      link("Show more", () => this.#show(key, shown + pageSize)),
+    );
   }
 
   /**

@@ -24,7 +24,11 @@ function dismiss() {
 function show(tone, ...content) {
   banner.className = `banner ${tone}`;
   if (banner.hidden) {
-    const close = h("button", { className: "icon quiet", title: "Close", onclick: dismiss }, svg("svg", {}, svg("use", { href: "#i-close" })));
+    const close = h(
+      "button",
+      { className: "icon quiet", title: "Close", onclick: dismiss },
+      svg("svg", {}, svg("use", { href: "#i-close" })),
+    );
     say(banner, h("div", ""), close);
   }
   fill(banner.children[0], content);
@@ -33,10 +37,17 @@ function show(tone, ...content) {
 /** @param {import("./api.js").Divergence} divergence */
 function showDivergence({ seq, what, differences, notes }) {
   const head = h("tr", "", h("th", "", "What differs"), h("th", "", "Recorded"), h("th", "", "Replayed"));
-  const rows = differences.map((d) => h("tr", "", h("td", "mono", d.what), h("td", "recorded", side(d.recorded)), h("td", "replayed", side(d.replayed))));
+  const rows = differences.map((d) =>
+    h("tr", "", h("td", "mono", d.what), h("td", "recorded", side(d.recorded)), h("td", "replayed", side(d.replayed))),
+  );
   show(
     "bad",
-    h("strong", "", "Diverged at ", link(`seq ${digits(seq)}`, () => jump(seq))),
+    h(
+      "strong",
+      "",
+      "Diverged at ",
+      link(`seq ${digits(seq)}`, () => jump(seq)),
+    ),
     ` ${what}`,
     rows.length > 0 && h("table", "", head, rows),
     ...notes.map((note) => h("p", "", note)),
@@ -48,10 +59,20 @@ export function findDivergence() {
   if (!session.has_code) return;
   show("", "Replaying…");
   latest.run(async (signal) => {
-    for await (const { done, progress, messages, divergence, unverified } of stream("verify", { session: session.name }, signal)) {
+    for await (const { done, progress, messages, divergence, unverified } of stream(
+      "verify",
+      { session: session.name },
+      signal,
+    )) {
       if (!done) show("", `Replaying… ${percent(progress)}`);
       else if (divergence) showDivergence(divergence);
-      else show("good", h("strong", "", "No divergence. "), `${count(messages, "message")} replayed as recorded.`, unverified && h("p", "", `Not replayed, since their code is not here: ${unverified.join(", ")}`));
+      else
+        show(
+          "good",
+          h("strong", "", "No divergence. "),
+          `${count(messages, "message")} replayed as recorded.`,
+          unverified && h("p", "", `Not replayed, since their code is not here: ${unverified.join(", ")}`),
+        );
     }
   });
 }
