@@ -24,10 +24,7 @@ func (o *options) writeDocs() error {
 	}
 	results, findings := must(runAll(o, rows, rowTable, besideTable)), must(runAll(o, points, alsoTable))
 	text := string(page)
-	for name, part := range map[string]string{
-		"table": rowTable(results).markdown(), "beside": besideTable(results).markdown(), "also": alsoTable(findings).markdown(),
-		"short": shortfalls(results, findings), "hardware": hardware(o.quick),
-	} {
+	for name, part := range pageParts(results, findings, hardware(o.quick)) {
 		if text, err = replacePart(text, name, part); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
@@ -36,6 +33,16 @@ func (o *options) writeDocs() error {
 		return err
 	}
 	return os.WriteFile(path, []byte(text), 0o644)
+}
+
+func pageParts(results []result, findings []finding, hardware string) map[string]string {
+	return map[string]string{
+		"table":    rowTable(results).markdown(),
+		"beside":   besideTable(results).markdown(),
+		"hardware": hardware,
+		"short":    shortfalls(results, findings),
+		"also":     alsoTable(findings).markdown(),
+	}
 }
 
 // replacePart replaces what stands between <!-- name --> and <!-- /name -->.

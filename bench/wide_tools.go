@@ -70,7 +70,6 @@ func slotCommands(t *trial, dir string, id state.SaveID, field string) []command
 		{name: "save export", args: []string{"save", "export", "after", "--dir", dir}, out: exported},
 		line("save", "import", exported, "--slot", "imported", "--dir", dir),
 		line("save", "set", "after", "--id", id.String(), "--field", field, "--value", "1.5", "--dir", dir),
-		line("save", "migrate", "after", "--dir", dir),
 	}
 }
 
@@ -102,4 +101,5 @@ func largeWorld(t *laps, n int) {
 	t.time("continue", goAPI, func() { check(t.openWith(w.game, reprise.Options{Dir: w.dir}).Close()) })
 	t.tool("replay", "state", w.dir, "--at", end, "--json")
 	t.run(slotCommands(t.trial, w.dir, horde.ID(0), ".X")...)
+	t.tool("save", "migrate", "after", "--dir", w.dir)
 }

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/reprise/reprise/bench/horde"
+)
+
+func TestSidesTakeTurnsAndTheMedianCounts(t *testing.T) {
+	var order string
+	scripted := func(name string, samples ...float64) side {
+		return side{name, func(*trial) (sample float64) {
+			order, sample, samples = order+name, samples[0], samples[1:]
+			return sample
+		}}
+	}
+	r := row{"r", "", milliseconds, 2, func(*trial) []side {
+		return []side{scripted("a", 9, 1, 2, 3, 100), scripted("b", 12, 12, 1, 50, 60)}
+	}}
+	line, err := json.Marshal(r.measure(true)[0])
+	require.NoError(t, err)
+	require.Equal(t, "abbaabbaab", order)
+	require.JSONEq(t, `{"name": "r", "ours": 3, "peer": 12, "ratio": 4, "unit": "ms", "target": 2}`, string(line))
+}
+
+func TestShortfallsAreSpelledOut(t *testing.T) {
+	results := []result{
+		{row{name: "rate", unit: perSecond, target: 2}, []string{"Reprise", "slow", "fast"}, []float64{1999, 1000, 3998}},
+		{row{name: "time", unit: milliseconds, target: 2}, []string{"Reprise", "slow"}, []float64{1, 2}},
+	}
+	require.Equal(t, "- `rate` misses its target: 1.99× against 2×.\n- On `rate` a peer is 2× ahead: fast.\n", shortfalls(results, nil))
+	require.NoError(t, xml.Unmarshal([]byte(chart(results)), new(struct{})))
+}
+
+func TestThePageHasAPlaceForEachFigure(t *testing.T) {
+	page, err := os.ReadFile("../docs/performance.md")
+	require.NoError(t, err)
+	for name := range pageParts(nil, nil, "") {
+		text, err := replacePart(string(page), name, "new\n")
+		require.NoError(t, err)
+		require.Contains(t, text, "<!-- "+name+" -->\nnew\n<!-- /"+name+" -->")
+	}
+	_, err = replacePart("no marks", "table", "")
+	require.Error(t, err)
+}
+
+func TestTheDataHasTheStatedSizes(t *testing.T) {
+	require.InDelta(t, 100, len(slices.Concat(payloads()[:1000]...))/1000, 10)
+	file, err := json.Marshal(horde.Monsters(1000))
+	require.NoError(t, err)
+	require.InDelta(t, 200, len(file)/1000, 20)
+}
