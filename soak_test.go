@@ -34,7 +34,7 @@ func TestALongSessionUsesNoMoreThanAShortOne(t *testing.T) {
 	dir := t.TempDir()
 	node := open(t, ledger, reprise.Options{Dir: dir})
 	join(t, dir)
-	round := func() {
+	round := func(t *testing.T) { // a subtest, so that its cleanups do not pile up
 		c, err := client.Connect(node.URL(), client.Options{})
 		require.NoError(t, err)
 		defer c.Close()
@@ -53,7 +53,7 @@ func TestALongSessionUsesNoMoreThanAShortOne(t *testing.T) {
 	var minutes []usage
 	for minute := range 10 {
 		for end := time.Now().Add(time.Minute); time.Now().Before(end); {
-			round()
+			require.True(t, t.Run("round", round))
 		}
 		minutes = append(minutes, measureUsage())
 		t.Logf("minute %d, seq %d: %+v", minute+1, node.Status().Seq, minutes[minute])
