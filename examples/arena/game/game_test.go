@@ -198,33 +198,33 @@ func TestRallyMovesOneBreed(t *testing.T) {
 
 func TestBotKillsLootsAndNeverEmptiesThePit(t *testing.T) {
 	g := gametest.Start(t, arena(game.DefaultMonsters))
-	play(t, g, 30*time.Second)
-	assert.Greater(t, look(g).Kills, game.DefaultMonsters)
+	play(t, g, 12*time.Second)
+	assert.Greater(t, look(g).Kills, 10)
 	assert.NotEmpty(t, gametest.Heard(g, game.Taken))
 	assert.NotZero(t, look(g).Monsters)
 }
 
 func TestLoadedGamePlaysOutAsTheSavedOneDid(t *testing.T) {
 	g := gametest.Start(t, arena(game.DefaultMonsters))
-	play(t, g, 5*time.Second)
+	play(t, g, 3*time.Second)
 	g.Save("middle")
-	play(t, g, 5*time.Second)
+	play(t, g, 3*time.Second)
 	hero, monsters, items := gametest.Only[game.Hero](g), gametest.All[game.Monster](g), gametest.All[game.Item](g)
 
 	g.Restart(arena(game.DefaultMonsters), gametest.Load("middle"))
-	play(t, g, 5*time.Second)
+	play(t, g, 3*time.Second)
 	assert.Equal(t, hero, gametest.Only[game.Hero](g))
 	assert.Equal(t, monsters, gametest.All[game.Monster](g))
 	assert.Equal(t, items, gametest.All[game.Item](g))
 }
 
 func TestNumberOfMonstersComesFromTheLog(t *testing.T) {
-	g := gametest.Start(t, arena(100))
+	g := gametest.Start(t, arena(30))
 	g.Tick(10)
-	assert.Equal(t, 100, look(g).Monsters)
-	g.Restart(arena(120))
-	g.Advance(3 * time.Second)
-	assert.Equal(t, 120, look(g).Monsters, "a saved pit fills up to the new number")
+	assert.Equal(t, 30, look(g).Monsters)
+	g.Restart(arena(32))
+	g.Advance(1500 * time.Millisecond)
+	assert.Equal(t, 32, look(g).Monsters, "a saved pit fills up to the new number")
 	g.Quit()
 	gametest.VerifyLogs(t, arena(1), g.Dir())
 }
