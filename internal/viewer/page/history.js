@@ -14,19 +14,22 @@ import { select } from "./travel.js";
 
 /** @typedef {import("./api.js").History} History */
 
-/** The least time between two readings of a growing session, in milliseconds. */
-const restBetween = 1000;
+/** A growing session is read again after a second, or after four times as long as it took. */
+const leastRest = 1000;
+const restShare = 4;
 
 const pane = byId("history");
 const rows = byId("history-rows");
 const latest = new Latest(pane, (problem) => {
   show(null);
+  fill(byId("history-count"));
   fill(rows, empty("No history to show", problem));
 });
 
 /** @type {History | null} */
 let history = null;
 let again = 0;
+let took = 0;
 /** Whether the whole history is too long to plot in full. It is then read for the shown range only. */
 let long = false;
 
@@ -47,19 +50,20 @@ function load(quietly = false) {
   }
   latest.run(async (signal) => {
     const { id, field, seq } = place;
-    const end = session.last_seq;
+    const [end, started] = [session.last_seq, performance.now()];
     const range = narrowed() ? { axis: place.axis, ...shown() } : null;
     for await (const fuller of stream("history", { session: session.name, id, field, seq, ...range }, signal)) {
       long ||= fuller.thinned;
       if (!range && narrowed()) return load(true);
       if (!quietly || fuller.replaying || fuller.progress === 1) show(fuller);
     }
+    took = performance.now() - started;
     if (session.last_seq > end) loadAgain();
   });
 }
 
 function loadAgain() {
-  again ||= setTimeout(() => load(true), restBetween);
+  again ||= setTimeout(() => load(true), Math.max(leastRest, restShare * took));
 }
 
 /** @param {import("./api.js").Edit} edit */

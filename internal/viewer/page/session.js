@@ -70,7 +70,7 @@ export async function openSession() {
         const pressed = fresh.name === session.name && document.body.matches(":active");
         if (wanted === place.session && !pressed) adopt(fresh);
       } finally {
-        timer = setTimeout(poll, session.ending === "live" || place.follow ? pollLive : pollEnded);
+        timer = setTimeout(poll, !lost && (session.ending === "live" || place.follow) ? pollLive : pollEnded);
       }
     });
   watch(["session", "follow"], poll);
