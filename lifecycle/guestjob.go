@@ -21,7 +21,7 @@ func guestPlan(kind jobKind) []stage {
 	switch kind {
 	case jobLoad:
 		return []stage{fetchScenes, replaceWorld, awaitInits, raiseSystemsReady, awaitInits, startGlobals,
-			enterWorld, awaitInits, startScenes, resumeWorld}
+			enterWorld, awaitInits, startScenes, resumeWorld, sendLetters}
 	case jobScene:
 		return []stage{fetchScenes, swapScenes, awaitInits, startScenes}
 	case jobSave:

@@ -67,10 +67,10 @@ func plan(kind jobKind) []stage {
 	switch kind {
 	case jobBoot:
 		return []stage{readSlot, checkSlot, replaceWorld, awaitInits, raiseSystemsReady, awaitInits, startGlobals,
-			fetchScenes, enterWorld, awaitInits, startScenes, resumeWorld, gatherProcesses, awaitBarrier}
+			fetchScenes, enterWorld, awaitInits, startScenes, resumeWorld, gatherProcesses, awaitBarrier, sendLetters}
 	case jobLoad:
 		return []stage{readSlot, checkSlot, fetchScenes, replaceWorld, awaitInits, raiseSystemsReady, awaitInits, startGlobals,
-			enterWorld, awaitInits, startScenes, resumeWorld, awaitBarrier, announceLoad}
+			enterWorld, awaitInits, startScenes, resumeWorld, sendLetters, awaitBarrier, announceLoad}
 	case jobScene:
 		return []stage{chooseScenes, fetchScenes, swapScenes, awaitInits, startScenes, awaitBarrier, queueAutosave}
 	case jobSave, jobAuto:

@@ -253,14 +253,20 @@ func resumeWorld(m *Machine, j *job) error {
 	if j.Rand != nil {
 		w.Rand, j.Rand = j.Rand, nil
 	}
-	for _, l := range w.Letters {
-		m.enqueue(l.message())
-	}
-	w.Letters = nil
 	if !m.core.Ready && !m.core.Salvaging {
 		tell(m, Started, SlotRequest{j.Slot})
 	}
 	m.core.Ready = true
+	return nil
+}
+
+// sendLetters sends again what was on its way to another process at the save.
+func sendLetters(m *Machine, _ *job) error {
+	w := &m.core.World
+	for _, l := range w.Letters {
+		m.enqueue(l.message())
+	}
+	w.Letters = nil
 	return nil
 }
 
