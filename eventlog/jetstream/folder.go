@@ -39,13 +39,16 @@ func Copies(dir string) bool {
 }
 
 func openFolder(dir string) (*folder, error) {
-	f := &folder{dir: dir}
+	f := &folder{dir: dir, tie: tie{Saves: map[string]string{}}}
 	path := filepath.Join(dir, tieFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return f, nil
 	} else if err == nil {
 		err = json.Unmarshal(data, &f.tie)
+	}
+	if err == nil && f.tie.Saves == nil {
+		err = errors.New("it has no list of saves")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w\n%s", path, err, useEmptyFolder)
@@ -97,7 +100,7 @@ func (f *folder) bind(s *space) error {
 	if f.tie.Stream == s.id {
 		return nil
 	}
-	f.tie = tie{Stream: s.id}
+	f.tie = tie{Stream: s.id, Saves: map[string]string{}}
 	return f.writeTie()
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/eventlog/jetstream"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/savestore"
 )
 
 var otherWriter = natsgo.Header{"Reprise-Writer": {"other"}}
@@ -62,9 +63,10 @@ func TestAFencedHostCannotOverwriteASave(t *testing.T) {
 }
 
 func TestASaveThatTheClusterRefusesChangesNothing(t *testing.T) {
-	c := startServer(t)
-	host := c.lead(t.TempDir())
+	c, dir := startServer(t), t.TempDir()
+	host := c.lead(dir)
 	require.NoError(t, host.Saves().Write(slot(t, "auto", "kept"), 0))
+	require.NoError(t, savestore.New(dir).Write(slot(t, "imported", "kept"), 0))
 	stream, err := c.api().Stream(t.Context(), "OBJ_reprise-saves-app")
 	require.NoError(t, err)
 	config := stream.CachedInfo().Config
@@ -73,7 +75,7 @@ func TestASaveThatTheClusterRefusesChangesNothing(t *testing.T) {
 	require.NoError(t, err)
 
 	require.ErrorContains(t, host.Saves().Write(slot(t, "auto", "refused"), 2), "to the cluster")
-	assert.Equal(t, map[string]string{"auto": "kept"}, marks(t, host.Saves()))
+	assert.Equal(t, map[string]string{"auto": "kept", "imported": "kept"}, marks(t, host.Saves()))
 	assert.NoError(t, host.Term().Err(), "the game goes on")
 }
 

@@ -26,8 +26,8 @@ type Saves struct {
 
 	mu      sync.Mutex
 	catalog catalog
-	objects int  // how many names this host has used
-	ahead   bool // the folder has a change that the cluster did not take
+	objects int               // how many names this host has used
+	before  map[string]string // the files' digests before a change that the cluster did not take
 }
 
 // Read returns a slot.
@@ -67,16 +67,11 @@ func (s *Saves) Delete(slot string) error {
 func (s *Saves) use(do func() error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ahead {
-		local, err := s.shelf.digests()
-		if err == nil {
-			s.shelf.folder.tie.Saves = local // so that none counts as somebody's own
-			err = s.shelf.restore(s.host.alive, s.catalog)
-		}
-		if err != nil {
+	if s.before != nil {
+		if err := s.shelf.takeBack(s.host.alive, s.before, s.catalog); err != nil {
 			return err
 		}
-		s.ahead = false
+		s.before = nil
 	}
 	return do()
 }
@@ -86,12 +81,17 @@ func (s *Saves) change(path string, do func() error) error {
 		if err := s.host.lease.await(s.host.alive); err != nil {
 			return err
 		}
+		before, err := s.shelf.digests()
+		if err != nil {
+			return err
+		}
 		delete(s.shelf.seen, path) // a file's time is too coarse to show a change
 		if err := do(); err != nil {
 			return err
 		}
-		err := s.publish(false)
-		s.ahead = err != nil
+		if err = s.publish(false); err != nil {
+			s.before = before
+		}
 		return err
 	})
 }

@@ -104,9 +104,7 @@ func (s *shelf) restore(ctx context.Context, c catalog) error {
 		err = errors.Join(err, failure)
 		s.logger.Warn("a save in the folder is not the cluster's, and was set aside", "backup", backup)
 	}
-	if matched = maps.Clone(matched); matched == nil {
-		matched = map[string]string{}
-	}
+	matched = maps.Clone(matched)
 	maps.DeleteFunc(matched, func(file, _ string) bool { return c[file] == object{} })
 	for file, o := range c {
 		if err == nil && local[file] != o.Digest {
@@ -117,6 +115,17 @@ func (s *shelf) restore(ctx context.Context, c catalog) error {
 		}
 	}
 	return errors.Join(err, s.noteMatched(matched))
+}
+
+// takeBack restores the files that have changed since they had the given digests.
+func (s *shelf) takeBack(ctx context.Context, before map[string]string, c catalog) error {
+	changed, err := s.digests()
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(changed, func(file, digest string) bool { return before[file] == digest })
+	maps.Copy(s.folder.tie.Saves, changed) // so that they do not count as somebody's own
+	return s.restore(ctx, c)
 }
 
 func (s *shelf) noteMatched(digests map[string]string) error {
