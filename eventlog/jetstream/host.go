@@ -98,6 +98,11 @@ func (h *Host) write(do func() error) error {
 // Append implements [eventlog.Replica]. It returns once most replicas have the
 // commit, and waits while the cluster elects a leader.
 func (h *Host) Append(c eventlog.Commit) error {
+	if len(h.audience.silent) > 0 {
+		var asking sync.WaitGroup
+		defer asking.Wait()
+		asking.Go(func() { h.audience.expectCommit(len(c.Data)) }) // while the replicas sync
+	}
 	return h.write(func() error { return h.writer.commit(h.alive, c) })
 }
 
@@ -110,10 +115,11 @@ func (h *Host) Saves() *Saves { return h.saves }
 func (h *Host) Conn() *natsgo.Conn { return h.conn }
 
 // Publishing says which block the next calls of [Host.Interest] are for.
-func (h *Host) Publishing(b block.Block) { h.audience.expect(b) }
+func (h *Host) Publishing(b block.Block) { h.audience.expectBlock(b) }
 
 // Interest returns false if nobody on the cluster subscribes to a subject of the
-// game. It asks the server only for a block large enough to be worth it.
+// game. It asks the server only for a block large enough to be worth it. Call it
+// on the goroutine that calls [Host.Append].
 func (h *Host) Interest(subject string) bool {
 	topic, ours := strings.CutPrefix(subject, h.space.subjects.Game())
 	if ours {

@@ -136,7 +136,10 @@ func TestAHostOutlivesALapseOnlyIfNobodyTookOver(t *testing.T) {
 func TestOnlyWhatNobodyHearsIsSkipped(t *testing.T) {
 	t.Parallel()
 	c := startCluster(t, 3, jetstream.Config("app"))
-	host := c.lead(t.TempDir())
+	h, dir := newHistory(t), t.TempDir()
+	host := c.lead(dir)
+	w := h.begin(dir, eventlog.Options{Replica: host})
+	commit := func() { h.commit(w, h.noise(64<<10)) }
 	_, err := c.api().CreateStream(t.Context(), js.StreamConfig{Name: "mine", Subjects: []string{"app.stored.>"}})
 	require.NoError(t, err)
 	var subscriptions []*natsgo.Subscription
@@ -153,10 +156,17 @@ func TestOnlyWhatNobodyHearsIsSkipped(t *testing.T) {
 		return host.Interest(subject)
 	}
 	for _, subject := range []string{"app.server0.x", "app.server1.x", "app.server2.x", "app.stored.x"} {
-		require.Eventually(t, func() bool { return hears(subject, 1000) }, patience, time.Millisecond, subject)
+		require.Eventually(t, func() bool { commit(); return hears(subject, 1000) }, patience, time.Millisecond, subject)
 	}
 	assert.False(t, hears("app.other.x", 1000))
-	assert.True(t, hears("app.other.x", 2), "a small block is not worth a question")
+	commit()
+	assert.False(t, hears("app.other.x", 2), "it was asked during the commit")
+	late, err := host.Conn().SubscribeSync("app.other.x")
+	require.NoError(t, err)
+	subscriptions = append(subscriptions, late)
+	commit()
+	assert.True(t, hears("app.other.x", 1000))
+	assert.True(t, hears("app.small.x", 2), "a small block is not worth a question")
 	for _, sub := range subscriptions {
 		delivered, _, _ := sub.Pending()
 		assert.Zero(t, delivered, "the question reached a subscriber")

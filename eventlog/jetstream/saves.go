@@ -36,6 +36,12 @@ func (s *Saves) Read(slot string) (read *state.Slot, err error) {
 	return read, err
 }
 
+// Meta describes a slot.
+func (s *Saves) Meta(slot string) (meta state.Meta, err error) {
+	err = s.use(func() (err error) { meta, err = s.shelf.store.Meta(slot); return err })
+	return meta, err
+}
+
 // List describes every slot.
 func (s *Saves) List() (metas []state.Meta, err error) {
 	err = s.use(func() (err error) { metas, err = s.shelf.store.List(); return err })

@@ -4,11 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"time"
 
 	natsgo "github.com/nats-io/nats.go"
-
-	"github.com/reprise/reprise/internal/block"
 )
 
 // tracer asks a server where a message would go, without sending it to anybody.
@@ -71,42 +68,4 @@ func (t trace) unheard() bool {
 	return !slices.ContainsFunc(t.Events, func(e traceEvent) bool {
 		return e.Type != "in" && e.Type != "sm" || e.Error != ""
 	})
-}
-
-const (
-	// traceCost is about how many publications cost as much as one trace.
-	traceCost = 128
-	// heardFor is how long a subject that had a subscriber is published without asking again.
-	heardFor = time.Second
-	// maxHeard bounds the memory of such subjects. Past it, that starts afresh.
-	maxHeard = 1 << 14
-)
-
-// audience finds the subjects that nobody subscribes to. Only "nobody" must be
-// right, so that answer is never kept, and in doubt the answer is "somebody".
-type audience struct {
-	tracer *tracer
-	budget uint64 // of traces, for this block
-	heard  map[string]time.Time
-	rest   time.Time // no trace until then, since the last one failed
-}
-
-func (a *audience) expect(b block.Block) { a.budget = (b.Last - b.First + 1) / traceCost }
-
-func (a *audience) hears(subject string) bool {
-	if a.budget == 0 || time.Since(a.heard[subject]) < heardFor || time.Now().Before(a.rest) {
-		return true
-	}
-	a.budget--
-	report, err := a.tracer.trace(subject)
-	if err != nil {
-		a.rest = time.Now().Add(patience)
-	} else if report.unheard() {
-		return false
-	}
-	if a.heard == nil || len(a.heard) == maxHeard {
-		a.heard = map[string]time.Time{}
-	}
-	a.heard[subject] = time.Now()
-	return true
 }
