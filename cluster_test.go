@@ -6,9 +6,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
+	natsgo "github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -139,4 +141,42 @@ func TestRetentionReachesTheStreamOnlyWhenItIsSet(t *testing.T) {
 	require.NoError(t, os.Remove(sessions(t, dir)[0]))
 	assert.Equal(t, 3, sessionsAfter(eventlog.Retention{}))
 	assert.Equal(t, 2, sessionsAfter(eventlog.Retention{Sessions: 2}))
+}
+
+func TestTheDocumentedUsersKeepClientsAndPlayersFromTheLog(t *testing.T) {
+	page, err := os.ReadFile("docs/deployment.md")
+	require.NoError(t, err)
+	for _, user := range []string{"NODE", "CLIENT", "ANN"} {
+		t.Setenv(user+"_PASSWORD", "secret")
+	}
+	users := regexp.MustCompile(`(?ms)^authorization \{.*?^\}`).Find(page)
+	places, err := clustertest.Lay(t.TempDir(), 1, jetstream.Config("app")+string(users))
+	require.NoError(t, err)
+	stop, err := places.Start()
+	require.NoError(t, err)
+	t.Cleanup(stop)
+	as := func(user string) string { return "nats://" + user + ":secret@" + strings.Split(places[0].URL, "@")[1] }
+
+	open(t, ledger, reprise.Options{Dir: t.TempDir(), Cluster: reprise.Cluster{URL: as("node")}})
+	add(t, connectTo(t, as("client")), 1)
+	for user, subjects := range map[string][]string{
+		"client": {"_reprise.app.log.fence", "_reprise.app.out.ledger.added", "$KV.reprise-lease-app.host"},
+		"ann":    {"app.ledger.get", "_reprise.app.feed", "_reprise.app.player.bob.in.ledger.get"},
+	} {
+		refusals := make(chan error, len(subjects))
+		conn, err := natsgo.Connect(as(user), natsgo.CustomInboxPrefix("_reprise.app.player.ann.inbox"),
+			natsgo.ErrorHandler(func(_ *natsgo.Conn, _ *natsgo.Subscription, err error) { refusals <- err }))
+		require.NoError(t, err)
+		defer conn.Close()
+		for _, subject := range subjects {
+			require.NoError(t, conn.Publish(subject, nil))
+			eventually(t, user+" is refused "+subject, func() bool { return len(refusals) > 0 })
+			require.ErrorIs(t, <-refusals, natsgo.ErrPermissionViolation)
+		}
+		if user == "ann" {
+			reply, err := conn.Request("_reprise.app.player.ann.in.save.load", []byte(`{"slot":"auto"}`), processtest.Patience)
+			require.NoError(t, err)
+			assert.Equal(t, "403", reply.Header.Get("Nats-Service-Error-Code"))
+		}
+	}
 }

@@ -148,7 +148,7 @@ func (n *Node) boot(inputs []bus.Message) error {
 	n.mu.Lock()
 	for i := range inputs {
 		if !n.stopping {
-			n.watched(func() { n.step(n.clock.now(), &inputs[i], waiter{}) })
+			n.watched(func() { _ = n.step(n.clock.now(), &inputs[i], waiter{}) })
 		}
 		for n.machine.Busy() && !n.stopping {
 			n.gate.Wait()
