@@ -51,6 +51,7 @@ type emptyStore struct{}
 
 func (emptyStore) Read(string) (*state.Slot, error)     { return nil, fs.ErrNotExist }
 func (emptyStore) Write(*state.Slot, int) error         { return nil }
+func (emptyStore) Meta(string) (state.Meta, error)      { return state.Meta{}, fs.ErrNotExist }
 func (emptyStore) List() ([]state.Meta, error)          { return nil, nil }
 func (emptyStore) Delete(string) error                  { return nil }
 func (emptyStore) ReadProfile() ([]state.Record, error) { return nil, nil }

@@ -249,6 +249,7 @@ func TestSaveMenu(t *testing.T) {
 	}, slots[0])
 	assert.Equal(t, "given", string(gametest.Ask(g, lifecycle.ListSaves, lifecycle.ListRequest{Slot: "photo", Thumbnails: true})[0].Thumbnail))
 	assert.Empty(t, gametest.Ask(g, lifecycle.ListSaves, lifecycle.ListRequest{Slot: "photo"})[0].Thumbnail)
+	assert.Empty(t, gametest.Ask(g, lifecycle.ListSaves, lifecycle.ListRequest{Slot: "never saved"}))
 
 	gametest.Send(g, lifecycle.DeleteSave, lifecycle.SlotRequest{Slot: "photo"})
 	assert.ErrorIs(t, gametest.Try(g, lifecycle.DeleteSave, lifecycle.SlotRequest{Slot: "photo"}), bus.ErrNoHandler)

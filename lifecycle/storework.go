@@ -159,16 +159,30 @@ func sizeOf(records []state.Record) int {
 
 func listWork(only string, thumbnails bool) workFunc {
 	return func(_ context.Context, store Store) ([]byte, error) {
-		slots, err := store.List()
+		slots, err := listSlots(store, only)
 		if err != nil && len(slots) == 0 {
 			return nil, failure{err} // one damaged slot must not empty a menu
 		}
-		slots = slices.DeleteFunc(slots, func(meta state.Meta) bool { return only != "" && meta.Slot != only })
 		for i := range slots {
 			if slots[i].Types = nil; !thumbnails {
 				slots[i].Thumbnail = nil
 			}
 		}
 		return bus.Encode(slots)
+	}
+}
+
+// listSlots describes the slot that only names, if there is such a slot, or all if it is empty.
+func listSlots(store Store, only string) ([]state.Meta, error) {
+	if only == "" {
+		return store.List()
+	}
+	switch meta, err := store.Meta(only); {
+	case errors.Is(err, fs.ErrNotExist), state.CheckSlotName(only) != nil:
+		return []state.Meta{}, nil
+	case err != nil:
+		return nil, err
+	default:
+		return []state.Meta{meta}, nil
 	}
 }

@@ -18,6 +18,8 @@ type Store interface {
 	Read(slot string) (*state.Slot, error)
 	// Write first moves the old slot aside, if keep is above 0, and keeps that many.
 	Write(slot *state.Slot, keep int) error
+	// Meta describes one slot, and List all of them.
+	Meta(slot string) (state.Meta, error)
 	List() ([]state.Meta, error)
 	Delete(slot string) error
 	ReadProfile() ([]state.Record, error)

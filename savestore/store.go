@@ -62,6 +62,10 @@ func (s *Store) Delete(slot string) error {
 	return f.changeExisting(func() error { return remove(f.path) })
 }
 
+// Meta describes a slot without reading its records. The error wraps
+// [fs.ErrNotExist] if there is no such slot.
+func (s *Store) Meta(slot string) (state.Meta, error) { return s.File(slot).Meta() }
+
 // List describes every slot, sorted by name, without reading the records. If
 // some cannot be read, it returns the others together with an error.
 func (s *Store) List() ([]state.Meta, error) {
