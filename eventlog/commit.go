@@ -37,7 +37,7 @@ type job struct {
 func (w *Writer) pack(j *job) {
 	j.once.Do(func() {
 		if j.keyframe != nil {
-			j.packed, j.err = packKeyframe(j.keyframe)
+			j.packed, j.err = packKeyframe(j.keyframe, j.seals)
 			return
 		}
 		j.steps.Hurry, j.steps.FrameOnly = w.waiting.Load() > 0, w.opts.Committed == nil

@@ -100,7 +100,7 @@ func Create(dir string, h Header, first *bus.Keyframe, opts Options) (*Writer, e
 }
 
 func (w *Writer) start(h Header, first *bus.Keyframe) error {
-	keyframe, err := packKeyframe(first)
+	keyframe, err := packKeyframe(first, false)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package block
 import (
 	"encoding/binary"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -13,7 +14,10 @@ import (
 // The quick codec cuts a column into pieces, which every core compresses at
 // once: with S2, and then with a Huffman code if that helps. It takes half the
 // work of zstd, and about a third more room.
-const pieceSize = 128 << 10
+const (
+	pieceSize      = 128 << 10
+	shortPieceSize = 32 << 10 // for a column that would otherwise keep one core busy
+)
 
 // pieceCoder is the memory that it takes to code one piece at a time.
 type pieceCoder struct {
@@ -26,7 +30,12 @@ var pieceCoders = sync.Pool{New: func() any { return &pieceCoder{s2: make([]byte
 // appendQuick appends each piece as: the length of its S2 form, the length of
 // the Huffman code of that or else 0, and the shorter of the two.
 func appendQuick(out, plain []byte) []byte {
-	pieces := make([][]byte, (len(plain)+pieceSize-1)/pieceSize)
+	size := pieceSize
+	if len(plain) <= pieceSize {
+		size = shortPieceSize
+	}
+	pieces := make([][]byte, (len(plain)+size-1)/size)
+	edge := func(i int) int { return int(int64(len(plain)) * int64(i) / int64(len(pieces))) }
 	var next atomic.Int64
 	var left sync.WaitGroup
 	left.Add(len(pieces))
@@ -34,7 +43,7 @@ func appendQuick(out, plain []byte) []byte {
 		c := pieceCoders.Get().(*pieceCoder)
 		defer pieceCoders.Put(c)
 		for i := int(next.Add(1)) - 1; i < len(pieces); i = int(next.Add(1)) - 1 {
-			pieces[i] = c.encode(plain[i*pieceSize : min((i+1)*pieceSize, len(plain))])
+			pieces[i] = c.encode(plain[edge(i):edge(i+1)])
 			left.Done()
 		}
 	}
@@ -43,6 +52,11 @@ func appendQuick(out, plain []byte) []byte {
 	}
 	work()
 	left.Wait()
+	total := 0
+	for _, piece := range pieces {
+		total += len(piece)
+	}
+	out = slices.Grow(out, total)
 	for _, piece := range pieces {
 		out = append(out, piece...)
 	}
