@@ -139,6 +139,9 @@ func (r *recorder) step(in bus.Message) (seq uint64) {
 	}
 	require.NoError(r.t, r.log.Append(step))
 	started, _ := r.machine.Work()
+	if r.log.KeyframeDue() {
+		require.NoError(r.t, r.log.Keyframe(r.keyframe()))
+	}
 	for _, work := range started {
 		r.step(work.Run(context.Background(), savestore.New(r.dir), func(bus.Message) {}))
 	}
