@@ -53,7 +53,7 @@ func (w *Writer) closeBlock() *job {
 	return j
 }
 
-func (w *Writer) queueKeyframe(k *bus.Keyframe) (*job, error) {
+func (w *Writer) queueKeyframe(k *bus.Keyframe, seals bool) (*job, error) {
 	if err := w.stopped(); err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (w *Writer) queueKeyframe(k *bus.Keyframe) (*job, error) {
 	if w.open != nil {
 		w.closeBlock()
 	}
-	j := &job{keyframe: k}
+	j := &job{keyframe: k, seals: seals}
 	w.queue = append(w.queue, j)
 	w.spacing.pending++
 	w.spacing.seq = k.Seq

@@ -191,7 +191,7 @@ func (w *Writer) Keyframe(k *bus.Keyframe) error {
 	for w.spacing.pending >= maxPendingKeyframes && w.stopped() == nil {
 		w.wait()
 	}
-	j, err := w.queueKeyframe(k)
+	j, err := w.queueKeyframe(k, false)
 	if err == nil && w.spacing.size >= w.opts.MaxSize && w.spacing.pending == 1 {
 		j.started = time.Now().UTC()
 		j.next = nameAfter(j.started, w.session)
@@ -218,9 +218,9 @@ func (w *Writer) Sync() error {
 // fails, the log is closed without a seal.
 func (w *Writer) Seal(last *bus.Keyframe) error {
 	w.mu.Lock()
-	j, err := w.queueKeyframe(last)
+	_, err := w.queueKeyframe(last, true)
 	if err == nil {
-		j.seals, w.closing = true, true
+		w.closing = true
 		w.side.drop()
 	}
 	w.mu.Unlock()
