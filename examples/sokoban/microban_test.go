@@ -88,7 +88,7 @@ func TestMicrobanPlaysOverNATSInOneSession(t *testing.T) {
 	tb.quitAndVerify()
 	solved := tb.sokoban.Succeed(t, "replay", "cat", tb.dir, "--subject", "app.sokoban.solved", "--json")
 	assert.Equal(t, 152, strings.Count(solved, "\n"))
-	changes := tb.sokoban.Succeed(t, "replay", "blame", tb.dir, "--id", state.IDFor("totals").String(), "--field", "Moves", "--json")
+	changes := processtest.Build(t, "cmd/reprise").Succeed(t, "replay", "blame", tb.dir, "--id", state.IDFor("totals").String(), "--field", "Moves", "--json")
 	assert.Equal(t, 0, strings.Count(changes, `"exact":false`), "the state after every move is in the log")
 	assert.GreaterOrEqual(t, strings.Count(changes, `"exact":true`), total)
 	t.Logf("%d moves\n%s", total, tb.sokoban.Succeed(t, "replay", "info", tb.dir))
