@@ -50,7 +50,7 @@ var suite = map[string]func(t *testing.T, next func() node){
 	"a step may be larger than a message": func(t *testing.T, next func() node) {
 		h, n := newHistory(t), next()
 		w := h.begin(n.dir, n.log)
-		h.commit(w, h.noise(5<<20))
+		h.commit(w, h.noise(3<<20))
 		h.play(w, 1)
 		require.NoError(t, w.Close())
 		h.requireIn(next().dir)
@@ -83,7 +83,7 @@ var suite = map[string]func(t *testing.T, next func() node){
 		require.ErrorContains(t, err, "cannot start from seq")
 	},
 	"slots are written, rotated and deleted": func(t *testing.T, next func() node) {
-		large := strings.Repeat("large ", 400_000)
+		large := strings.Repeat("large ", 200_000)
 		for _, mark := range []string{"one", "two", "three", "four"} {
 			require.NoError(t, next().saves.Write(slot(t, "auto", mark), 2))
 		}
