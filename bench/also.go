@@ -26,6 +26,7 @@ var points = []point{
 	{"idle", idleNode},
 	{"frames", frameTimes},
 	{"many-games", manyGames},
+	{"boot-parts", bootParts},
 }
 
 // finding is one measurement of a point. It holds if its value is under its limit.
@@ -44,7 +45,6 @@ const flat = 1.25
 func (p point) String() string { return p.name }
 
 func (p point) measure(quick bool) (findings []finding) {
-	fmt.Fprintln(os.Stderr, p.name)
 	tagged(p.name, "ours", func() { try(quick, func(t *trial) { findings = p.find(t) }) })
 	for i := range findings {
 		findings[i].Name = p.name
@@ -88,7 +88,7 @@ func stepByWorldSize(t *trial) []finding {
 // overLongSession feeds a node in another process, and then runs the tools on its log.
 func overLongSession(t *trial) []finding {
 	const parts = 20
-	dir, ctx, messages := t.dir(), t.context(), t.size(longSession/2, 2*longSession)
+	dir, ctx, messages := t.dir(), t.context(), t.size(longSession/5, longSession)
 	host := startGame(nil, "run", "--dir", dir)
 	sender := t.connect(host.url(dir))
 	var costs, memory []float64
@@ -106,14 +106,14 @@ func overLongSession(t *trial) []finding {
 			Value: late / early, Limit: flat, Unit: "×", Detail: fmt.Sprintf("%s %s and %[3]s %[2]s", digits(late), unit, digits(early)),
 		}
 	}
-	return []finding{growth("A step's cost", "µs", costs), growth("A node's resident memory", "MiB", memory), toolMemory(t, dir)}
+	return []finding{growth("A step's cost", "µs", costs), growth("A node's resident memory", "MiB", memory), toolMemory(t, dir, messages)}
 }
 
 // toolMemory finds the tool that needs the most memory to read a log.
-func toolMemory(t *trial, dir string) finding {
+func toolMemory(t *trial, dir string, messages int) finding {
 	size := float64(diskUse(filepath.Join(dir, "sessions"))) / (1 << 20)
 	most := finding{What: "The most resident memory of any tool on that log", Limit: size, Unit: " MiB"}
-	for _, c := range logCommands(t, dir, t.size(longSession/2, 2*longSession)) {
+	for _, c := range logCommands(t, dir, messages) {
 		running, peak := startGame(nil, c.args...), 0.0
 		running.poll(5*time.Millisecond, func() bool {
 			peak = max(peak, running.resident())

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bench/horde"
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -15,10 +16,7 @@ const services = 10_000
 
 var bootRows = []row{
 	{"boot", "Register, start and stop 10,000 components", milliseconds, 20, func(*trial) []side {
-		var plans []entry
-		for i, m := range horde.Monsters(services) {
-			plans = append(plans, entry{horde.ID(i), m})
-		}
+		plans := entries(services)
 		return []side{
 			booting("Reprise", plans, bootNode),
 			booting("uber fx", plans, bootConstructors),
@@ -50,10 +48,9 @@ func booting(name string, plans []entry, boot func(dir string, plans []entry, co
 	}}
 }
 
-// bootNode opens and closes a whole node. The components are logged but not
-// saved, since a save is the work of other rows.
-func bootNode(dir string, plans []entry, count *tally) {
-	game := &lifecycle.Game{
+// serviceGame's components are logged but not saved, since a save is the work of other rows.
+func serviceGame(plans []entry, count *tally) *lifecycle.Game {
+	return &lifecycle.Game{
 		Name:  "services",
 		Types: []lifecycle.Type{lifecycle.Define[service]("service", lifecycle.Unsaved())},
 		Setup: func(ctx *lifecycle.Context) error {
@@ -63,7 +60,29 @@ func bootNode(dir string, plans []entry, count *tally) {
 			return nil
 		},
 	}
-	check(must(reprise.Open(game, reprise.Options{Dir: dir})).Close())
+}
+
+func bootNode(dir string, plans []entry, count *tally) {
+	check(must(reprise.Open(serviceGame(plans, count), reprise.Options{Dir: dir})).Close())
+}
+
+func bootBare(dir string, plans []entry, count *tally) {
+	bootMachine(dir, serviceGame(plans, count)).settle(must(lifecycle.Quit.Message(bus.None{})))
+}
+
+// bootParts tells the lifecycle's share of the boot row from the node's.
+func bootParts(t *trial) (findings []finding) {
+	for _, part := range []side{
+		booting("The `boot` row's work on a bare machine, with no log and no server", entries(services), bootBare),
+		booting("Opening and closing a node with no components", nil, bootNode),
+	} {
+		samples := make([]float64, t.rounds())
+		for i := range samples {
+			samples[i] = part.sample(t)
+		}
+		findings = append(findings, finding{What: part.name, Value: median(samples), Unit: " ms"})
+	}
+	return findings
 }
 
 // member is what a constructor adds to the group of all services.

@@ -53,7 +53,10 @@ var payloads = sync.OnceValue(func() (all [][]byte) {
 func sightings(n int) iter.Seq[letter] {
 	all := payloads()
 	return func(yield func(letter) bool) {
-		for i := 0; i < n && yield(letter{sightedSubject, all[i%distinct]}); i++ {
+		for i := range n {
+			if !yield(letter{sightedSubject, all[i%distinct]}) {
+				return
+			}
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/cpu"
+	"github.com/shirou/gopsutil/v4/load"
 	"github.com/shirou/gopsutil/v4/mem"
 
 	"github.com/reprise/reprise/internal/durable"
@@ -22,9 +23,10 @@ func (o *options) writeDocs() error {
 	if err != nil {
 		return err
 	}
+	setting := hardware(o.quick)
 	results, findings := must(runAll(o, rows, rowTable, besideTable)), must(runAll(o, points, alsoTable))
 	text := string(page)
-	for name, part := range pageParts(results, findings, hardware(o.quick)) {
+	for name, part := range pageParts(results, findings, setting) {
 		if text, err = replacePart(text, name, part); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
@@ -85,6 +87,10 @@ func hardware(quick bool) string {
 	if all, err := cpu.Info(); err == nil && len(all) > 0 {
 		model = all[0].ModelName
 	}
+	busy := ""
+	if average, err := load.Avg(); err == nil {
+		busy = fmt.Sprintf(" The load average before the run was %.1f.", average.Load1)
+	}
 	versions := []string{runtime.Version()}
 	build, _ := debug.ReadBuildInfo()
 	for _, d := range build.Deps {
@@ -93,9 +99,9 @@ func hardware(quick bool) string {
 			versions = append(versions, strings.TrimPrefix(d.Path, "github.com/")+" "+d.Version)
 		}
 	}
-	return fmt.Sprintf("Medians of %d rounds on %d cores (%s), %.0f GiB of memory, %s/%s. Overwriting and syncing 4 KiB takes %s there.\nVersions: %s.\n",
+	return fmt.Sprintf("Medians of %d rounds on %d cores (%s), %.0f GiB of memory, %s/%s. Overwriting and syncing 4 KiB takes %s there.%s\nVersions: %s.\n",
 		(&trial{quick: quick}).rounds(), runtime.GOMAXPROCS(0), model, float64(must(mem.VirtualMemory()).Total)/(1<<30),
-		runtime.GOOS, runtime.GOARCH, span(syncTime().Seconds()), strings.Join(versions, ", "))
+		runtime.GOOS, runtime.GOARCH, span(syncTime().Seconds()), busy, strings.Join(versions, ", "))
 }
 
 func syncTime() time.Duration {

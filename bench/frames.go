@@ -10,7 +10,6 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
-	"github.com/reprise/reprise/savestore"
 )
 
 const (
@@ -47,7 +46,7 @@ func walkingGame() *lifecycle.Game {
 // frameTimes runs the game as an engine does, and beside it on a machine that records nothing.
 func frameTimes(t *trial) []finding {
 	frames, game := t.size(900, 1800), walkingGame()
-	machine := bootMachine(t, game)
+	machine := bootMachine(t.dir(), game)
 	bare := paced(frames/3, func(i int) {
 		tick, _ := machine.NextTick()
 		must(machine.Step(time.Duration(i)*frame, &tick))
@@ -105,18 +104,4 @@ func mean(all []time.Duration) (sum time.Duration) {
 		sum += d
 	}
 	return sum / time.Duration(len(all))
-}
-
-// bootMachine starts a game with no node around it.
-func bootMachine(t *trial, game *lifecycle.Game) *lifecycle.Machine {
-	machine, store := must(lifecycle.NewMachine(game)), savestore.New(t.dir())
-	for inputs := []bus.Message{lifecycle.BootInput(lifecycle.BootOptions{})}; len(inputs) > 0; inputs = inputs[1:] {
-		must(machine.Step(0, &inputs[0]))
-		started, _ := machine.Work()
-		for _, work := range started {
-			inputs = append(inputs, work.Run(t.context(), store, func(bus.Message) {}))
-		}
-	}
-	expect("the machine is ready", machine.Ready(), true)
-	return machine
 }

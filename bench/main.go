@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime/pprof"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -97,11 +98,13 @@ func runAll[F any, B benchmark[F]](o *options, all []B, tables ...func([]F) tabl
 		if len(o.only) > 0 && !slices.Contains(o.only, b.String()) {
 			continue
 		}
+		start := time.Now()
 		for _, figure := range b.measure(o.quick) {
 			if figures = append(figures, figure); o.json {
 				check(json.NewEncoder(os.Stdout).Encode(figure))
 			}
 		}
+		fmt.Fprintf(os.Stderr, "%-11s took %s\n", b, span(time.Since(start).Seconds()))
 	}
 	out := os.Stdout
 	if o.json {

@@ -64,12 +64,15 @@ type entry struct {
 	horde.Monster
 }
 
-func (t *trial) openWorld(n int) *world {
-	w := &world{node: t.open(horde.Game(n)), orders: horde.Orders(n/100, n)}
+func entries(n int) (all []entry) {
 	for i, m := range horde.Monsters(n) {
-		w.model = append(w.model, entry{horde.ID(i), m})
+		all = append(all, entry{horde.ID(i), m})
 	}
-	return w
+	return all
+}
+
+func (t *trial) openWorld(n int) *world {
+	return &world{node: t.open(horde.Game(n)), model: entries(n), orders: horde.Orders(n/100, n)}
 }
 
 // openSavedWorld returns a world that is saved to "slot", and checks at the

@@ -25,7 +25,8 @@ var (
 
 var (
 	// Echo raises Echoed with its payload.
-	Echo   = bus.NewCommand[[]Tile]("lab", "echo")
+	Echo = bus.NewCommand[[]Tile]("lab", "echo")
+	// Echoed carries that payload.
 	Echoed = bus.NewEvent[[]Tile]("lab", "echoed")
 	// Done asks how many links, timers, tasks and knocks have been handled.
 	Done = bus.NewQuery[bus.None, int]("lab", "done")
