@@ -100,6 +100,7 @@ func Start(o Options) (*Server, error) {
 		MaxControlLine:             maxControlLine,
 		MaxPending:                 maxUnread,
 		WriteDeadline:              writeTimeout,
+		MaxClosedClients:           1, // the server would keep a note of the last 10,000, which nothing reads
 	})
 	if err != nil {
 		return nil, fmt.Errorf("configure the NATS server: %w", err)
