@@ -74,6 +74,14 @@ func TestDemoVerifiesWithoutItsFlags(t *testing.T) {
 	assert.InDelta(t, 300, len(slot.Records), 100, "less those that the bot has killed")
 }
 
+func TestCommentaryStaysOffStandardOutput(t *testing.T) {
+	trio := build(t).Start(t, "trio", "--dir", t.TempDir(), "--json")
+	trio.AwaitOutput("health")
+	result := trio.Quit()
+	assert.Empty(t, result.Stdout)
+	assert.Contains(t, result.Stderr, "join ai")
+}
+
 func TestWrongFlagsStartNothing(t *testing.T) {
 	for flag, want := range map[string]string{
 		"--monsters=-1":      "give 0 to 200000",

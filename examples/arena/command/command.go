@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -65,7 +66,7 @@ func demo(ctx context.Context, node *reprise.Node) error {
 	return bot.Play(ctx, node)
 }
 
-// commentate prints a line each second, until ctx ends.
+// commentate prints a line each second on standard error, until ctx ends.
 func commentate(ctx context.Context, node *reprise.Node) {
 	seconds := time.NewTicker(time.Second)
 	defer seconds.Stop()
@@ -77,7 +78,7 @@ func commentate(ctx context.Context, node *reprise.Node) {
 		}
 		var line string
 		if node.View(func(ctx *lifecycle.Context) { line = score(ctx) }) == nil {
-			fmt.Print(line)
+			fmt.Fprint(os.Stderr, line)
 		}
 	}
 }

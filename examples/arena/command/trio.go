@@ -35,7 +35,7 @@ func trio(ctx context.Context, node *reprise.Node, dir string) error {
 		if err := child.Start(); err != nil {
 			return err
 		}
-		fmt.Printf("pid %d: %s\n", child.Process.Pid, strings.Join(args, " "))
+		fmt.Fprintf(os.Stderr, "pid %d: %s\n", child.Process.Pid, strings.Join(args, " "))
 		children.Go(func() {
 			if err := child.Wait(); err != nil && ctx.Err() == nil {
 				fmt.Fprintf(os.Stderr, "pid %d has ended (%v); to bring it back, run %s\n", child.Process.Pid, err, child)
