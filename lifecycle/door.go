@@ -112,7 +112,7 @@ func checkAccess(in *bus.Message, r *route) *bus.Error {
 	case in.Source == bus.SourceClock:
 		return nil
 	case in.Kind != 0 && in.Kind != r.Kind:
-		return bus.ErrBadPayload.Withf("%s is declared as a %v, and was sent as a %v", r.Topic, r.Kind, in.Kind)
+		return bus.ErrBadPayload.Withf("%s is no %v: its kind is %v", r.Topic, in.Kind, r.Kind)
 	case isInside(in.Source), isGuest(in.Source) && guestMaySend(r):
 		return nil
 	case r.internal, r.Kind == bus.KindEvent && r.Access&bus.Open == 0:
@@ -126,6 +126,8 @@ func checkUndeclared(in *bus.Message) *bus.Error {
 		return bus.AsError(err)
 	}
 	switch {
+	case in.Kind == bus.KindQuery:
+		return bus.ErrNoHandler.Withf("nothing answers %s", in.Topic)
 	case in.Kind != bus.KindEvent:
 		return bus.ErrNoHandler.Withf("nothing handles %s; to raise it as an undeclared event, add the header Reprise-Kind: event", in.Topic)
 	case isReserved(in.Topic):

@@ -84,6 +84,8 @@ func TestBadInputIsTurnedAwayAndTheNextWorks(t *testing.T) {
 		assert.Len(t, g.Messages(), logged)
 		gametest.Send(g, addTo, 1)
 	}
+	assert.ErrorContains(t, g.Submit(event("tally.add", `1`)).Err(), "tally.add is no event: its kind is command")
+	assert.ErrorContains(t, g.Submit(bus.Message{Topic: "chat.get", Kind: bus.KindQuery}).Err(), "nothing answers chat.get")
 	assert.NoError(t, g.Submit(event("chat.said", `[1, 2]`)).Err(), "an undeclared event is the owner's to raise")
 }
 

@@ -67,7 +67,7 @@ var queries = sample(func(m *replay.Message) string {
 
 // queryOf reads a subject, with any namespace or none, and a payload.
 func queryOf(subject, payload string) (bus.Message, error) {
-	query := bus.Message{Topic: subject, Data: []byte(payload)}
+	query := bus.Message{Topic: subject, Kind: bus.KindQuery, Data: []byte(payload)}
 	if strings.Count(subject, ".") == 2 {
 		_, query.Topic, _ = strings.Cut(subject, ".")
 	}

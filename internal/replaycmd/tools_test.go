@@ -69,7 +69,8 @@ func TestAskAnswersAsTheOwnerOrAPlayer(t *testing.T) {
 	has(t, run(t, sound, "replay", "ask", dir, "--at", seqs[1], "cave.look", "{}", "--as", "ada", "--json").exits(0).object(),
 		object{"x": 2, "health": 960, "asker": "player:ada"})
 	assert.Contains(t, run(t, sound, "replay", "ask", dir, "app.lifecycle.get", "--as", "ada").exits(2).errs, "not open to players")
-	assert.Contains(t, run(t, sound, "replay", "ask", dir, "app.cave.walk").exits(2).errs, "not a query")
+	assert.Contains(t, run(t, sound, "replay", "ask", dir, "app.cave.walk").exits(2).errs, "cave.walk is no query")
+	assert.Contains(t, run(t, sound, "replay", "ask", dir, "app.cave.smell").exits(2).errs, "nothing answers cave.smell")
 
 	changed := run(t, cave.Rules{Armour: 1}.Game(), "replay", "ask", dir, "--at", seqs[3], "app.cave.look", "--json").exits(1)
 	assert.Empty(t, changed.out)
