@@ -190,6 +190,10 @@ func (d *Divergence) MarshalJSON() ([]byte, error) {
 	if first == nil && len(d.Differences) > 0 {
 		first = &d.Differences[0]
 	}
+	subject := "" // a divergence at a keyframe has no step
+	if d.Input.Topic != "" {
+		subject = d.Input.Subject()
+	}
 	return json.Marshal(struct {
 		Seq     uint64  `json:"seq"`
 		Input   uint64  `json:"input"`
@@ -207,7 +211,7 @@ func (d *Divergence) MarshalJSON() ([]byte, error) {
 		RecordedWith    eventlog.Header `json:"recorded_with"`
 		ReplayedWith    eventlog.Header `json:"replayed_with"`
 	}{
-		d.Seq, d.Input.Seq, d.Input.Subject(), d.Input.Source, seconds(d.Input.Time), d.Since, d.Process, first,
+		d.Seq, d.Input.Seq, subject, d.Input.Source, seconds(d.Input.Time), d.Since, d.Process, first,
 		d.Recorded, d.Replayed, append([]Difference{}, d.Differences...), d.Culprit, d.Note, d.RecordedWith, d.ReplayedWith,
 	})
 }

@@ -197,6 +197,9 @@ func TestABuildThatLacksAHandlerOrIsAnotherGameDiverges(t *testing.T) {
 	dir, _ := record(t, sound, walks(1)...)
 	d := diverged(t, &lifecycle.Game{Name: "other"}, dir, replay.VerifyOptions{})
 	assert.Contains(t, d.String(), `the log is of the game "cave", and this is "other"`)
+	text, err := json.Marshal(d)
+	require.NoError(t, err)
+	assert.Contains(t, string(text), `"subject":""`, "no step is at fault")
 
 	d = diverged(t, &lifecycle.Game{Name: "cave"}, dir, replay.VerifyOptions{})
 	require.NotNil(t, d.State())
