@@ -200,3 +200,21 @@ func TestClientsCannotTakeWhatIsAnothers(t *testing.T) {
 		assert.ErrorContains(t, err, c.want, "%s %s", c.topic, c.payload)
 	}
 }
+
+func TestAGuestStartedTwiceRunsOnce(t *testing.T) {
+	dir := t.TempDir()
+	node := open(t, ledger, reprise.Options{Dir: dir})
+	first := join(t, dir)
+	add(t, node, 2)
+	join(t, dir)
+	select {
+	case <-first.Done():
+		require.ErrorIs(t, first.Wait(), lifecycle.ErrReplaced)
+	case <-patient(t).Done():
+		require.Fail(t, "both are running")
+	}
+	add(t, node, 2)
+	assert.Equal(t, 4, requireBalanced(t, node))
+	require.NoError(t, node.Close())
+	verifyAll(t, dir)
+}

@@ -3,12 +3,15 @@ package reprise
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/lifecycle"
 )
+
+const joinTopic = "lifecycle.join"
 
 // takePart joins the game, and follows its feed until the guest has left or quit.
 func (g *Guest) takePart(fresh bool) error {
@@ -120,6 +123,9 @@ func (g *Guest) hear(step *bus.Step, joinedAt uint64) (stopped, heard bool, err 
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	m := g.machine
+	if g.live && g.isRival(step.Input()) {
+		return false, false, fmt.Errorf("the guest %q: %w", g.game.Name, lifecycle.ErrReplaced)
+	}
 	g.post.confirm(step.Input())
 	if err := m.Follow(step); err != nil {
 		return false, false, err
@@ -146,6 +152,12 @@ func (g *Guest) hear(step *bus.Step, joinedAt uint64) (stopped, heard bool, err 
 		}
 	}
 	return m.Done(), len(m.Outbox(0)) == 0, nil
+}
+
+// isRival reports whether an input is the joining of another process under this
+// guest's name. The later one wins, since the earlier may only seem dead.
+func (g *Guest) isRival(in *bus.Message) bool {
+	return in.Topic == joinTopic && in.Source == bus.GuestPrefix+g.game.Name && in.Err == nil && in.Stream != g.post.stream
 }
 
 // report sends the host the guest's keyframe if one is due, or else a capture if the budget allows.

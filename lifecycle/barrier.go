@@ -92,7 +92,7 @@ func (m *Machine) callBarrier(call barrierCall) uint64 {
 
 // gatherProcesses holds game time until the processes that the game awaits have booted.
 func gatherProcesses(m *Machine, j *job) error {
-	if m.core.Gathering = len(m.core.Await) > 0; m.core.Gathering {
+	if m.core.Gathering = len(m.core.Await) > 0 && !m.core.Salvaging; m.core.Gathering {
 		j.Barrier = &barrier{Stage: stageBoot, Waiting: slices.Clone(m.core.Await)}
 	}
 	return nil

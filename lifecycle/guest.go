@@ -184,7 +184,7 @@ func (m *Machine) Follow(step *bus.Step) error {
 			g.Backlog = append(g.Backlog, cloneMessage(message))
 			continue
 		}
-		err := m.hear(message)
+		err := m.hear(m.beforeHeldLoad(message))
 		for err == nil && len(m.core.Jobs) == 0 && len(g.Backlog) > 0 {
 			held := g.Backlog[0]
 			g.Backlog = g.Backlog[1:]
@@ -195,6 +195,30 @@ func (m *Machine) Follow(step *bus.Step) error {
 		}
 	}
 	return nil
+}
+
+// beforeHeldLoad dates a task's report back to just before a load that the guest
+// has held back. What the report sets off belongs to the old world, and the host
+// tells that from its cause.
+func (m *Machine) beforeHeldLoad(message *bus.Message) *bus.Message {
+	backlog := m.core.Guest.Backlog
+	for i := range backlog {
+		if m.isCalledTo(stageLoad, &backlog[i]) {
+			earlier := *message
+			earlier.Seq = backlog[i].Seq - 1
+			return &earlier
+		}
+	}
+	return message
+}
+
+// isCalledTo reports whether a message is a barrier of that stage which names this guest.
+func (m *Machine) isCalledTo(stage string, message *bus.Message) bool {
+	if !isBarrier(*message) {
+		return false
+	}
+	call, err := barrierRaised.Payload(*message)
+	return err == nil && call.Stage == stage && slices.Contains(call.Processes, m.process())
 }
 
 func cloneMessage(m *bus.Message) bus.Message {
@@ -209,6 +233,10 @@ func (m *Machine) checkStillJoined(message *bus.Message) error {
 		return ErrRejoin
 	case resume.Topic():
 		m.core.Guest.keyframeAt = 0 // so that the new session's log replays the guest by itself
+	case barrierRaised.Topic():
+		if m.core.Booted && m.isCalledTo(stageBoot, message) {
+			return fmt.Errorf("the guest %q: %w", m.process(), ErrReplaced)
+		}
 	case ProcessLeft.Topic():
 		if left, _ := ProcessLeft.Payload(*message); left.Name == m.core.Guest.Name && !m.Done() {
 			return fmt.Errorf("the host has taken the guest %q out of the game", left.Name)

@@ -13,7 +13,7 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// ErrReplaced says that another process has joined afresh under a guest's name.
+// ErrReplaced says that another process has joined under a guest's name.
 var ErrReplaced = errors.New("another process has joined in its place")
 
 // guestPlan returns the stages with which a guest meets a barrier.
@@ -42,9 +42,6 @@ func (m *Machine) hearBarrier(event *bus.Message) error {
 	m.core.Guest.keyframeAt = 0
 	switch call.Stage {
 	case stageBoot, stageLoad:
-		if call.Stage == stageBoot && m.core.Booted {
-			return fmt.Errorf("the guest %q: %w", m.process(), ErrReplaced)
-		}
 		j.Kind, j.Err = jobLoad, bus.AsError(m.takeWelcome(j, event))
 		j.Scenes = call.Scenes
 	case stageScene:

@@ -54,6 +54,7 @@ const (
 	jobList   jobKind = "list"
 	jobDelete jobKind = "delete"
 	jobLeave  jobKind = "leave"
+	jobGather jobKind = "gather" // the end of boot, in a rebuilt game
 	jobQuit   jobKind = "quit"
 )
 
@@ -81,6 +82,8 @@ func plan(kind jobKind) []stage {
 		return []stage{runTask(listTask)}
 	case jobDelete:
 		return []stage{runTask(deleteTask)}
+	case jobGather:
+		return []stage{gatherProcesses, awaitBarrier}
 	case jobLeave:
 		return []stage{seeOff, awaitBarrier, removeProcess}
 	}
@@ -96,6 +99,8 @@ func (m *Machine) request(j *job) error {
 	switch {
 	case m.ctx.readOnly:
 		return bus.ErrBadPayload.Withf("the answer needs the disk, so it cannot be given at once: use Request, not Ask")
+	case m.core.Salvaging && j.Kind != jobList:
+		return m.redo(j)
 	case m.core.Closing && j.Kind != jobLeave:
 		return bus.ErrRefused.Withf("the game is quitting")
 	case len(m.core.Jobs) >= maxJobs && j.Kind != jobQuit:
@@ -143,6 +148,9 @@ func (m *Machine) endJob() {
 	j := m.core.Jobs[0]
 	m.core.Jobs[0], m.core.Jobs = nil, m.core.Jobs[1:]
 	m.cancelAlarm(alarmCall{For: forBarrier})
+	if m.core.Salvaging && j.Kind != jobList {
+		m.core.Rebuilding = false
+	}
 	outcome := j.outcome()
 	if j.Err != nil {
 		m.jobFailed(j)

@@ -40,7 +40,10 @@ type sending struct {
 }
 
 // stream is how far a sender of numbered inputs has got.
-type stream struct{ N, Seq uint64 }
+type stream struct {
+	N, Seq uint64
+	Guest  bool `cbor:",omitempty"`
+}
 
 func (o *once) check(in *bus.Message) error {
 	if in.Stream != "" {
@@ -125,16 +128,25 @@ func (o *once) advance(in *bus.Message) {
 		if len(o.Streams) >= maxStreams {
 			o.forgetIdlestStream()
 		}
-		s = &stream{}
+		s = &stream{Guest: isGuest(in.Source)}
 		o.Streams[in.Stream] = s
 	}
 	s.N, s.Seq = in.N, in.Seq
 }
 
+// forgetIdlestStream spares guests unless they have most of the streams. A client
+// can number its inputs anew, and a guest cannot.
 func (o *once) forgetIdlestStream() {
+	guests := 0
+	for _, s := range o.Streams {
+		if s.Guest {
+			guests++
+		}
+	}
+	ofGuest := guests > len(o.Streams)/2
 	idlest, since := "", ^uint64(0)
 	for name, s := range o.Streams {
-		if s.Seq < since {
+		if s.Guest == ofGuest && s.Seq < since {
 			idlest, since = name, s.Seq
 		}
 	}

@@ -99,6 +99,11 @@ func (m *Machine) join(request *joining) (any, error) {
 		return nil, err
 	}
 	tell(m, ProcessJoined, Process{name, p.Guest})
+	for _, j := range m.core.Jobs {
+		if j.Kind == jobLeave && j.Process == name {
+			j.Process = "" // the process that was to leave has gone, and this is its successor
+		}
+	}
 	if p.Guest && old != nil && !request.Fresh && slices.Equal(old.Handles, p.Handles) && old.Ticks == p.Ticks {
 		return joined{old.Resume}, nil
 	}
@@ -196,6 +201,7 @@ func (m *Machine) checkEpoch(in *bus.Message) *bus.Error {
 		return nil
 	}
 	switch {
+	case m.core.Salvaging: // the crashed session let it in
 	case !m.hasGuest(name):
 		return bus.ErrForbidden.Withf("the guest %q has not joined", name)
 	case isGuestTimer(in): // the guest itself knows whether it still has it

@@ -210,24 +210,34 @@ type guestImage struct {
 
 func (m *Machine) takeGuestKeyframe(*bus.None) error {
 	records, err := m.recordsFrom(m.sender(), m.handling().Blob, &guestImage{})
-	if p := m.core.Processes[m.sender()]; err == nil && p != nil {
-		m.replaceRecordsOf(m.sender(), records)
+	if err != nil {
+		return err
+	}
+	m.replaceRecordsOf(m.sender(), records)
+	if p := m.core.Processes[m.sender()]; p != nil {
 		p.Resume = m.handling().Seq
 	}
-	return err
+	return nil
 }
 
 func (m *Machine) replaceRecordsOf(process string, records []state.Record) {
 	kept := make(map[state.SaveID]bool, len(records))
 	for _, r := range records {
-		if kept[r.ID] = len(r.State) > 0; kept[r.ID] {
+		if kept[r.ID] = len(r.State) > 0; kept[r.ID] && !m.holdsRecord(&r) {
 			m.put(&component{Record: r})
+			m.changed = m.changed || r.Type != state.WorldType // which changes as time passes
 		}
 	}
 	for _, c := range filter(m.all(), func(c *component) bool { return c.Process == process && !kept[c.ID] }) {
 		m.remove(c)
+		m.changed = true
 	}
-	m.changed = true
+}
+
+// holdsRecord reports whether the table has another process's record just as it is.
+func (m *Machine) holdsRecord(r *state.Record) bool {
+	c := m.byID[r.ID]
+	return c != nil && c.Order == r.Order && hashOf(&c.Record) == hashOf(r)
 }
 
 // welcome is what a guest needs to take up the host's world, beside its own records.

@@ -18,10 +18,10 @@ import (
 // is rebuilt: it boots from the last recorded state, and the inputs since then
 // are applied as new steps.
 type Recovery struct {
-	game  *Game
-	m     *Machine // runs the steps again
-	stuck bool     // it could not be restored, so it runs nothing
-	why   string   // this build differs
+	game     *Game
+	keyframe *bus.Keyframe
+	m        *Machine // runs the steps again, for as long as they come out the same
+	why      string   // this build differs
 
 	started, stopped bool
 	recorded         *salvage
@@ -33,18 +33,17 @@ func NewRecovery(game *Game, keyframe *bus.Keyframe) (*Recovery, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Recovery{game: game, started: im.Core.Ready && !im.Core.Salvaging, stopped: im.Core.Stopped, recorded: newSalvage(im)}
+	r := &Recovery{game: game, keyframe: keyframe, started: im.Core.Ready && !im.Core.Salvaging, stopped: im.Core.Stopped, recorded: newSalvage(im)}
 	if r.stopped {
 		return r, nil
 	}
 	r.recorded.take(keyframe.Records, nil)
 	if r.m, err = Restore(game, keyframe); err != nil {
-		r.stuck, r.why = true, err.Error()
-		r.m, err = emptied(game, im)
+		r.why = err.Error()
 	} else if !maps.Equal(r.m.versions(), im.Core.Types) {
 		r.why = "its component types have changed"
 	}
-	return r, err
+	return r, nil
 }
 
 // Apply takes the session's next step.
@@ -55,14 +54,12 @@ func (r *Recovery) Apply(step *bus.Step) {
 		}
 	}
 	r.recorded.apply(step)
-	if r.m == nil || r.stuck {
+	if r.m == nil || r.why != "" {
 		return
 	}
-	if r.why == "" {
-		r.m.core.Seq = step.Input().Seq - 1
-	}
+	r.m.core.Seq = step.Input().Seq - 1
 	again, err := r.m.Step(step.Time, step.Input())
-	if r.why == "" && (err != nil || !slices.EqualFunc(step.Messages, again.Messages, sameMessage) || !r.sameCapture(step)) {
+	if err != nil || !slices.EqualFunc(step.Messages, again.Messages, sameMessage) || !r.sameCapture(step) {
 		r.why = fmt.Sprintf("it handles %s at seq %d differently", step.Input().Topic, step.Input().Seq)
 	}
 }
@@ -110,7 +107,7 @@ func (r *Recovery) Next(lastSeq uint64, boot BootOptions, resume ResumeOptions) 
 	}
 	inputs = []bus.Message{BootInput(boot)}
 	if r.started && !r.stopped {
-		if inputs[0].Blob, err = r.recorded.reading(r.m); err != nil {
+		if inputs[0].Blob, err = r.salvaged(); err != nil {
 			return nil, nil, err
 		}
 		resume.Rebuilt = true
@@ -123,8 +120,28 @@ func (r *Recovery) Next(lastSeq uint64, boot BootOptions, resume ResumeOptions) 
 	return m, inputs, nil
 }
 
+// salvaged returns the game as of the last capture, as a slot that has been read.
+// What captures do not hold comes from running the inputs up to that same moment.
+func (r *Recovery) salvaged() ([]byte, error) {
+	m, err := Restore(r.game, r.keyframe)
+	if err == nil {
+		for i := range r.recorded.settled {
+			past := &r.recorded.settled[i]
+			m.core.Seq = past.input.Seq - 1
+			_, _ = m.Step(past.at, &past.input) // this build may turn it away
+		}
+	} else if m, err = emptied(r.game, r.keyframe); err != nil {
+		return nil, err
+	}
+	return r.recorded.reading(m)
+}
+
 // emptied returns a machine with a keyframe's world and timers, and none of its components.
-func emptied(game *Game, im *image) (*Machine, error) {
+func emptied(game *Game, keyframe *bus.Keyframe) (*Machine, error) {
+	im, err := decodeImage(keyframe)
+	if err != nil {
+		return nil, err
+	}
 	m, err := NewMachine(game)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/state"
@@ -15,23 +16,48 @@ type salvage struct {
 	destroyed map[state.SaveID]string // authored components, by scene
 	loaded    []string
 	once      once
-	since     []bus.Step
+	jobs      jobTrail
+
+	settled    []timedInput // from the keyframe to the last capture
+	since      []bus.Step
+	redone     map[int][]bus.Message // the jobs that took effect in each step of since
+	uncaptured bool                  // the log has no capture of the world that the session booted into
+}
+
+type timedInput struct {
+	at    time.Duration
+	input bus.Message
 }
 
 func newSalvage(im *image) *salvage {
-	return &salvage{records: map[state.SaveID]state.Record{}, destroyed: map[state.SaveID]string{}, loaded: im.Core.World.Loaded, once: im.Core.Once}
+	loaded := im.Core.World.Loaded
+	if jobs := im.Core.Jobs; im.Core.Rebuilding && len(jobs) > 0 {
+		loaded = jobs[0].Scenes
+	}
+	return &salvage{
+		records: map[state.SaveID]state.Record{}, destroyed: map[state.SaveID]string{}, loaded: loaded,
+		once: im.Core.Once, jobs: trailOf(&im.Core), redone: map[int][]bus.Message{},
+	}
 }
 
 func (s *salvage) apply(step *bus.Step) {
-	var kept bus.Step
+	kept, started := bus.Step{Time: step.Time}, false
 	for i := range step.Messages {
 		if m := &step.Messages[i]; i == 0 || m.Kind == bus.KindAnswer || isReserved(m.Topic) {
 			kept.Messages = append(kept.Messages, cloneMessage(m))
+			started = started || m.Topic == Started.Topic()
 		}
+	}
+	if done := s.jobs.follow(&kept); done != nil {
+		s.redone[len(s.since)] = done
 	}
 	s.since = append(s.since, kept)
 	if step.Captured {
 		s.take(step.Capture, s.settle())
+		s.uncaptured = false
+	} else if started {
+		s.settle()
+		s.uncaptured = true
 	}
 }
 
@@ -41,6 +67,7 @@ func (s *salvage) settle() (left map[string]bool) {
 	left = map[string]bool{}
 	for i := range s.since {
 		s.once.remember(&s.since[i])
+		s.settled = push(s.settled, timedInput{s.since[i].Time, *s.since[i].Input()})
 		for _, m := range s.since[i].Messages {
 			switch m.Topic {
 			case SceneLeft.Topic(), SceneReady.Topic():
@@ -56,6 +83,7 @@ func (s *salvage) settle() (left map[string]bool) {
 		}
 	}
 	s.since = s.since[:0]
+	clear(s.redone)
 	return left
 }
 
@@ -80,6 +108,20 @@ func (s *salvage) take(capture []state.Record, left map[string]bool) {
 // not hold timers, tasks or the generator, so those come from the machine that
 // ran the steps again.
 func (s *salvage) reading(m *Machine) ([]byte, error) {
+	if s.uncaptured {
+		booted, err := m.Records()
+		if err != nil {
+			return nil, err
+		}
+		s.take(booted, map[string]bool{"": true})
+	}
+	for _, c := range filter(m.all(), func(c *component) bool { return c.active() && c.Next <= phaseRestore }) {
+		if c.State != nil { // a capture shows it as its builder made it
+			s.records[c.ID] = c.Record
+		} else if !c.inSaves() {
+			delete(s.records, c.ID)
+		}
+	}
 	w := &m.core.World
 	w.Loaded = s.loaded
 	maps.Copy(w.Tombstones, s.destroyed)
@@ -101,12 +143,20 @@ func (s *salvage) reading(m *Machine) ([]byte, error) {
 	return read.encode()
 }
 
-// inputs returns the outside inputs and ticks since the last capture. A numbered
-// one that was refused stays refused, and keeps its place in its stream.
+// inputs returns the outside inputs and ticks since the last capture, with each
+// scene change and load where it took effect. A numbered input that was refused
+// stays refused, and keeps its place in its stream. So does a joining, since
+// nobody could reach a barrier before the rebuilding is over.
 func (s *salvage) inputs() []bus.Message {
 	var inputs []bus.Message
+	failed := s.failedJobs()
 	for i := range s.since {
 		in := *s.since[i].Input()
+		if in.Topic == join.Topic() {
+			in.Err = bus.ErrRefused.Withf("the game was rebuilt: join again")
+		} else if failed[in.Seq] != nil {
+			in.Err = failed[in.Seq]
+		}
 		switch {
 		case in.Err != nil && in.Kind != bus.KindEvent && in.Stream != "":
 			inputs = append(inputs, rejection(&in, in.Err))
@@ -114,6 +164,20 @@ func (s *salvage) inputs() []bus.Message {
 		case !isInside(in.Source) || in.Topic == Tick.Topic():
 			inputs = append(inputs, in)
 		}
+		inputs = append(inputs, s.redone[i]...)
 	}
-	return inputs
+	return append(inputs, s.jobs.waiting...)
+}
+
+// failedJobs returns the errors that jobs have ended in since the last capture, by the seq of the request.
+func (s *salvage) failedJobs() map[uint64]*bus.Error {
+	failed := map[uint64]*bus.Error{}
+	for i := range s.since {
+		for _, m := range s.since[i].Messages {
+			if m.Kind == bus.KindAnswer && m.Err != nil && isReserved(m.Topic) {
+				failed[m.Cause] = m.Err
+			}
+		}
+	}
+	return failed
 }

@@ -98,7 +98,7 @@ func (m *Machine) planAutosave() {
 
 // autosave queues one, unless one is waiting or the game is quitting.
 func (m *Machine) autosave() {
-	if !m.core.Closing && !slices.ContainsFunc(m.core.Jobs, func(j *job) bool { return j.Kind == jobAuto && j.Stage == 0 }) {
+	if !m.core.Closing && !m.core.Salvaging && !slices.ContainsFunc(m.core.Jobs, func(j *job) bool { return j.Kind == jobAuto && j.Stage == 0 }) {
 		m.core.Jobs = append(m.core.Jobs, &job{Kind: jobAuto, Slot: autoSlot})
 	}
 }

@@ -125,7 +125,7 @@ func (m *Machine) resume(o *ResumeOptions) error {
 		return j.Kind == jobQuit
 	})
 	if c.Salvaging {
-		c.Salvaging = false
+		c.Salvaging, c.Jobs = false, append(c.Jobs, &job{Kind: jobGather})
 		tell(m, Started, SlotRequest{})
 		return nil
 	}
@@ -163,7 +163,7 @@ func (m *Machine) quit(*bus.None) error {
 		return nil
 	}
 	err := m.request(&job{Kind: jobQuit, Slot: autoSlot})
-	m.core.Closing = err == nil
+	m.core.Closing = err == nil && !m.core.Salvaging
 	return err
 }
 
