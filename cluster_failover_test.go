@@ -58,7 +58,7 @@ func (d *deployment) startServer(i int) {
 
 func (d *deployment) startNode(i int) {
 	os.Remove(filepath.Join(d.dirs[i], "node.json")) // so that settle cannot take the last process's for this one's
-	d.nodes[i] = buildLedger(d.t).Start(d.t, "run", "--dir", d.dirs[i], "--nats", d.url)
+	d.nodes[i] = buildLedger(d.t).Start(d.t, "run", "--dir", d.dirs[i], "--nats", d.url, "--log-level", "debug")
 }
 
 // settle waits for one host and one standby, and returns the host. As a

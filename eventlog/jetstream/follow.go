@@ -7,6 +7,8 @@ import (
 	"os"
 	"sort"
 
+	js "github.com/nats-io/nats.go/jetstream"
+
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/state"
 )
@@ -156,11 +158,13 @@ func (f *follower) seek(ctx context.Context) error {
 // startOf returns the number of the first record of a session that the stream has.
 func (s *space) startOf(ctx context.Context, session string) (uint64, error) {
 	return fetch(ctx, func(ctx context.Context) (uint64, error) {
-		r, err := s.find(ctx, 1, kindStart+"."+session)
-		if err == nil && r.number == 0 {
-			err = fmt.Errorf("the stream does not have the session %s", session)
+		msg, err := s.stream.GetMsg(ctx, 1, js.WithGetMsgSubject(s.subject(kindStart+"."+session)))
+		if errors.Is(err, js.ErrMsgNotFound) { // on a replica that is behind
+			return 0, fmt.Errorf("the stream does not have the session %s", session)
+		} else if err != nil {
+			return 0, err
 		}
-		return r.number, err
+		return msg.Sequence, nil
 	})
 }
 

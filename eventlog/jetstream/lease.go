@@ -25,9 +25,10 @@ type lease struct {
 	id     string
 
 	// Of the one goroutine that claims and renews.
-	revision uint64 // of this node's last write
-	rival    js.KeyValueEntry
-	outlived bool // another node was seen to renew it
+	revision  uint64 // of this node's last write
+	rival     uint64 // of another node's last write
+	rivalSeen time.Time
+	outlived  bool // another node was seen to renew it
 
 	mu      sync.Mutex
 	since   time.Time     // when the last write that succeeded was sent
@@ -64,22 +65,27 @@ func openLease(ctx context.Context, all servers, name string) (*lease, error) {
 }
 
 // contend is claim for a standby, which only looks for as long as another node has the lease.
+// One that it has seen unrenewed for its whole length is free, whether or not
+// the bucket has forgotten it yet.
 func (l *lease) contend(ctx context.Context) error {
 	looking, cancel := context.WithTimeout(ctx, l.length/renewals)
 	defer cancel()
-	if err := l.identify(looking, func() {}); errors.Is(err, errTaken) {
-		return err
+	switch err := l.identify(looking, func() {}); {
+	case !errors.Is(err, errTaken):
+		return l.claim(ctx, l.revision, func() {})
+	case time.Since(l.rivalSeen) > l.length:
+		return l.claim(ctx, l.rival, func() {})
 	}
-	return l.claim(ctx, func() {})
+	return errTaken
 }
 
-// claim takes the lease or renews it. It calls anew first if the lease had
-// lapsed, so that another node may have held it meanwhile.
-func (l *lease) claim(ctx context.Context, anew func()) error {
+// claim writes the lease, over a revision or where there is none. It calls anew
+// first if the lease had lapsed, so that another node may have held it meanwhile.
+func (l *lease) claim(ctx context.Context, over uint64, anew func()) error {
 	ctx, cancel := context.WithTimeout(ctx, l.length)
 	defer cancel()
 	sent := time.Now()
-	revision, err := l.bucket.Update(ctx, leaseKey, []byte(l.id), l.revision)
+	revision, err := l.bucket.Update(ctx, leaseKey, []byte(l.id), over)
 	if isConflict(err) {
 		if revision, err = l.bucket.Create(ctx, leaseKey, []byte(l.id)); err == nil {
 			anew()
@@ -108,10 +114,10 @@ func (l *lease) identify(ctx context.Context, anew func()) error {
 		anew()
 		return errContended
 	}
-	if l.rival != nil && entry.Revision() > l.rival.Revision() {
-		l.outlived = true
+	if entry.Revision() > l.rival {
+		l.outlived = l.rival != 0
+		l.rival, l.rivalSeen = entry.Revision(), time.Now()
 	}
-	l.rival = entry
 	return errTaken
 }
 
@@ -127,12 +133,12 @@ func (l *lease) keep(ctx context.Context, checks *sync.WaitGroup, fenced func() 
 		})
 	}
 	for wait, good := l.length/renewals, time.Now(); pause(ctx, wait) == nil; {
-		switch err := l.claim(ctx, anew); {
+		switch err := l.claim(ctx, l.revision, anew); {
 		case err == nil:
 			wait, good = l.length/renewals, time.Now()
 		case errors.Is(err, errTaken):
 			return ErrDeposed
-		case time.Since(good) > patience && !errors.Is(err, errContended):
+		case time.Since(good) > patience:
 			return outOfOrder(err)
 		default:
 			wait = retryPause

@@ -137,18 +137,8 @@ func (s *shelf) noteMatched(digests map[string]string) error {
 }
 
 func (s *shelf) download(ctx context.Context, file string, o object) error {
-	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
-	defer cancel()
 	delete(s.seen, s.path(file))
-	err := replaceFile(s.path(file), func(w io.Writer) error {
-		content, err := s.space.objects.Get(ctx, o.Name)
-		if err != nil {
-			return err
-		}
-		defer content.Close()
-		_, err = io.Copy(w, content) // which checks the store's own digest
-		return err
-	})
+	err := replaceFile(s.path(file), func(w io.Writer) error { return s.space.copyObject(ctx, w, o.Name) })
 	if err != nil {
 		return fmt.Errorf("copy %s from the cluster: %w", file, err)
 	}

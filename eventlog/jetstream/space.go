@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"time"
@@ -128,16 +127,4 @@ func (s *space) state(ctx context.Context) (js.StreamState, error) {
 		return js.StreamState{}, errors.New("the stream has no leader")
 	}
 	return info.State, nil
-}
-
-// removeObject deletes an object, and the marker that the store would keep of it for ever.
-func (s *space) removeObject(ctx context.Context, name string) error {
-	if err := s.objects.Delete(ctx, name); err != nil {
-		return err
-	}
-	stream, err := s.api.Stream(ctx, "OBJ_"+s.objectsName())
-	if err != nil {
-		return err
-	}
-	return stream.Purge(ctx, js.WithPurgeSubject("$O."+s.objectsName()+".M."+base64.URLEncoding.EncodeToString([]byte(name))))
 }

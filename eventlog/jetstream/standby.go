@@ -82,6 +82,7 @@ func (s *standby) lead(ctx context.Context) (*Host, error) {
 		if err := s.standBy(ctx); err != nil {
 			return nil, err
 		}
+		s.options.Logger.Debug("has the lease, and fences the stream")
 		h := newHost(s.space, s.lease, s.shelf)
 		err := s.takeOver(ctx, h)
 		if err == nil {
@@ -104,7 +105,7 @@ func (s *standby) standBy(ctx context.Context) error {
 		s.restoring.Lock()
 		defer s.restoring.Unlock()
 	}()
-	var quietUntil time.Time
+	quietUntil, informed := time.Time{}, time.Now()
 	for {
 		err := s.follower.drain(ctx)
 		if errors.Is(err, errOutOfOrder) {
@@ -118,9 +119,13 @@ func (s *standby) standBy(ctx context.Context) error {
 			case err == nil:
 				return nil
 			case errors.Is(err, errTaken):
+				informed = time.Now()
 				if err := s.announce(); err != nil {
 					return err
 				}
+			case time.Since(informed) > patience:
+				informed = time.Now()
+				s.options.Logger.Warn("cannot tell who has the lease, and keeps trying", "error", err)
 			case !errors.Is(err, errContended):
 				// While the lease has no leader the host cannot renew it either. Let it go first.
 				quietUntil = time.Now().Add(s.lease.length / 2)
