@@ -107,7 +107,7 @@ func (n *Node) Frame() error {
 		return errStopped
 	}
 	if tick, wanted := n.machine.NextTick(); wanted {
-		n.watched(func() { n.step(n.clock.now(), &tick, waiter{}) })
+		n.watched(func() { _ = n.step(n.clock.now(), &tick, waiter{}) })
 	}
 	return nil
 }
