@@ -37,7 +37,7 @@ func (n *Node) request(in *bus.Message, w waiter) {
 		w.reply(bus.Reply{Err: errStopped})
 		return
 	}
-	n.watched(func() { n.step(n.clock.now(), in, w) })
+	n.watched(func() { _ = n.step(n.clock.now(), in, w) })
 }
 
 // submit applies outside inputs in order. A source, if given, replaces theirs.
@@ -75,7 +75,7 @@ func (n *Node) inject(in bus.Message) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if !n.stopping {
-		n.watched(func() { n.step(n.clock.now(), &in, waiter{reply: func(bus.Reply) {}}) })
+		n.watched(func() { _ = n.step(n.clock.now(), &in, waiter{reply: func(bus.Reply) {}}) })
 	}
 }
 
@@ -93,7 +93,7 @@ func (n *Node) runDue() {
 			if !due || n.stopping {
 				break
 			}
-			n.step(at, &in, waiter{})
+			_ = n.step(at, &in, waiter{})
 		}
 	})
 }
@@ -110,7 +110,7 @@ func (n *Node) watched(steps func()) {
 
 // step is the one way into the machine. It returns the refusal of an input that was turned away.
 func (n *Node) step(at time.Duration, in *bus.Message, w waiter) *bus.Error {
-	if n.poison != nil && sameInput(n.poison, in) {
+	if n.poison != nil && n.started && sameInput(n.poison, in) {
 		refusal := bus.ErrFailed.Withf("%s has twice killed the process, and is not tried again", in.Topic)
 		if in.Stream == "" {
 			return n.turnAway(in, refusal, w)
