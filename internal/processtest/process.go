@@ -15,8 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Patience bounds every wait. It is long enough for a heavily loaded machine.
-const Patience = 2 * time.Minute
+// Patience bounds every wait. It is long enough for go build with an empty cache
+// on a heavily loaded machine.
+const Patience = 6 * time.Minute
 
 // Process is a running program. It is killed when its test ends.
 type Process struct {
