@@ -152,6 +152,11 @@ func TestAResendGetsTheFirstReplyInALaterSession(t *testing.T) {
 		require.NoError(t, node.Close())
 	}
 	assert.Equal(t, []uint64{seqs[0], seqs[0], seqs[0], seqs[0]}, seqs)
+
+	node := open(t, ledger, reprise.Options{Dir: dir, Offline: true, New: true})
+	_, err = node.Call(patient(t), in)
+	require.NoError(t, err)
+	assert.Equal(t, 1, book(t, node).Entries, "a new game has not seen the id")
 }
 
 func TestRefusalsWithoutAReplyAreCountedAndLogged(t *testing.T) {

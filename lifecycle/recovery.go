@@ -117,6 +117,9 @@ func (r *Recovery) Next(lastSeq uint64, boot BootOptions, resume ResumeOptions) 
 	}
 	m.core.Seq, m.core.Once = lastSeq, r.recorded.once
 	m.core.Once.abandon()
+	if boot.New { // ids belong to the game that was left, but a client's stream goes on
+		m.core.Once = once{Streams: m.core.Once.Streams}
+	}
 	return m, inputs, nil
 }
 
