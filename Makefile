@@ -22,7 +22,7 @@ test:
 	go test $(RACE) ./...
 
 demo: build
-	go run ./examples/sokoban/demo
+	CGO_ENABLED=0 go run -trimpath ./examples/sokoban/demo
 
 bench:
 	go -C bench run .

@@ -105,7 +105,7 @@ func Command(game *lifecycle.Game, options ...Option) *cobra.Command {
 		root.AddCommand(savecmd.Command(savecmd.Migrate(game)))
 		p.addGame(root)
 	}
-	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	root.SetVersionTemplate(`{{if .Flags.GetBool "json"}}{{printf "{\"name\":%q,\"version\":%q}" .Name .Version}}{{else}}{{.Name}} {{.Version}}{{end}}` + "\n")
 	root.AddCommand(p.commands...)
 	addClusterTools(root)
 	nameProgram(root)

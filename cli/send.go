@@ -20,7 +20,7 @@ func sendCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "send SUBJECT [PAYLOAD]",
 		Short: "Send a running game a command, query or event",
-		Long:  "Send a running game a command, query or event, and print the answer, if it has one.\nThe exit status is 1 if the game refuses.",
+		Long:  "Send a running game a command, query or event, and print the answer, if it has one.\nThe exit status is 1 if the game refuses, and 2 for a wrong subject or payload.",
 		Example: `  GAME send app.save.write '{"slot": "before the boss"}'
   GAME send app.application.get '{"subject": "focus"}'`,
 		Args:              cobra.RangeArgs(1, 2),

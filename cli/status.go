@@ -22,6 +22,7 @@ func urlCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "url",
 		Short:   "Print a running node's URL, with the owner's password in it",
+		Long:    "Print a running node's URL, with the owner's password in it.\nAfter a crash it is the last node's, which the next one takes up if it can.",
 		Example: `  nats --server "$(GAME url)" sub 'app.>'`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
