@@ -9,7 +9,7 @@ import (
 )
 
 // batchSize is how many records one transaction puts in a new file.
-const batchSize = 1024
+const batchSize = 4096
 
 // batch is the work of one transaction.
 type batch struct {

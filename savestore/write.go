@@ -122,7 +122,6 @@ func build(path string, c *contents, records []state.Record) error {
 			batches <- encodeBatch(taken, records, len(edits) == 0)
 		}
 	}()
-	err = preallocate(path, c.size)
 	for b := range batches {
 		if err == nil {
 			err = db.Update(func(tx *bolt.Tx) error { return b.apply(tx, &c.head, newFill) })
@@ -132,25 +131,6 @@ func build(path string, c *contents, records []state.Record) error {
 		err = db.Sync()
 	}
 	return errors.Join(err, db.Close())
-}
-
-// preallocate extends a new file with zeros, to no more than it is going to take.
-// bbolt writes a page at a time. Into room that a few large writes have made, that
-// and the sync take half as long.
-func preallocate(path string, size int) error {
-	const chunk = 1 << 20
-	if size < 2*chunk {
-		return nil
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	zeros := make([]byte, chunk)
-	for at := chunk; at+chunk <= size && err == nil; at += chunk {
-		_, err = file.WriteAt(zeros, int64(at))
-	}
-	return errors.Join(err, file.Close())
 }
 
 func remove(path string) error {
