@@ -154,15 +154,14 @@ func (m *Machine) Record(id state.SaveID) (state.Record, bool, error) {
 	return m.stamp(records)[0], true, err
 }
 
-// Reconstitute rebuilds the components that recent steps have touched from
-// their encoded state, as restoring a keyframe would. It changes nothing for a
+// Reconstitute rebuilds the components touched since its last call from their
+// encoded state, as restoring a keyframe would. It changes nothing for a
 // game whose behaviour depends only on what is saved. only, if not nil, picks
 // among them by their records, without State.
 func (m *Machine) Reconstitute(only func(state.Record) bool) error {
-	components := filter(slices.Concat(m.lastTouched, m.touched), func(c *component) bool {
+	components := filter(m.takeRecent(), func(c *component) bool {
 		return c.active() && (only == nil || only(c.Record))
 	})
-	m.lastTouched = m.lastTouched[:0]
 	records, err := encodeAll(components, (*component).current)
 	if err != nil {
 		return err

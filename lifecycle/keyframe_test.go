@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/gametest"
 	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
 )
 
 // checkKeyframes replays each session of a test on two machines, one of which
@@ -59,4 +60,24 @@ func outcomeOf(t *testing.T, m *lifecycle.Machine, recorded *bus.Step) []any {
 	}
 	at, due := m.NextDue()
 	return []any{step.Messages, must(m.Capture()), started, at, due, m.Busy(), m.Status()}
+}
+
+func TestReconstituteRebuildsOnlyWhatWasTouchedSinceItsLastCall(t *testing.T) {
+	game, ids := horde(3)
+	m := startBare(t, game.Game)
+	rebuilt := func() (monsters []state.SaveID) {
+		require.NoError(t, m.Reconstitute(func(r state.Record) bool {
+			if r.Type == "monster" {
+				monsters = append(monsters, r.ID)
+			}
+			return true
+		}))
+		return monsters
+	}
+	require.Subset(t, rebuilt(), ids)
+	for _, id := range []state.SaveID{ids[0], ids[1], ids[1]} { // with no capture between them
+		m.stepAt(0, must(strike.To(id).Message(blow{})))
+		require.Equal(t, []state.SaveID{id}, rebuilt())
+	}
+	require.Empty(t, rebuilt())
 }

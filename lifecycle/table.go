@@ -19,6 +19,7 @@ type component struct {
 	gone      bool  // replaced or removed; whoever still lists it skips it
 	decoded   bool  // value was made from Record.State, and nothing has changed it
 	blocked   bool  // out of the start-up queues until its init tasks finish
+	recent    bool  // it is in the table's list of that name
 	touchedAt int32 // one more than its place in the touched list, or 0
 	place     int32 // in its scene's list
 
@@ -90,6 +91,9 @@ type table struct {
 	touchedSize int
 	lastTouched []*component                  // what the last capture looked at
 	removed     map[state.SaveID]state.Record // since the last capture, which had them
+
+	// recent is what was touched since takeRecent was last called. It is nil until then.
+	recent []*component
 }
 
 func newTable() table {
@@ -180,11 +184,28 @@ func (t *table) leaveScene(c *component) {
 }
 
 func (t *table) touch(c *component) {
+	if t.recent != nil && !c.recent {
+		t.recent, c.recent = append(t.recent, c), true
+	}
 	if c.touchedAt == 0 && !c.gone {
 		t.touched = push(t.touched, c)
 		t.touchedSize += c.size
 		c.touchedAt = int32(len(t.touched))
 	}
+}
+
+// takeRecent returns what was touched since the last call, however long ago the
+// last capture was. The first call goes by the last two captures.
+func (t *table) takeRecent() []*component {
+	recent := t.recent
+	if recent == nil {
+		recent = slices.Concat(t.lastTouched, t.touched)
+	}
+	for _, c := range recent {
+		c.recent = false
+	}
+	t.recent = []*component{}
+	return recent
 }
 
 // untouch starts the list of touched components afresh.
