@@ -88,7 +88,7 @@ func stepByWorldSize(t *trial) []finding {
 // overLongSession feeds a node in another process, and then runs the tools on its log.
 func overLongSession(t *trial) []finding {
 	const parts = 20
-	dir, ctx, messages := t.dir(), t.context(), t.size(longSession/5, longSession)
+	dir, ctx, messages := t.dir(), t.context(), t.size(longSession/2, longSession)
 	host := startGame(nil, "run", "--dir", dir)
 	sender := t.connect(host.url(dir))
 	var costs, memory []float64
