@@ -65,7 +65,7 @@ func chart(results []result) string {
 		draw(`<text x="%d" y="%d" text-anchor="end">%s</text>`, plotLeft-10, y+13, html.EscapeString(r.name))
 		draw(`<rect class="%s" x="%.1f" y="%d" width="%.1f" height="%d"/>`, class, from, y, to-from, barHeight)
 		draw(`<line class="target" x1="%.1f" x2="%.1[1]f" y1="%d" y2="%d"/>`, x(r.target), y-3, y+barHeight+3)
-		draw(`<text x="%.1f" y="%d">%s</text>`, max(to, x(r.target))+8, y+13, times(r.lead(1)))
+		draw(`<text x="%d" y="%d" text-anchor="end">%s</text>`, chartWidth-16, y+13, times(r.lead(1)))
 	}
 	draw(`</svg>`)
 	return b.String()
