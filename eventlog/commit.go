@@ -104,6 +104,10 @@ func (w *Writer) take(jobs []*job) []*job {
 	for w.open == nil && len(w.queue) == 0 && w.stopped() == nil {
 		w.work.Wait()
 	}
+	if w.flooded {
+		w.linger()
+	}
+	w.flooded, w.appended = w.appended >= floodSteps, 0
 	if w.err != nil {
 		return nil
 	}
@@ -119,6 +123,16 @@ func (w *Writer) take(jobs []*job) []*job {
 	jobs = append(jobs, w.queue[:n]...)
 	w.queue = slices.Delete(w.queue, 0, n)
 	return jobs
+}
+
+// linger waits until a block is full, a caller waits for the disk, or time is up.
+func (w *Writer) linger() {
+	late := false
+	timer := time.AfterFunc(maxLinger, func() { w.locked(func() { late = true; w.work.Signal() }) })
+	defer timer.Stop()
+	for len(w.queue) == 0 && w.waiting.Load() == 0 && !late && w.stopped() == nil {
+		w.work.Wait()
+	}
 }
 
 func (w *Writer) commitBlocks(jobs []*job, blocks []block.Block) error {
@@ -208,6 +222,7 @@ func (w *Writer) finish() {
 // wait holds up a caller until the committer has made progress.
 func (w *Writer) wait() {
 	w.waiting.Add(1)
+	w.work.Signal()
 	w.progress.Wait()
 	w.waiting.Add(-1)
 }

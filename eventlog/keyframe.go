@@ -10,7 +10,7 @@ import (
 // Keyframes are spaced by the steps between them: enough that the keyframes
 // stay a small share of the file, and no more, because a seek runs them.
 const (
-	keyframeShare    = 10      // steps take this many times the bytes of the keyframe before them
+	keyframeShare    = 25      // steps take this many times the bytes of the keyframe before them
 	keyframeMessages = 8192    // and are this many messages,
 	keyframeBytes    = 4 << 20 // or this many bytes
 )

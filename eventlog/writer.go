@@ -18,9 +18,14 @@ const DefaultMaxSize = 1 << 30
 
 const (
 	// blockSize is the length, before compression, at which a block is full.
-	blockSize = 256 << 10
+	blockSize = 1 << 20
 	// maxBacklog is how many bytes of steps may wait for the disk.
 	maxBacklog = 4 << 20
+
+	// After a commit of floodSteps steps or more, the next waits up to maxLinger
+	// for its block to fill. Full blocks are smaller and take fewer syncs.
+	floodSteps = 128
+	maxLinger  = 5 * time.Millisecond
 )
 
 // ErrClosed is what a Writer returns after Seal or Close.
@@ -65,6 +70,8 @@ type Writer struct {
 	open     *block.Builder // the steps after those in queue; nil if none
 	queue    []*job
 	backlog  int    // bytes in queue, and in the commit under way
+	appended int    // steps since the committer last took any
+	flooded  bool   // that was many
 	last     uint64 // the last seq appended
 	durable  uint64 // the last seq committed
 	settled  uint64 // the last seq for which Committed has returned
@@ -157,6 +164,7 @@ func (w *Writer) Append(s *bus.Step) error {
 		w.work.Signal()
 	}
 	w.open.Add(s)
+	w.appended++
 	w.last = s.LastSeq()
 	if weight := w.open.Weight(); weight > block.MaxWeight {
 		w.fail(tooHeavy("step", s.Input().Seq, weight))
@@ -164,6 +172,7 @@ func (w *Writer) Append(s *bus.Step) error {
 	}
 	if w.open.Size() >= blockSize {
 		go w.pack(w.closeBlock())
+		w.work.Signal()
 	}
 	return nil
 }

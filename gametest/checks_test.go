@@ -98,7 +98,7 @@ func TestWrongExpectationFailsItsTest(t *testing.T) {
 	for want, check := range map[string]func(*gametest.Game){
 		"raised 2 times\n  1\n  2\nwant it raised 2 times\n  2\n  1": func(g *gametest.Game) { gametest.Expect(g, scored, 2, 1) },
 		"want it raised 0 times":                                     func(g *gametest.Game) { gametest.Expect(g, scored) },
-		"toy.peek: nothing handles":                                  func(g *gametest.Game) { gametest.Ask(g, peek, bus.None{}) },
+		"toy.peek: nothing answers":                                  func(g *gametest.Game) { gametest.Ask(g, peek, bus.None{}) },
 		"not open to outsiders":                                      func(g *gametest.Game) { gametest.Publish(g, secret, 1) },
 		"no gametest_test.toy with the SaveID":                       func(g *gametest.Game) { gametest.State[toy](g, state.IDFor("nobody")) },
 		"a query or view may change nothing":                         func(g *gametest.Game) { g.View(func(ctx *lifecycle.Context) { ctx.Destroy(toyID) }) },
