@@ -121,9 +121,11 @@ func run(game *lifecycle.Game, home *folder, o Options, start *start, release fu
 	}
 	if err != nil {
 		n.stop(err)
-		return nil, n.Wait()
+		if err := n.Wait(); err != nil {
+			return nil, err
+		}
 	}
-	return n, nil
+	return n, nil // a game may have quit in order already
 }
 
 func (n *Node) createLog(header eventlog.Header) error {

@@ -120,7 +120,8 @@ func isTick(step *bus.Step) bool { return step.Input().Topic == lifecycle.Tick.T
 // blame looks at the input in which the process died, if it died in one. That
 // input is not applied again. But a timer, tick or task comes back by itself,
 // and a client resends. Once may be bad luck, such as a kill from outside. If
-// the very same input kills the next session too, it is shut out.
+// the very same input kills the next session too, it is shut out, until the
+// game has another version.
 func (s *start) blame(last *past, earlier []string, resume *lifecycle.ResumeOptions, o Options) {
 	crash, _ := eventlog.Unfinished(last.path)
 	var before *eventlog.Crash
