@@ -5,11 +5,8 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/application"
+	"github.com/reprise/reprise/internal/realtime"
 )
-
-// sleepGap is how far the wall clock must run ahead of the monotonic one for
-// the difference to count as time asleep.
-const sleepGap = time.Second
 
 // clock tells the logged time, and wakes its owner when a timer or tick is due.
 // The owner's lock guards all but run.
@@ -24,7 +21,7 @@ type clock struct {
 
 // newClock returns a clock that starts at from.
 func newClock(from time.Duration, adapters []application.Adapter) *clock {
-	c := &clock{source: sinceNow(), timer: time.NewTimer(0)}
+	c := &clock{source: realtime.Start().Now, timer: time.NewTimer(0)}
 	c.timer.Stop()
 	for _, adapter := range adapters {
 		if source, ok := adapter.(application.Clock); ok {
@@ -34,21 +31,6 @@ func newClock(from time.Duration, adapters []application.Adapter) *clock {
 	}
 	c.set(from)
 	return c
-}
-
-// sinceNow measures real time. The monotonic clock can stop while a computer
-// sleeps, and the wall clock can step back, so it goes by whichever has run further.
-func sinceNow() func() time.Duration {
-	last, elapsed := time.Now(), time.Duration(0)
-	return func() time.Duration {
-		now := time.Now()
-		step, wall := now.Sub(last), now.Round(0).Sub(last.Round(0))
-		if wall > step+sleepGap {
-			step = wall
-		}
-		last, elapsed = now, elapsed+step
-		return elapsed
-	}
 }
 
 // now is in whole microseconds, which is as fine as a log needs.

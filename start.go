@@ -135,7 +135,7 @@ func (s *start) blame(last *past, earlier []string, resume *lifecycle.ResumeOpti
 	} else if crash != nil && len(earlier) > 0 {
 		before, _ = eventlog.Unfinished(earlier[len(earlier)-1])
 	}
-	if before == nil {
+	if before == nil || last.header.GameVersion != s.header.GameVersion {
 		return
 	}
 	in := fatalStep(crash).Input()

@@ -8,7 +8,6 @@ package ebiten
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/realtime"
 )
 
 // Node is what the adapter needs of a *reprise.Node, which must have been opened
@@ -28,10 +28,7 @@ type Node interface {
 // Adapter is an [application.Adapter] and an [application.Clock] for one window.
 type Adapter struct {
 	attachment atomic.Pointer[attachment]
-
-	mutex   sync.Mutex
-	started time.Time
-	asleep  time.Duration
+	clock      *realtime.Clock
 }
 
 // attachment is the way to the game, from the moment that it has joined.
@@ -41,7 +38,7 @@ type attachment struct {
 }
 
 // New returns an adapter whose clock starts at this moment.
-func New() *Adapter { return &Adapter{started: time.Now()} }
+func New() *Adapter { return &Adapter{clock: realtime.Start()} }
 
 // Attach implements [application.Adapter].
 func (a *Adapter) Attach(ctx context.Context, game bus.Caller) error {
@@ -50,16 +47,8 @@ func (a *Adapter) Attach(ctx context.Context, game bus.Caller) error {
 	return nil
 }
 
-// Now implements [application.Clock]. The time asleep is the most by which the
-// wall clock has led the monotonic one, so the sum never runs backwards.
-func (a *Adapter) Now() time.Duration {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	now := time.Now()
-	awake := now.Sub(a.started)
-	a.asleep = max(a.asleep, now.Round(0).Sub(a.started)-awake)
-	return awake + a.asleep
-}
+// Now implements [application.Clock].
+func (a *Adapter) Now() time.Duration { return a.clock.Now() }
 
 // Run opens the window, and returns when the node has stopped. Call it on the
 // main goroutine, in place of [ebiten.RunGame].
