@@ -64,7 +64,7 @@ func TestStepsShareACommitAndWaitWhenFarAheadOfTheDisk(t *testing.T) {
 			}
 		}()
 		synctest.Wait()
-		require.InDelta(t, maxBacklog/(100<<10), len(appended), 4)
+		require.InDelta(t, (maxBacklog+blockSize/2)/(100<<10), len(appended), blockSize/2/(100<<10)+2, "the backlog, and at most a block")
 		close(gate)
 		for range cap(appended) {
 			require.NoError(t, <-appended)

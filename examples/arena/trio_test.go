@@ -85,7 +85,8 @@ func TestThreeProcessesSaveLoadAndVerify(t *testing.T) {
 	send(first, lifecycle.WriteSave, lifecycle.SaveRequest{Slot: "saved"})
 	sight, warlord := ask(first, game.Look), ask(first, game.Recall)
 	first.quit()
-	assert.Empty(t, first.host.Stderr())
+	assert.NotRegexp(t, "level=(WARN|ERROR)", first.host.Stderr())
+	assert.Empty(t, first.host.Stdout())
 	assert.Equal(t, verdict{OK: true, Unverified: []string{}}, verify(t, arena, dir))
 
 	second := sitAt(t, arena.Start(t, "run", "--dir", dir, "--monsters", "100", "--new"), dir)

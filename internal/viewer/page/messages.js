@@ -23,6 +23,11 @@ const filterKeys = /** @type {(keyof typeof noFilter)[]} */ (Object.keys(noFilte
 
 const list = byId("rows");
 const status = byId("searching");
+/** Made once, since replacing it under the pointer would swallow a click. */
+const noMatch = empty(
+  "No message matches",
+  link("Clear the filters", () => go(noFilter)),
+);
 const loading = new Latest(byId("messages"), (problem) => {
   forget();
   fill(list, empty("No messages to show", problem));
@@ -132,14 +137,7 @@ function grow() {
       say(status, page.messages.length < pageSize && wantedEnd() && `Searching… ${percent(searched)}`);
     }
     say(status, trouble.after || trouble.before);
-    if (messages.length === 0)
-      fill(
-        list,
-        empty(
-          "No message matches",
-          link("Clear the filters", () => go(noFilter)),
-        ),
-      );
+    if (messages.length === 0 && !noMatch.isConnected) fill(list, noMatch);
   });
 }
 
