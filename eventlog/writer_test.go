@@ -146,7 +146,7 @@ func namesIn(t *testing.T, dir string) []string {
 }
 
 func TestKeyframesAreFrequentYetASmallShare(t *testing.T) {
-	for size, atLeast := range map[int]int{100: 8, 40_000: 4} {
+	for size, atLeast := range map[int]int{100: 8, 16_000: 4} {
 		f := newFeed(t, Options{NoSync: true})
 		records, spent := []state.Record{{State: noise(size)}}, 0
 		for f.seq < 100_000 {
