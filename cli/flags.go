@@ -6,9 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/adapter/signals"
-	"github.com/reprise/reprise/client"
 )
 
 func addDirFlag(cmd *cobra.Command, dir *string) {
@@ -84,22 +82,4 @@ func (f *logFlags) logger(cmd *cobra.Command) (*slog.Logger, error) {
 		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options)), nil
 	}
 	return nil, fmt.Errorf("--log-format is %q: want text or json", f.format)
-}
-
-// hostFlags say where a running game is.
-type hostFlags struct{ dir, url, namespace string }
-
-func (f *hostFlags) addTo(cmd *cobra.Command) {
-	addDirFlag(cmd, &f.dir)
-	cmd.Flags().StringVar(&f.url, "url", "", "the game's `URL`, in place of the one in its data folder")
-	cmd.MarkFlagsMutuallyExclusive("dir", "url")
-	cmd.Flags().StringVar(&f.namespace, "namespace", "", "the `name` that the game's subjects start with (default from the URL)")
-}
-
-func (f *hostFlags) connect() (*client.Client, error) {
-	options := client.Options{Name: "cli", Namespace: f.namespace}
-	if f.url == "" {
-		options.Locate = func() (string, error) { return reprise.URL(f.dir) }
-	}
-	return client.Connect(f.url, options)
 }

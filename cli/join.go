@@ -70,7 +70,7 @@ func (f *joinFlags) join(cmd *cobra.Command, game *lifecycle.Game) error {
 	}
 	guest, err := reprise.Join(game, options)
 	if err != nil {
-		return err
+		return f.host.explain(err)
 	}
 	logger.Info("joined the game", "guest", game.Name)
 	select {

@@ -28,6 +28,19 @@ func TestASecondNodeInAFolderNamesTheFirst(t *testing.T) {
 	assert.Equal(t, "0", c.send("app.counter.get"))
 }
 
+func TestCommandsSayThatAKilledNodeIsNotRunning(t *testing.T) {
+	c := newCounter(t)
+	c.start().Kill()
+	require.FileExists(t, c.path("node.json"))
+	for _, args := range []string{"url", "url --json", "status", "send app.counter.get", "join echo"} {
+		result := c.Run(t, strings.Fields(args)...)
+		assert.Equal(t, 2, result.Code, args)
+		assert.Regexp(t, `no node is running in data: .*without quitting.*\n.*run --dir "data"`, result.Stderr, args)
+		assert.Empty(t, result.Stdout, args)
+	}
+	assert.Equal(t, c.start().URL+"\n", c.Succeed(t, "url"))
+}
+
 func TestFlagsChooseTheGameToStartWith(t *testing.T) {
 	c := newCounter(t)
 	node := c.start("--seed", "0")
@@ -106,7 +119,9 @@ func TestStatusAndSendFindAGameInAnyNamespace(t *testing.T) {
 	node := c.start("--namespace", "match7", "--log-format", "json", "--capture", "every-step", "--no-sync")
 	assert.Equal(t, "{}", c.send("match7.counter.add", "--json"))
 	assert.Equal(t, "1", c.send("counter.get", "--url", node.URL))
-	assert.Equal(t, 2, c.Run(t, "send", "match7.weather.rain").Code)
+	undeclared := c.Run(t, "send", "match7.weather.rain")
+	assert.Equal(t, 2, undeclared.Code)
+	assert.Contains(t, undeclared.Stderr, "add --event\n")
 	c.send("match7.weather.rain", "--event")
 	assert.Equal(t, 1, c.Run(t, "send", "match7.scene.remove", `{"scene":"missing"}`).Code)
 

@@ -17,30 +17,6 @@ import (
 
 const statusWait = 30 * time.Second
 
-func urlCommand() *cobra.Command {
-	var dir string
-	cmd := &cobra.Command{
-		Use:     "url",
-		Short:   "Print a running node's URL, with the owner's password in it",
-		Long:    "Print a running node's URL, with the owner's password in it.\nAfter a crash it is the last node's, which the next one takes up if it can.",
-		Example: `  nats --server "$(GAME url)" sub 'app.>'`,
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			url, err := reprise.URL(dir)
-			switch {
-			case err != nil:
-			case cmdline.WantsJSON(cmd):
-				err = cmdline.PrintJSON(cmd.OutOrStdout(), map[string]string{"url": url})
-			default:
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), cmdline.Text(url))
-			}
-			return err
-		},
-	}
-	addDirFlag(cmd, &dir)
-	return cmd
-}
-
 func statusCommand() *cobra.Command {
 	var host hostFlags
 	cmd := &cobra.Command{
