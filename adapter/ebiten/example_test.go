@@ -3,7 +3,8 @@ package ebiten_test
 import (
 	"errors"
 	"fmt"
-	"log"
+	"os"
+	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
 	"github.com/hajimehoshi/ebiten/v2/ebitenutil"
@@ -12,33 +13,65 @@ import (
 	adapter "github.com/reprise/reprise/adapter/ebiten"
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
 )
 
-// stopwatch is a window that shows the game's time.
-type stopwatch struct {
+// Countdown is the game. It quits when its ticks have run out.
+type Countdown struct{ Left int }
+
+func (c *Countdown) Tick(ctx *lifecycle.Context, _ time.Duration) error {
+	if c.Left > 0 {
+		c.Left--
+	} else {
+		application.RaiseQuit(ctx)
+	}
+	return nil
+}
+
+var countdown = &lifecycle.Game{
+	Name:  "countdown",
+	Types: []lifecycle.Type{lifecycle.Define[Countdown]("countdown")},
+	Setup: func(ctx *lifecycle.Context) error {
+		lifecycle.Register(ctx, state.IDFor("countdown"), &Countdown{Left: 60})
+		return nil
+	},
+}
+
+// window is an [ebiten.Game] that draws a copy of the game's state.
+type window struct {
 	node *reprise.Node
-	text string
+	left int
 }
 
-func (s *stopwatch) Update() error {
-	return s.node.View(func(ctx *lifecycle.Context) { s.text = fmt.Sprint(ctx.GameTime()) })
+func (w *window) Update() error {
+	return w.node.View(func(ctx *lifecycle.Context) {
+		if c, ok := lifecycle.First[Countdown](ctx); ok {
+			w.left = c.Left
+		}
+	})
 }
 
-func (s *stopwatch) Draw(screen *ebiten.Image) { ebitenutil.DebugPrint(screen, s.text) }
+func (w *window) Draw(screen *ebiten.Image) { ebitenutil.DebugPrint(screen, fmt.Sprint(w.left)) }
 
-func (*stopwatch) Layout(int, int) (width, height int) { return 160, 120 }
+func (*window) Layout(int, int) (width, height int) { return 160, 120 }
 
+// A window counts down for a second, and then the game quits and closes it.
 func Example() {
+	dir, _ := os.MkdirTemp("", "countdown")
+	defer os.RemoveAll(dir)
+
 	engine := adapter.New()
-	node, err := reprise.Open(&lifecycle.Game{Name: "stopwatch"}, reprise.Options{
-		Dir:         "data",
+	node, err := reprise.Open(countdown, reprise.Options{
+		Dir:         dir,
 		Adapters:    []application.Adapter{engine},
 		EngineTicks: true,
 	})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
-	if err := errors.Join(engine.Run(node, &stopwatch{node: node}), node.Close()); err != nil {
-		log.Fatal(err)
-	}
+	w := &window{node: node, left: -1}
+	err = errors.Join(engine.Run(node, w), node.Close())
+	fmt.Println("ticks left:", w.left, "error:", err)
+	// Output: ticks left: 0 error: <nil>
 }

@@ -39,7 +39,7 @@ func TestWindowPlaysPausesWithoutFocusAndSavesOnClose(t *testing.T) {
 	program := desktop(t)
 	xdotool, wmctrl := program("xdotool"), program("wmctrl")
 	headless, dir := processtest.Build(t, "examples/arena"), t.TempDir()
-	arena := program(processtest.Build(t, "adapter/ebiten/arena").Path).Start(t, "play", "--dir", dir, "--monsters", "0")
+	arena := program(processtest.Build(t, "adapter/ebiten/arena-window").Path).Start(t, "play", "--dir", dir, "--monsters", "0")
 	arena.AwaitNode(dir)
 	host, err := client.Connect(arena.URL, client.Options{})
 	require.NoError(t, err)

@@ -1,5 +1,5 @@
-// Arena is the example game with a window. "arena play" opens it; every command
-// of the program without a window is here too.
+// Arena-window is the example game with a window. "arena-window play" opens it;
+// every command of the program without a window is here too.
 package main
 
 import (
