@@ -11,7 +11,7 @@ const channel = "master"
 
 // settings connects the game to the application. It is unsaved, so it lives on
 // through a load, and so does its pause request.
-type settings struct{ Away bool }
+type settings struct{}
 
 var settingsType = lifecycle.Define[settings]("settings",
 	lifecycle.Unsaved(),
@@ -19,14 +19,12 @@ var settingsType = lifecycle.Define[settings]("settings",
 	lifecycle.Handle(SetVolume, (*settings).setVolume),
 )
 
-func (s *settings) focusChanged(ctx *lifecycle.Context, change application.Change) error {
-	switch {
-	case s.Away && change.HasFocus:
+func (*settings) focusChanged(ctx *lifecycle.Context, change application.Change) error {
+	if change.HasFocus {
 		ctx.Resume()
-	case !s.Away && !change.HasFocus:
+	} else {
 		ctx.Pause()
 	}
-	s.Away = !change.HasFocus
 	return nil
 }
 
