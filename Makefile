@@ -13,10 +13,14 @@ binaries = for b in $(BINARIES); do \
 	CGO_ENABLED=0 go build -trimpath -ldflags "$(LDFLAGS) $(2)" -o "$(1)/$${b%=*}$$(go env GOEXE)" "$${b\#*=}" || exit; \
 	done
 
-.PHONY: build test demo bench soak lint cluster dist clean
+.PHONY: build window test demo bench soak lint cluster dist clean
 
 build:
 	@$(call binaries,bin)
+
+# Apart from build, since Ebitengine needs cgo and the system's graphics headers.
+window: build
+	go -C adapter/ebiten build -trimpath -ldflags "$(LDFLAGS)" -o ../../bin/ ./arena-window
 
 test:
 	go test $(RACE) ./...

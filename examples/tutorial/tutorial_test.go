@@ -56,6 +56,10 @@ func TestTheTutorialWorksAsWritten(t *testing.T) {
 	}
 }
 
+func TestTheReadmeShowsTheTutorialsFirstGame(t *testing.T) {
+	assert.Contains(t, read(t, "../../README.md"), "```go\n"+read(t, "walk/main.go")+"```\n")
+}
+
 // newReader sets the module up so that it builds from the module cache alone.
 func newReader(t *testing.T) *reader {
 	r := &reader{t: t, shell: processtest.Binary{Path: "sh", Dir: t.TempDir(), Env: []string{"GOFLAGS=-mod=mod -ldflags=-w", "GOWORK=off"}}}
