@@ -21,6 +21,8 @@ type loop struct {
 	filled  []ast.Expr          // the maps and slices whose elements they set
 	flags   map[string]ast.Expr // the constant that each flag is set to
 	tallied []ast.Expr          // the mentions of results that add to them
+	ways    map[string]string   // how each result is changed
+	mixed   ast.Expr            // a result that is changed in two ways, which do not commute
 	exits   []ast.Stmt
 	changes bool // a turn does more than set flags
 }
@@ -28,7 +30,7 @@ type loop struct {
 // whyOrderMatters completes "a loop that …", or returns "" if any order gives
 // the same result.
 func (c *checker) whyOrderMatters(at inspector.Cursor) string {
-	l := &loop{checker: c, RangeStmt: at.Node().(*ast.RangeStmt), at: at, flags: map[string]ast.Expr{}}
+	l := &loop{checker: c, RangeStmt: at.Node().(*ast.RangeStmt), at: at, flags: map[string]ast.Expr{}, ways: map[string]string{}}
 	if l.Tok == token.ASSIGN {
 		return "keeps its last entry"
 	}
@@ -38,6 +40,9 @@ func (c *checker) whyOrderMatters(at inspector.Cursor) string {
 				return why
 			}
 		}
+	}
+	if l.mixed != nil {
+		return "changes " + types.ExprString(l.mixed) + " in two ways"
 	}
 	return l.checkExits()
 }
@@ -102,8 +107,21 @@ func (l *loop) commutes(at inspector.Cursor, target ast.Expr, op token.Token, va
 		l.filled = append(l.filled, target.(*ast.IndexExpr).X)
 	}
 	l.changes = true
-	l.results, l.tallied = append(l.results, target), append(l.tallied, target)
+	if op == token.INC || op == token.DEC || op == token.SUB_ASSIGN {
+		op = token.ADD_ASSIGN
+	}
+	l.addResult(target, op.String())
 	return true
+}
+
+// addResult notes that the turns add to target in a way that commutes with itself.
+func (l *loop) addResult(target ast.Expr, way string) {
+	name := types.ExprString(target)
+	if earlier, ok := l.ways[name]; ok && earlier != way {
+		l.mixed = target
+	}
+	l.ways[name] = way
+	l.results, l.tallied = append(l.results, target), append(l.tallied, target)
 }
 
 func (l *loop) setsFlag(target, value ast.Expr) bool {
@@ -112,7 +130,7 @@ func (l *loop) setsFlag(target, value ast.Expr) bool {
 		return false
 	}
 	l.flags[name] = value
-	l.results, l.tallied = append(l.results, target), append(l.tallied, target)
+	l.addResult(target, "flag")
 	return true
 }
 

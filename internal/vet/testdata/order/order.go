@@ -37,6 +37,7 @@ func (b *bag) harmless(ctx *lifecycle.Context) bool {
 		}
 		count++
 		sum += n * n
+		sum--
 		most = max(most, n)
 		if n < least {
 			least = n
@@ -121,6 +122,16 @@ func (b *bag) harmful(ctx *lifecycle.Context, visit func(int) bool) error {
 	for _, n := range b.counts { // want `sets sign`
 		if sign = 1; n < 0 {
 			sign = -1
+		}
+	}
+	hash := 17
+	for _, n := range b.counts { // want `changes hash in two ways`
+		hash ^= n
+		hash *= 31
+	}
+	for _, n := range b.counts { // want `changes next in two ways`
+		if next++; n == 0 {
+			next = 0
 		}
 	}
 	numbers, groups := map[string]int{}, map[int][]string{}
