@@ -3,13 +3,10 @@ package gametest
 import (
 	"context"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/reprise/reprise/application"
+	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"
@@ -20,7 +17,7 @@ import (
 // fails the test for each that this build plays differently, or if there is none.
 func VerifyLogs(t TB, game *lifecycle.Game, dir string) {
 	t.Helper()
-	paths, err := replay.Find(dir)
+	paths, err := layout.FindLogs(dir)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -52,22 +49,17 @@ func verifyLog(t TB, game *lifecycle.Game, path string) {
 // there is no file. The files are only read.
 func CheckSaves(t TB, game *lifecycle.Game, dir string) {
 	t.Helper()
-	found := false
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && strings.EqualFold(filepath.Ext(name), ".db") && !strings.HasPrefix(entry.Name(), ".") {
-			found = true
-			path := filepath.Join(dir, name)
-			for _, problem := range checkSave(t, application.Ensure(game), path) {
-				t.Errorf("%s: %v", path, problem)
-			}
-		}
-		return err
-	})
+	paths, err := layout.Find(dir, layout.SlotExt)
 	if err != nil {
-		t.Fatalf("%s: %v", dir, err)
+		t.Fatalf("%v", err)
 	}
-	if !found {
+	if len(paths) == 0 {
 		t.Fatalf("%s holds no saves: copy some from the saves folder of a game's data folder", dir)
+	}
+	for _, path := range paths {
+		for _, problem := range checkSave(t, application.Ensure(game), path) {
+			t.Errorf("%s: %v", path, problem)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package gametest_test
 
 import (
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"testing"
@@ -104,6 +105,10 @@ func TestWrongExpectationFailsItsTest(t *testing.T) {
 		"a query or view may change nothing":                         func(g *gametest.Game) { g.View(func(ctx *lifecycle.Context) { ctx.Destroy(toyID) }) },
 		`no task "double" is held`:                                   func(g *gametest.Game) { g.Fail("double", errors.New("odd")) },
 		"time cannot advance by -1ns":                                func(g *gametest.Game) { g.Advance(-1) },
+		"time cannot advance by 2562047h":                            func(g *gametest.Game) { g.Advance(1); g.Advance(math.MaxInt64) },
+		"cannot advance by -2 ticks":                                 func(g *gametest.Game) { g.Tick(-2) },
+		"AsPlayer: the user":                                         func(g *gametest.Game) { g.AsPlayer("") },
+		"Restart stays in the same folder":                           func(g *gametest.Game) { g.Restart(toyGame(score), gametest.Dir("elsewhere")) },
 		"the game has crashed":                                       func(g *gametest.Game) { g.Crash(); g.Save("late") },
 		"save.write: no reply yet":                                   func(g *gametest.Game) { g.Hold(gametest.SaveWriter); g.Save("slow") },
 		"toy.act: the game has stopped":                              func(g *gametest.Game) { g.Quit(); gametest.Send(g, act, bus.None{}) },

@@ -3,6 +3,7 @@ package gametest
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -33,7 +34,7 @@ func (g *Game) Now() time.Duration { return g.now }
 // and a held task whose deadline passes times out.
 func (g *Game) Advance(d time.Duration) {
 	g.t.Helper()
-	if d < 0 {
+	if d < 0 || d > math.MaxInt64-g.now {
 		g.t.Fatalf("time cannot advance by %v", d)
 	}
 	end := g.now + d
@@ -53,7 +54,11 @@ func (g *Game) Advance(d time.Duration) {
 // Tick advances time by the length of n ticks.
 func (g *Game) Tick(n int) {
 	g.t.Helper()
-	g.Advance(time.Duration(n) * (time.Second / time.Duration(cmp.Or(g.game.TickRate, 60))))
+	length := time.Second / time.Duration(cmp.Or(g.game.TickRate, 60))
+	if n < 0 || time.Duration(n) > math.MaxInt64/max(length, 1) {
+		g.t.Fatalf("time cannot advance by %d ticks", n)
+	}
+	g.Advance(time.Duration(n) * length)
 }
 
 // Hold keeps the tasks of these names from running, until [Game.Release].

@@ -22,6 +22,7 @@ import (
 
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -123,12 +124,16 @@ func Start(t TB, game *lifecycle.Game, options ...Option) *Game {
 // recovered instead, with the seed and strictness that it had.
 func (g *Game) Restart(build *lifecycle.Game, options ...Option) {
 	g.t.Helper()
+	o := gather(options)
+	if o.dir != "" {
+		g.t.Fatalf("Restart stays in the same folder: give Dir to Start")
+	}
 	if g.log != nil && !g.machine.Done() {
 		g.Quit()
 	}
 	g.end()
 	g.date = g.date.Add(g.now - g.began)
-	g.begin(application.Ensure(build), gather(options))
+	g.begin(application.Ensure(build), o)
 }
 
 // Quit releases every task and quits as a player would: the quit event, a save
@@ -151,7 +156,11 @@ func (g *Game) Crash() {
 
 // AsPlayer returns the same game as an untrusted player has it: only what is
 // declared with [bus.ForPlayers] can be sent or heard.
-func (g *Game) AsPlayer(user string) *Game { return &Game{g.run, bus.PlayerPrefix + user} }
+func (g *Game) AsPlayer(user string) *Game {
+	g.t.Helper()
+	g.accepted("AsPlayer", bus.CheckName("the user", user))
+	return &Game{g.run, bus.PlayerPrefix + user}
+}
 
 // Dir returns the data folder.
 func (g *Game) Dir() string { return g.dir }
@@ -162,7 +171,7 @@ func (g *Game) Err() error { return g.machine.Err() }
 // Stopped reports whether the game has quit or cannot go on.
 func (g *Game) Stopped() bool { return g.machine.Done() }
 
-func (r *run) logs() string { return filepath.Join(r.dir, "sessions") }
+func (r *run) logs() string { return filepath.Join(r.dir, layout.SessionsDir) }
 
 // finish ends the last session where it stands, and replays them all.
 func (r *run) finish() {

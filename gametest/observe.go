@@ -1,7 +1,6 @@
 package gametest
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,13 +53,13 @@ func Expect[P any](g *Game, event bus.Event[P], want ...P) {
 
 func listing[P any](g *Game, payloads []P) string {
 	g.t.Helper()
-	text := bytes.NewBufferString(fmt.Sprintf("%d times", len(payloads)))
+	text := fmt.Appendf(nil, "%d times", len(payloads))
 	for i := range payloads {
 		data, err := bus.Encode(&payloads[i])
 		g.must(err)
-		fmt.Fprintf(text, "\n  %s", data)
+		text = fmt.Appendf(text, "\n  %s", data)
 	}
-	return text.String()
+	return string(text)
 }
 
 // View calls read with a read-only context, as of the last step. Nothing is logged.

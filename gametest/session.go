@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -63,7 +64,7 @@ func (r *run) begin(game *lifecycle.Game, o options) {
 		began: machine.Now(), now: machine.Now(), heard: map[listener]int{}, waiting: map[uint64][]*Request{},
 	}
 	if !o.noReplay {
-		r.played = append(r.played, played{game, filepath.Join(r.logs(), log.Session()+".rlog")})
+		r.played = append(r.played, played{game, filepath.Join(r.logs(), log.Session()+layout.LogExt)})
 	}
 	for _, in := range inputs[1:] {
 		r.unsent = append(r.unsent, &Request{input: in})

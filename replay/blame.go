@@ -36,7 +36,7 @@ type BlameOptions struct {
 type Change struct {
 	Session string
 	Seq     uint64
-	Topic   string
+	Subject string // in the default namespace
 	Source  string
 	Time    time.Duration
 
@@ -49,8 +49,7 @@ type Change struct {
 	Since uint64
 }
 
-// MarshalJSON writes the fields in snake case, with a subject for the topic,
-// time in seconds, and null for no value.
+// MarshalJSON writes the fields in snake case, with time in seconds and null for no value.
 func (c Change) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		Seq     uint64          `json:"seq"`
@@ -63,7 +62,7 @@ func (c Change) MarshalJSON() ([]byte, error) {
 		Exact   bool            `json:"exact"`
 		Since   uint64          `json:"since"`
 		Session string          `json:"session"`
-	}{c.Seq, Subject(c.Topic), c.Source, seconds(c.Time), c.Field, c.From, c.To, c.Exact, c.Since, c.Session})
+	}{c.Seq, c.Subject, c.Source, seconds(c.Time), c.Field, c.From, c.To, c.Exact, c.Since, c.Session})
 }
 
 // Blame yields the changes to a component, oldest first, through the parent
@@ -163,7 +162,7 @@ func (b *blamer) follow(ctx context.Context, log *Log) error {
 		}
 		if !bytes.Equal(now, b.value) {
 			b.value = now
-			b.pending = Change{Session: session, Seq: in.Seq, Topic: in.Topic, Source: in.Source, Time: step.Time, Since: b.known + 1, Exact: b.known+1 == in.Seq}
+			b.pending = Change{Session: session, Seq: in.Seq, Subject: subjectOf(in.Topic), Source: in.Source, Time: step.Time, Since: b.known + 1, Exact: b.known+1 == in.Seq}
 			if last < b.From {
 				b.reported, b.pending = now, Change{}
 			}
@@ -188,7 +187,7 @@ func (b *blamer) report() error {
 	}
 	change, from := b.pending, b.reported
 	b.pending, b.reported = Change{}, b.value
-	fields, err := DiffField(from, b.value, b.Field)
+	fields, err := diffField(from, b.value, b.Field)
 	if err != nil {
 		return fmt.Errorf("%w: at seq %d: %w", state.ErrDamaged, change.Seq, err)
 	}
@@ -200,8 +199,8 @@ func (b *blamer) report() error {
 	return nil
 }
 
-// DiffField is [state.Diff], narrowed to the whole value at a path if there is one.
-func DiffField(from, to []byte, path string) ([]state.Change, error) {
+// diffField is [state.Diff], narrowed to the whole value at a path if there is one.
+func diffField(from, to []byte, path string) ([]state.Change, error) {
 	if path == "" {
 		return state.Diff(from, to)
 	}
@@ -237,7 +236,7 @@ func (l *liveRecords) stateAfter(ctx context.Context, seq uint64, id state.SaveI
 		}
 		return nil, false, err
 	}
-	record, _, err := l.player.Record(id)
+	record, _, err := l.player.runner.machine.Record(id)
 	return record.State, err == nil, err
 }
 

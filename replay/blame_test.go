@@ -2,6 +2,7 @@ package replay_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,7 +24,7 @@ func blame(t *testing.T, path string, o replay.BlameOptions) (changes []replay.C
 
 func brief(changes []replay.Change) (lines []string) {
 	for _, c := range changes {
-		lines = append(lines, fmt.Sprintf("%d %s %s %s>%s", c.Seq, c.Topic, c.Field, c.From, c.To))
+		lines = append(lines, fmt.Sprintf("%d %s %s %s>%s", c.Seq, strings.TrimPrefix(c.Subject, "app."), c.Field, c.From, c.To))
 	}
 	return lines
 }

@@ -2,7 +2,6 @@ package replay
 
 import (
 	"encoding/json"
-	"strings"
 	"testing"
 	"time"
 
@@ -52,23 +51,5 @@ func TestAReportShowsALogsTextAsText(t *testing.T) {
 	d := messageDivergence(&bus.Step{Messages: []bus.Message{evil}}, 1, &evil, nil)
 	d.add(Difference{&Component{Type: "\x1b"}, "\x1b", evil.Data, nil})
 	d.Note, d.RecordedWith.GameVersion = "\x1b", "\x1b"
-	assert.NotRegexp(t, "[\x1b\a\u009b]", d.String())
-}
-
-func TestLongValuesAreShownFromWhereTheyPart(t *testing.T) {
-	trail := `"` + strings.Repeat("é", 500)
-	one, other := ShowPair([]byte(trail+`xl"`), []byte(trail+`xr"`))
-	assert.Equal(t, `…éééééééé`+`xl"`, one)
-	assert.Equal(t, `…éééééééé`+`xr"`, other)
-
-	one, other = ShowPair(nil, []byte(trail))
-	assert.Equal(t, "absent", one)
-	assert.Equal(t, `"`+strings.Repeat("é", maxShownValue-1)+"…", other)
-}
-
-func TestAComponentIsNamedByItsSceneAndType(t *testing.T) {
-	c := Component{Type: "player", Scene: "pack/2"}
-	assert.True(t, c.Named("pack/2/player"))
-	assert.False(t, c.Named("2/player"))
-	assert.False(t, c.Named(""))
+	assert.NotRegexp(t, "[\x1b\a\u009b]", d.Error())
 }

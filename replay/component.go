@@ -21,45 +21,35 @@ type Component struct {
 	Process string       `json:"process,omitempty"`
 }
 
-// ComponentOf returns the component that a record belongs to.
-func ComponentOf(r state.Record) Component { return Component{r.ID, r.Type, r.Scene, r.Process} }
+func componentOf(r state.Record) Component { return Component{r.ID, r.Type, r.Scene, r.Process} }
 
 // String returns the type and the start of the SaveID, safe for a terminal.
 func (c Component) String() string {
 	if c.ID.IsZero() {
 		return cmdline.Text(c.Type)
 	}
-	return cmdline.Text(c.Type) + " " + c.ID.String()[:8] + "…"
+	return cmdline.Text(c.Type) + " " + cmdline.ShortID(c.ID)
 }
 
-// Named reports whether name stands for the component: its type, "SCENE/TYPE",
-// its SaveID, or the start of its SaveID as the tools print it.
-func (c Component) Named(name string) bool {
-	if len(name) >= 2*len(c.ID) {
-		if id, err := state.ParseID(name); err == nil {
-			return id == c.ID
-		}
-	}
-	prefix := strings.ToLower(strings.TrimRight(name, "….")) // with or without the ellipsis
-	return name == c.Type || c.Scene != "" && name == c.Scene+"/"+c.Type || prefix != "" && strings.HasPrefix(c.ID.String(), prefix)
-}
-
-// FindID returns the SaveID that a name stands for (see [Component.Named]). A
-// whole GUID is taken as it is. Any other name must fit exactly one of the
-// components that the session holds at some time.
+// FindID returns the SaveID that a name stands for: a type, "SCENE/TYPE", or
+// failing those the start of a SaveID. It must fit exactly one of the components
+// that the session holds at some time. A whole GUID is taken as it is.
 func (l *Log) FindID(ctx context.Context, name string) (state.SaveID, error) {
 	if id, err := state.ParseID(name); err == nil {
 		return id, nil
 	}
 	var found []Component
-	var last state.SaveID // spares the test for a component that is captured step after step
+	wanted, best := cmdline.NameOf(name), cmdline.FitsID
 	consider := func(records []state.Record) {
-		for i := 0; i < len(records) && len(found) <= maxCandidates; i++ {
-			c := ComponentOf(records[i])
-			if c.ID != last && c.Named(name) && !slices.ContainsFunc(found, func(f Component) bool { return f.ID == c.ID }) {
-				found = append(found, c)
+		for i := range records {
+			r := &records[i]
+			fit := wanted.Fit(r.ID, r.Type, r.Scene)
+			if fit > best {
+				found, best = nil, fit
 			}
-			last = c.ID
+			if fit == best && len(found) <= maxCandidates && !slices.ContainsFunc(found, func(c Component) bool { return c.ID == r.ID }) {
+				found = append(found, componentOf(*r))
+			}
 		}
 	}
 	for _, mark := range l.Keyframes() {
@@ -73,7 +63,7 @@ func (l *Log) FindID(ctx context.Context, name string) (state.SaveID, error) {
 		if err != nil {
 			return state.SaveID{}, err
 		}
-		if consider(step.Capture); len(found) > maxCandidates {
+		if consider(step.Capture); best == cmdline.FitsType && len(found) > maxCandidates {
 			break
 		}
 	}
@@ -89,10 +79,10 @@ func onlyOne(name string, found []Component) (state.SaveID, error) {
 	}
 	var names []string
 	for _, c := range found[:min(len(found), maxCandidates)] {
-		names = append(names, fmt.Sprintf("%v in scene %.80q", c, c.Scene))
+		names = append(names, fmt.Sprintf("%v  %s  %s", c.ID, cmdline.Clip(c.Type), cmdline.Scene(c.Scene)))
 	}
 	if len(found) > maxCandidates {
 		names = append(names, "and more")
 	}
-	return state.SaveID{}, fmt.Errorf("%.80q fits several components: %s; give SCENE/TYPE, or more of a SaveID", name, strings.Join(names, ", "))
+	return state.SaveID{}, fmt.Errorf("%.80q fits several components; give SCENE/TYPE, or one of their SaveIDs:\n  %s", name, strings.Join(names, "\n  "))
 }

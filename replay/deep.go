@@ -90,7 +90,7 @@ func (v *verifier) findCulprit(ctx context.Context, s segment, d *Divergence) (f
 	rebuildingFirst := func(n int) bool {
 		return diverges(func(r state.Record) bool {
 			if _, seen := place[r.ID]; !seen {
-				place[r.ID], touched = len(touched), append(touched, ComponentOf(r))
+				place[r.ID], touched = len(touched), append(touched, componentOf(r))
 			}
 			return place[r.ID] < n
 		})
@@ -127,7 +127,7 @@ func (v *verifier) involved(ctx context.Context, d *Divergence) *Component {
 		}
 		if s, err := v.log.StateAt(ctx, d.Input.Seq); err == nil {
 			if i := slices.IndexFunc(s.Records, func(r state.Record) bool { return r.ID == m.From }); i >= 0 {
-				return new(ComponentOf(s.Records[i]))
+				return new(componentOf(s.Records[i]))
 			}
 		}
 	}

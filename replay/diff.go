@@ -2,29 +2,25 @@ package replay
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"iter"
 
 	"github.com/reprise/reprise/bus"
 )
 
-// Parting is the first message in which two logs differ. Its Recorded side and
-// its seqs are the first log's, and its Replayed side is the second's.
-type Parting struct{ Divergence }
+// Parting is the first message in which two logs differ.
+type Parting struct {
+	Seq uint64 `json:"seq"` // in the first log
+	// A side is nil if its step, or its log, ends before that message.
+	First  *Message `json:"first"`
+	Second *Message `json:"second"`
+	Note   string   `json:"note,omitempty"`
+
+	report string
+}
 
 // String returns the report, safe for a terminal.
-func (p *Parting) String() string { return p.report("the logs part", "first", "second", p.noteLines()) }
-
-// MarshalJSON writes seq, the two messages as first and second, and a note.
-func (p *Parting) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		Seq    uint64   `json:"seq"`
-		First  *Message `json:"first"`
-		Second *Message `json:"second"`
-		Note   string   `json:"note,omitempty"`
-	}{p.Seq, p.Recorded, p.Replayed, p.Note})
-}
+func (p *Parting) String() string { return p.report }
 
 // DiffLogs compares two sessions step by step, each from its own start, and
 // returns where they part, or nil. It leaves out what no two runs share: times,
@@ -38,7 +34,7 @@ func DiffLogs(ctx context.Context, first, second *Log) (*Parting, error) {
 			note = fmt.Sprintf("their seeds differ: %d and %d", a, b)
 		}
 		d.Note = note
-		return &Parting{*d}, nil
+		return &Parting{d.Seq, d.Recorded, d.Replayed, note, d.report("the logs part", "first", "second", d.noteLines())}, nil
 	}
 	for one, err := range first.steps(ctx, 0, 0) {
 		if err != nil {
@@ -70,6 +66,6 @@ func DiffLogs(ctx context.Context, first, second *Log) (*Parting, error) {
 
 // alike compares messages of two sessions.
 func alike(a, b *bus.Message) bool {
-	return sameRoute(a, b) && a.To == b.To && sameError(a.Err, b.Err) &&
-		(a.Topic == bootTopic || sameJSON(a.Data, b.Data))
+	return sameRoute(a, b) && a.Source == b.Source && a.From == b.From && a.To == b.To && a.Audience == b.Audience &&
+		sameError(a.Err, b.Err) && (a.Topic == bootTopic || sameJSON(a.Data, b.Data))
 }

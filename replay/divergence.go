@@ -71,10 +71,8 @@ func (d *Divergence) State() *Difference {
 	return nil
 }
 
-func (d *Divergence) Error() string { return d.String() }
-
-// String returns the report, safe for a terminal.
-func (d *Divergence) String() string {
+// Error returns the report, safe for a terminal.
+func (d *Divergence) Error() string {
 	return d.report("diverged", "recorded", "replayed", d.Remarks())
 }
 
@@ -100,8 +98,8 @@ func (d *Divergence) report(verb, one, other string, remarks []string) string {
 		} else {
 			fmt.Fprintln(table)
 		}
-		recorded, replayed := ShowPair(difference.Recorded, difference.Replayed)
-		fmt.Fprintf(table, "  %s\t%s\t%s %s \t%s %s", owner, Clip(difference.Field), one, recorded, other, replayed)
+		recorded, replayed := cmdline.Pair(difference.Recorded, difference.Replayed, false)
+		fmt.Fprintf(table, "  %s\t%s\t%s %s \t%s %s", owner, cmdline.Clip(difference.Field), one, recorded, other, replayed)
 	}
 	table.Flush()
 	if more := len(d.Differences) - len(shown) + d.More; more > 0 {
@@ -145,12 +143,12 @@ func describe(m *Message, withData bool) string {
 	if m == nil {
 		return "nothing: the step ends here"
 	}
-	text := m.Kind.String() + " " + Clip(m.Subject())
+	text := m.Kind.String() + " " + cmdline.Clip(m.Subject())
 	if !m.From.IsZero() {
-		text += " raised by " + m.From.String()[:8] + "…"
+		text += " raised by " + cmdline.ShortID(m.From)
 	}
 	if withData {
-		text += "  " + ShowValue(appendPayload(nil, m.Data))
+		text += "  " + cmdline.Value(appendPayload(nil, m.Data), false)
 	}
 	return text
 }

@@ -59,7 +59,7 @@ func Example() {
 	// The log alone says which input gave a field its value.
 	for change, err := range session.Blame(ctx, replay.BlameOptions{ID: purseID, Field: ".Gold"}) {
 		if check(err); change.From != nil {
-			fmt.Printf("%s: %s to %s\n", change.Topic, change.From, change.To)
+			fmt.Printf("%s: %s to %s\n", change.Subject, change.From, change.To)
 		}
 	}
 
@@ -70,6 +70,6 @@ func Example() {
 	fmt.Printf("%s%s was %s, and is %s\n", d.Type, d.Field, d.Recorded, d.Replayed)
 
 	// Output:
-	// purse.earn: 0 to 40
+	// app.purse.earn: 0 to 40
 	// purse.Gold was 40, and is 35
 }

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ type Filter struct {
 	// Subjects are NATS patterns, of which one must match: "app.arena.*". The
 	// leading "app." may be left out.
 	Subjects []string
+	// Except are patterns of which none may match.
+	Except []string
 	// Source is a whole source ("guest:ai"), or the part on either side of its colon.
 	Source string
 	Kind   bus.Kind
@@ -33,16 +36,24 @@ type Filter struct {
 	Parents  bool   // begin in the parent sessions, as far back as From
 }
 
-// CheckPattern reports whether a subject pattern is one that a message could match.
-func CheckPattern(pattern string) error {
-	tokens := strings.Split(topicPattern(pattern), ".")
-	for i, token := range tokens {
-		wild := token == "*" || token == ">" && i == len(tokens)-1
-		if !wild && bus.CheckName("token", token) != nil || i > 1 || len(tokens) == 1 && token != ">" {
-			return fmt.Errorf("%.140q can match no subject: write app.DOMAIN.VERB, with * for one word or a last > for the rest", pattern)
+// topicPatterns turns subject patterns into patterns of topics. It refuses one
+// that no message could match.
+func topicPatterns(subjects []string) (patterns []string, err error) {
+	for _, subject := range subjects {
+		patterns = append(patterns, topicPattern(subject))
+		tokens := strings.Split(topicPattern(subject), ".")
+		for i, token := range tokens {
+			wild := token == "*" || token == ">" && i == len(tokens)-1
+			if !wild && bus.CheckName("token", token) != nil || i > 1 || len(tokens) == 1 && token != ">" {
+				return nil, fmt.Errorf("%.140q can match no subject: write app.DOMAIN.VERB, with * for one word or a last > for the rest", subject)
+			}
 		}
 	}
-	return nil
+	return patterns, nil
+}
+
+func matchesAny(patterns []string, topic string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return bus.Match(pattern, topic) })
 }
 
 // topicPattern drops a pattern's namespace.
@@ -54,12 +65,10 @@ func topicPattern(pattern string) string {
 	return pattern
 }
 
-// Matcher returns the filter as a function, for one goroutine.
-func (f Filter) Matcher() func(*Message) bool {
-	patterns := make([]string, len(f.Subjects))
-	for i, pattern := range f.Subjects {
-		patterns[i] = topicPattern(pattern)
-	}
+// matcher returns the filter as a function, for one goroutine.
+func (f Filter) matcher() (func(*Message) bool, error) {
+	wanted, errWanted := topicPatterns(f.Subjects)
+	unwanted, errUnwanted := topicPatterns(f.Except)
 	guid := []byte(f.ID.String())
 	text := bytes.ToLower([]byte(f.Text))
 	var buffer []byte
@@ -74,7 +83,7 @@ func (f Filter) Matcher() func(*Message) bool {
 		switch {
 		case m.Seq < f.From, f.To != 0 && m.Seq > f.To:
 		case f.Kind != 0 && m.Kind != f.Kind, f.Refused && m.Err == nil, f.Inputs && m.Seq != m.Input:
-		case len(patterns) > 0 && !slices.ContainsFunc(patterns, func(p string) bool { return bus.Match(p, m.Topic) }):
+		case len(wanted) > 0 && !matchesAny(wanted, m.Topic), matchesAny(unwanted, m.Topic):
 		case f.Source != "" && !isSource(m.Source, f.Source):
 		case !f.ID.IsZero() && m.From != f.ID && m.To != f.ID && !bytes.Contains(m.Data, guid):
 		case f.Text != "" && !mentions(m):
@@ -82,7 +91,7 @@ func (f Filter) Matcher() func(*Message) bool {
 			return true
 		}
 		return false
-	}
+	}, cmp.Or(errWanted, errUnwanted)
 }
 
 func isSource(source, want string) bool {
@@ -90,30 +99,8 @@ func isSource(source, want string) bool {
 	return want == source || want == role || want == name
 }
 
-// steps is Steps, ended by ctx and after the step that holds to, unless to is 0.
-func (l *Log) steps(ctx context.Context, from, to uint64) iter.Seq2[*bus.Step, error] {
-	return func(yield func(*bus.Step, error) bool) {
-		info := l.Info()
-		if from = max(from, info.FirstSeq); from > info.LastSeq || to != 0 && to < from {
-			return
-		}
-		for step, err := range l.Steps(from) {
-			if err == nil {
-				err = ctx.Err()
-			}
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if !yield(step, nil) || to != 0 && step.LastSeq() >= to {
-				return
-			}
-		}
-	}
-}
-
 // Messages yields the messages that pass the filter. The Message and its bytes
-// are reused: clone what you keep.
+// are reused: clone what you keep. A pattern that can match nothing is an error.
 func (l *Log) Messages(ctx context.Context, f Filter) iter.Seq2[*Message, error] {
 	return func(yield func(*Message, error) bool) {
 		names, err := l.lineage(func(session *Log) bool { return !f.Parents || session.Info().FirstSeq <= f.From })
@@ -127,7 +114,10 @@ func (l *Log) Messages(ctx context.Context, f Filter) iter.Seq2[*Message, error]
 }
 
 func (l *Log) filter(ctx context.Context, f Filter, yield func(*Message, error) bool) error {
-	matches := f.Matcher()
+	matches, err := f.matcher()
+	if err != nil {
+		return err
+	}
 	var m Message
 	for step, err := range l.steps(ctx, f.From, f.To) {
 		if err != nil {

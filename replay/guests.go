@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -69,6 +70,9 @@ func (g *guestReplay) verify(ctx context.Context) (ran bool, err error) {
 			return ran || err != nil, err
 		}
 		ended, err := g.follow(ctx, last)
+		if d := asDivergence(err); d != nil && g.machine.Err() != nil {
+			d.Note = fmt.Sprintf("in this build the guest has stopped: %v", g.machine.Err())
+		}
 		if err != nil {
 			return true, err
 		}

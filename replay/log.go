@@ -12,10 +12,13 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"slices"
 
 	"github.com/reprise/reprise/bus"
@@ -189,9 +192,31 @@ func (l *Log) Step(seq uint64) (*bus.Step, error) {
 	return nil, l.outside(seq, info.FirstSeq)
 }
 
+// steps is Steps, ended by ctx and after the step that holds to, unless to is 0.
+func (l *Log) steps(ctx context.Context, from, to uint64) iter.Seq2[*bus.Step, error] {
+	return func(yield func(*bus.Step, error) bool) {
+		info := l.Info()
+		if from = max(from, info.FirstSeq); from > info.LastSeq || to != 0 && to < from {
+			return
+		}
+		for step, err := range l.Steps(from) {
+			if err == nil {
+				err = ctx.Err()
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(step, nil) || to != 0 && step.LastSeq() >= to {
+				return
+			}
+		}
+	}
+}
+
 // keyframeAt reports whether a keyframe follows the message seq.
 func keyframeAt(marks []eventlog.Mark, seq uint64) bool {
-	_, found := slices.BinarySearchFunc(marks, seq, compareMark)
+	_, found := slices.BinarySearchFunc(marks, seq, func(mark eventlog.Mark, seq uint64) int { return cmp.Compare(mark.Seq, seq) })
 	return found
 }
 

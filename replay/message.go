@@ -17,12 +17,11 @@ type Message struct {
 	Input uint64        // the seq of its step's input
 }
 
-// Subject returns a topic's subject in the default namespace. A log does not
+// Subject returns the message's subject in the default namespace. A log does not
 // say which namespace its game was served under.
-func Subject(topic string) string { return bus.DefaultNamespace + "." + topic }
+func (m Message) Subject() string { return subjectOf(m.Topic) }
 
-// Subject returns the message's subject in the default namespace.
-func (m Message) Subject() string { return Subject(m.Topic) }
+func subjectOf(topic string) string { return bus.DefaultNamespace + "." + topic }
 
 // messageOf copies the i'th message of a step. The copy has no Blob.
 func messageOf(step *bus.Step, i int) Message {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/reprise/reprise/application"
@@ -163,13 +164,10 @@ func (p *Player) restore(seq uint64) (err error) {
 	return nil
 }
 
-// Ask answers a query as it would have been answered at this moment. An empty
-// Source means the owner.
-func (p *Player) Ask(query bus.Message) ([]byte, error) { return p.runner.machine.Ask(query) }
-
-// Call implements [bus.Caller] for queries, so that their typed handles work.
+// Call answers a query as it would have been answered at this moment. An empty
+// Source means the owner. It makes a Player a [bus.Caller], so typed handles work.
 func (p *Player) Call(_ context.Context, query bus.Message) (bus.Reply, error) {
-	answer, err := p.Ask(query)
+	answer, err := p.runner.machine.Ask(query)
 	return bus.Reply{Seq: p.seq, Data: answer, Err: bus.AsError(err)}, err
 }
 
@@ -178,11 +176,6 @@ func (p *Player) View(read func(*lifecycle.Context)) error { return p.runner.mac
 
 // Picture returns the game's picture of this moment, if it draws one.
 func (p *Player) Picture() (string, error) { return p.runner.machine.Picture() }
-
-// Record returns one component's record, and whether there is one.
-func (p *Player) Record(id state.SaveID) (state.Record, bool, error) {
-	return p.runner.machine.Record(id)
-}
 
 // Records returns every record, in the order of [State.Records].
 func (p *Player) Records() ([]state.Record, error) {
@@ -208,7 +201,7 @@ func (p *Player) StateAt(ctx context.Context, seq uint64) (*State, error) {
 		return nil, err
 	}
 	s.Records, err = p.Records()
-	s.after = s.Records
+	s.after = slices.Clone(s.Records)
 	return s, err
 }
 

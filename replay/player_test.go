@@ -149,3 +149,14 @@ func TestStateFromCapturesIsTheGamesOwnAsOfTheSeqThatItNames(t *testing.T) {
 		assert.Equal(t, c.Capture == 1, exact == len(seqs))
 	}
 }
+
+func TestAStatesChangesOutliveAnEditOfItsRecords(t *testing.T) {
+	dir, seqs := record(t, sound, walks(1)...)
+	s, err := newPlayer(t, sound, dir).StateAt(t.Context(), seqs[0])
+	require.NoError(t, err)
+	s.Records = slices.DeleteFunc(s.Records, func(r state.Record) bool { return r.ID == cave.TrollID })
+	changes, err := s.Changes()
+	require.NoError(t, err)
+	require.Len(t, changes, 1)
+	assert.Equal(t, cave.HeroID, changes[0].ID)
+}

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/reprise/reprise/eventlog"
 )
 
 // clockTime matches 3:11, 03:11.250 and 00:03:11.250.
@@ -69,5 +67,3 @@ func parseTime(text string) (at, slack time.Duration, ok bool) {
 	at, err := time.ParseDuration(text)
 	return at, slack, err == nil && at >= 0 && text != "0"
 }
-
-func compareMark(mark eventlog.Mark, seq uint64) int { return cmp.Compare(mark.Seq, seq) }

@@ -9,9 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/gametest"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/layout"
 	cave "github.com/reprise/reprise/internal/replaycmd/replaytest"
+	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/state"
 )
 
 func TestEachFilterPicksItsMessages(t *testing.T) {
@@ -24,6 +28,7 @@ func TestEachFilterPicksItsMessages(t *testing.T) {
 		"[hurt cried found]":              {Source: "host", Kind: bus.KindEvent},
 		"[hurt cried]":                    {ID: cave.TrollID},
 		"[hit]":                           {Refused: true, Text: "A MISS"},
+		"[hurt cried loot]":               {Except: []string{"cave.hit", "app.*.found"}},
 		"[found]":                         {Text: "ITEM-0"},
 		"[cried hit]":                     {From: seqs[0] + 2, To: seqs[1]},
 		"[]":                              {Source: "player"},
@@ -41,11 +46,20 @@ func TestEachFilterPicksItsMessages(t *testing.T) {
 }
 
 func TestPatternsThatCanMatchNothingAreRefused(t *testing.T) {
+	dir, _ := record(t, sound)
+	log := cave.Open(t, dir)
+	check := func(f replay.Filter) error {
+		for _, err := range log.Messages(t.Context(), f) {
+			return err
+		}
+		return nil
+	}
 	for _, good := range []string{">", "app.>", "app.a.b", "a.b", "a.>", "*.*.*", "app.*.b", "*.a.>"} {
-		assert.NoError(t, replay.CheckPattern(good), good)
+		assert.NoError(t, check(replay.Filter{Subjects: []string{good}}), good)
 	}
 	for _, bad := range []string{"", "a", "a.b.c", "app.a.b.c", "app.>.b", "app.a.b*", "app..b"} {
-		assert.Error(t, replay.CheckPattern(bad), bad)
+		assert.Error(t, check(replay.Filter{Subjects: []string{bad}}), bad)
+		assert.Error(t, check(replay.Filter{Except: []string{bad}}), bad)
 	}
 }
 
@@ -103,7 +117,7 @@ func TestWhyFollowsCausesAndEffectsAcrossSteps(t *testing.T) {
 	log := cave.Open(t, dir)
 
 	tree := func(seq uint64) (text string) {
-		chain, err := log.Why(t.Context(), seq)
+		chain, err := log.Why(t.Context(), seq, 0)
 		require.NoError(t, err)
 		for _, m := range chain.Causes {
 			text += fmt.Sprint(m.Seq, " ")
@@ -120,7 +134,7 @@ func TestWhyFollowsCausesAndEffectsAcrossSteps(t *testing.T) {
 	assert.Equal(t, fmt.Sprintf("[%d] 1:%d", slow, answer), tree(slow))
 	assert.Equal(t, fmt.Sprintf("%d [%d]", slow, answer), tree(answer))
 
-	near, err := log.WhyNearby(t.Context(), slow, 1)
+	near, err := log.Why(t.Context(), slow, 1)
 	require.NoError(t, err)
 	assert.Empty(t, near.Effects)
 	assert.Equal(t, walk-1, near.Searched)
@@ -128,7 +142,7 @@ func TestWhyFollowsCausesAndEffectsAcrossSteps(t *testing.T) {
 
 func TestWhyCutsALongListOfEffectsShort(t *testing.T) {
 	dir, seqs := record(t, sound, cave.By(cave.Loot, 2500))
-	chain, err := cave.Open(t, dir).Why(t.Context(), seqs[0])
+	chain, err := cave.Open(t, dir).Why(t.Context(), seqs[0], 0)
 	require.NoError(t, err)
 	assert.True(t, chain.MoreEffects)
 	assert.Len(t, chain.Effects, 2000)
@@ -172,7 +186,7 @@ func TestFollowYieldsEachMessageOnceUntilTheGameQuits(t *testing.T) {
 func TestFollowAndBlameGoOnThroughRollovers(t *testing.T) {
 	dir, _ := record(t, sound, walks(40)...)
 	rolled := cave.Rerecord(t, sound, dir, cave.Cadence{Capture: 1, Keyframe: 10, Block: 1, MaxSize: 1})
-	paths, err := replay.Find(rolled)
+	paths, err := layout.FindLogs(rolled)
 	require.NoError(t, err)
 	require.Greater(t, len(paths), 3)
 
@@ -188,4 +202,51 @@ func TestFollowAndBlameGoOnThroughRollovers(t *testing.T) {
 	for _, path := range paths {
 		assert.True(t, verify(t, sound, path, replay.VerifyOptions{}).OK)
 	}
+}
+
+func TestTwoLogsPartWhereAnotherSenderActed(t *testing.T) {
+	ask := func(user string) (*replay.Log, uint64) {
+		g := gametest.Start(t, sound)
+		seq := g.AsPlayer(user).Submit(bus.Message{Topic: cave.Look.Topic()}).Reply().Seq
+		g.Crash()
+		return cave.Open(t, g.Dir()), seq
+	}
+	one, seq := ask("ada")
+	other, _ := ask("bob")
+	parting, err := replay.DiffLogs(t.Context(), one, other)
+	require.NoError(t, err)
+	require.NotNil(t, parting)
+	assert.Equal(t, seq, parting.Seq)
+	assert.Regexp(t, `^the logs part (?s:.*)source +first "player:ada" +second "player:bob"$`, fmt.Sprint(parting))
+}
+
+// crowd returns a game of two traps whose SaveIDs start alike, and as the name of a third type does.
+func crowd() (game *lifecycle.Game, traps []state.SaveID) {
+	traps = []state.SaveID{state.MustID("bee00000-0000-4000-8000-000000000001"), state.MustID("bee00000-0000-4000-8000-000000000002")}
+	return &lifecycle.Game{
+		Name:  "crowd",
+		Types: []lifecycle.Type{lifecycle.Define[cave.Trap]("trap"), lifecycle.Define[cave.Troll]("bee")},
+		Setup: func(ctx *lifecycle.Context) error {
+			lifecycle.Register(ctx, traps[0], &cave.Trap{})
+			lifecycle.Register(ctx, traps[1], &cave.Trap{})
+			lifecycle.Register(ctx, cave.TrollID, &cave.Troll{})
+			return nil
+		},
+	}, traps
+}
+
+func TestAnAmbiguousNameIsAnsweredWithIDsThatCanBeUsed(t *testing.T) {
+	game, traps := crowd()
+	dir, _ := record(t, game)
+	_, err := cave.Open(t, dir).FindID(t.Context(), "trap")
+	assert.ErrorContains(t, err, traps[0].String())
+	assert.ErrorContains(t, err, traps[1].String())
+}
+
+func TestATypeWinsOverTheIDsThatStartAsItsNameDoes(t *testing.T) {
+	game, _ := crowd()
+	dir, _ := record(t, game)
+	id, err := cave.Open(t, dir).FindID(t.Context(), "bee")
+	require.NoError(t, err)
+	assert.Equal(t, cave.TrollID, id)
 }

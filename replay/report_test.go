@@ -22,7 +22,7 @@ func writeFile(t *testing.T, name string, data []byte) string {
 	return path
 }
 
-func bundle(t *testing.T, path string, o replay.ReportOptions) ([]byte, *replay.Contents) {
+func bundle(t *testing.T, path string, o replay.ReportOptions) ([]byte, *replay.ReportContents) {
 	var report bytes.Buffer
 	contents, err := cave.Open(t, path).WriteReport(&report, o)
 	require.NoError(t, err)
@@ -59,7 +59,7 @@ func TestAReportHoldsParentsAndSlotsAndNothingElse(t *testing.T) {
 	assert.Equal(t, "cave", slot.Meta.Game)
 
 	_, contents = bundle(t, path, replay.ReportOptions{Sessions: 1, NoSlots: true})
-	assert.Equal(t, &replay.Contents{Sessions: []string{log.Name()}, Slots: []string{}}, contents)
+	assert.Equal(t, &replay.ReportContents{Sessions: []string{log.Name()}, Slots: []string{}}, contents)
 }
 
 func TestALoneRenamedLogOpensWithoutItsParent(t *testing.T) {

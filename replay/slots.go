@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/savestore"
 )
 
@@ -20,7 +21,7 @@ func (l *Log) Saves() (store *savestore.Store, release func(), err error) {
 		return nil, nil, err
 	}
 	release = func() { os.RemoveAll(dir) }
-	if err := l.unpackSlots(filepath.Join(dir, savesDir)); err != nil {
+	if err := l.unpackSlots(filepath.Join(dir, layout.SavesDir)); err != nil {
 		release()
 		return nil, nil, err
 	}

@@ -61,7 +61,7 @@ type Result struct {
 func (r *Result) String() string {
 	text := fmt.Sprintf("ok: %d messages replay as they were recorded", r.Messages)
 	if r.Divergence != nil {
-		text = r.Divergence.String()
+		text = r.Divergence.Error()
 	}
 	if len(r.Unverified) > 0 {
 		text += "\n  not verified, since their code did not run: " + cmdline.Text(strings.Join(r.Unverified, ", "))

@@ -82,7 +82,7 @@ func TestAChangedRuleIsTracedToItsMessageAndField(t *testing.T) {
   in event app.cave.hurt raised by \w{8}…
   message +\.n +recorded 40 +replayed 35
   troll \w{8}… +\.Health +recorded 960 +replayed 965
-  recorded with cave 1.2.0, replayed with 1.3.0$`, d.Seq, seqs[3]), d.String())
+  recorded with cave 1.2.0, replayed with 1.3.0$`, d.Seq, seqs[3]), d.Error())
 
 	text, err := json.Marshal(d)
 	require.NoError(t, err)
@@ -108,7 +108,7 @@ func TestMapOrderIsTracedToTheFirstMessageThatDiffers(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, step.Messages[d.Seq-seqs[1]].Data, d.Recorded.Data)
 		assert.NotEqual(t, d.Recorded.Data, d.Replayed.Data)
-		assert.Regexp(t, `\.name +recorded "item-\d+" +replayed "item-\d+"`, d.String())
+		assert.Regexp(t, `\.name +recorded "item-\d+" +replayed "item-\d+"`, d.Error())
 	}
 }
 
@@ -142,7 +142,7 @@ func TestDeepNamesTheComponentWithAnUnsavedField(t *testing.T) {
 		requireField(t, d, "hero", ".Score")
 		require.NotNil(t, d.Culprit)
 		assert.Equal(t, cave.TrapID, d.Culprit.ID, "the trap holds the field, though the hero shows it")
-		assert.Regexp(t, `trap \w{8}… depends on state that is not saved`, d.String())
+		assert.Regexp(t, `trap \w{8}… depends on state that is not saved`, d.Error())
 	}
 }
 
@@ -179,7 +179,7 @@ func TestSparseCapturesGiveTheRangeOfSeqs(t *testing.T) {
 		requireField(t, d, "hero", ".At.X")
 		assert.LessOrEqual(t, d.Since, seqs[0])
 		assert.Greater(t, d.Seq, seqs[0])
-		assert.Contains(t, d.String(), fmt.Sprintf("somewhere in seqs %d to %d", d.Since, d.Seq))
+		assert.Contains(t, d.Error(), fmt.Sprintf("somewhere in seqs %d to %d", d.Since, d.Seq))
 	}
 }
 
@@ -196,7 +196,7 @@ func TestTheEarliestSegmentsDivergenceIsTheOneReported(t *testing.T) {
 func TestABuildThatLacksAHandlerOrIsAnotherGameDiverges(t *testing.T) {
 	dir, _ := record(t, sound, walks(1)...)
 	d := diverged(t, &lifecycle.Game{Name: "other"}, dir, replay.VerifyOptions{})
-	assert.Contains(t, d.String(), `the log is of the game "cave", and this is "other"`)
+	assert.Contains(t, d.Error(), `the log is of the game "cave", and this is "other"`)
 	text, err := json.Marshal(d)
 	require.NoError(t, err)
 	assert.Contains(t, string(text), `"subject":""`, "no step is at fault")

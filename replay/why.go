@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -40,14 +41,9 @@ type Effect struct {
 }
 
 // Why returns the causes and effects of the message seq, across steps and
-// processes. Causes are followed into parent sessions.
-func (l *Log) Why(ctx context.Context, seq uint64) (*Chain, error) {
-	return l.WhyNearby(ctx, seq, maxEffectSearch)
-}
-
-// WhyNearby is [Log.Why], but looks for effects only as far as the step that
-// holds the seq reach after the message.
-func (l *Log) WhyNearby(ctx context.Context, seq, reach uint64) (*Chain, error) {
+// processes. Causes are followed into parent sessions. Effects are looked for in
+// the reach seqs after the message; zero means a million.
+func (l *Log) Why(ctx context.Context, seq, reach uint64) (*Chain, error) {
 	step, err := l.Step(seq)
 	if err != nil {
 		return nil, err
@@ -56,7 +52,7 @@ func (l *Log) WhyNearby(ctx context.Context, seq, reach uint64) (*Chain, error) 
 	if err := l.findCauses(ctx, chain, step); err != nil {
 		return nil, err
 	}
-	return chain, l.findEffects(ctx, chain, reach)
+	return chain, l.findEffects(ctx, chain, cmp.Or(reach, maxEffectSearch))
 }
 
 func (l *Log) findCauses(ctx context.Context, chain *Chain, step *bus.Step) error {

@@ -79,3 +79,32 @@ func TestColouredColumnsStayAligned(t *testing.T) {
 	require.NoError(t, table.Flush())
 	assert.Equal(t, "\x1b[01ma\x1b[0m     x\n\x1b[32mlong\x1b[0m  y\n", out.String())
 }
+
+func TestLongValuesAreShownFromWhereTheyPart(t *testing.T) {
+	trail := `"` + strings.Repeat("é", 500)
+	one, other := cmdline.Pair([]byte(trail+`xl"`), []byte(trail+`xr"`), false)
+	assert.Equal(t, `…éééééééé`+`xl"`, one)
+	assert.Equal(t, `…éééééééé`+`xr"`, other)
+
+	one, other = cmdline.Pair(nil, []byte(trail), false)
+	assert.Equal(t, "absent", one)
+	assert.Equal(t, `"`+strings.Repeat("é", 119)+"…", other)
+}
+
+func TestANameStandsForWhatItFitsBest(t *testing.T) {
+	records := []state.Record{
+		{ID: state.SaveID{0xbe, 0xe0, 4: 0xaa}, Type: "player", Scene: "pack/2"},
+		{ID: state.SaveID{1}, Type: "bee"},
+		{ID: state.SaveID{0xbe, 0xe1}, Type: "box"},
+	}
+	for name, want := range map[string]string{
+		"": "player bee box ", "pack/2/player": "player ", "2/player": "", "bee": "bee ", "BE": "player box ",
+		"bee00000…": "player ", "bee00000-aa": "player ", "bee00000aa": "player ", "-": "", "{" + records[2].ID.String() + "}": "box ",
+	} {
+		var got strings.Builder
+		for _, r := range (&cmdline.Selection{ID: name}).Pick(records) {
+			got.WriteString(r.Type + " ")
+		}
+		assert.Equal(t, want, got.String(), name)
+	}
+}

@@ -1,8 +1,10 @@
 package cmdline
 
 import (
+	"fmt"
 	"io"
 	"os"
+	"strings"
 	"text/tabwriter"
 
 	"golang.org/x/term"
@@ -51,3 +53,6 @@ func (s Style) Cyan(text string) string { return s.paint("36", text) }
 
 // Table aligns tab-separated cells, two spaces apart. Flush it when done.
 func Table(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+
+// Row writes one line of a [Table].
+func Row(table io.Writer, cells ...string) { fmt.Fprintln(table, strings.Join(cells, "\t")) }

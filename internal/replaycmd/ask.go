@@ -22,13 +22,13 @@ func askCommand(game *lifecycle.Game) *cobra.Command {
 		Example: `  GAME replay ask data --at 4812 app.sokoban.get
   GAME replay ask data --at 90s app.application.get '{"subject":"focus"}'
   GAME replay ask data --at 4812 --as ada app.cards.hand`,
-		Args:              takes(2, 3),
-		ValidArgsFunction: fromLog(queries),
+		Args:              cmdline.Takes(2, 3),
+		ValidArgsFunction: cmdline.Complete(inLog(queries)),
 	}
 	at := addAt(cmd)
 	as := cmd.Flags().String("as", "", "ask as the player with this `user` name, and not as the owner")
 	to := cmd.Flags().String("to", "", "ask this `component`: a SaveID, the start of one, or a type")
-	completeFlagFromLog(cmd, "to", components)
+	cmdline.CompleteFlag(cmd, "to", inLog(components))
 	cmd.RunE = onLog(func(cmd *cobra.Command, log *replay.Log, args []string) error {
 		query, err := queryOf(args[0], strings.Join(args[1:], ""))
 		if err != nil {
@@ -46,24 +46,17 @@ func askCommand(game *lifecycle.Game) *cobra.Command {
 			}
 		}
 		return playTo(cmd, game, log, *at, func(player *replay.Player) error {
-			answer, err := player.Ask(query)
+			answer, err := player.Call(cmd.Context(), query)
 			if errors.Is(err, bus.ErrRefused) || errors.Is(err, bus.ErrFailed) {
 				return fmt.Errorf("%w: after seq %d: %w", cmdline.ErrFailed, player.Seq(), err)
 			} else if err != nil {
 				return fmt.Errorf("after seq %d: %w", player.Seq(), err)
 			}
-			return output(cmd, json.RawMessage(answer), func(p *printer) error { p.indented(answer); return nil })
+			return output(cmd, json.RawMessage(answer.Data), func(p *printer) error { p.indented(answer.Data); return nil })
 		})
 	})
 	return cmd
 }
-
-var queries = sample(func(m *replay.Message) string {
-	if m.Kind != bus.KindQuery {
-		return ""
-	}
-	return m.Subject()
-})
 
 // queryOf reads a subject, with any namespace or none, and a payload.
 func queryOf(subject, payload string) (bus.Message, error) {

@@ -25,7 +25,7 @@ Where captures are sparse, a change is known only to lie in a range of seqs. The
 game's own program replays those stretches, and is exact.`,
 		Example: `  reprise replay blame data --id cellar/player --field .At
   reprise replay blame data --id 6f1c2a9e --field .Health --to 4812 --last 1`,
-		Args: takes(1, 1),
+		Args: cmdline.Takes(1, 1),
 	}
 	o := replay.BlameOptions{Game: game}
 	id := cmd.Flags().String("id", "", "the `component`: a SaveID, the start of one, or a type")
@@ -33,7 +33,7 @@ game's own program replays those stretches, and is exact.`,
 	cmd.Flags().BoolVar(&o.ThisSession, "no-parents", false, "leave the parent sessions out")
 	last := cmd.Flags().Uint16("last", 0, "print only the last `n` changes")
 	seqs := addRange(cmd)
-	completeFlagFromLog(cmd, "id", components)
+	cmdline.CompleteFlag(cmd, "id", inLog(components))
 	cmd.RunE = onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) (err error) {
 		if *id == "" {
 			return errors.New("name the component with --id: a SaveID, the start of one, or a type; replay state lists them")
@@ -80,9 +80,9 @@ func (p *printer) change(c replay.Change) error {
 	if !c.Exact {
 		doubt = p.Yellow(fmt.Sprintf("  by one of seqs %d to %d", c.Since, c.Seq))
 	}
-	subject := p.Cyan(fmt.Sprintf("%-24s", replay.Clip(replay.Subject(c.Topic))))
+	subject := p.Cyan(fmt.Sprintf("%-24s", cmdline.Clip(c.Subject)))
 	_, err := fmt.Fprintf(p, "%8d  %s  %s  %-8s  %-10s  %s%s\n",
-		c.Seq, p.Dim(cmdline.Clock(c.Time)), subject, replay.Clip(c.Source), replay.Clip(c.Field), p.arrow(c.From, c.To), doubt)
+		c.Seq, p.Dim(cmdline.Clock(c.Time)), subject, cmdline.Clip(c.Source), cmdline.Clip(c.Field), p.Arrow(c.From, c.To, !p.brief), doubt)
 	return err
 }
 

@@ -9,17 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/replay"
 )
-
-// addRange adds --from and --to, and returns what reads them.
-func addRange(cmd *cobra.Command) func(*replay.Log) (from, to uint64, err error) {
-	from := cmd.Flags().String("from", "", "start at this `position`")
-	to := cmd.Flags().String("to", "", "end at this `position`")
-	completeFlag(cmd, "from", "start", "end")
-	completeFlag(cmd, "to", "start", "end")
-	return func(log *replay.Log) (uint64, uint64, error) { return log.Range(*from, *to) }
-}
 
 // addFilter adds the flags that pick messages, and returns what reads them.
 func addFilter(cmd *cobra.Command) func(*replay.Log) (replay.Filter, error) {
@@ -35,16 +27,11 @@ func addFilter(cmd *cobra.Command) func(*replay.Log) (replay.Filter, error) {
 	flags.BoolVar(&f.Parents, "parents", false, "begin with the parent sessions")
 	seqs := addRange(cmd)
 	completeFlag(cmd, "kind", "event", "command", "query", "answer")
-	completeFlagFromLog(cmd, "subject", subjects)
-	completeFlagFromLog(cmd, "source", sources)
-	completeFlagFromLog(cmd, "id", components)
+	cmdline.CompleteFlag(cmd, "subject", inLog(subjects))
+	cmdline.CompleteFlag(cmd, "source", inLog(sources))
+	cmdline.CompleteFlag(cmd, "id", inLog(components))
 
 	return func(log *replay.Log) (_ replay.Filter, err error) {
-		for _, pattern := range f.Subjects {
-			if err := replay.CheckPattern(pattern); err != nil {
-				return f, err
-			}
-		}
 		var known bool
 		if f.Kind, known = bus.ParseKind(*kind); !known {
 			return f, fmt.Errorf("%.80q is not a kind: want event, command, query or answer", *kind)
@@ -69,7 +56,7 @@ func catCommand() *cobra.Command {
 		Example: `  reprise replay cat data --subject 'app.sokoban.*' --from 90s --to 2m
   reprise replay cat data --id totals --json
   reprise replay cat data --from end --follow`,
-		Args: takes(1, 1),
+		Args: cmdline.Takes(1, 1),
 	}
 	filter := addFilter(cmd)
 	follow := cmd.Flags().BoolP("follow", "f", false, "keep printing while the game runs")

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 
 	"github.com/peterh/liner"
@@ -21,6 +20,9 @@ import (
 	"github.com/reprise/reprise/replay"
 )
 
+// maxLine is the longest line of a script, in bytes.
+const maxLine = 2 * bus.MaxPayload
+
 func debugCommand(game *lifecycle.Game) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "debug LOG",
@@ -28,37 +30,33 @@ func debugCommand(game *lifecycle.Game) *cobra.Command {
 		Long:  "Step through a session at a prompt, forward and back. Commands can also be piped in.\n\n" + debugHelp(),
 		Example: `  GAME replay debug data --at 4812
   echo 'until app.sokoban.solved' | GAME replay debug data`,
-		Args: takes(1, 1),
+		Args: cmdline.Takes(1, 1),
 	}
 	at := cmd.Flags().String("at", "start", "begin at this `position`")
 	cmd.RunE = onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) error {
 		if cmdline.WantsJSON(cmd) {
 			return errors.New("the prompt is for people: scripts get JSON from replay cat, state, ask, why and blame")
 		}
-		session, seq, err := locate(log, *at)
-		if err != nil {
-			return err
-		}
-		defer session.Close()
-		player, err := replay.NewPlayer(game, session)
-		if err != nil {
-			return err
-		}
-		defer player.Close()
-		d := &debugger{printer: newPrinter(cmd), game: game, log: session, player: player}
-		info := session.Info()
-		d.printf("seqs %d to %d of %s; help lists the commands", info.FirstSeq, info.LastSeq, cmdline.Text(session.Path()))
-		err = d.arrive(cmd.Context(), seq)
-		if _, diverged := errors.AsType[*replay.Divergence](err); err != nil && !diverged {
-			return err
-		}
-		d.tell(err) // a divergence is a good place to start looking
-		if cmdline.IsTerminal(cmd.InOrStdin()) && d.brief {
-			return d.prompt(cmd)
-		}
-		return d.script(cmd.Context(), cmd.InOrStdin())
+		return withPlayer(game, log, *at, func(session *replay.Log, seq uint64, player *replay.Player) error {
+			return (&debugger{printer: newPrinter(cmd), game: game, log: session, player: player}).run(cmd, seq)
+		})
 	})
 	return cmd
+}
+
+// run goes to seq, and takes commands until there are no more.
+func (d *debugger) run(cmd *cobra.Command, seq uint64) error {
+	info := d.log.Info()
+	d.printf("seqs %d to %d of %s; help lists the commands", info.FirstSeq, info.LastSeq, cmdline.Text(d.log.Path()))
+	err := d.arrive(cmd.Context(), seq)
+	if _, diverged := errors.AsType[*replay.Divergence](err); err != nil && !diverged {
+		return err
+	}
+	d.tell(err) // a divergence is a good place to start looking
+	if cmdline.IsTerminal(cmd.InOrStdin()) && d.brief {
+		return d.prompt(cmd)
+	}
+	return d.script(cmd.Context(), cmd.InOrStdin())
 }
 
 // errQuit ends the prompt.
@@ -74,7 +72,10 @@ func (d *debugger) prompt(cmd *cobra.Command) error {
 		before := string([]rune(line)[:at])
 		start := strings.LastIndexByte(before, ' ') + 1
 		if words == nil {
-			words = slices.Concat(subjects(cmd, d.log), types(cmd, d.log))
+			words = subjects(cmd, d.log)
+			for _, r := range lastRecords(cmd, d.log) {
+				words = append(words, r.Type)
+			}
 		}
 		choices := words
 		if start == 0 {
@@ -83,7 +84,7 @@ func (d *debugger) prompt(cmd *cobra.Command) error {
 				choices = append(choices, v.name)
 			}
 		}
-		return before[:start], startingWith(before[start:], choices), line[len(before):]
+		return before[:start], cmdline.Offer(before[start:], choices), line[len(before):]
 	})
 	for previous := "next"; ; {
 		line, err := terminal.Prompt(fmt.Sprintf("%d %s> ", d.player.Seq(), cmdline.Clock(d.player.Time())))
@@ -111,7 +112,7 @@ func (d *debugger) prompt(cmd *cobra.Command) error {
 // script takes commands from a pipe or a file, and stops at the first that fails.
 func (d *debugger) script(ctx context.Context, from io.Reader) error {
 	lines := bufio.NewScanner(from)
-	lines.Buffer(nil, 2*bus.MaxPayload)
+	lines.Buffer(nil, maxLine)
 	for n := 1; lines.Scan(); n++ {
 		line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\uFEFF"))
 		if line == "" || line[0] == '#' {
@@ -123,6 +124,9 @@ func (d *debugger) script(ctx context.Context, from io.Reader) error {
 		} else if err != nil {
 			return fmt.Errorf("line %d: %w", n, err)
 		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("a line is longer than %s: give one command to a line", cmdline.Size(maxLine))
 	}
 	return lines.Err()
 }
@@ -160,7 +164,7 @@ func debugHelp() string {
 	var b strings.Builder
 	table := cmdline.Table(&b)
 	for _, v := range verbs() {
-		row(table, "  "+v.name+" "+v.takes, v.does)
+		cmdline.Row(table, "  "+v.name+" "+v.takes, v.does)
 	}
 	table.Flush()
 	return b.String() + "\nThe start of a command is enough, and an empty line repeats the last.\nCOMPONENT is a SaveID, the start of one, or a type."

@@ -57,6 +57,7 @@ func TestAScriptStopsAtItsFirstMistake(t *testing.T) {
 	for line, want := range map[string]string{
 		"dance": "no command", "goto": "usage: goto POSITION", "next x": "not a number", "back": "", "until a.b": "no later message",
 		"goto end\nnext": "the log ends here", "watch trap .Nothing": "does not change", "state wizard": "no such component",
+		"until hit": "can match no subject", strings.Repeat("n", maxLine+1): "a line is longer than",
 	} {
 		if o := runWith(t, sound, line, "replay", "debug", dir); want == "" {
 			o.exits(0)

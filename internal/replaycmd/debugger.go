@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -62,7 +61,10 @@ func (d *debugger) arrive(ctx context.Context, seq uint64) error {
 	}
 	d.step(step)
 	changes, err := s.Changes()
-	return cmp.Or(err, d.diffs(changes))
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	return d.diffs(changes, d.labeller(s.Records))
 }
 
 func stepCount(argument string) (uint64, error) {
@@ -135,9 +137,6 @@ func (d *debugger) jump(ctx context.Context, position string) error {
 }
 
 func (d *debugger) until(ctx context.Context, pattern string) error {
-	if err := replay.CheckPattern(pattern); err != nil {
-		return err
-	}
 	for m, err := range d.log.Messages(ctx, replay.Filter{Subjects: []string{pattern}, From: d.player.Seq() + 1}) {
 		if err != nil {
 			return err
@@ -150,17 +149,12 @@ func (d *debugger) until(ctx context.Context, pattern string) error {
 // component reads "COMPONENT [FIELD]". Those that exist at this moment come first.
 func (d *debugger) component(ctx context.Context, argument string) (id state.SaveID, field string, err error) {
 	name, field := firstWord(argument)
-	records, err := d.named(name)
-	if err != nil || len(records) != 1 {
-		id, err = d.log.FindID(ctx, name)
-		return id, field, err
+	all, err := d.player.Records()
+	if records := (&cmdline.Selection{ID: name}).Pick(all); err == nil && len(records) == 1 {
+		return records[0].ID, field, nil
 	}
-	return records[0].ID, field, nil
-}
-
-func (d *debugger) named(name string) ([]state.Record, error) {
-	records, err := d.player.Records()
-	return slices.DeleteFunc(records, func(r state.Record) bool { return name != "" && !replay.ComponentOf(r).Named(name) }), err
+	id, err = d.log.FindID(ctx, name)
+	return id, field, err
 }
 
 func (d *debugger) watch(ctx context.Context, argument string) error {
@@ -180,12 +174,16 @@ func (d *debugger) watch(ctx context.Context, argument string) error {
 
 func (d *debugger) state(_ context.Context, argument string) error {
 	name, field := firstWord(argument)
-	records, err := d.named(name)
-	if err == nil && len(records) == 0 {
-		err = errors.New("there is no such component at this moment")
+	all, err := d.player.Records()
+	if err != nil {
+		return err
 	}
-	if err != nil || field == "" {
-		return cmp.Or(err, d.records(records))
+	records, label := (&cmdline.Selection{ID: name}).Pick(all), d.labeller(all)
+	if len(records) == 0 {
+		return errors.New("there is no such component at this moment")
+	}
+	if field == "" {
+		return d.records(records, label)
 	}
 	table := cmdline.Table(d)
 	for i, r := range records {
@@ -193,20 +191,20 @@ func (d *debugger) state(_ context.Context, argument string) error {
 		if err != nil || d.cutShort(table, i, len(records), "component") {
 			return cmp.Or(err, table.Flush())
 		}
-		row(table, d.Cyan(replay.ComponentOf(r).String()), sceneOf(r.Scene), replay.Clip(field), d.value(value))
+		cmdline.Row(table, label(r.Type, r.ID), cmdline.Scene(r.Scene), cmdline.Clip(field), cmdline.Value(value, !d.brief))
 	}
 	return table.Flush()
 }
 
-func (d *debugger) ask(_ context.Context, argument string) error {
+func (d *debugger) ask(ctx context.Context, argument string) error {
 	subject, payload := firstWord(argument)
 	query, err := queryOf(subject, strings.Trim(payload, "'")) // as a shell would want it
 	if err != nil {
 		return err
 	}
-	answer, err := d.player.Ask(query)
+	answer, err := d.player.Call(ctx, query)
 	if err == nil {
-		d.indented(answer)
+		d.indented(answer.Data)
 	}
 	return err
 }
@@ -227,7 +225,7 @@ func (d *debugger) why(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
-	chain, err := d.log.Why(ctx, seq)
+	chain, err := d.log.Why(ctx, seq, 0)
 	if err != nil {
 		return err
 	}

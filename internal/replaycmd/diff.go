@@ -3,8 +3,6 @@ package replaycmd
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -34,11 +32,11 @@ those flags it finds the first message in which the logs part, and compares the
 states at their ends.`,
 		Example: `  reprise replay diff data --from 4800 --to 4812
   reprise replay diff good.rlog bad.rlog`,
-		Args: takes(1, 2),
+		Args: cmdline.Takes(1, 2),
 	}
 	from := cmd.Flags().String("from", "", "the first moment's `position`")
 	to := cmd.Flags().String("to", "", "the second moment's `position` (default end)")
-	only := addSelection(cmd)
+	only := cmdline.AddSelection(cmd, inLog(lastRecords))
 	cmd.RunE = onLog(func(cmd *cobra.Command, first *replay.Log, args []string) (err error) {
 		second, c := first, comparison{}
 		if len(args) == 0 && *from == "" {
@@ -63,15 +61,12 @@ states at their ends.`,
 		if err != nil {
 			return err
 		}
-		diffs, err := state.DiffRecords(one.Records, other.Records)
-		if err != nil {
-			return fmt.Errorf("%w: %w", state.ErrDamaged, err)
+		if c.Records, err = only.Diff(one.Records, other.Records); err != nil {
+			return err
 		}
-		c.Records = slices.DeleteFunc(append([]state.RecordDiff{}, diffs...), func(d state.RecordDiff) bool {
-			return !only.keeps(replay.Component{ID: d.ID, Type: d.Type, Scene: d.Scene})
-		})
 		c.Equal, c.Exact, c.From, c.To = c.Parting == nil && len(c.Records) == 0, one.Exact && other.Exact, one.Seq, other.Seq
-		if err := output(cmd, c, c.print); err != nil || c.Equal {
+		err = output(cmd, c, func(p *printer) error { return c.print(p, p.labeller(one.Records, other.Records)) })
+		if err != nil || c.Equal {
 			return err
 		}
 		return cmdline.ErrDiffers
@@ -79,14 +74,14 @@ states at their ends.`,
 	return cmd
 }
 
-func (c *comparison) print(p *printer) error {
+func (c *comparison) print(p *printer, label labeller) error {
 	switch {
 	case c.Equal:
 		p.printf("no differences")
 	case c.Parting != nil && len(c.Records) == 0:
-		p.printf("%s\nthey end in the same state", c.Parting.String())
+		p.printf("%s\nthey end in the same state", c.Parting)
 	case c.Parting != nil:
-		p.printf("%s\nat their ends:", c.Parting.String())
+		p.printf("%s\nat their ends:", c.Parting)
 	}
-	return p.diffs(c.Records)
+	return p.diffs(c.Records, label)
 }

@@ -30,7 +30,7 @@ slot. A slot that is whole is replaced only with --force. Either way the old fil
 is kept as a backup.`,
 		Example: `  GAME replay fork report.zip --at 4811 --dir scratch --slot before
   GAME run --dir scratch --load before`,
-		Args: takes(1, 1),
+		Args: cmdline.Takes(1, 1),
 	}
 	at := addAt(cmd)
 	dir := cmd.Flags().String("dir", "data", "the data `folder` to write the slot in")

@@ -10,7 +10,6 @@ import (
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/replay"
-	"github.com/reprise/reprise/state"
 )
 
 // maxCheckedBytes is the largest log whose checksums info tests unasked.
@@ -35,54 +34,15 @@ type info struct {
 	Crash     *crash  `json:"crash,omitempty"`
 }
 
-// crash is the input during which a process died.
-type crash struct {
-	Session string         `json:"session"`
-	Input   replay.Message `json:"input"`
-	Running state.SaveID   `json:"running,omitzero"`
-}
-
-func summarize(log *replay.Log, c *eventlog.Crash) *crash {
-	step := &c.Steps[len(c.Steps)-1]
-	return &crash{log.Header().Session, replay.Message{Message: *step.Input(), Time: step.Time, Input: step.Input().Seq}, c.Running}
-}
-
-// crashOf returns the crash that ended this session or else the one before it,
-// which is where it lies once the game has been started again.
-func crashOf(log *replay.Log) (*crash, error) {
-	if c, err := log.Crash(); err != nil {
-		return nil, err
-	} else if c != nil {
-		return summarize(log, c), nil
-	}
-	parent, _ := log.Parent() // damage there is no fault of this log
-	if parent == nil {
-		return nil, nil
-	}
-	defer parent.Close()
-	if c, _ := parent.Crash(); c != nil {
-		return summarize(parent, c), nil
-	}
-	return nil, nil
-}
-
-func (c *crash) String() string {
-	text := fmt.Sprintf("session %s died in %s from %q at %s", c.Session, c.Input.Subject(), c.Input.Source, cmdline.Clock(c.Input.Time))
-	if !c.Running.IsZero() {
-		text += ", in the code of " + c.Running.String()[:8] + "…"
-	}
-	return cmdline.Text(text)
-}
-
 func infoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "info LOG",
 		Short: "Say what recorded a session, how long it is and how it ended",
 		Example: `  reprise replay info data
   reprise replay info report.zip --json`,
-		Args: takes(1, 1),
+		Args: cmdline.Takes(1, 1),
 	}
-	check := cmd.Flags().Bool("check", false, "test every checksum, also of a log above "+size(maxCheckedBytes))
+	check := cmd.Flags().Bool("check", false, "test every checksum, also of a log above "+cmdline.Size(maxCheckedBytes))
 	cmd.RunE = onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) (err error) {
 		n := log.Info()
 		i := info{
@@ -106,7 +66,7 @@ func infoCommand() *cobra.Command {
 func (i *info) print(p *printer, n eventlog.Info) error {
 	table := cmdline.Table(p)
 	line := func(name, format string, args ...any) {
-		row(table, p.Dim(name), cmdline.Text(fmt.Sprintf(format, args...)))
+		cmdline.Row(table, p.Dim(name), cmdline.Text(fmt.Sprintf(format, args...)))
 	}
 	line("log", "%s", i.Path)
 	line("game", "%s", strings.TrimSpace(i.Game+" "+i.GameVersion))
@@ -121,7 +81,7 @@ func (i *info) print(p *printer, n eventlog.Info) error {
 		line("messages", "%d, seqs %d to %d", i.Messages, i.FirstSeq, i.LastSeq)
 	}
 	line("time", "%s to %s", cmdline.Clock(n.Start), cmdline.Clock(n.End))
-	line("size", "%s in %s and %s", size(i.Bytes), count(i.Blocks, "block"), count(i.Keyframes, "keyframe"))
+	line("size", "%s in %s and %s", cmdline.Size(i.Bytes), cmdline.Count(i.Blocks, "block"), cmdline.Count(i.Keyframes, "keyframe"))
 	line("end", "%s", ending(n))
 	if !i.Checked {
 		line("checksums", "tested at both ends; --check tests all")

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -55,16 +54,6 @@ func warn(cmd *cobra.Command, format string, args ...any) {
 // printf writes a line. A failed write is reported by Flush.
 func (p *printer) printf(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
 
-func row(table io.Writer, cells ...string) { fmt.Fprintln(table, strings.Join(cells, "\t")) }
-
-// value makes JSON safe to print on one line.
-func (p *printer) value(value []byte) string {
-	if p.brief || value == nil {
-		return replay.ShowValue(value)
-	}
-	return cmdline.Text(string(value))
-}
-
 // indented prints a whole JSON value over several lines.
 func (p *printer) indented(value []byte) {
 	var pretty bytes.Buffer
@@ -81,21 +70,21 @@ func (p *printer) message(m *replay.Message, depth int) error {
 		_, err := p.Write(p.line)
 		return err
 	}
-	subject := fmt.Sprintf("%-32s", strings.Repeat("  ", min(depth, 20))+replay.Clip(m.Subject()))
+	subject := fmt.Sprintf("%-32s", strings.Repeat("  ", min(depth, 20))+cmdline.Clip(m.Subject()))
 	if m.Seq == m.Input {
 		subject = p.Cyan(subject)
 	}
 	detail := "{}"
 	if len(m.Data) > 0 {
-		detail = p.value(m.Data)
+		detail = cmdline.Value(m.Data, !p.brief)
 	}
 	if !m.To.IsZero() {
-		detail += p.Dim("  to " + m.To.String()[:8] + "…")
+		detail += p.Dim("  to " + cmdline.ShortID(m.To))
 	}
 	if m.Err != nil {
-		detail += p.Red(fmt.Sprintf("  %d %s", m.Err.Code, replay.Clip(m.Err.Text)))
+		detail += p.Red(fmt.Sprintf("  %d %s", m.Err.Code, cmdline.Clip(m.Err.Text)))
 	}
-	_, err := fmt.Fprintf(p, "%8d  %s  %-7s  %s  %-8s  %s\n", m.Seq, p.Dim(cmdline.Clock(m.Time)), m.Kind, subject, replay.Clip(m.Source), detail)
+	_, err := fmt.Fprintf(p, "%8d  %s  %-7s  %s  %-8s  %s\n", m.Seq, p.Dim(cmdline.Clock(m.Time)), m.Kind, subject, cmdline.Clip(m.Source), detail)
 	return err
 }
 
@@ -119,16 +108,29 @@ func (p *printer) step(step *bus.Step) {
 // cutShort ends a long list on a terminal, before its i'th line.
 func (p *printer) cutShort(w io.Writer, i, of int, noun string) bool {
 	if p.brief && i == maxRows {
-		fmt.Fprintf(w, "… and %s; a pipe gets them all\n", count(of-i, "more "+noun))
+		fmt.Fprintf(w, "… and %s; a pipe gets them all\n", cmdline.Count(of-i, "more "+noun))
 		return true
 	}
 	return false
 }
 
-func sceneOf(scene string) string { return cmp.Or(replay.Clip(scene), "(global)") }
+// labeller names a component by its type and the start of its SaveID.
+type labeller func(typ string, id state.SaveID) string
+
+// labeller returns one that keeps the given records apart.
+func (p *printer) labeller(lists ...[]state.Record) labeller {
+	short := cmdline.Abbreviator(lists...)
+	return func(typ string, id state.SaveID) string {
+		text := short(id)
+		if text != id.String() {
+			text += "…"
+		}
+		return p.Cyan(cmdline.Clip(typ) + " " + text)
+	}
+}
 
 // records prints a table of records, or the whole of a single one.
-func (p *printer) records(records []state.Record) error {
+func (p *printer) records(records []*state.Record, label labeller) error {
 	table := cmdline.Table(p)
 	for i, r := range records {
 		if p.cutShort(table, i, len(records), "component") {
@@ -139,17 +141,17 @@ func (p *printer) records(records []state.Record) error {
 			return fmt.Errorf("%w: record %v: %w", state.ErrDamaged, r.ID, err)
 		}
 		if len(records) == 1 {
-			p.printf("%s %v  %s", p.Cyan(replay.Clip(r.Type)), r.ID, sceneOf(r.Scene))
+			p.printf("%s %v  %s", p.Cyan(cmdline.Clip(r.Type)), r.ID, cmdline.Scene(r.Scene))
 			p.indented(value)
 			break
 		}
-		row(table, p.Cyan(replay.ComponentOf(r).String()), sceneOf(r.Scene), p.value(value))
+		cmdline.Row(table, label(r.Type, r.ID), cmdline.Scene(r.Scene), cmdline.Value(value, !p.brief))
 	}
 	return table.Flush()
 }
 
 // diffs prints a line for each field that differs.
-func (p *printer) diffs(diffs []state.RecordDiff) error {
+func (p *printer) diffs(diffs []state.RecordDiff, label labeller) error {
 	table := cmdline.Table(p)
 	i, total := 0, 0
 	for _, d := range diffs {
@@ -161,34 +163,8 @@ func (p *printer) diffs(diffs []state.RecordDiff) error {
 				return table.Flush()
 			}
 			i++
-			row(table, p.Cyan(replay.Component{ID: d.ID, Type: d.Type}.String()), sceneOf(d.Scene), replay.Clip(c.Field), p.arrow(c.From, c.To))
+			cmdline.Row(table, label(d.Type, d.ID), cmdline.Scene(d.Scene), cmdline.Clip(c.Field), p.Arrow(c.From, c.To, !p.brief))
 		}
 	}
 	return table.Flush()
-}
-
-func (p *printer) arrow(from, to []byte) string {
-	one, other := replay.ShowPair(from, to)
-	if !p.brief {
-		one, other = p.value(from), p.value(to)
-	}
-	return p.Red(one) + " → " + p.Green(other)
-}
-
-// count returns "1 step" or "2 steps".
-func count[N int | uint64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.FormatUint(uint64(n), 10) + " " + noun + "s"
-}
-
-func size(bytes int64) string {
-	switch {
-	case bytes < 10<<10:
-		return fmt.Sprintf("%d bytes", bytes)
-	case bytes < 10<<20:
-		return fmt.Sprintf("%d KiB", bytes>>10)
-	}
-	return fmt.Sprintf("%d MiB", bytes>>20)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
+	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -41,7 +42,7 @@ Commands are refused. The game's own program also answers queries, as of the
 moment that has been reached.`,
 		Example: `  reprise replay publish data --speed 4
   GAME replay publish report.zip --from 3m --listen 127.0.0.1:4222 --hold`,
-		Args: takes(1, 1),
+		Args: cmdline.Takes(1, 1),
 	}
 	speed := cmd.Flags().Float64("speed", 1, "how many `times` as fast as it was recorded; 0 does not wait at all")
 	listen := cmd.Flags().String("listen", embedded.DefaultListen, "the loopback `address` to listen on")

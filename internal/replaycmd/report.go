@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/replay"
 )
 
@@ -24,26 +25,26 @@ A report holds all that was sent to the game, and no credential of the node.
 Unzipped, it is a data folder.`,
 		Example: `  reprise report data
   reprise report data --sessions 1 --no-slots -o bug.zip`,
-		Args: takes(0, 1),
+		Args: cmdline.Takes(0, 1),
 	}
 	var o replay.ReportOptions
 	dir := cmd.Flags().String("dir", "data", "the data `folder`, if no LOG is given")
-	to := cmd.Flags().StringP("output", "o", "", "the `file` to write (default report-SESSION"+replay.ReportExt+")")
+	to := cmd.Flags().StringP("output", "o", "", "the `file` to write (default report-SESSION"+layout.ReportExt+")")
 	cmd.Flags().IntVar(&o.Sessions, "sessions", 0, "include only the newest `n` sessions")
 	cmd.Flags().BoolVar(&o.NoSlots, "no-slots", false, "leave the saved games out")
 	bundle := onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) error {
 		result := struct {
 			Path  string `json:"path"`
 			Bytes int64  `json:"bytes"`
-			*replay.Contents
-		}{Path: cmp.Or(*to, "report-"+log.Name()+replay.ReportExt)}
+			*replay.ReportContents
+		}{Path: cmp.Or(*to, "report-"+log.Name()+layout.ReportExt)}
 		file, err := os.OpenFile(result.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if errors.Is(err, fs.ErrExist) {
 			return fmt.Errorf("there is a file %s already: name another with --output", result.Path)
 		} else if err != nil {
 			return err
 		}
-		result.Contents, err = log.WriteReport(file, o)
+		result.ReportContents, err = log.WriteReport(file, o)
 		if stat, failure := file.Stat(); failure == nil {
 			result.Bytes = stat.Size()
 		}
@@ -52,10 +53,15 @@ Unzipped, it is a data folder.`,
 			return err
 		}
 		return output(cmd, result, func(p *printer) error {
-			p.printf("wrote %s: %s and %s, %s", cmdline.Text(result.Path), count(len(result.Sessions), "session"), count(len(result.Slots), "slot"), size(result.Bytes))
+			p.printf("wrote %s: %s and %s, %s", cmdline.Text(result.Path), cmdline.Count(len(result.Sessions), "session"), cmdline.Count(len(result.Slots), "slot"), cmdline.Size(result.Bytes))
 			return nil
 		})
 	})
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return bundle(cmd, append(args, *dir)) }
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("sessions") && o.Sessions < 1 {
+			return errors.New("--sessions takes a number from 1 up")
+		}
+		return bundle(cmd, append(args, *dir))
+	}
 	return cmd
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,27 +12,6 @@ import (
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
-
-// selection is the flags that pick components.
-type selection struct {
-	cmd               *cobra.Command
-	id, kind, inScene string
-}
-
-func addSelection(cmd *cobra.Command) *selection {
-	s := &selection{cmd: cmd}
-	cmd.Flags().StringVar(&s.id, "id", "", "only this `component`: a SaveID, the start of one, or a type")
-	cmd.Flags().StringVar(&s.kind, "type", "", "only components of this `type`")
-	cmd.Flags().StringVar(&s.inScene, "scene", "", "only components of this `scene`; empty for the globals")
-	completeFlagFromLog(cmd, "id", components)
-	completeFlagFromLog(cmd, "type", types)
-	completeFlagFromLog(cmd, "scene", scenes)
-	return s
-}
-
-func (s *selection) keeps(c replay.Component) bool {
-	return (s.id == "" || c.Named(s.id)) && (s.kind == "" || c.Type == s.kind) && (!s.cmd.Flags().Changed("scene") || c.Scene == s.inScene)
-}
 
 // stateAt returns the state at a position. Where captures are sparse, it runs
 // the game if there is one. If the state is not exact, it says so.
@@ -75,18 +53,23 @@ func stateCommand(game *lifecycle.Game) *cobra.Command {
 		Short: "Print the components as they were at a moment",
 		Example: `  reprise replay state data --at 4812
   reprise replay state data --at 3m11s --id player`,
-		Args: takes(1, 1),
+		Args: cmdline.Takes(1, 1),
 	}
-	at, only := addAt(cmd), addSelection(cmd)
+	at, only := addAt(cmd), cmdline.AddSelection(cmd, inLog(lastRecords))
 	cmd.RunE = onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) error {
 		s, err := stateAt(cmd, game, log, *at)
 		if err != nil {
 			return err
 		}
-		s.Records = slices.DeleteFunc(s.Records, func(r state.Record) bool { return !only.keeps(replay.ComponentOf(r)) })
+		all := s.Records
+		picked := only.Pick(all)
+		s.Records = make([]state.Record, len(picked))
+		for i, r := range picked {
+			s.Records[i] = *r
+		}
 		return output(cmd, s, func(p *printer) error {
-			p.printf("%s", p.Dim(fmt.Sprintf("%s after seq %d, %s", count(len(s.Records), "component"), s.AsOf, cmdline.Clock(s.Time))))
-			return p.records(s.Records)
+			p.printf("%s", p.Dim(fmt.Sprintf("%s after seq %d, %s", cmdline.Count(len(picked), "component"), s.AsOf, cmdline.Clock(s.Time))))
+			return p.records(picked, p.labeller(all))
 		})
 	})
 	return cmd

@@ -90,7 +90,7 @@ func (t *tape) Blocks(from uint64) iter.Seq2[block.Block, error] {
 		var decoder block.Decoder
 		var builder block.Builder
 		var last uint64 // of the steps in the builder, or 0
-		var slot time.Duration
+		var lastBeat time.Duration
 		cut := func() bool {
 			wanted := last >= max(from, 1)
 			if last = 0; !wanted {
@@ -110,11 +110,11 @@ func (t *tape) Blocks(from uint64) iter.Seq2[block.Block, error] {
 					return
 				}
 				now := t.due(step.Time) / beat
-				if (now != slot || last == t.from-1 || last == t.to) && !cut() {
+				if (now != lastBeat || last == t.from-1 || last == t.to) && !cut() {
 					return
 				}
 				builder.Add(step)
-				last, slot = step.LastSeq(), now
+				last, lastBeat = step.LastSeq(), now
 			}
 			if !cut() {
 				return
@@ -147,7 +147,8 @@ func (t *tape) ask(query bus.Message) ([]byte, error) {
 	if err := t.player.Seek(context.Background(), t.played.Load()); err != nil {
 		return nil, bus.ErrFailed.Withf("%v", err)
 	}
-	return t.player.Ask(query)
+	answer, err := t.player.Call(context.Background(), query)
+	return answer.Data, err
 }
 
 // Status says that this is a recording, and how far it has played.

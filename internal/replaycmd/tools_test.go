@@ -10,7 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	cave "github.com/reprise/reprise/internal/replaycmd/replaytest"
+	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/state"
 )
 
 func has(t *testing.T, got, want object) {
@@ -122,6 +124,7 @@ func TestAReportOpensInTheOtherToolsAndOverwritesNothing(t *testing.T) {
 	report := filepath.Join(t.TempDir(), "bug.zip")
 	assert.Len(t, run(t, nil, "report", "--dir", dir, "-o", report, "--json").exits(0).object()["sessions"], 2)
 	assert.Contains(t, run(t, nil, "report", dir, "-o", report).exits(2).errs, "already")
+	assert.Contains(t, run(t, nil, "report", dir, "-o", report+"2", "--sessions", -1).exits(2).errs, "from 1 up")
 	run(t, sound, "replay", "verify", report).exits(0)
 	has(t, run(t, sound, "replay", "ask", report, "--at", seqs[0], "app.cave.look", "--json").exits(0).object(), object{"x": 2})
 }
@@ -150,6 +153,7 @@ func TestWrongUseExitsWith2AndSaysWhatToDo(t *testing.T) {
 		"no component is called":  {"blame", dir, "--id", "wizard"},
 		"is not a field path":     {"blame", dir, "--id", "hero", "--field", ".At["},
 		"give two moments":        {"diff", dir},
+		"no component matches":    {"diff", dir, "--from", "start", "--type", "torll"},
 		"the payload is not JSON": {"ask", dir, "app.cave.look", "{"},
 		"--slot":                  {"fork", dir},
 		"starting or loading":     {"fork", dir, "--at", 1, "--dir", dir, "--slot", "early"},
@@ -167,4 +171,18 @@ func TestCompletionOffersWordsFromTheLog(t *testing.T) {
 	dir, _ := adventure(t)
 	assert.Regexp(t, `^app.cave.hit\napp.cave.hurt\n:4\n`, run(t, nil, "__complete", "replay", "cat", dir, "--subject", "app.cave.h").out)
 	assert.Regexp(t, `^trap\ntroll\n:4\n`, run(t, nil, "__complete", "replay", "blame", dir, "--id", "tr").out)
+}
+
+func TestComponentsWhoseIDsStartAlikeAreToldApart(t *testing.T) {
+	dir := t.TempDir()
+	cave.Record(t, &lifecycle.Game{
+		Name: "traps", Types: []lifecycle.Type{lifecycle.Define[cave.Trap]("trap")},
+		Setup: func(ctx *lifecycle.Context) error {
+			lifecycle.Register(ctx, state.SaveID{4: 0x10}, &cave.Trap{Fuse: 1})
+			lifecycle.Register(ctx, state.SaveID{4: 0x20}, &cave.Trap{Fuse: 2})
+			return nil
+		},
+	}, dir)
+	assert.Regexp(t, `trap 00000000-1… .*\ntrap 00000000-2… `, run(t, nil, "replay", "state", dir, "--type", "trap").exits(0).out)
+	assert.Contains(t, run(t, nil, "replay", "state", dir, "--id", "00000000-2…").exits(0).out, `"Fuse": 2`)
 }

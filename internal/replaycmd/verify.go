@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -43,7 +44,7 @@ under it is verified.`,
   GAME replay verify report.zip --repeat 20 --deep
   GAME replay verify testdata/sessions
   dlv exec GAME -- replay verify report.zip --break-at 4812`,
-		Args: takes(1, 1),
+		Args: cmdline.Takes(1, 1),
 	}
 	v := &verifier{game: game}
 	flags := cmd.Flags()
@@ -67,13 +68,13 @@ under it is verified.`,
 		if v.options.Repeat < 1 || v.options.Workers < 0 {
 			return errors.New("--repeat and --workers take a number from 1 up")
 		}
-		if stat, err := os.Stat(args[0]); err != nil || !stat.IsDir() || replay.IsDataFolder(args[0]) && !*all {
+		if stat, err := os.Stat(args[0]); err != nil || !stat.IsDir() || layout.IsDataFolder(args[0]) && !*all {
 			return one(cmd, args)
 		}
 		if *crashed || v.breakAt != "" {
 			return errors.New("--crash and --break-at take one log, and not a folder of them")
 		}
-		return v.suite(cmd, args[0])
+		return cmdline.SystemFailure(v.suite(cmd, args[0]))
 	}
 	return cmd
 }
@@ -130,7 +131,7 @@ func (v *verdict) print(p *printer) error {
 
 // suite verifies every log under a folder. One that is damaged does not stop the rest.
 func (v *verifier) suite(cmd *cobra.Command, folder string) error {
-	paths, err := replay.Find(folder)
+	paths, err := layout.FindLogs(folder)
 	if err != nil {
 		return err
 	}
@@ -142,7 +143,7 @@ func (v *verifier) suite(cmd *cobra.Command, folder string) error {
 	p, passed := newPrinter(cmd), 0
 	for _, path := range paths {
 		result, err := v.verifyPath(cmd, path)
-		if cmd.Context().Err() != nil {
+		if err := cmd.Context().Err(); err != nil {
 			return err
 		}
 		if err != nil {
@@ -164,7 +165,7 @@ func (v *verifier) suite(cmd *cobra.Command, folder string) error {
 	slices.Sort(total.Unverified)
 	total.Unverified = slices.Compact(total.Unverified)
 	err = output(cmd, total, func(p *printer) error {
-		p.printf("%d of %s passed", passed, count(len(paths), "log"))
+		p.printf("%d of %s passed", passed, cmdline.Count(len(paths), "log"))
 		return nil
 	})
 	return cmp.Or(err, failure, statusOf(&total.Result))
@@ -177,30 +178,4 @@ func (v *verifier) verifyPath(cmd *cobra.Command, path string) (*verdict, error)
 	}
 	defer log.Close()
 	return v.verify(cmd, log)
-}
-
-// runCrash runs the latest input that killed a process. It returns only if this
-// process survives it.
-func runCrash(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log) error {
-	session, inputs, err := log.LastCrash()
-	if err != nil {
-		return err
-	}
-	if session == nil {
-		return fmt.Errorf("neither %s nor a parent of it died inside a step; if the log was copied alone, ask for a report", log.Path())
-	}
-	defer session.Close()
-	died := summarize(session, inputs)
-	err = replay.RunCrash(cmd.Context(), game, session, inputs, func() {
-		warn(cmd, "%v", died)
-		warn(cmd, "running that input; if this hangs, Ctrl-\\ shows where")
-	})
-	if err != nil {
-		return err
-	}
-	result := verdict{Result: replay.Result{OK: true, Messages: session.Info().Messages, Unverified: []string{}}, Path: session.Path(), Crash: died}
-	return output(cmd, result, func(p *printer) error {
-		p.printf("%s", p.Green("ok: this build survives the input"))
-		return nil
-	})
 }

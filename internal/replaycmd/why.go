@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/replay"
 )
 
@@ -14,14 +15,14 @@ func whyCommand() *cobra.Command {
 		Use:     "why LOG SEQ",
 		Short:   "Print what led to a message, and what followed from it",
 		Example: "  reprise replay why data 4812",
-		Args:    takes(2, 2),
+		Args:    cmdline.Takes(2, 2),
 		RunE: onLog(func(cmd *cobra.Command, log *replay.Log, args []string) error {
 			session, seq, err := locate(log, args[0])
 			if err != nil {
 				return err
 			}
 			defer session.Close()
-			chain, err := session.Why(cmd.Context(), seq)
+			chain, err := session.Why(cmd.Context(), seq, 0)
 			if err != nil {
 				return err
 			}

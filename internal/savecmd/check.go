@@ -49,21 +49,21 @@ func check(cmd *cobra.Command, args []string) (err error) {
 	style, table := cmdline.StyleOf(out), cmdline.Table(out)
 	var errs []error
 	for _, file := range files {
-		result := checked{Slot: label(file), Path: file.Path()}
+		result := checked{Slot: label(file), Path: asGiven(cmd, file.Path())}
 		result.Records, err = checkFile(file)
-		verdict, detail := style.Green("ok"), plural(result.Records, "record")
+		verdict, detail := style.Green("ok"), cmdline.Count(result.Records, "record")
 		if result.OK = err == nil; !result.OK {
-			result.Error, errs = err.Error(), append(errs, err)
+			result.Error, errs = asGiven(cmd, err.Error()), append(errs, err)
 			verdict, detail = style.Red("failed"), "see below"
 		}
 		if cmdline.WantsJSON(cmd) {
 			errs = append(errs, cmdline.PrintJSON(out, result))
 		} else {
-			printRow(table, verdict, cmdline.Text(result.Slot), detail)
+			cmdline.Row(table, verdict, cmdline.Text(result.Slot), detail)
 		}
 	}
 	if len(files) == 0 && !cmdline.WantsJSON(cmd) {
-		printRow(table, "no slots in "+cmdline.Text(dirOf(cmd)))
+		cmdline.Row(table, "no slots in "+cmdline.Text(dirOf(cmd)))
 	}
 	return errors.Join(append(errs, table.Flush())...)
 }

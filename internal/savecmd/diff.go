@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -19,11 +18,11 @@ func diffCommand() *cobra.Command {
 		Long:  "Compare the game state of two slots, field by field. Metadata is ignored.\nThe exit status is 1 if they differ.",
 		Example: `  reprise save diff auto-1 auto --dir data
   reprise save diff auto from-a-player.db --dir data --type player`,
-		Args:              takes(2),
+		Args:              cmdline.Takes(2, 2),
 		ValidArgsFunction: completeSlots(2),
 	}
-	only := addFilter(cmd)
-	all := cmd.Flags().Bool("all", false, "print every line, and values in full")
+	only := cmdline.AddSelection(cmd, recordsOf)
+	all := addAll(cmd)
 	cmd.RunE = run(func(cmd *cobra.Command, args []string) error {
 		var slots [2]*state.Slot
 		for i, arg := range args {
@@ -32,21 +31,20 @@ func diffCommand() *cobra.Command {
 				return err
 			}
 		}
-		diffs, err := state.DiffRecords(slots[0].Records, slots[1].Records)
+		diffs, err := only.Diff(slots[0].Records, slots[1].Records)
 		if err != nil {
-			return fmt.Errorf("%w: %w", state.ErrDamaged, err)
+			return err
 		}
-		diffs = slices.DeleteFunc(diffs, func(d state.RecordDiff) bool { return !only.match(d.ID, d.Type, d.Scene) })
 		switch out := cmd.OutOrStdout(); {
 		case cmdline.WantsJSON(cmd):
 			err = cmdline.PrintJSON(out, struct {
 				Equal   bool               `json:"equal"`
 				Records []state.RecordDiff `json:"records"`
-			}{len(diffs) == 0, append([]state.RecordDiff{}, diffs...)})
+			}{len(diffs) == 0, diffs})
 		case len(diffs) == 0:
 			_, err = fmt.Fprintln(out, "no differences")
 		default:
-			err = printDiffs(out, diffs, abbreviator(slots[0].Records, slots[1].Records), *all)
+			err = printDiffs(out, diffs, cmdline.Abbreviator(slots[0].Records, slots[1].Records), *all)
 		}
 		if len(diffs) > 0 {
 			return cmp.Or(err, cmdline.ErrDiffers)
@@ -65,15 +63,14 @@ func printDiffs(out io.Writer, diffs []state.RecordDiff, short func(state.SaveID
 			if rows++; !all && rows > maxRows {
 				continue
 			}
-			from, to := style.Red(brief(c.From, all)), style.Green(brief(c.To, all))
-			sign, field, values := style.Yellow("~"), brief([]byte(c.Field), all), from+" → "+to
+			sign, field, values := style.Yellow("~"), cmdline.Value([]byte(c.Field), all), style.Arrow(c.From, c.To, all)
 			switch d.Kind {
 			case state.Added:
-				sign, field, values = style.Green("+"), "", to
+				sign, field, values = style.Green("+"), "", style.Green(cmdline.Value(c.To, all))
 			case state.Removed:
-				sign, field, values = style.Red("-"), "", from
+				sign, field, values = style.Red("-"), "", style.Red(cmdline.Value(c.From, all))
 			}
-			printRow(table, sign+" "+short(d.ID), style.Cyan(cmdline.Text(d.Type)), sceneLabel(d.Scene), field, values)
+			cmdline.Row(table, sign+" "+short(d.ID), style.Cyan(cmdline.Text(d.Type)), cmdline.Scene(d.Scene), field, values)
 		}
 	}
 	if err := table.Flush(); err != nil {
@@ -82,6 +79,6 @@ func printDiffs(out io.Writer, diffs []state.RecordDiff, short func(state.SaveID
 	if !all {
 		printMore(out, rows-maxRows, "change")
 	}
-	_, err := fmt.Fprintf(out, "%s changed, %d added, %d removed\n", plural(kinds[state.Changed], "record"), kinds[state.Added], kinds[state.Removed])
+	_, err := fmt.Fprintf(out, "%s changed, %d added, %d removed\n", cmdline.Count(kinds[state.Changed], "record"), kinds[state.Added], kinds[state.Removed])
 	return err
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/reprise/reprise/internal/cmdline"
 )
 
 func FuzzReadDocument(f *testing.F) {
@@ -16,7 +18,7 @@ func FuzzReadDocument(f *testing.F) {
 			return
 		}
 		var again bytes.Buffer
-		require.NoError(t, writeDocument(&again, slot.Meta.Slot, nil, new(filter).pick(slot.Records), "\n"))
+		require.NoError(t, writeDocument(&again, slot.Meta.Slot, nil, new(cmdline.Selection).Pick(slot.Records), "\n"))
 		back, err := readDocument("f", again.Bytes())
 		require.NoError(t, err)
 		require.Equal(t, slot.Records, back.Records)

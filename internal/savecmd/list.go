@@ -29,7 +29,7 @@ func listCommand() *cobra.Command {
 		Short:             "List the slots of a data folder",
 		Long:              "List the slots of a data folder. This reads their metadata only: `check` reads everything.",
 		Example:           "  reprise save ls --dir data",
-		Args:              takes(0),
+		Args:              cmdline.Takes(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              run(list),
 	}
@@ -48,12 +48,12 @@ func list(cmd *cobra.Command, _ []string) error {
 			continue
 		}
 		meta.Slot, meta.Thumbnail = file.Name(), nil
-		row := listed{Meta: meta, Path: file.Path()}
+		row := listed{Meta: meta, Path: asGiven(cmd, file.Path())}
 		if info, err := os.Stat(file.Path()); err == nil {
 			row.Bytes = info.Size()
 		}
 		if err != nil {
-			row.Error, errs = err.Error(), append(errs, err)
+			row.Error, errs = asGiven(cmd, err.Error()), append(errs, err)
 		}
 		rows = append(rows, row)
 	}
@@ -70,13 +70,13 @@ func list(cmd *cobra.Command, _ []string) error {
 
 func printList(out io.Writer, rows []listed) error {
 	style, table := cmdline.StyleOf(out), cmdline.Table(out)
-	printRow(table, style.Bold("SLOT"), "SAVED", "PLAYED", "SCENE", "GAME", "SIZE")
+	cmdline.Row(table, style.Bold("SLOT"), "SAVED", "PLAYED", "SCENE", "GAME", "SIZE")
 	for _, row := range rows {
-		name, size := cmdline.Text(row.Slot), fmt.Sprintf("%d KiB", (row.Bytes+1023)/1024)
+		name, size := cmdline.Text(row.Slot), cmdline.Size(row.Bytes)
 		if row.Error != "" {
-			printRow(table, style.Red(name), "unreadable", "", "", "", size)
+			cmdline.Row(table, style.Red(name), "unreadable", "", "", "", size)
 		} else {
-			printRow(table, style.Cyan(name), savedAt(row.Meta), played(row.Meta), cmdline.Text(row.Scene), gameOf(row.Meta), size)
+			cmdline.Row(table, style.Cyan(name), savedAt(row.Meta), played(row.Meta), cmdline.Text(row.Scene), gameOf(row.Meta), size)
 		}
 	}
 	return table.Flush()

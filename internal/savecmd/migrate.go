@@ -29,12 +29,12 @@ func Migrate(game *lifecycle.Game) *cobra.Command {
 		Short: "Bring a slot's records up to this build's versions",
 		Long: `Decode every record and run its migrations, as a load would, and write the result.
 If a record fails, nothing is written and the exit status is 1.`,
-		Example:           fmt.Sprintf("  %s save migrate auto --dir data --dry-run", game.Name),
-		Args:              takes(1),
+		Example:           "  GAME save migrate auto --dir data --dry-run",
+		Args:              cmdline.Takes(1, 1),
 		ValidArgsFunction: completeSlots(1),
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what would change, and write nothing")
-	all := cmd.Flags().Bool("all", false, "print every line, and values in full")
+	all := addAll(cmd)
 	cmd.RunE = run(func(cmd *cobra.Command, args []string) error {
 		file := source(cmd, args[0])
 		result := migration{DryRun: *dryRun, Changes: []state.RecordDiff{}, Errors: []string{}}
@@ -50,12 +50,12 @@ If a record fails, nothing is written and the exit status is 1.`,
 			result.Backup, err = file.Edit(upgrade)
 		}
 		if err == nil && len(result.Changes) > 0 && !cmdline.WantsJSON(cmd) {
-			err = printDiffs(cmd.OutOrStdout(), result.Changes, abbreviator(records), *all)
+			err = printDiffs(cmd.OutOrStdout(), result.Changes, cmdline.Abbreviator(records), *all)
 		}
 		if err != nil {
 			return err
 		}
-		return errors.Join(report(cmd, result, result.summary(), result.Backup), result.failure(*all))
+		return errors.Join(conclude(cmd, result, result.summary(), result.Backup), result.failure(*all))
 	})
 	return cmd
 }
@@ -79,7 +79,7 @@ func (m *migration) summary() string {
 	case !m.OK:
 		return "nothing was written"
 	case len(m.Changes) == 0:
-		return fmt.Sprintf("%s is up to date: its %s would load", cmdline.Text(m.Slot), plural(m.Records, "record"))
+		return fmt.Sprintf("%s is up to date: its %s would load", cmdline.Text(m.Slot), cmdline.Count(m.Records, "record"))
 	case m.DryRun:
 		return "nothing was written: run without --dry-run to migrate"
 	}
@@ -94,5 +94,5 @@ func (m *migration) failure(all bool) error {
 	if !all && len(shown) > maxRows {
 		shown = append(shown[:maxRows:maxRows], "…")
 	}
-	return fmt.Errorf("%w: %s would not load:\n  %s", cmdline.ErrFailed, plural(len(m.Errors), "record"), strings.Join(shown, "\n  "))
+	return fmt.Errorf("%w: %s would not load:\n  %s", cmdline.ErrFailed, cmdline.Count(len(m.Errors), "record"), strings.Join(shown, "\n  "))
 }

@@ -28,7 +28,7 @@ func TestMigrate(t *testing.T) {
 	}}
 	out := migrate(t, 0, game, "auto --dry-run")
 	assert.Regexp(t, `b0c50000-aaaa +box +cellar +version +1 → 2`, out)
-	assert.Regexp(t, `b0c50000-aaab +box +cellar +\.Row +\(none\) → 4`, out)
+	assert.Regexp(t, `b0c50000-aaab +box +cellar +\.Row +absent → 4`, out)
 	assert.Equal(t, original, read(t, "auto"))
 
 	assert.Contains(t, migrate(t, 0, game, "auto"), "migrated auto\nthe old file is kept as")

@@ -3,10 +3,13 @@ package savecmd
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"
 )
@@ -19,7 +22,7 @@ type reportKey struct{}
 // withReport calls work. If --dir is a report, [storeOf] meanwhile returns a
 // temporary copy of its slots.
 func withReport(cmd *cobra.Command, work func() error) error {
-	if !isFile(dirOf(cmd)) || !replay.IsReport(dirOf(cmd)) {
+	if !layout.IsReport(dirOf(cmd)) {
 		return work()
 	}
 	if !slices.Contains(readOnly, cmd.Name()) {
@@ -37,7 +40,35 @@ func withReport(cmd *cobra.Command, work func() error) error {
 	defer release()
 	defer cmd.SetContext(cmd.Context())
 	cmd.SetContext(context.WithValue(cmd.Context(), reportKey{}, store))
-	return work()
+	if err = work(); err != nil {
+		return rewordedError{asGiven(cmd, err.Error()), err}
+	}
+	return nil
+}
+
+type rewordedError struct {
+	text  string
+	cause error
+}
+
+func (e rewordedError) Error() string { return e.text }
+func (e rewordedError) Unwrap() error { return e.cause }
+
+// asGiven makes a path or an error name the report, and not the copy of its
+// slots, which is gone by the time that anybody reads it.
+func asGiven(cmd *cobra.Command, text string) string {
+	store := reportStore(cmd)
+	if store == nil {
+		return text
+	}
+	copied := filepath.Dir(store.Profile().Path())
+	lines := strings.Split(strings.ReplaceAll(text, filepath.Join(copied, layout.SavesDir), dirOf(cmd)+":"+layout.SavesDir), "\n")
+	for i, line := range lines {
+		if strings.Contains(line, copied) { // advice on mending the copy
+			lines[i] = "to learn how to rebuild it, unzip the report and check the slot in that folder"
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // reportStore returns nil outside [withReport].

@@ -13,7 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/state"
 )
 
 const defaultDir = "data"
@@ -61,7 +63,7 @@ func isFile(path string) bool {
 
 func hasSlotExtension(path string) bool {
 	extension := strings.ToLower(filepath.Ext(path))
-	return extension == ".db" || extension == ".bak"
+	return extension == layout.SlotExt || extension == ".bak"
 }
 
 // destination resolves a SLOT that need not exist. A slot of that very name
@@ -101,22 +103,10 @@ func run(work func(cmd *cobra.Command, args []string) error) func(*cobra.Command
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && !system:
 			return fmt.Errorf("%w\nlist the slots with: %s ls --dir %s", err, cmd.Parent().CommandPath(), dirOf(cmd))
-		case errors.Is(err, fs.ErrNotExist):
-			return err
-		case system, errors.Is(err, savestore.ErrBusy):
+		case errors.Is(err, savestore.ErrBusy):
 			return fmt.Errorf("%w: %w", cmdline.ErrFailed, err)
 		}
-		return err
-	}
-}
-
-// takes requires exactly the arguments that a command's usage line names.
-func takes(count int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != count {
-			return fmt.Errorf("want %s, found %d\nusage: %s", plural(count, "argument"), len(args), cmd.UseLine())
-		}
-		return nil
+		return cmdline.SystemFailure(err)
 	}
 }
 
@@ -129,10 +119,17 @@ func completeSlots(count int) cobra.CompletionFunc {
 		}
 		files, _ := storeOf(cmd).Files() // offer what there is
 		for _, file := range files {
-			if name := file.Name(); strings.HasPrefix(name, typed) && name == cmdline.Text(name) {
-				names = append(names, name)
-			}
+			names = append(names, file.Name())
 		}
-		return names, cobra.ShellCompDirectiveDefault
+		return cmdline.Offer(typed, names), cobra.ShellCompDirectiveDefault
 	}
+}
+
+// recordsOf returns the records of a SLOT, or none, for completion.
+func recordsOf(cmd *cobra.Command, arg string) []state.Record {
+	slot, err := source(cmd, arg).Read()
+	if err != nil {
+		return nil
+	}
+	return slot.Records
 }

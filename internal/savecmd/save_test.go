@@ -130,7 +130,8 @@ b0c50000-aaab  box   1        cellar  {"At":{"X":3,"Y":4}}
 		`{"slot":"auto","records":[{"id":"`+boxID.String()+`","type":"box","scene":"cellar","version":1,"state":{"At":{"X":1,"Y":2}}}]}`+"\n",
 		save(t, 0, "show data/saves/auto.db --dir elsewhere --type box --id b0c50000-aaaa --json"))
 	assert.Equal(t, `{"slot":"auto","records":[]}`+"\n", save(t, 0, "show auto --type bat --json"))
-	assert.Contains(t, save(t, 2, "show auto --id hero"), "is not a SaveID")
+	assert.Equal(t, save(t, 0, "show auto --id 6f1c"), save(t, 0, "show auto --id hero"))
+	assert.Contains(t, save(t, 2, "show auto --id", ""), "cannot be empty")
 	assert.Contains(t, save(t, 2, "show nope"), "there is no slot \"nope\" in data/saves\nlist the slots with: reprise save ls --dir data")
 	assert.Contains(t, save(t, 2, "show"), "usage: reprise save show SLOT")
 }
@@ -145,6 +146,15 @@ func TestLongOutputIsCutUnlessAskedFor(t *testing.T) {
 	assert.Contains(t, save(t, 0, "show big"), "xx…\n… and 53 more records")
 	assert.Contains(t, save(t, 1, "diff auto big"), "… and 50 more changes")
 	assert.Equal(t, 150, strings.Count(save(t, 0, "show big --all"), strings.Repeat("x", 500)))
+}
+
+func TestLongValuesThatDifferLateAreShownWhereTheyDo(t *testing.T) {
+	slot := setUp(t)
+	for _, name := range []string{"left", "right"} {
+		slot.Meta.Slot, slot.Records[1] = name, record(t, boxID, "note", "", strings.Repeat("x", 500)+name)
+		require.NoError(t, store.Write(slot, 0))
+	}
+	assert.Regexp(t, `…x+left" → …x+right"`, save(t, 1, "diff left right"))
 }
 
 func TestDiff(t *testing.T) {
@@ -164,6 +174,7 @@ error: differs
 `, save(t, 1, "diff auto later"))
 	assert.Contains(t, save(t, 1, "diff auto later --json"), `"changes":[{"field":".At.Y","from":2,"to":9}]`)
 	assert.Equal(t, "no differences\n", save(t, 0, "diff auto later --type hero"))
+	assert.Contains(t, save(t, 2, "diff auto later --type heor"), "no component matches")
 }
 
 func TestDamageExitsWith3(t *testing.T) {

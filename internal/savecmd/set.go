@@ -28,10 +28,10 @@ func setCommand() *cobra.Command {
 The value is JSON, as ` + "`show`" + ` prints it; where a string is stored, it needs no quotes.`,
 		Example: `  reprise save set auto --dir data --id 6f1c --field .At.X --value 3
   reprise save set auto --dir data --type player --field .Name --value Ann`,
-		Args:              takes(1),
+		Args:              cmdline.Takes(1, 1),
 		ValidArgsFunction: completeSlots(1),
 	}
-	only := addFilter(cmd)
+	only := cmdline.AddSelection(cmd, recordsOf)
 	var a assignment
 	cmd.Flags().StringVar(&a.field, "field", "", "the field's `path`, such as .At.X or .Items[3]")
 	cmd.Flags().StringVar(&a.value, "value", "", "the new value, as `JSON`")
@@ -47,7 +47,7 @@ The value is JSON, as ` + "`show`" + ` prints it; where a string is stored, it n
 		}
 		var line string
 		result.Backup, err = file.Edit(func(slot *state.Slot) (bool, error) {
-			r, err := only.one(slot.Records)
+			r, err := pickOne(only, slot.Records)
 			if err != nil {
 				return false, err
 			}
@@ -57,21 +57,21 @@ The value is JSON, as ` + "`show`" + ` prints it; where a string is stored, it n
 			}
 			result.Slot, result.Path, result.ID = slot.Meta.Slot, file.Path(), r.ID
 			style := cmdline.StyleOf(cmd.OutOrStdout())
-			line = fmt.Sprintf("%s  %s  %s  %s → %s", abbreviator(slot.Records)(r.ID), style.Cyan(cmdline.Text(r.Type)),
-				cmdline.Text(a.field), style.Red(brief(result.From, false)), style.Green(brief(result.To, false)))
+			line = fmt.Sprintf("%s  %s  %s  %s", cmdline.Abbreviator(slot.Records)(r.ID), style.Cyan(cmdline.Text(r.Type)),
+				cmdline.Text(a.field), style.Arrow(result.From, result.To, false))
 			return !bytes.Equal(before, r.State), nil
 		})
 		if err != nil {
 			return err
 		}
-		return report(cmd, result, line, result.Backup)
+		return conclude(cmd, result, line, result.Backup)
 	})
 	return cmd
 }
 
-// one returns the only record that matches.
-func (f *filter) one(records []state.Record) (*state.Record, error) {
-	picked := f.pick(records)
+// pickOne returns the only record that matches.
+func pickOne(only *cmdline.Selection, records []state.Record) (*state.Record, error) {
+	picked := only.Pick(records)
 	switch len(picked) {
 	case 0:
 		return nil, errors.New("no record matches: `save show` lists them")
@@ -79,7 +79,7 @@ func (f *filter) one(records []state.Record) (*state.Record, error) {
 		return picked[0], nil
 	}
 	var names []string
-	short := abbreviator(records)
+	short := cmdline.Abbreviator(records)
 	for _, r := range picked[:min(len(picked), 5)] {
 		names = append(names, fmt.Sprintf("%s (%s)", short(r.ID), r.Type))
 	}
@@ -111,7 +111,7 @@ func (a *assignment) apply(r *state.Record) (change state.Change, err error) {
 		return change, err
 	}
 	if was, is := kindOf(from), kindOf(to); was != is && was != "" && is != "" && !a.force {
-		return change, fmt.Errorf("%s holds %s and %s is %s, which the game may not load: add --force to set it anyway", a.field, was, brief(to, false), is)
+		return change, fmt.Errorf("%s holds %s and %s is %s, which the game may not load: add --force to set it anyway", a.field, was, cmdline.Value(to, false), is)
 	}
 	r.State = changed
 	return state.Change{Field: a.field, From: from, To: to}, nil

@@ -23,17 +23,17 @@ func showCommand() *cobra.Command {
 		Example: `  reprise save show auto --dir data
   reprise save show auto --dir data --scene cellar --type box
   reprise save show from-a-player.db --id 6f1c`,
-		Args:              takes(1),
+		Args:              cmdline.Takes(1, 1),
 		ValidArgsFunction: completeSlots(1),
 	}
-	only := addFilter(cmd)
-	all := cmd.Flags().Bool("all", false, "print every line, and values in full")
+	only := cmdline.AddSelection(cmd, recordsOf)
+	all := addAll(cmd)
 	cmd.RunE = run(func(cmd *cobra.Command, args []string) error {
 		slot, err := source(cmd, args[0]).Read()
 		if err != nil {
 			return err
 		}
-		picked := only.pick(slot.Records)
+		picked := only.Pick(slot.Records)
 		if cmdline.WantsJSON(cmd) {
 			return writeDocument(cmd.OutOrStdout(), slot.Meta.Slot, nil, picked, "")
 		}
@@ -42,7 +42,7 @@ func showCommand() *cobra.Command {
 		if len(picked) == 1 {
 			err = printFields(out, style, picked[0], *all)
 		} else if len(picked) > 1 {
-			err = printRecords(out, style, picked, abbreviator(slot.Records), *all)
+			err = printRecords(out, style, picked, cmdline.Abbreviator(slot.Records), *all)
 		}
 		return cmp.Or(err, out.Flush())
 	})
@@ -50,7 +50,7 @@ func showCommand() *cobra.Command {
 }
 
 func printHeading(out io.Writer, style cmdline.Style, slot *state.Slot, picked int) {
-	meta, count := slot.Meta, plural(len(slot.Records), "record")
+	meta, count := slot.Meta, cmdline.Count(len(slot.Records), "record")
 	if picked < len(slot.Records) {
 		count = fmt.Sprintf("%d of %s", picked, count)
 	}
@@ -73,13 +73,13 @@ func printRecords(out io.Writer, style cmdline.Style, records []*state.Record, s
 		shown = records[:min(len(records), maxRows)]
 	}
 	table := cmdline.Table(out)
-	printRow(table, style.Bold("ID"), style.Bold("TYPE"), "VERSION", "SCENE", "STATE")
+	cmdline.Row(table, style.Bold("ID"), style.Bold("TYPE"), "VERSION", "SCENE", "STATE")
 	for _, r := range shown {
 		text, err := stateJSON(r)
 		if err != nil {
 			return err
 		}
-		printRow(table, style.Yellow(short(r.ID)), style.Cyan(cmdline.Text(r.Type)), strconv.Itoa(r.Version), sceneLabel(r.Scene), brief(text, all))
+		cmdline.Row(table, style.Yellow(short(r.ID)), style.Cyan(cmdline.Text(r.Type)), strconv.Itoa(r.Version), cmdline.Scene(r.Scene), cmdline.Value(text, all))
 	}
 	err := table.Flush()
 	printMore(out, len(records)-len(shown), "record")
@@ -92,7 +92,7 @@ func printFields(out io.Writer, style cmdline.Style, r *state.Record, all bool) 
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "%s  %s version %d  %s", style.Yellow(r.ID.String()), style.Cyan(cmdline.Text(r.Type)), r.Version, sceneLabel(r.Scene))
+	fmt.Fprintf(out, "%s  %s version %d  %s", style.Yellow(r.ID.String()), style.Cyan(cmdline.Text(r.Type)), r.Version, cmdline.Scene(r.Scene))
 	if r.Process != "" {
 		fmt.Fprintf(out, "  of process %s", cmdline.Text(r.Process))
 	}
@@ -101,13 +101,13 @@ func printFields(out io.Writer, style cmdline.Style, r *state.Record, all bool) 
 	for step, member := range state.Members(r.State) {
 		if rows++; all || rows <= maxRows {
 			value, _ := state.ToJSON(member) // a part of what was valid
-			printRow(table, "  "+brief([]byte(step), all), brief(value, all))
+			cmdline.Row(table, "  "+cmdline.Value([]byte(step), all), cmdline.Value(value, all))
 		}
 	}
 	if rows == 0 {
-		printRow(table, "  .", brief(text, all))
+		cmdline.Row(table, "  .", cmdline.Value(text, all))
 	} else if !all && rows > maxRows {
-		printRow(table, fmt.Sprintf("  … and %d more: add --all", rows-maxRows))
+		cmdline.Row(table, fmt.Sprintf("  … and %d more: add --all", rows-maxRows))
 	}
 	return table.Flush()
 }

@@ -30,18 +30,14 @@ const (
 // Command returns the command "view". With a game, every moment is replayed by
 // its code. With nil, the page shows what the log recorded.
 func Command(game *lifecycle.Game) *cobra.Command {
-	program := "reprise"
-	if game != nil {
-		program = game.Name
-	}
 	var address string
 	cmd := &cobra.Command{
 		Use:   "view LOG",
 		Short: "Explore a session and its saves in the browser",
 		Long: "Serve a log, a report or a data folder as one page, until interrupted.\n" +
 			"The first line of output is the page's URL. Whoever has it can read the logs and saves.",
-		Example: fmt.Sprintf("  %[1]s view data\n  %[1]s view data --listen 127.0.0.1:8080", program),
-		Args:    cobra.ExactArgs(1),
+		Example: "  GAME view data\n  GAME view data --listen 127.0.0.1:8080",
+		Args:    cmdline.Takes(1, 1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return view(cmd, game, args[0], address) },
 	}
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:0", "the loopback `address` to serve on; port 0 picks a free one")

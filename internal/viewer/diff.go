@@ -36,7 +36,7 @@ func diffOf(diffs []state.RecordDiff, records, valueLimit int) diffAnswer {
 		return cmp.Or(last(builtIn(a.Type), builtIn(b.Type)), cmp.Compare(a.Scene, b.Scene), cmp.Compare(a.Type, b.Type))
 	})
 	for _, d := range head(diffs, records) {
-		record := recordDiff{Component: ownerOf(d), Kind: d.Kind, Size: len(d.Changes)}
+		record := recordDiff{Component: diffOwner(d), Kind: d.Kind, Size: len(d.Changes)}
 		for _, c := range head(d.Changes, maxChangedFields) {
 			record.Changes = append(record.Changes, change{c.Field, clip(c.From, valueLimit), clip(c.To, valueLimit)})
 		}
@@ -45,6 +45,6 @@ func diffOf(diffs []state.RecordDiff, records, valueLimit int) diffAnswer {
 	return answer
 }
 
-func ownerOf(d state.RecordDiff) replay.Component {
+func diffOwner(d state.RecordDiff) replay.Component {
 	return replay.Component{ID: d.ID, Type: d.Type, Scene: d.Scene}
 }

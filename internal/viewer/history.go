@@ -131,6 +131,6 @@ func (h *historyAnswer) list(c replay.Change, cursor uint64) {
 	}
 	h.Edits = append(h.Edits, edit{
 		change{c.Field, clip(c.From, shortText), clip(c.To, shortText)},
-		c.Seq, c.Time.Seconds(), clip(replay.Subject(c.Topic), shortText), clip(c.Source, shortText), c.Exact, c.Since,
+		c.Seq, c.Time.Seconds(), clip(c.Subject, shortText), clip(c.Source, shortText), c.Exact, c.Since,
 	})
 }

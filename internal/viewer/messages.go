@@ -79,48 +79,33 @@ func (s *session) messages(r *request) error {
 	return r.send(page)
 }
 
-// filter is a replay.Filter that can also hide subjects.
-type filter struct {
-	replay.Filter
-	hides func(*replay.Message) bool
-}
-
-func filterOf(r *request) (filter, error) {
-	f := filter{Filter: replay.Filter{Text: r.text("text"), Source: strings.TrimSpace(r.text("source")), ID: r.id("involving")}}
+func filterOf(r *request) (replay.Filter, error) {
+	f := replay.Filter{Text: r.text("text"), Source: strings.TrimSpace(r.text("source")), ID: r.id("involving")}
 	if kind := r.text("kind"); kind == "refused" {
 		f.Refused = true
 	} else if f.Kind, _ = bus.ParseKind(kind); f.Kind == 0 && kind != "" {
 		return f, fmt.Errorf("%.80q is not a kind of message", kind)
 	}
-	var hidden replay.Filter
 	for _, word := range strings.Fields(r.text("subject")) {
 		pattern, hide := strings.CutPrefix(word, "-")
 		if bus.CheckName("domain", pattern) == nil {
 			pattern += ".*"
 		}
-		if err := replay.CheckPattern(pattern); err != nil {
-			return f, err
-		}
 		if hide {
-			hidden.Subjects = append(hidden.Subjects, pattern)
+			f.Except = append(f.Except, pattern)
 		} else {
 			f.Subjects = append(f.Subjects, pattern)
 		}
 	}
-	matches := hidden.Matcher()
-	f.hides = func(m *replay.Message) bool { return len(hidden.Subjects) > 0 && matches(m) }
 	return f, nil
 }
 
 // searchOn adds the matches of the next window to the page, up to limit in all.
-func (s *session) searchOn(ctx context.Context, page *pageAnswer, f filter, window uint64, limit int) error {
+func (s *session) searchOn(ctx context.Context, page *pageAnswer, f replay.Filter, window uint64, limit int) error {
 	f.From, f.To = page.Next, min(page.Next+window-1, s.log.Info().LastSeq)
-	for m, err := range s.log.Messages(ctx, f.Filter) {
+	for m, err := range s.log.Messages(ctx, f) {
 		if err != nil {
 			return err
-		}
-		if f.hides(m) {
-			continue
 		}
 		page.Messages, page.Next = append(page.Messages, rowOf(m, shortText)), m.Seq+1
 		if len(page.Messages) == limit {
@@ -132,16 +117,13 @@ func (s *session) searchOn(ctx context.Context, page *pageAnswer, f filter, wind
 }
 
 // searchBack is searchOn for the window before.
-func (s *session) searchBack(ctx context.Context, page *pageAnswer, f filter, window uint64, limit int) error {
+func (s *session) searchBack(ctx context.Context, page *pageAnswer, f replay.Filter, window uint64, limit int) error {
 	f.From, f.To = max(page.Next+1, s.log.Info().FirstSeq+window)-window, page.Next
 	var found []row
 	next := f.From - 1
-	for m, err := range s.log.Messages(ctx, f.Filter) {
+	for m, err := range s.log.Messages(ctx, f) {
 		if err != nil {
 			return err
-		}
-		if f.hides(m) {
-			continue
 		}
 		if found = append(found, rowOf(m, shortText)); len(found)+len(page.Messages) > limit {
 			next, found = found[0].Seq, found[1:]

@@ -3,12 +3,15 @@ package viewer
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 
+	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
 
@@ -58,4 +61,42 @@ func (r *request) limit(name string, usual, most int) int {
 func decode[T any](text string) (value T, err error) {
 	err = json.Unmarshal([]byte(text), &value)
 	return value, err
+}
+
+// reportEvery is the least time between two answers of a long job.
+const reportEvery = 100 * time.Millisecond
+
+// send writes an answer as one line of JSON. A long job sends several.
+func (r *request) send(answer any) error {
+	if r.bad != nil {
+		return r.bad
+	}
+	if r.sent.IsZero() {
+		r.out.Header().Set("Content-Type", "application/json")
+	}
+	r.sent = time.Now()
+	if err := json.NewEncoder(r.out).Encode(answer); err != nil {
+		return err
+	}
+	return http.NewResponseController(r.out).Flush()
+}
+
+// due reports whether it is time for a long job to send what it has so far.
+func (r *request) due() bool { return time.Since(r.sent) >= reportEvery }
+
+func (r *request) fail(err error) {
+	if r.bad != nil {
+		err, r.bad = r.bad, nil
+	}
+	status := http.StatusBadRequest
+	switch {
+	case !r.sent.IsZero():
+		_ = r.send(map[string]string{"failed": err.Error()}) // the browser has gone
+		return
+	case errors.Is(err, state.ErrDamaged):
+		status = http.StatusUnprocessableEntity
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, replay.ErrOutside):
+		status = http.StatusNotFound
+	}
+	http.Error(r.out, err.Error(), status)
 }

@@ -141,6 +141,6 @@ func (s *saves) diff(r *request) error {
 		return err
 	}
 	matches := finder(r.text("find"))
-	diffs = slices.DeleteFunc(diffs, func(d state.RecordDiff) bool { return !matches(ownerOf(d)) })
+	diffs = slices.DeleteFunc(diffs, func(d state.RecordDiff) bool { return !matches(diffOwner(d)) })
 	return r.send(diffOf(diffs, r.limit("limit", usualDiffs, maxItems), longText))
 }

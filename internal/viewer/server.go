@@ -2,17 +2,12 @@ package viewer
 
 import (
 	"embed"
-	"encoding/json"
-	"errors"
-	"io/fs"
 	"net/http"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
-	"github.com/reprise/reprise/state"
 )
 
 //go:embed page
@@ -25,9 +20,6 @@ var contentTypes = map[string]string{
 	".css":  "text/css; charset=utf-8",
 	".svg":  "image/svg+xml",
 }
-
-// reportEvery is the least time between two answers of a long job.
-const reportEvery = 100 * time.Millisecond
 
 // server answers the page's requests about one log, report or data folder.
 type server struct {
@@ -101,39 +93,4 @@ func serveFile(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", contentTypes[path.Ext(name)])
 	_, _ = w.Write(data) // the browser has gone
-}
-
-// send writes an answer as one line of JSON. A long job sends several.
-func (r *request) send(answer any) error {
-	if r.bad != nil {
-		return r.bad
-	}
-	if r.sent.IsZero() {
-		r.out.Header().Set("Content-Type", "application/json")
-	}
-	r.sent = time.Now()
-	if err := json.NewEncoder(r.out).Encode(answer); err != nil {
-		return err
-	}
-	return http.NewResponseController(r.out).Flush()
-}
-
-// due reports whether it is time for a long job to send what it has so far.
-func (r *request) due() bool { return time.Since(r.sent) >= reportEvery }
-
-func (r *request) fail(err error) {
-	if r.bad != nil {
-		err, r.bad = r.bad, nil
-	}
-	status := http.StatusBadRequest
-	switch {
-	case !r.sent.IsZero():
-		_ = r.send(map[string]string{"failed": err.Error()}) // the browser has gone
-		return
-	case errors.Is(err, state.ErrDamaged):
-		status = http.StatusUnprocessableEntity
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, replay.ErrOutside):
-		status = http.StatusNotFound
-	}
-	http.Error(r.out, err.Error(), status)
 }

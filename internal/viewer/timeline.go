@@ -78,7 +78,7 @@ func (s *summary) draw(part stretch, closeUp *tally, lanes string, columns int) 
 		From: float64(start) / part.axis.unit(), Width: float64(width) / part.axis.unit(),
 		Lanes:   make([]lane, len(all.names)),
 		Marks:   s.marks.within(part, (part.to-part.from)/int64(columns), moment{s.seq, s.time}),
-		Sources: append([]string{}, sources[:min(len(sources), maxSources)]...),
+		Sources: append([]string{}, head(sources, maxSources)...),
 		Read:    position{Seq: s.seq, Time: s.time.Seconds()},
 		Trouble: textOf(s.err),
 	}

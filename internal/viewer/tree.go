@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
@@ -63,7 +64,7 @@ func treeOf(r *request, records []state.Record, loaded []string, changes []state
 	open, matches := param(r, "open", decode[opened]), finder(r.text("find"))
 	byScene, firstOrder := map[string][]*state.Record{}, map[string]uint64{}
 	for i := range records {
-		if record := &records[i]; matches(replay.ComponentOf(*record)) {
+		if record := &records[i]; matches(recordOwner(record)) {
 			byScene[record.Scene] = append(byScene[record.Scene], record)
 			firstOrder[record.Scene] = min(record.Order, cmp.Or(firstOrder[record.Scene], record.Order))
 		}
@@ -109,9 +110,15 @@ func last(a, b bool) int {
 // finder matches a part of a type, scene or process, or the start of a SaveID.
 func finder(text string) func(replay.Component) bool {
 	text = strings.TrimSpace(text)
+	name := cmdline.NameOf(text)
 	return func(c replay.Component) bool {
-		return text == "" || containsFold(c.Type, text) || containsFold(c.Scene, text) || containsFold(c.Process, text) || c.Named(text)
+		return text == "" || containsFold(c.Type, text) || containsFold(c.Scene, text) || containsFold(c.Process, text) ||
+			name.Fit(c.ID, c.Type, c.Scene) != cmdline.NoFit
 	}
+}
+
+func recordOwner(r *state.Record) replay.Component {
+	return replay.Component{ID: r.ID, Type: r.Type, Scene: r.Scene, Process: r.Process}
 }
 
 func componentOf(record *state.Record, changes []state.RecordDiff, open opened) component {
@@ -119,7 +126,7 @@ func componentOf(record *state.Record, changes []state.RecordDiff, open opened) 
 	if i, found := slices.BinarySearchFunc(changes, record.ID, func(d state.RecordDiff, id state.SaveID) int { return d.ID.Compare(id) }); found {
 		w.note(changes[i].Changes)
 	}
-	return component{replay.ComponentOf(*record), record.Version, builtIn(record.Type), w.walk("", "value", record.State, usualFields)}
+	return component{recordOwner(record), record.Version, builtIn(record.Type), w.walk("", "value", record.State, usualFields)}
 }
 
 // fieldWalker lists the open fields of one component.

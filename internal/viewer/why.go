@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
 
@@ -42,13 +41,11 @@ type effect struct {
 
 // why shows one message in full, with its causes and effects.
 func (s *session) why(r *request) error {
-	var chain *replay.Chain
-	var err error
+	var reach uint64
 	if r.flag("nearby") {
-		chain, err = s.log.WhyNearby(r.Context(), r.seq("seq"), nearby)
-	} else {
-		chain, err = s.log.Why(r.Context(), r.seq("seq"))
+		reach = nearby
 	}
+	chain, err := s.log.Why(r.Context(), r.seq("seq"), reach)
 	if err != nil {
 		return err
 	}
@@ -67,7 +64,7 @@ func (s *session) why(r *request) error {
 	for _, cause := range chain.Causes {
 		answer.Causes = append(answer.Causes, rowOf(&cause, shortText))
 	}
-	for _, e := range chain.Effects[:min(len(chain.Effects), maxEffects)] {
+	for _, e := range head(chain.Effects, maxEffects) {
 		answer.Effects = append(answer.Effects, effect{rowOf(&e.Message, shortText), e.Depth})
 	}
 	return r.send(answer)

@@ -1,6 +1,10 @@
 package cmdline
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
 
 // Group returns a command that only holds others. Alone it prints its help;
 // with an unknown word after it, it is wrong use.
@@ -13,4 +17,14 @@ func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	}
 	group.AddCommand(commands...)
 	return group
+}
+
+// Takes requires from least to most arguments.
+func Takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("found %s\nusage: %s", Count(len(args), "argument"), cmd.UseLine())
+		}
+		return nil
+	}
 }

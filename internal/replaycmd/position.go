@@ -1,0 +1,60 @@
+package replaycmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
+)
+
+// addRange adds --from and --to, and returns what reads them.
+func addRange(cmd *cobra.Command) func(*replay.Log) (from, to uint64, err error) {
+	from := cmd.Flags().String("from", "", "start at this `position`")
+	to := cmd.Flags().String("to", "", "end at this `position`")
+	completeFlag(cmd, "from", "start", "end")
+	completeFlag(cmd, "to", "start", "end")
+	return func(log *replay.Log) (uint64, uint64, error) { return log.Range(*from, *to) }
+}
+
+// addAt adds --at.
+func addAt(cmd *cobra.Command) *string {
+	at := cmd.Flags().String("at", "end", "the `position`: a seq, a time, start or end")
+	completeFlag(cmd, "at", "start", "end")
+	return at
+}
+
+// locate opens the session that holds a position. The caller closes it.
+func locate(log *replay.Log, position string) (*replay.Log, uint64, error) {
+	seq, err := log.Position(position)
+	if err != nil {
+		return nil, 0, err
+	}
+	session, err := log.Holding(seq)
+	return session, seq, err
+}
+
+// withPlayer calls work with the session that holds a position, its seq, and a
+// player at the session's start.
+func withPlayer(game *lifecycle.Game, log *replay.Log, position string, work func(*replay.Log, uint64, *replay.Player) error) error {
+	session, seq, err := locate(log, position)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	player, err := replay.NewPlayer(game, session)
+	if err != nil {
+		return err
+	}
+	defer player.Close()
+	return work(session, seq, player)
+}
+
+// playTo calls work with a player that stands at a position.
+func playTo(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log, position string, work func(*replay.Player) error) error {
+	return withPlayer(game, log, position, func(_ *replay.Log, seq uint64, player *replay.Player) error {
+		if err := player.Seek(cmd.Context(), seq); err != nil {
+			return err
+		}
+		return work(player)
+	})
+}
