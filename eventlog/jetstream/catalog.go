@@ -18,6 +18,7 @@ type catalog map[string]object
 
 type object struct {
 	Name   string `json:"object"` // TERM-N
+	Chunks string `json:"nuid"`   // the store's name for its content
 	Digest string `json:"sha256"`
 }
 
@@ -39,7 +40,7 @@ func parseCatalog(r record) (catalog, error) {
 // word only of one that also has a fence or a catalog from a given number on.
 func (s *space) lastCatalog(ctx context.Context, reached uint64) (catalog, error) {
 	records, err := fetch(ctx, func(ctx context.Context) ([]record, error) {
-		records, err := s.ask(ctx, fmt.Appendf(nil, `{"multi_last":[%q,%q]}`, s.subject(kindSaves), s.subject(kindFence)))
+		records, err := s.ask(ctx, s.streamName(), fmt.Appendf(nil, `{"multi_last":[%q,%q]}`, s.subject(kindSaves), s.subject(kindFence)))
 		if err == nil && !slices.ContainsFunc(records, func(r record) bool { return r.number >= reached }) {
 			err = errors.New("the replica is behind")
 		}

@@ -40,7 +40,7 @@ func checkServers(ctx context.Context, all servers, subjects nats.Subjects, o *O
 }
 
 func checkServer(server servers, subjects nats.Subjects) (lacks []string, err error) {
-	conn, err := server.connect("check", natsgo.NoReconnect())
+	conn, err := server.dial("check", natsgo.NoReconnect())
 	if err != nil {
 		return nil, err
 	}

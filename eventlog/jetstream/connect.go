@@ -12,8 +12,15 @@ import (
 	js "github.com/nats-io/nats.go/jetstream"
 )
 
-// pingInterval is how often a server is pinged. Three without an answer move a connection to another.
-const pingInterval = 2 * time.Second
+const (
+	// pingInterval is how often a server is asked for a sign of life.
+	pingInterval = 2 * time.Second
+	// A connection moves to another server after three pings without an answer,
+	// after a write that is stuck for stuckWrite, and after cutOffProbes questions
+	// in a row that the cluster's leader does not answer, which outlasts an election.
+	stuckWrite   = 3 * pingInterval
+	cutOffProbes = 6
+)
 
 // servers are a cluster's URLs. They print without their credentials.
 type servers []*url.URL
@@ -51,11 +58,9 @@ func (s servers) join(text func(*url.URL) string) string {
 	return strings.Join(texts, ",")
 }
 
-// connect makes a connection that moves to another server whenever it must.
-func (s servers) connect(name string, options ...natsgo.Option) (*natsgo.Conn, error) {
+func (s servers) dial(name string, options ...natsgo.Option) (*natsgo.Conn, error) {
 	conn, err := natsgo.Connect(s.join((*url.URL).String), append([]natsgo.Option{
-		natsgo.Name("reprise " + name), natsgo.PingInterval(pingInterval),
-		natsgo.MaxReconnects(-1), natsgo.ReconnectWait(retryPause), natsgo.IgnoreAuthErrorAbort(),
+		natsgo.Name("reprise " + name), natsgo.PingInterval(pingInterval), natsgo.IgnoreAuthErrorAbort(),
 		natsgo.ErrorHandler(func(*natsgo.Conn, *natsgo.Subscription, error) {}),
 	}, options...)...)
 	if err != nil {
@@ -64,88 +69,53 @@ func (s servers) connect(name string, options ...natsgo.Option) (*natsgo.Conn, e
 	return conn, nil
 }
 
+// connect makes a connection that moves to another server whenever it must.
+func (s servers) connect(name string, options ...natsgo.Option) (js.JetStream, error) {
+	connected, closed := context.WithCancel(context.Background())
+	conn, err := s.dial(name, append(options, natsgo.MaxReconnects(-1), natsgo.ReconnectWait(retryPause),
+		natsgo.ClosedHandler(func(*natsgo.Conn) { closed() }))...)
+	if err != nil {
+		closed()
+		return nil, err
+	}
+	api, _ := js.New(conn) // fails only for a bad option
+	go roam(connected, api)
+	return api, nil
+}
+
+// roam leaves a server that is cut off from the others. That one still answers pings.
+func roam(ctx context.Context, api js.JetStream) {
+	probes := time.NewTicker(pingInterval)
+	defer probes.Stop()
+	for failed := 0; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-probes.C:
+		}
+		limited, cancel := context.WithTimeout(ctx, requestTimeout)
+		_, err := api.AccountInfo(limited)
+		cancel()
+		if err == nil {
+			failed = 0
+		} else if failed++; failed%cutOffProbes == 0 {
+			_ = api.Conn().ForceReconnect() // fails only on a closed connection
+		}
+	}
+}
+
 // connectAPI is connect for JetStream requests. They are tried again, so none
-// may wait in a buffer while there is no server.
+// may wait in a buffer while there is no server. Nor may one stay in a write,
+// which heeds no deadline of a request and keeps the pings from being sent.
 func (s servers) connectAPI(name string) (js.JetStream, error) {
-	conn, err := s.connect(name, natsgo.ReconnectBufSize(-1))
+	api, err := s.connect(name, natsgo.ReconnectBufSize(-1), natsgo.FlusherTimeout(stuckWrite), natsgo.ReconnectOnFlusherError())
 	if err != nil {
 		return nil, err
 	}
 	var major, minor int
-	if _, err := fmt.Sscanf(conn.ConnectedServerVersion(), "%d.%d", &major, &minor); err == nil && major == 2 && minor < 11 {
-		conn.Close()
+	if _, err := fmt.Sscanf(api.Conn().ConnectedServerVersion(), "%d.%d", &major, &minor); err == nil && major == 2 && minor < 11 {
+		api.Conn().Close()
 		return nil, fmt.Errorf("%s runs nats-server %d.%d: upgrade it to 2.11 or later", s, major, minor)
 	}
-	return js.New(conn)
-}
-
-// final marks an error that trying again cannot cure.
-type final struct{ error }
-
-func (f final) Unwrap() error { return f.error }
-
-// persist tries a request until it works, its error is final, ctx ends, or its patience does.
-func persist(ctx context.Context, request func(context.Context) error) error {
-	for start := time.Now(); ; {
-		limited, cancel := context.WithTimeout(ctx, requestTimeout)
-		err := request(limited)
-		cancel()
-		if err == nil || isFinal(err) {
-			return err
-		}
-		if err := pause(ctx, retryPause); err != nil {
-			return final{err}
-		}
-		if time.Since(start) > patience {
-			return outOfOrder(err)
-		}
-	}
-}
-
-// fetch is persist for a request with a result.
-func fetch[T any](ctx context.Context, request func(context.Context) (T, error)) (result T, err error) {
-	err = persist(ctx, func(ctx context.Context) (err error) {
-		result, err = request(ctx)
-		return err
-	})
-	return result, err
-}
-
-var errOutOfOrder = errors.New("the cluster is out of order")
-
-func outOfOrder(last error) error {
-	return fmt.Errorf("%w: for %v, the answer has been: %w\ncheck that most of its servers run, and that this user may use JetStream", errOutOfOrder, patience, last)
-}
-
-// The codes of JetStream's errors that its client has no names for.
-const (
-	codeNoPeers       js.ErrorCode = 10005
-	codeNotClustered  js.ErrorCode = 10074
-	codeWriteInFlight js.ErrorCode = 10164
-)
-
-func hasCode(err error, code js.ErrorCode) bool {
-	refusal, ok := errors.AsType[*js.APIError](err)
-	return ok && refusal.ErrorCode == code
-}
-
-func isConflict(err error) bool {
-	return hasCode(err, js.JSErrCodeStreamWrongLastSequence) || hasCode(err, codeWriteInFlight)
-}
-
-// isFinal tells a refusal from the trouble of a cluster that is electing a leader.
-func isFinal(err error) bool {
-	if _, ok := errors.AsType[final](err); ok {
-		return true
-	}
-	refusal, ok := errors.AsType[*js.APIError](err)
-	return ok && refusal.Code != 503 && !isConflict(err) && !hasCode(err, codeNoPeers)
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
+	return api, nil
 }

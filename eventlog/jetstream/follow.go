@@ -7,8 +7,6 @@ import (
 	"os"
 	"sort"
 
-	js "github.com/nats-io/nats.go/jetstream"
-
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/state"
 )
@@ -153,19 +151,6 @@ func (f *follower) seek(ctx context.Context) error {
 		f.next = next
 	}
 	return err
-}
-
-// startOf returns the number of the first record of a session that the stream has.
-func (s *space) startOf(ctx context.Context, session string) (uint64, error) {
-	return fetch(ctx, func(ctx context.Context) (uint64, error) {
-		msg, err := s.stream.GetMsg(ctx, 1, js.WithGetMsgSubject(s.subject(kindStart+"."+session)))
-		if errors.Is(err, js.ErrMsgNotFound) { // on a replica that is behind
-			return 0, fmt.Errorf("the stream does not have the session %s", session)
-		} else if err != nil {
-			return 0, err
-		}
-		return msg.Sequence, nil
-	})
 }
 
 // skipCopied returns where the last commit begins that the folder has of a

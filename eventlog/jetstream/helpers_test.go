@@ -33,16 +33,18 @@ const patience = time.Minute
 type cluster struct {
 	t       *testing.T
 	options jetstream.Options
+	places  clustertest.Cluster
+	servers clustertest.Running
 }
 
 func startCluster(t *testing.T, servers int, config string) *cluster {
 	t.Helper()
 	places, err := clustertest.Lay(t.TempDir(), servers, config)
 	require.NoError(t, err)
-	stop, err := places.Start()
+	running, err := places.Run()
 	require.NoError(t, err)
-	t.Cleanup(stop)
-	c := &cluster{t, jetstream.Options{Cluster: places.Options(), Game: "test", Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}}
+	t.Cleanup(running.Stop)
+	c := &cluster{t, jetstream.Options{Cluster: places.Options(), Game: "test", Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}, places, running}
 	c.options.Lease = patience // these tests hand over on purpose
 	return c
 }
@@ -181,10 +183,13 @@ func marks(t *testing.T, store lifecycle.Store) map[string]string {
 
 // relay stands between a node and its server.
 type relay struct {
-	deaf  atomic.Bool // what the server says is lost
-	lost  atomic.Int64
-	mu    sync.Mutex
-	conns []net.Conn
+	deaf atomic.Bool // what the server says is lost
+	lost atomic.Int64
+	// If brittle, the present connections freeze in the next large write: they stay open, and are not read.
+	brittle atomic.Bool
+	era     atomic.Int64 // a connection is read only in the one in which it was made
+	mu      sync.Mutex
+	conns   []net.Conn
 }
 
 // throughRelay returns the cluster as it is reached through a new relay.
@@ -198,10 +203,11 @@ func (c cluster) throughRelay() (*cluster, *relay) {
 	go func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
 			if far, err := net.Dial("tcp", server); err == nil {
+				_ = near.(*net.TCPConn).SetReadBuffer(64 << 10) // so that a frozen one soon fills
 				r.mu.Lock()
 				r.conns = append(r.conns, near, far)
 				r.mu.Unlock()
-				go func() { _, _ = io.Copy(far, near) }()
+				go func(era int64) { _, _ = io.Copy(mouthOf{r, far, era}, near) }(r.era.Load())
 				go func() { _, _ = io.Copy(earOf{r, near}, far) }()
 			}
 		}
@@ -218,6 +224,22 @@ func (r *relay) cut() {
 		conn.Close()
 	}
 	r.deaf.Store(false)
+}
+
+type mouthOf struct {
+	relay *relay
+	to    io.Writer
+	era   int64
+}
+
+func (m mouthOf) Write(data []byte) (int, error) {
+	if len(data) > 8<<10 && m.relay.brittle.Swap(false) {
+		m.relay.era.Add(1)
+	}
+	if m.relay.era.Load() != m.era {
+		return 0, io.ErrClosedPipe
+	}
+	return m.to.Write(data)
 }
 
 type earOf struct {

@@ -3,7 +3,6 @@ package jetstream
 import (
 	"context"
 	"errors"
-	"net"
 	"slices"
 	"strings"
 	"sync"
@@ -66,18 +65,19 @@ func (h *Host) stillFenced() bool {
 }
 
 // begin uploads the saves that only the folder has, and connects to the game's clients.
-func (h *Host) begin(all servers, inherited catalog) (err error) {
+func (h *Host) begin(all servers, inherited catalog) error {
 	h.saves.catalog = inherited
 	if err := h.saves.publish(false); err != nil {
 		return err
 	}
-	h.chores.Go(func() { h.saves.sweep(inherited) })
-	h.conn, err = all.connect("host", natsgo.SetCustomDialer(gagDialer{h}),
+	h.chores.Go(h.saves.sweep)
+	api, err := all.connect("host", natsgo.SetCustomDialer(gagDialer{h}),
 		// What clients sent meanwhile is lost. This makes them look, and send it again.
 		natsgo.ReconnectHandler(func(conn *natsgo.Conn) { _ = conn.Publish(h.space.subjects.Started(), nil) }))
 	if err != nil {
 		return err
 	}
+	h.conn = api.Conn()
 	context.AfterFunc(h.alive, h.conn.Close)
 	h.audience.tracer, err = newTracer(h.conn)
 	return err
@@ -175,27 +175,4 @@ func (h *Host) resign() {
 	h.keeper.Wait()
 	h.chores.Wait()
 	h.lease.release()
-}
-
-// gagDialer makes connections that write only while the host holds its lease.
-type gagDialer struct{ host *Host }
-
-func (d gagDialer) Dial(network, address string) (net.Conn, error) {
-	conn, err := net.DialTimeout(network, address, requestTimeout)
-	if err != nil {
-		return nil, err
-	}
-	return gagged{conn, d.host}, nil
-}
-
-type gagged struct {
-	net.Conn
-	host *Host
-}
-
-func (g gagged) Write(data []byte) (int, error) {
-	if err := g.host.lease.await(g.host.alive); err != nil {
-		return 0, err
-	}
-	return g.Conn.Write(data)
 }

@@ -67,12 +67,7 @@ func TestASaveThatTheClusterRefusesChangesNothing(t *testing.T) {
 	host := c.lead(dir)
 	require.NoError(t, host.Saves().Write(slot(t, "auto", "kept"), 0))
 	require.NoError(t, savestore.New(dir).Write(slot(t, "imported", "kept"), 0))
-	stream, err := c.api().Stream(t.Context(), "OBJ_reprise-saves-app")
-	require.NoError(t, err)
-	config := stream.CachedInfo().Config
-	config.MaxMsgSize = 1000
-	_, err = c.api().UpdateStream(t.Context(), config)
-	require.NoError(t, err)
+	c.reconfigure("OBJ_reprise-saves-app", func(config *js.StreamConfig) { config.MaxMsgSize = 1000 })
 
 	require.ErrorContains(t, host.Saves().Write(slot(t, "auto", "refused"), 2), "to the cluster")
 	assert.Equal(t, map[string]string{"auto": "kept", "imported": "kept"}, marks(t, host.Saves()))

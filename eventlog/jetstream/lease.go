@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	natsgo "github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
 )
 
@@ -21,6 +22,7 @@ const (
 type lease struct {
 	api    js.JetStream
 	bucket js.KeyValue
+	leader natsgo.JetStreamManager // the older API, which alone can read from a bucket's leader
 	length time.Duration
 	id     string
 
@@ -45,6 +47,9 @@ func openLease(ctx context.Context, all servers, name string) (*lease, error) {
 	}
 	l := &lease{api: api, id: rand.Text(), renewed: make(chan struct{})}
 	err = persist(ctx, func(ctx context.Context) (err error) {
+		if l.leader, err = api.Conn().JetStream(); err != nil {
+			return final{err}
+		}
 		if l.bucket, err = api.KeyValue(ctx, name); err != nil {
 			return err
 		}
@@ -64,35 +69,52 @@ func openLease(ctx context.Context, all servers, name string) (*lease, error) {
 	return l, nil
 }
 
-// contend is claim for a standby, which only looks for as long as another node has the lease.
-// One that it has seen unrenewed for its whole length is free, whether or not
-// the bucket has forgotten it yet.
+// contend is claim for a standby, which only looks for as long as another node
+// renews the lease. One that it has seen unrenewed for its whole length is free,
+// whether or not the bucket has forgotten it yet.
 func (l *lease) contend(ctx context.Context) error {
 	looking, cancel := context.WithTimeout(ctx, l.length/renewals)
 	defer cancel()
-	switch err := l.identify(looking, func() {}); {
-	case !errors.Is(err, errTaken):
-		return l.claim(ctx, l.revision, func() {})
-	case time.Since(l.rivalSeen) > l.length:
-		return l.claim(ctx, l.rival, func() {})
+	entry, err := l.bucket.Get(looking, leaseKey)
+	taken := err == nil && entry.Revision() > l.revision && string(entry.Value()) != l.id
+	if taken {
+		l.noteRival(entry.Revision())
 	}
-	return errTaken
+	switch {
+	case l.rival > l.revision && time.Since(l.rivalSeen) > l.length:
+		return l.claim(ctx, l.rival, func() {})
+	case taken:
+		return errTaken
+	}
+	return l.claim(ctx, l.revision, func() {})
 }
 
-// claim writes the lease, over a revision or where there is none. It calls anew
-// first if the lease had lapsed, so that another node may have held it meanwhile.
+func (l *lease) noteRival(revision uint64) {
+	if revision > l.rival {
+		l.outlived = l.rival != 0
+		l.rival, l.rivalSeen = revision, time.Now()
+	}
+}
+
+var errContended = errors.New("the lease is changing hands")
+
+// claim writes the lease, over a revision or where nobody has it. In that case
+// it calls anew first, since another node may have held it meanwhile.
 func (l *lease) claim(ctx context.Context, over uint64, anew func()) error {
 	ctx, cancel := context.WithTimeout(ctx, l.length)
 	defer cancel()
 	sent := time.Now()
 	revision, err := l.bucket.Update(ctx, leaseKey, []byte(l.id), over)
 	if isConflict(err) {
-		if revision, err = l.bucket.Create(ctx, leaseKey, []byte(l.id)); err == nil {
+		if over, err = l.vacancy(ctx); err != nil {
+			return err
+		}
+		if revision, err = l.bucket.Update(ctx, leaseKey, []byte(l.id), over); err == nil {
 			anew()
 		}
 	}
-	if isConflict(err) || errors.Is(err, js.ErrKeyExists) {
-		return l.identify(ctx, anew)
+	if isConflict(err) {
+		return errContended
 	} else if err != nil {
 		return err
 	}
@@ -101,24 +123,24 @@ func (l *lease) claim(ctx context.Context, over uint64, anew func()) error {
 	return nil
 }
 
-var errContended = errors.New("the lease is changing hands")
-
-// identify finds out who has the lease. It may be this node, by a write whose answer was lost.
-func (l *lease) identify(ctx context.Context, anew func()) error {
-	entry, err := l.bucket.Get(ctx, leaseKey)
+// vacancy returns the revision to write over, unless another node has the lease.
+// It asks the bucket's leader, which judges the write: each replica expires the
+// key by itself, so the one that answers a direct read can disagree for good.
+func (l *lease) vacancy(ctx context.Context) (revision uint64, err error) {
+	name := l.bucket.Bucket()
+	last, err := l.leader.GetLastMsg("KV_"+name, "$KV."+name+"."+leaseKey, natsgo.Context(ctx))
 	switch {
-	case err != nil || entry.Revision() <= l.revision: // a replica that is behind
-		return errContended
-	case string(entry.Value()) == l.id:
-		l.revision = entry.Revision()
-		anew()
-		return errContended
+	case errors.Is(err, natsgo.ErrMsgNotFound):
+		return 0, nil
+	case err != nil:
+		return 0, err
+	case len(last.Data) == 0 || string(last.Data) == l.id: // released, or written by a try whose answer was lost
+		return last.Sequence, nil
+	case last.Sequence <= l.revision: // from a leader that does not yet know that it was replaced
+		return 0, errContended
 	}
-	if entry.Revision() > l.rival {
-		l.outlived = l.rival != 0
-		l.rival, l.rivalSeen = entry.Revision(), time.Now()
-	}
-	return errTaken
+	l.noteRival(last.Sequence)
+	return 0, errTaken
 }
 
 // keep renews the lease until ctx ends, and otherwise says why it could not.

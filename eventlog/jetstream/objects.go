@@ -2,53 +2,86 @@ package jetstream
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
-	"errors"
+	"fmt"
 	"io"
-	"time"
+	"maps"
+	"slices"
 
 	js "github.com/nats-io/nats.go/jetstream"
 )
 
-var errStalled = errors.New("the object store has stopped sending")
+// The store's client only uploads. It would read through a consumer, with waits
+// that cannot be cancelled, and it neither sees the chunks of an unfinished
+// upload nor ever forgets a deleted object. So the rest works on its stream.
 
-// copyObject writes an object to w, and checks its digest. The store's reader
-// heeds no cancellation, and waits out its deadline for an object that was
-// deleted meanwhile. So it runs apart, and is left behind if it stalls.
-func (s *space) copyObject(ctx context.Context, w io.Writer, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
-	defer cancel()
-	from, to := io.Pipe()
-	defer from.Close()
-	defer context.AfterFunc(ctx, func() { to.CloseWithError(ctx.Err()) })()
-	stall := time.AfterFunc(requestTimeout, func() { to.CloseWithError(errStalled) })
-	defer stall.Stop()
-	go func() {
-		content, err := s.objects.Get(ctx, name)
-		if err == nil {
-			defer content.Close()
-			_, err = io.Copy(to, content)
-		}
-		to.CloseWithError(err)
-	}()
-	for {
-		if _, err := io.CopyN(w, from, 64<<10); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+func (s *space) objectsStream() string { return "OBJ_" + s.objectsName() }
+
+// subjectsOf returns where an object's content is, and its description.
+func (s *space) subjectsOf(o object) (chunks, meta string) {
+	prefix := "$O." + s.objectsName()
+	return prefix + ".C." + o.Chunks, prefix + ".M." + base64.URLEncoding.EncodeToString([]byte(o.Name))
+}
+
+// copyObject writes an object to w, and checks its digest.
+func (s *space) copyObject(ctx context.Context, w io.Writer, o object) error {
+	subject, _ := s.subjectsOf(o)
+	hash := sha256.New()
+	for next := uint64(1); ; {
+		chunks, err := fetch(ctx, func(ctx context.Context) ([]record, error) { return s.readFrom(ctx, s.objectsStream(), subject, next) })
+		if err != nil {
 			return err
 		}
-		stall.Reset(requestTimeout)
+		for _, chunk := range chunks {
+			if _, err := io.MultiWriter(w, hash).Write(chunk.data); err != nil {
+				return err
+			}
+			next = chunk.number + 1
+		}
+		switch {
+		case fmt.Sprintf("%x", hash.Sum(nil)) == o.Digest:
+			return nil
+		case len(chunks) == 0: // the replica is behind, or a newer save has replaced it
+			return fmt.Errorf("the object %s in %s is incomplete or damaged", o.Name, s.objectsName())
+		}
 	}
 }
 
-// removeObject deletes an object, and the marker that the store would keep of it for ever.
-func (s *space) removeObject(ctx context.Context, name string) error {
-	if err := s.objects.Delete(ctx, name); err != nil {
-		return err
-	}
-	stream, err := s.api.Stream(ctx, "OBJ_"+s.objectsName())
+// stored returns every subject that the store has messages on.
+func (s *space) stored(ctx context.Context) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	stream, err := s.api.Stream(ctx, s.objectsStream())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return stream.Purge(ctx, js.WithPurgeSubject("$O."+s.objectsName()+".M."+base64.URLEncoding.EncodeToString([]byte(name))))
+	info, err := stream.Info(ctx, js.WithSubjectFilter(">"))
+	if err != nil {
+		return nil, err
+	}
+	return slices.Collect(maps.Keys(info.State.Subjects)), nil
+}
+
+// unneeded returns those of the store's subjects that hold nothing of a catalog.
+func (s *space) unneeded(subjects []string, c catalog) []string {
+	needed := map[string]bool{}
+	for _, o := range c {
+		chunks, meta := s.subjectsOf(o)
+		needed[chunks], needed[meta] = true, true
+	}
+	return slices.DeleteFunc(subjects, func(subject string) bool { return needed[subject] })
+}
+
+// discard removes subjects from the store. It gives up at the first failure: the
+// next host sweeps up the rest.
+func (s *space) discard(ctx context.Context, subjects []string) {
+	for _, subject := range subjects {
+		limited, cancel := context.WithTimeout(ctx, requestTimeout)
+		err := s.objectData.Purge(limited, js.WithPurgeSubject(subject))
+		cancel()
+		if err != nil {
+			return
+		}
+	}
 }

@@ -3,7 +3,6 @@ package jetstream
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -15,7 +14,7 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// transferTimeout bounds the way of one save file to or from the object store.
+// transferTimeout bounds the way of one save file to the object store.
 const transferTimeout = time.Minute
 
 // Saves is the host's store of slots, for a lifecycle.Store. It is that of the
@@ -108,20 +107,21 @@ func (s *Saves) publish(always bool) error {
 	if err != nil {
 		return err
 	}
-	next, stored, unused := catalog{}, map[string]object{}, map[string]bool{}
+	next, stored := catalog{}, map[string]object{}
+	var subjects []string
 	for _, o := range s.catalog {
-		stored[o.Digest], unused[o.Name] = o, true
+		chunks, meta := s.shelf.space.subjectsOf(o)
+		stored[o.Digest], subjects = o, append(subjects, chunks, meta)
 	}
 	for file, digest := range local {
 		o, ok := stored[digest]
 		if !ok {
-			if o.Name, err = s.upload(file); err != nil {
+			if o, err = s.upload(file); err != nil {
 				return fmt.Errorf("copy %s to the cluster: %w", file, err)
 			}
 			o.Digest = digest
 		}
 		next[file] = o
-		delete(unused, o.Name)
 	}
 	if always || !maps.Equal(next, s.catalog) {
 		data, err := json.Marshal(next)
@@ -133,14 +133,14 @@ func (s *Saves) publish(always bool) error {
 		}
 	}
 	s.catalog = next
-	s.host.chores.Go(func() { s.remove(unused) })
+	s.host.chores.Go(func() { s.shelf.space.discard(s.host.alive, s.shelf.space.unneeded(subjects, next)) })
 	if err := s.shelf.noteMatched(local); err != nil {
 		s.shelf.logger.Warn("could not note which saves the cluster has", "error", err)
 	}
 	return nil
 }
 
-func (s *Saves) upload(file string) (name string, err error) {
+func (s *Saves) upload(file string) (o object, err error) {
 	err = persist(s.host.alive, func(context.Context) error {
 		content, err := os.Open(s.shelf.path(file))
 		if err != nil {
@@ -155,39 +155,25 @@ func (s *Saves) upload(file string) (name string, err error) {
 		ctx, cancel := context.WithTimeout(s.host.alive, min(requestTimeout*time.Duration(1+info.Size()>>20), transferTimeout))
 		defer cancel()
 		s.objects++
-		name = fmt.Sprintf("%d-%d", s.host.writer.term, s.objects)
-		_, err = s.shelf.space.objects.Put(ctx, js.ObjectMeta{Name: name}, content)
+		stored, err := s.shelf.space.objects.Put(ctx, js.ObjectMeta{Name: fmt.Sprintf("%d-%d", s.host.writer.term, s.objects)}, content)
+		if err == nil {
+			o = object{Name: stored.Name, Chunks: stored.NUID}
+		}
 		return err
 	})
-	return name, err
+	return o, err
 }
 
-// sweep removes what earlier hosts uploaded and no catalog names any more. They
-// are fenced, so no later one will. What a later host has uploaded is left alone.
-func (s *Saves) sweep(inherited catalog) {
-	ctx, cancel := context.WithTimeout(s.host.alive, transferTimeout)
-	defer cancel()
-	objects, _ := s.shelf.space.objects.List(ctx) // the next host tries again
-	unused := map[string]bool{}
-	for _, o := range objects {
-		var term uint64
-		if _, err := fmt.Sscanf(o.Name, "%d-", &term); err == nil && term < s.host.writer.term {
-			unused[o.Name] = true
-		}
-	}
-	for _, o := range inherited {
-		delete(unused, o.Name)
-	}
-	s.remove(unused)
-}
-
-func (s *Saves) remove(names map[string]bool) {
-	for name := range names {
-		ctx, cancel := context.WithTimeout(s.host.alive, requestTimeout)
-		err := s.shelf.space.removeObject(ctx, name)
-		cancel()
-		if err != nil && !errors.Is(err, js.ErrObjectNotFound) {
-			return // the next host sweeps them up
-		}
+// sweep removes what earlier hosts left in the store, whole or in part, and no
+// catalog names. They are fenced, so no later one will. The write after the look
+// proves that there was no later host, whose uploads would have looked the same.
+func (s *Saves) sweep() {
+	space, alive := s.shelf.space, s.host.alive
+	s.mu.Lock()                        // so that this host has no upload under way
+	subjects, _ := space.stored(alive) // the next host tries again
+	subjects = space.unneeded(subjects, s.catalog)
+	s.mu.Unlock()
+	if len(subjects) > 0 && s.host.write(func() error { return s.host.writer.note(alive, kindFence, nil) }) == nil {
+		space.discard(alive, subjects)
 	}
 }

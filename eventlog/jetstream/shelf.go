@@ -138,7 +138,7 @@ func (s *shelf) noteMatched(digests map[string]string) error {
 
 func (s *shelf) download(ctx context.Context, file string, o object) error {
 	delete(s.seen, s.path(file))
-	err := replaceFile(s.path(file), func(w io.Writer) error { return s.space.copyObject(ctx, w, o.Name) })
+	err := replaceFile(s.path(file), func(w io.Writer) error { return s.space.copyObject(ctx, w, o) })
 	if err != nil {
 		return fmt.Errorf("copy %s from the cluster: %w", file, err)
 	}

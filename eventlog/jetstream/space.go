@@ -25,7 +25,9 @@ type space struct {
 	subjects nats.Subjects
 	id       string
 	stream   js.Stream
-	objects  js.ObjectStore
+
+	objects    js.ObjectStore
+	objectData js.Stream // the one behind it
 }
 
 func (s *space) streamName() string  { return "reprise-log-" + string(s.subjects) }
@@ -55,7 +57,10 @@ func (s *space) open(ctx context.Context) (err error) {
 		return err
 	}
 	s.id = s.stream.CachedInfo().Config.Metadata[metaID]
-	s.objects, err = s.api.ObjectStore(ctx, s.objectsName())
+	if s.objects, err = s.api.ObjectStore(ctx, s.objectsName()); err != nil {
+		return err
+	}
+	s.objectData, err = s.api.Stream(ctx, s.objectsStream())
 	return err
 }
 

@@ -93,6 +93,7 @@ func (s *standby) lead(ctx context.Context) (*Host, error) {
 			return nil, err
 		}
 		s.options.Logger.Warn("could not take over, and stands by again", "error", err)
+		_ = s.space.api.Conn().ForceReconnect() // its server's replicas may be what is behind
 	}
 }
 

@@ -48,56 +48,6 @@ func TestAStandbyCopiesTheLogAndSavesAsTheyAreWritten(t *testing.T) {
 	h.play(w, 1)
 }
 
-func TestASaveThatNeverArrivesDoesNotHoldUpAStandby(t *testing.T) {
-	t.Parallel()
-	c, dir := startServer(t), t.TempDir()
-	host := c.lead(dir)
-	newHistory(t).begin(dir, eventlog.Options{Replica: host})
-	require.NoError(t, host.Saves().Write(slot(t, "auto", "old"), 0))
-	objects, err := c.api().Stream(t.Context(), "OBJ_reprise-saves-app")
-	require.NoError(t, err)
-	require.NoError(t, objects.Purge(t.Context(), js.WithPurgeSubject("$O.reprise-saves-app.C.>"))) // as a deletion does halfway through a read
-	ctx, cancel := context.WithTimeout(t.Context(), patience/2)
-	defer cancel()
-	go func() {
-		assert.Eventually(t, func() bool { info, err := objects.Info(ctx); return err == nil && info.State.Consumers > 0 }, patience, time.Millisecond)
-		assert.NoError(t, host.Saves().Write(slot(t, "auto", "new"), 0))
-		host.Close()
-	}()
-	next, err := jetstream.Lead(ctx, t.TempDir(), c.options)
-	require.NoError(t, err)
-	defer next.Close()
-	assert.Equal(t, map[string]string{"auto": "new"}, marks(t, next.Saves()))
-}
-
-func TestALeaseThatTheBucketDoesNotForgetLapsesToo(t *testing.T) {
-	t.Parallel()
-	c := startServer(t)
-	c.options.Lease = time.Second
-	c.lead(t.TempDir()).Close()
-	bucket, err := c.api().KeyValue(t.Context(), "reprise-lease-app")
-	require.NoError(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), patience/2)
-	defer cancel()
-	renewing, stop := context.WithCancel(ctx)
-	c.options.StandingBy = func() error {
-		defer stop()
-		_, err := c.api().UpdateKeyValue(ctx, js.KeyValueConfig{Bucket: bucket.Bucket(), TTL: time.Hour})
-		return err
-	}
-	renew := func() { _, _ = bucket.PutString(ctx, "host", "other") }
-	renew()
-	go func() {
-		for ; renewing.Err() == nil; time.Sleep(20 * time.Millisecond) {
-			renew()
-		}
-	}()
-	host, err := jetstream.Lead(ctx, t.TempDir(), c.options)
-	require.NoError(t, err)
-	defer host.Close()
-	assert.True(t, host.StoodBy())
-}
-
 func TestACommitThatItsHostDidNotFinishIsDropped(t *testing.T) {
 	c, h, dir := startServer(t), newHistory(t), t.TempDir()
 	session := c.hostASession(h, dir, 2)

@@ -127,7 +127,7 @@ func TestTheReplicatedLogPassesTheSuite(t *testing.T) {
 	for name, test := range suite {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := &cluster{t, shared.options}
+			c := &cluster{t: t, options: shared.options}
 			c.options.Namespace = namespace(name)
 			dirs, turn := []string{t.TempDir(), t.TempDir(), t.TempDir()}, 0
 			var host *jetstream.Host

@@ -51,8 +51,8 @@ func Lay(dir string, n int, lines string) (Cluster, error) {
 			URL:     fmt.Sprintf("nats://game:%s@127.0.0.1:%d", password, ports[3*i]),
 			Monitor: fmt.Sprintf("http://127.0.0.1:%d", ports[3*i+1]),
 		}
-		config := fmt.Sprintf("server_name: %s\nlisten: 127.0.0.1:%d\nhttp: 127.0.0.1:%d\nstore_dir: %q\nauthorization { user: game, password: %s }\n",
-			name, ports[3*i], ports[3*i+1], filepath.Join(dir, name), password)
+		config := fmt.Sprintf("server_name: %s\nlisten: 127.0.0.1:%d\nhttp: 127.0.0.1:%d\nstore_dir: %q\nlog_file: %q\nauthorization { users: [{ user: game, password: %s }] }\n",
+			name, ports[3*i], ports[3*i+1], filepath.Join(dir, name), filepath.Join(dir, name+".log"), password)
 		if n > 1 {
 			config += fmt.Sprintf("cluster {\n  name: local\n  listen: 127.0.0.1:%d\n  authorization { user: route, password: %s }\n  routes: [%s]\n}\n",
 				ports[3*i+2], password, strings.Join(routes, ", "))
@@ -89,19 +89,29 @@ func (c Cluster) Options() reprise.Cluster {
 	return reprise.Cluster{URL: strings.Join(urls, ","), Monitors: monitors}
 }
 
-// Start runs every server in this process, and returns once they have a leader.
-func (c Cluster) Start() (stop func(), err error) {
-	var running []*server.Server
-	stop = func() {
-		for _, s := range running {
-			s.Shutdown()
-			s.WaitForShutdown()
-		}
+// Running is a cluster's servers in this process.
+type Running []*server.Server
+
+// Stop returns once every server has stopped.
+func (r Running) Stop() {
+	for _, s := range r {
+		s.Shutdown()
+		s.WaitForShutdown()
 	}
+}
+
+// Start is [Cluster.Run] for a caller that only has to stop the servers.
+func (c Cluster) Start() (stop func(), err error) {
+	running, err := c.Run()
+	return running.Stop, err
+}
+
+// Run runs every server in this process, and returns once they have a leader.
+func (c Cluster) Run() (running Running, err error) {
 	for _, place := range c {
 		s, err := Serve(place.Config)
 		if err != nil {
-			stop()
+			running.Stop()
 			return nil, err
 		}
 		running = append(running, s)
@@ -109,11 +119,11 @@ func (c Cluster) Start() (stop func(), err error) {
 	ready := func(s *server.Server) bool { return len(c) == 1 || len(s.JetStreamClusterPeers()) == len(c) }
 	for deadline := time.Now().Add(startPatience); !slices.ContainsFunc(running, ready); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			stop()
+			running.Stop()
 			return nil, errors.New("the servers have elected no leader")
 		}
 	}
-	return stop, nil
+	return running, nil
 }
 
 // Serve runs the server of one configuration file in this process.
@@ -122,7 +132,7 @@ func Serve(config string) (*server.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.NoSigs, options.LogFile = true, strings.TrimSuffix(config, ".conf")+".log"
+	options.NoSigs = true
 	s, err := server.NewServer(options)
 	if err != nil {
 		return nil, err
