@@ -16,6 +16,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/ledgertest"
+	"github.com/reprise/reprise/internal/processtest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -160,8 +161,8 @@ func TestAResendGetsTheFirstReplyInALaterSession(t *testing.T) {
 }
 
 func TestRefusalsWithoutAReplyAreCountedAndLogged(t *testing.T) {
-	var logged logBuffer
-	node := open(t, ledger, reprise.Options{Dir: t.TempDir(), Offline: true, Logger: logged.logger()})
+	var logged processtest.Output
+	node := open(t, ledger, reprise.Options{Dir: t.TempDir(), Offline: true, Logger: logged.Logger()})
 	require.NoError(t, node.Send(bus.Message{Topic: "no.such"}, bus.Message{Topic: ledgertest.Add.Topic(), Data: []byte(`{"n":0}`)}))
 	assert.EqualValues(t, 2, node.Status().Refused)
 	assert.Contains(t, logged.String(), "nothing handles no.such")

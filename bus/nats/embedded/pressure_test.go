@@ -16,6 +16,7 @@ import (
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/bus/nats/internal/hosttest"
+	"github.com/reprise/reprise/internal/processtest"
 )
 
 func TestPublisherWaitsForAHostThatIsBehind(t *testing.T) {
@@ -60,8 +61,8 @@ func TestInputWaitsForAGatewayThatIsStarting(t *testing.T) {
 }
 
 func TestStalledSubscriberIsCutOffAndTheOthersGetEverything(t *testing.T) {
-	var log lockedBuffer
-	g := hosttest.On(t, hosttest.Server(t, embedded.Options{Logger: log.logger()}), nats.Options{})
+	var log processtest.Output
+	g := hosttest.On(t, hosttest.Server(t, embedded.Options{Logger: log.Logger()}), nats.Options{})
 	stalled := dial(t, g, nats.Owner, g.Mount.Password())
 	stalled.send("SUB app.test.big 1\r\nPING\r\n")
 	stalled.await("PONG")

@@ -14,6 +14,7 @@ import (
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/bus/nats/internal/hosttest"
+	"github.com/reprise/reprise/internal/processtest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -47,8 +48,8 @@ func TestOnlyTheRightPasswordGetsIn(t *testing.T) {
 }
 
 func TestGameWithoutAuthorizeOrWithABrokenOneHasNoPlayers(t *testing.T) {
-	var log lockedBuffer
-	server := hosttest.Server(t, embedded.Options{Logger: log.logger()})
+	var log processtest.Output
+	server := hosttest.Server(t, embedded.Options{Logger: log.Logger()})
 	for namespace, authorize := range map[string]func(string, string) bool{"none": nil, "broken": func(_, password string) bool { panic(password) }} {
 		_, err := server.Mount(namespace, embedded.MountOptions{Authorize: authorize})
 		require.NoError(t, err)
