@@ -3,6 +3,7 @@ package embedded
 import (
 	"crypto/subtle"
 	"fmt"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"golang.org/x/time/rate"
@@ -15,10 +16,11 @@ import (
 // the gateway, which answers 429; these bound the cost of saying so.
 const (
 	maxPlayerConnections   = 8
-	maxPlayerSubscriptions = 64      // on one connection
-	maxPlayerUnread        = 4 << 20 // on one connection that has stalled
-	playerBytesPerSecond   = 2 << 20 // over all its connections
-	operationCost          = 512     // what each operation counts as, besides its bytes
+	maxPlayerSubscriptions = 64       // on one connection
+	maxPlayerUnread        = 4 << 20  // on one connection that has stalled
+	maxPlayerBacklog       = 16 << 20 // on one that has not
+	playerBytesPerSecond   = 2 << 20  // over all its connections
+	operationCost          = 512      // what each operation counts as, besides its bytes
 )
 
 // player is what the connections of one player share.
@@ -113,6 +115,9 @@ func (m *Mount) join(l *link, name string) bool {
 	}
 	l.mount = m
 	m.links[l] = struct{}{}
+	if s, ok := l.socket.(*stranger); ok {
+		s.forget()
+	}
 	close(l.joined)
 	return true
 }
@@ -120,9 +125,20 @@ func (m *Mount) join(l *link, name string) bool {
 // leave undoes join. The caller holds the server's lock.
 func (m *Mount) leave(l *link) {
 	delete(m.links, l)
-	if p := l.player; p != nil {
-		if p.connections--; p.connections == 0 {
-			delete(m.players, p.name)
-		}
+	p := l.player
+	if p == nil {
+		return
+	}
+	if p.connections--; p.connections == 0 {
+		// Were it forgotten at once, each new connection would bring a second's allowance.
+		time.AfterFunc(time.Second, func() { m.forget(p) })
+	}
+}
+
+func (m *Mount) forget(p *player) {
+	m.server.mu.Lock()
+	defer m.server.mu.Unlock()
+	if m.players[p.name] == p && p.connections == 0 {
+		delete(m.players, p.name)
 	}
 }

@@ -71,6 +71,10 @@ func bind(address string, o Options, tlsOnLoopback bool) (*listener, error) {
 	if o.TLS != nil && (!loopback || tlsOnLoopback) {
 		l.tls, l.scheme = o.TLS, "tls"
 	}
+	// Any other listener may be behind a proxy, whose address all players would share.
+	if o.TLS != nil && !loopback {
+		l.Listener = throttle(l.Listener)
+	}
 	return l, nil
 }
 

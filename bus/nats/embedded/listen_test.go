@@ -3,6 +3,8 @@ package embedded_test
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -81,4 +83,23 @@ func TestOnlyAllowedOriginsOpenAWebSocket(t *testing.T) {
 			require.NoError(t, ws.CloseNow())
 		}
 	}
+}
+
+func TestOneAddressCannotFillAnExposedListener(t *testing.T) {
+	serverTLS, clientTLS := certificates()
+	g := hosttest.On(t, hosttest.Server(t, embedded.Options{PublicListen: ":0", WebSocketListen: ":0", TLS: serverTLS}), nats.Options{})
+	trust := func(o *natsgo.Options) error { o.TLSConfig = clientTLS; return nil }
+	for _, url := range []string{g.Server.PublicURL(), g.Server.WebSocketURL()} {
+		for i := range 40 { // those that log in do not count
+			hosttest.Connect(t, url, trust, g.As(fmt.Sprint("player", i)))
+		}
+		_, address, _ := strings.Cut(url, "://")
+		for range 32 {
+			silent, err := net.Dial("tcp", address)
+			require.NoError(t, err)
+			defer silent.Close()
+		}
+		require.Error(t, tryConnect(url, trust, g.As("ann")), url)
+	}
+	assert.NoError(t, tryConnect(g.Mount.URL()), "the owner's listener is another")
 }

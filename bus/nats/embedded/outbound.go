@@ -3,6 +3,8 @@ package embedded
 import (
 	"sync"
 	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
 )
 
 const (
@@ -13,6 +15,9 @@ const (
 	// would begin to slow the host, which is right only for a reader that moves.
 	stallCheck       = 100 * time.Millisecond
 	maxStalledUnread = maxUnread / 2
+
+	// A player may not slow the host even so. Its backlog is looked at each time it has taken this much.
+	backlogCheck = 1 << 20
 )
 
 // carryOut passes what the server sends on to the client. The server writes to
@@ -37,7 +42,12 @@ func (l *link) carryOut() {
 
 	watchdog := time.AfterFunc(time.Hour, func() { l.watchStall(&out) })
 	defer watchdog.Stop()
+	unchecked := 0
 	for data := out.take(nil); len(data) > 0; data = out.take(data) {
+		if unchecked += len(data); unchecked >= backlogCheck && l.hasJoined() && l.player != nil {
+			unchecked = 0
+			l.cutIfBehind(l.view(), maxPlayerBacklog)
+		}
 		watchdog.Reset(stallCheck)
 		if _, err := l.remote.Write(data); err != nil {
 			return
@@ -61,12 +71,19 @@ func (l *link) watchStall(out *outbox) {
 			time.AfterFunc(closeTimeout, l.cut) // the server has hung up
 			return
 		}
-		if view.Pending > limit {
-			l.server.log.Warn("disconnected a subscriber that stopped reading", "namespace", l.mount.subjects, "from", l.socket.RemoteAddr(), "unread_bytes", view.Pending)
-			l.cut()
+		if l.cutIfBehind(view, limit) {
 			return
 		}
 	}
+}
+
+func (l *link) cutIfBehind(view *server.ConnInfo, limit int) bool {
+	if view == nil || view.Pending <= limit {
+		return false
+	}
+	l.server.log.Warn("disconnected a subscriber that stopped reading, or reads too slowly", "namespace", l.mount.subjects, "from", l.socket.RemoteAddr(), "unread_bytes", view.Pending)
+	l.cut()
+	return true
 }
 
 // outbox is a bounded buffer between one goroutine that puts and one that takes.

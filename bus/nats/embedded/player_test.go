@@ -2,6 +2,9 @@ package embedded_test
 
 import (
 	"fmt"
+	"io"
+	"os"
+	"strings"
 	"testing"
 
 	natsgo "github.com/nats-io/nats.go"
@@ -103,4 +106,19 @@ func TestPlayersConnectionsAndSubscriptionsAreLimited(t *testing.T) {
 	require.NoError(t, err)
 	<-closed
 	assert.Eventually(t, func() bool { return tryConnect(g.Server.Addr().String(), g.As("ann")) == nil }, hosttest.Timeout, poll)
+}
+
+// The server would hold every copy, and slow the host once they near its own limit.
+func TestPlayerCannotPileUpRepliesThoughItKeepsReading(t *testing.T) {
+	g := hosttest.Start(t)
+	w, inbox := dial(t, g, "ann", g.Password("ann")), g.Subjects.PlayerInbox("ann")+".1"
+	const copies, size = 60, 900_000
+	for i := range copies {
+		w.send(fmt.Sprintf("SUB %s %d\r\n", inbox, i))
+	}
+	w.send(fmt.Sprintf("PUB %stest.echo %s %d\r\n\"%s\"\r\n", g.Subjects.PlayerIn("ann"), inbox, size, strings.Repeat("x", size-2)))
+	_, err := io.CopyN(io.Discard, w.lines, copies*size)
+	require.Error(t, err, "it got them all")
+	require.NotErrorIs(t, err, os.ErrDeadlineExceeded)
+	assert.Zero(t, hosttest.Code(g.Player(t, "bob").Ask(g.Subjects.PlayerIn("bob")+"test.x", "")))
 }
