@@ -45,7 +45,7 @@ const flat = 1.25
 func (p point) String() string { return p.name }
 
 func (p point) measure(quick bool) (findings []finding) {
-	tagged(p.name, "ours", func() { try(quick, func(t *trial) { findings = p.find(t) }) })
+	try(quick, func(t *trial) { findings = p.find(t) })
 	for i := range findings {
 		findings[i].Name = p.name
 	}

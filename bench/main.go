@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"runtime/pprof"
 	"slices"
 	"time"
 
@@ -24,7 +23,7 @@ var rows = slices.Concat(busRows, logRows, replayRows, saveRows, bootRows, clust
 type options struct {
 	json, quick, also, wide bool
 	only                    []string
-	dir, docs, cpuProfile   string
+	dir, docs               string
 }
 
 func main() {
@@ -48,7 +47,7 @@ func main() {
 	flags.StringSliceVar(&o.only, "only", nil, "run only what has one of these `names`")
 	flags.StringVar(&o.docs, "docs", "", "measure the table and --also, and write the figures into performance.md and its chart in this `folder`")
 	flags.StringVar(&o.dir, "dir", "", "the `folder` for scratch files, which should be on a real disk (default: the temporary folder)")
-	flags.StringVar(&o.cpuProfile, "cpuprofile", "", "write a CPU profile to this `file`, with the tags row and side")
+	flags.StringVar(&profiles.dir, "profiles", "", "write a CPU profile of each timed piece of Reprise's work into this `folder`")
 	cmd.MarkFlagsMutuallyExclusive("also", "wide", "docs")
 	cmd.MarkFlagsMutuallyExclusive("only", "docs")
 	if cmd.Execute() != nil {
@@ -62,12 +61,6 @@ func (o *options) run() (err error) {
 	}
 	defer cleanUp()
 	cleanUpOnInterrupt()
-	if o.cpuProfile != "" {
-		file := must(os.Create(o.cpuProfile))
-		defer file.Close()
-		check(pprof.StartCPUProfile(file))
-		defer pprof.StopCPUProfile()
-	}
 	switch {
 	case o.also:
 		_, err = runAll(o, points, alsoTable)

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"runtime/pprof"
 	"slices"
 )
 
@@ -59,15 +57,13 @@ func (r result) missed() bool { return r.lead(1) < r.target }
 func (r row) measure(quick bool) []result {
 	t := &trial{quick: quick}
 	defer t.close()
-	var sides []side
-	tagged(r.name, "ours", func() { sides = r.prepare(t) })
+	sides := r.prepare(t)
 	samples := make([][]float64, len(sides))
 	for round := range t.rounds() {
 		for turn := range sides {
 			i := (round + turn) % len(sides)
-			tagged(r.name, []string{"ours", "peer", "beside"}[min(i, 2)], func() {
-				try(quick, func(t *trial) { samples[i] = append(samples[i], sides[i].sample(t)) })
-			})
+			profiles.peerRuns = i > 0
+			try(quick, func(t *trial) { samples[i] = append(samples[i], sides[i].sample(t)) })
 		}
 	}
 	res := result{row: r}
@@ -77,9 +73,4 @@ func (r row) measure(quick bool) []result {
 			r.unit.format(res.medians[i]), r.unit.format(slices.Min(samples[i])), r.unit.format(slices.Max(samples[i])))
 	}
 	return []result{res}
-}
-
-// tagged marks, for a CPU profile, f and the goroutines that it starts.
-func tagged(row, side string, f func()) {
-	pprof.Do(context.Background(), pprof.Labels("row", row, "side", side), func(context.Context) { f() })
 }

@@ -58,6 +58,7 @@ func (t *trial) context() context.Context {
 // timed returns how long work takes. Earlier garbage is collected first.
 func timed(work func()) time.Duration {
 	runtime.GC()
+	defer profiles.start()()
 	start := time.Now()
 	work()
 	return time.Since(start)

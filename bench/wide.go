@@ -52,7 +52,7 @@ func (f feature) measure(quick bool) (all []lap) {
 		next := 0
 		record := func(what, via string, work func()) {
 			var took time.Duration
-			tagged(f.name, what, func() { took = timed(work) })
+			took = timed(work)
 			if next == len(all) {
 				all = append(all, lap{Name: f.name, What: what, Via: via, Unit: f.unit, Sizes: sizes})
 			}
