@@ -101,11 +101,11 @@ func (w *Writer) run() {
 func (w *Writer) take(jobs []*job) []*job {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for w.open == nil && len(w.queue) == 0 && w.stopped() == nil {
-		w.work.Wait()
-	}
 	if w.flooded {
 		w.linger()
+	}
+	for w.open == nil && len(w.queue) == 0 && w.stopped() == nil {
+		w.work.Wait()
 	}
 	w.flooded, w.appended = w.appended >= floodSteps, 0
 	if w.err != nil {
@@ -130,7 +130,7 @@ func (w *Writer) linger() {
 	late := false
 	timer := time.AfterFunc(maxLinger, func() { w.locked(func() { late = true; w.work.Signal() }) })
 	defer timer.Stop()
-	for len(w.queue) == 0 && w.waiting.Load() == 0 && !late && w.stopped() == nil {
+	for len(w.queue) == 0 && (w.open == nil || w.waiting.Load() == 0) && !late && w.stopped() == nil {
 		w.work.Wait()
 	}
 }

@@ -38,19 +38,6 @@ type realFile struct{ *os.File }
 
 func (f realFile) Sync() error { return durable.SyncData(f.File) }
 
-var zeros [64 << 10]byte
-
-// writeZeros fills [from, to). Unlike a hole or fallocate, that leaves the file
-// system nothing to allocate or record when the space is used.
-func writeZeros(f io.WriterAt, from, to int64) error {
-	for ; from < to; from += int64(len(zeros)) {
-		if _, err := f.WriteAt(zeros[:min(to-from, int64(len(zeros)))], from); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // createWhole makes a file that appears under its name complete or not at all.
 func createWhole(d disk, path string, fill func(file) error) error {
 	temp := path + tempExt

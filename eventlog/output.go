@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/durable"
 )
 
 // A sync is fastest when it changes neither the size of a file nor its blocks,
@@ -120,7 +121,7 @@ func (o *output) grow(commit int) error {
 	}
 	if commit <= maxZeroedCommit {
 		o.zeroed += min(max(o.at, minZeroed), maxZeroed)
-		_ = writeZeros(o.file, o.at, o.zeroed) // a disk with no room for these may have room for more steps
+		_ = durable.WriteZeros(o.file, o.at, o.zeroed) // a disk with no room for these may have room for more steps
 	}
 	return o.salt.writeReceipt(o.file, o.written)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/state"
 )
 
@@ -70,7 +71,7 @@ func (s *sidecar) mapFirst(n int) (mmap.MMap, error) {
 // resize writes the file out to its new size: storing to a hole on a full disk
 // would kill the process.
 func (s *sidecar) resize(size int) error {
-	if err := writeZeros(s.file, int64(len(s.all)), int64(size)); err != nil {
+	if err := durable.WriteZeros(s.file, int64(len(s.all)), int64(size)); err != nil {
 		return err
 	}
 	all, err := s.mapFirst(size)

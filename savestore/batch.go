@@ -8,27 +8,11 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// batchSize is how many records one transaction puts in a new file.
-const batchSize = 4096
-
 // batch is the work of one transaction.
 type batch struct {
 	edits  []edit
 	values [][]byte // of each put in turn; bbolt borrows them
 	last   bool     // the head goes with it
-}
-
-// takeBatch splits edits that only put after batchSize records.
-func takeBatch(edits []edit) (taken, rest []edit) {
-	for room := batchSize; len(edits) > 0 && room > 0; {
-		e := &edits[0]
-		n := min(room, len(e.put))
-		taken = append(taken, edit{scene: e.scene, put: e.put[:n]})
-		if room, e.put = room-n, e.put[n:]; len(e.put) == 0 {
-			edits = edits[1:]
-		}
-	}
-	return taken, edits
 }
 
 func encodeBatch(edits []edit, records []state.Record, last bool) batch {

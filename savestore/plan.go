@@ -7,9 +7,11 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/reprise/reprise/internal/parallel"
 	"github.com/reprise/reprise/state"
 )
 
@@ -66,7 +68,6 @@ func contentsOf(slot *state.Slot) (*contents, error) {
 		buckets []bucket
 		numbers = map[string]int{}
 		number  int
-		scratch []byte
 	)
 	for i := range slot.Records {
 		r := &slot.Records[i]
@@ -81,11 +82,24 @@ func contentsOf(slot *state.Slot) (*contents, error) {
 			}
 		}
 		buckets[number].count++
-		scratch = appendBody(scratch[:0], r)
-		entries[i] = entry{r.ID, checksum(buckets[number].hash, r.ID[:], scratch), uint32(i), uint32(number)}
-		c.head.add(entries[i].sum, len(r.State))
-		c.size += elementSize + len(r.ID) + sumSize + len(scratch)
+		entries[i] = entry{id: r.ID, record: uint32(i), bucket: uint32(number)}
+		c.head.Bytes += uint64(len(r.State))
 	}
+	var digest, size atomic.Uint64
+	_ = parallel.Shares(len(entries), batchSize, func(from, to int) error {
+		var body []byte
+		var sums, sizes uint64
+		for i := from; i < to; i++ {
+			e := &entries[i]
+			body = appendBody(body[:0], &slot.Records[i])
+			e.sum = checksum(buckets[e.bucket].hash, e.id[:], body)
+			sums, sizes = sums+e.sum, sizes+uint64(elementSize+len(e.id)+sumSize+len(body))
+		}
+		digest.Add(sums)
+		size.Add(sizes)
+		return nil
+	})
+	c.head.Records, c.head.Digest, c.size = uint64(len(entries)), digest.Load(), int(size.Load())
 
 	sorted := sortByID(entries)
 	lists := make([][]entry, len(buckets))

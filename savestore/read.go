@@ -137,7 +137,7 @@ func openExisting(path string, flag int) (*os.File, error) {
 		return nil, errors.New("it is not a file")
 	case info.Size() == 0:
 		return nil, faultf("the file is empty")
-	case info.Size() < 4*pageSize:
+	case info.Size() < emptyFile:
 		return nil, faultf("it is cut off or not a slot: it has only %d bytes", info.Size())
 	}
 	return os.OpenFile(path, flag&^os.O_CREATE, 0)

@@ -14,10 +14,6 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// newFill is how full the pages of a new file are: records can grow a little
-// before a page splits.
-const newFill = 0.95
-
 func (f File) write(slot *state.Slot, keep int) error {
 	if keep > MaxKeep {
 		return fmt.Errorf("cannot keep %d old slots: the limit is %d", keep, MaxKeep)
@@ -98,39 +94,6 @@ func (f File) install(next *contents, records []state.Record, makeRoom func(*mov
 	}
 	m.add(temp, f.path)
 	return m.run()
-}
-
-// build writes a new file and syncs it.
-func build(path string, c *contents, records []state.Record) error {
-	db, err := bolt.Open(path, 0o600, &bolt.Options{
-		Timeout: lockWait, NoStatistics: true, PageSize: pageSize, InitialMmapSize: mapSize(c.size),
-		NoSync: true, NoGrowSync: true,
-	})
-	if err != nil {
-		return openError(err)
-	}
-	c.head.Stamp = 1
-	edits, _ := c.editsFrom(&contents{})
-	// Nobody reads this file yet, so it can be written in many transactions,
-	// each while the next is being encoded.
-	batches := make(chan batch, 1)
-	go func() {
-		defer close(batches)
-		for first := true; first || len(edits) > 0; first = false {
-			var taken []edit
-			taken, edits = takeBatch(edits)
-			batches <- encodeBatch(taken, records, len(edits) == 0)
-		}
-	}()
-	for b := range batches {
-		if err == nil {
-			err = db.Update(func(tx *bolt.Tx) error { return b.apply(tx, &c.head, newFill) })
-		}
-	}
-	if err == nil {
-		err = db.Sync()
-	}
-	return errors.Join(err, db.Close())
 }
 
 func remove(path string) error {

@@ -2,13 +2,13 @@ package block
 
 import (
 	"encoding/binary"
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/klauspost/compress/huff0"
 	"github.com/klauspost/compress/s2"
+
+	"github.com/reprise/reprise/internal/parallel"
 )
 
 // The quick codec cuts a column into pieces, which every core compresses at
@@ -36,22 +36,12 @@ func appendQuick(out, plain []byte) []byte {
 	}
 	pieces := make([][]byte, (len(plain)+size-1)/size)
 	edge := func(i int) int { return int(int64(len(plain)) * int64(i) / int64(len(pieces))) }
-	var next atomic.Int64
-	var left sync.WaitGroup
-	left.Add(len(pieces))
-	work := func() {
+	_ = parallel.Shares(len(pieces), 1, func(from, to int) error {
 		c := pieceCoders.Get().(*pieceCoder)
 		defer pieceCoders.Put(c)
-		for i := int(next.Add(1)) - 1; i < len(pieces); i = int(next.Add(1)) - 1 {
-			pieces[i] = c.encode(plain[edge(i):edge(i+1)])
-			left.Done()
-		}
-	}
-	for range min(runtime.GOMAXPROCS(0), len(pieces)) - 1 {
-		go work()
-	}
-	work()
-	left.Wait()
+		pieces[from] = c.encode(plain[edge(from):edge(to)])
+		return nil
+	})
 	total := 0
 	for _, piece := range pieces {
 		total += len(piece)

@@ -4,6 +4,7 @@ package durable
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -35,4 +36,17 @@ func Rename(from, to string) error {
 		return SyncDir(filepath.Dir(to))
 	}
 	return errors.Join(SyncDir(filepath.Dir(to)), SyncDir(filepath.Dir(from)))
+}
+
+var zeros [256 << 10]byte
+
+// WriteZeros fills [from, to). Unlike a hole or fallocate, that leaves the file
+// system nothing to allocate or record when the space is used.
+func WriteZeros(f io.WriterAt, from, to int64) error {
+	for ; from < to; from += int64(len(zeros)) {
+		if _, err := f.WriteAt(zeros[:min(to-from, int64(len(zeros)))], from); err != nil {
+			return err
+		}
+	}
+	return nil
 }
