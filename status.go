@@ -42,7 +42,6 @@ func (n *Node) Status() Status {
 	defer n.mu.Unlock()
 	s.Session, s.Seq, s.Status = n.log.Session(), n.machine.Seq(), n.machine.Status()
 	s.Steps, s.Refused, s.Failures = n.counts.Steps, n.counts.Refused, n.counts.Failures
-	s.Scenes, s.Processes = append([]string{}, s.Scenes...), append([]string{}, s.Processes...)
 	if n.started {
 		s.Uptime = time.Since(n.startedAt).Seconds()
 		if n.wire.gateway != nil {

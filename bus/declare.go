@@ -9,9 +9,10 @@ import (
 // Context is a running step, as a handler sees it. *lifecycle.Context implements it.
 type Context interface {
 	// Emit queues an event or command. It is delivered later in the same step.
-	Emit(m Message, payload any)
-	// Query asks a query and decodes its answer, at once.
-	Query(m Message, payload, answer any) error
+	// An invalid message, whose declaration or payload is at fault, ends the handler.
+	Emit(m Message, invalid error)
+	// Query asks a query, and returns its answer at once.
+	Query(m Message, invalid error) ([]byte, error)
 }
 
 // Caller sends inputs to a game from outside its steps. A node, a client and
@@ -71,21 +72,16 @@ func (h handle) Declaration() Declaration { return h.declared }
 // Topic returns "domain.verb".
 func (h handle) Topic() string { return h.declared.Topic }
 
-func (h handle) message() Message {
-	return Message{Kind: h.declared.Kind, Topic: h.declared.Topic, To: h.to, Audience: h.audience}
-}
-
-func (h handle) encoded(payload any) (m Message, err error) {
-	if h.declared.Err != nil {
-		return m, h.declared.Err
+func encoded[P any](h *handle, payload P) (m Message, err error) {
+	m.Kind, m.Topic, m.To, m.Audience = h.declared.Kind, h.declared.Topic, h.to, h.audience
+	if err = h.declared.Err; err == nil {
+		m.Data, err = Encode(payload)
 	}
-	m = h.message()
-	m.Data, err = Encode(payload)
 	return m, err
 }
 
-func (h handle) call(ctx context.Context, c Caller, payload any) (Reply, error) {
-	m, err := h.encoded(payload)
+func call[P any](ctx context.Context, c Caller, h *handle, payload P) (Reply, error) {
+	m, err := encoded(h, payload)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -112,16 +108,16 @@ func (e Event[P]) To(id state.SaveID) Event[P] { e.to = id; return e }
 func (e Event[P]) For(user string) Event[P] { e.audience = user; return e }
 
 // Raise queues the event. Listeners get it after the running handler returns.
-func (e Event[P]) Raise(ctx Context, payload P) { ctx.Emit(e.message(), &payload) }
+func (e Event[P]) Raise(ctx Context, payload P) { ctx.Emit(encoded(&e.handle, payload)) }
 
 // Publish raises the event from outside the game, and waits for its step.
 func (e Event[P]) Publish(ctx context.Context, c Caller, payload P) error {
-	_, err := e.call(ctx, c, &payload)
+	_, err := call(ctx, c, &e.handle, payload)
 	return err
 }
 
 // Message returns the event as an input, for sending without waiting.
-func (e Event[P]) Message(payload P) (Message, error) { return e.encoded(&payload) }
+func (e Event[P]) Message(payload P) (Message, error) { return encoded(&e.handle, payload) }
 
 // Payload decodes a message of this event.
 func (Event[P]) Payload(m Message) (P, error) { return decode[P](m.Data) }
@@ -139,16 +135,16 @@ func NewCommand[P any](domain, verb string, access ...Access) Command[P] {
 func (c Command[P]) To(id state.SaveID) Command[P] { c.to = id; return c }
 
 // Send queues the command. Its handler gets it after the running one returns.
-func (c Command[P]) Send(ctx Context, payload P) { ctx.Emit(c.message(), &payload) }
+func (c Command[P]) Send(ctx Context, payload P) { ctx.Emit(encoded(&c.handle, payload)) }
 
 // Call sends the command from outside the game, and waits for its reply.
 func (c Command[P]) Call(ctx context.Context, caller Caller, payload P) error {
-	_, err := c.call(ctx, caller, &payload)
+	_, err := call(ctx, caller, &c.handle, payload)
 	return err
 }
 
 // Message returns the command as an input, for sending without waiting.
-func (c Command[P]) Message(payload P) (Message, error) { return c.encoded(&payload) }
+func (c Command[P]) Message(payload P) (Message, error) { return encoded(&c.handle, payload) }
 
 // Payload decodes a message of this command.
 func (Command[P]) Payload(m Message) (P, error) { return decode[P](m.Data) }
@@ -166,17 +162,20 @@ func (q Query[Q, A]) To(id state.SaveID) Query[Q, A] { q.to = id; return q }
 
 // Ask returns the answer at once. The handler must be in this process.
 func (q Query[Q, A]) Ask(ctx Context, question Q) (answer A, err error) {
-	err = ctx.Query(q.message(), &question, &answer)
-	return answer, err
+	data, err := ctx.Query(encoded(&q.handle, question))
+	if err != nil {
+		return answer, err
+	}
+	return decode[A](data)
 }
 
 // Request queues the query, whose handler may be in another process. The
 // answer arrives at the asker's lifecycle.OnAnswer handler.
-func (q Query[Q, A]) Request(ctx Context, question Q) { ctx.Emit(q.message(), &question) }
+func (q Query[Q, A]) Request(ctx Context, question Q) { ctx.Emit(encoded(&q.handle, question)) }
 
 // Call asks from outside the game, and waits for the answer.
 func (q Query[Q, A]) Call(ctx context.Context, c Caller, question Q) (answer A, err error) {
-	reply, err := q.call(ctx, c, &question)
+	reply, err := call(ctx, c, &q.handle, question)
 	if err != nil {
 		return answer, err
 	}
@@ -195,4 +194,4 @@ func NewSignal(domain, verb string, access ...Access) Signal {
 }
 
 // Raise queues the signal.
-func (s Signal) Raise(ctx Context) { ctx.Emit(s.message(), &None{}) }
+func (s Signal) Raise(ctx Context) { ctx.Emit(encoded(&s.handle, None{})) }

@@ -25,10 +25,10 @@ var payloadOptions = jsonv2.JoinOptions(
 var lenientOptions = jsonv2.JoinOptions(payloadOptions, jsontext.AllowInvalidUTF8(true))
 
 // Encode returns the JSON of a payload.
-func Encode(payload any) ([]byte, error) {
-	data, err := jsonv2.Marshal(payload, payloadOptions)
+func Encode[P any](payload P) ([]byte, error) {
+	data, err := jsonv2.MarshalOf(payload, payloadOptions)
 	if err != nil {
-		data, err = jsonv2.Marshal(payload, lenientOptions)
+		data, err = jsonv2.MarshalOf(payload, lenientOptions)
 	}
 	if err != nil {
 		return nil, ErrBadPayload.Withf("%v", err)
@@ -39,15 +39,15 @@ func Encode(payload any) ([]byte, error) {
 	return data, nil
 }
 
-// Decode reads a payload into what target points to. Empty data means {}.
-func Decode(data []byte, target any) error {
-	if len(data) == 0 {
+// Decode reads a payload into target. Empty data means {}.
+func Decode[P any](data []byte, target *P) error {
+	switch {
+	case len(data) == 0:
 		data = []byte("{}")
+	case len(data) > MaxPayload:
+		return tooLarge(data)
 	}
-	if err := checkText(data); err != nil {
-		return err
-	}
-	if err := jsonv2.Unmarshal(data, target, payloadOptions); err != nil {
+	if err := jsonv2.UnmarshalOf(data, target, payloadOptions); err != nil {
 		return ErrBadPayload.Withf("%v", err)
 	}
 	return nil
@@ -55,21 +55,13 @@ func Decode(data []byte, target any) error {
 
 // CheckPayload reports whether data is JSON, or empty, and within [MaxPayload].
 func CheckPayload(data []byte) error {
-	if err := checkText(data); err != nil {
-		return err
-	}
-	if len(data) > 0 && !goccy.Valid(data) {
-		return ErrBadPayload.Withf("the payload is not JSON: %v", json.Unmarshal(data, new(json.RawMessage)))
-	}
-	return nil
-}
-
-func checkText(data []byte) error {
-	if len(data) > MaxPayload {
+	switch {
+	case len(data) > MaxPayload:
 		return tooLarge(data)
-	}
-	if !utf8.Valid(data) {
+	case !utf8.Valid(data):
 		return ErrBadPayload.Withf("the payload is not UTF-8")
+	case len(data) > 0 && !goccy.Valid(data):
+		return ErrBadPayload.Withf("the payload is not JSON: %v", json.Unmarshal(data, new(json.RawMessage)))
 	}
 	return nil
 }

@@ -85,14 +85,14 @@ func TestParams(t *testing.T) {
 func FuzzCheckPayloadAgreesWithTheStandardLibrary(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":[1,-0.5e+3,null,true,"\u00e9"]}`, `{"a":1,"a":2}`, `"\ud800"`, `1e999`, " 1\n", " ", "01", "1.", "-", "+1", ".5", "1e", "[1,]", `{"a":1,}`,
-		`"\x"`, `"\u12"`, "\"\n\"", "\"\x00\"", "1\x00", "nul", "truefalse", "{}{}", "{}]", "\ufeff{}", `{"seed":1,"items":{"a":2}}`,
+		`"\x"`, `"\u12"`, "\"\n\"", "\"\x00\"", "1\x00", "nul", "truefalse", "{}{}", "{}]", "\ufeff{}", "\"\xff\"", "{\"a\":[\"\xff\"]}", "{\"\xff\":1}", `{"seed":1,"items":{"a":2}}`,
 	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		valid := len(data) == 0 || json.Valid(data) && utf8.Valid(data)
 		require.Equal(t, valid, bus.CheckPayload(data) == nil, "%q", data)
-		if bus.Decode(data, new(loot)) == nil {
+		if bus.Decode(data, new(loot)) == nil || bus.Decode(data, new(json.RawMessage)) == nil || bus.Decode(data, new(bus.Params)) == nil {
 			require.True(t, valid, "%q", data)
 		}
 	})

@@ -2,15 +2,13 @@ package lifecycle
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"reflect"
-	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/reprise/reprise/internal/parallel"
 	"github.com/reprise/reprise/state"
 )
 
@@ -18,7 +16,7 @@ const (
 	assumedStateSize = 64 // of a component that has not been encoded yet
 	staleHash        = 1  // differs from every hash, and from the 0 of "never captured"
 	arenaSize        = 256 << 10
-	shareOfWork      = 2048 // components that are worth a goroutine
+	shareOfWork      = 1024 // components that are worth a goroutine
 )
 
 // current returns a component's record as the log shows it, and the value to
@@ -52,7 +50,7 @@ func (c *component) inSaves() bool {
 // the first that cannot be encoded.
 func encodeAll(components []*component, record func(*component) (state.Record, any)) ([]state.Record, error) {
 	records := make([]state.Record, len(components), len(components)+1)
-	return records, inShares(len(components), func(from, to int) error {
+	return records, parallel.Shares(len(components), shareOfWork, func(from, to int) error {
 		var arena *bytes.Buffer
 		previous := 0 // a better guess than c.size, if c has never been encoded
 		for i, c := range components[from:to] {
@@ -73,19 +71,14 @@ func encodeAll(components []*component, record func(*component) (state.Record, a
 	})
 }
 
-// inShares splits a long, pure computation among the processors, and returns
-// the error of the earliest share. The outcome does not depend on the split.
-func inShares(n int, compute func(from, to int) error) error {
-	if n < 2*shareOfWork {
-		return compute(0, n)
-	}
-	errs := make([]error, min(runtime.GOMAXPROCS(0), n/shareOfWork))
-	var wg sync.WaitGroup
-	for i := range errs {
-		wg.Go(func() { errs[i] = compute(n*i/len(errs), n*(i+1)/len(errs)) })
-	}
-	wg.Wait()
-	return cmp.Or(errs...)
+// eachInParallel calls a pure function for 0 to n, in any order.
+func eachInParallel(n int, compute func(i int)) {
+	_ = parallel.Shares(n, shareOfWork, func(from, to int) error {
+		for i := from; i < to; i++ {
+			compute(i)
+		}
+		return nil
+	})
 }
 
 func hashOf(r *state.Record) uint64 {

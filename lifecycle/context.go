@@ -47,27 +47,20 @@ func (ctx *Context) owner(what string) *component {
 }
 
 // Emit implements [bus.Context]. Call Raise, Send or Request instead.
-func (ctx *Context) Emit(message bus.Message, payload any) {
+func (ctx *Context) Emit(message bus.Message, invalid error) {
 	m := ctx.writable("send a message")
 	if m.overBudget() || m.cutOff && ctx.self != nil {
 		abort("the step is over its limit, and cannot send %s", message.Topic)
 	}
-	m.enqueue(m.outgoing(message, payload))
+	m.checkOutgoing(&message, invalid)
+	m.enqueue(message)
 }
 
-// outgoing checks a message that the game wants sent, and gives it its payload.
-func (m *Machine) outgoing(message bus.Message, payload any) bus.Message {
-	m.checkDeclared(&message)
-	var err error
-	if message.Data, err = bus.Encode(payload); err != nil {
-		abort("%s: %w", message.Topic, err)
-	}
-	return message
-}
-
-func (m *Machine) checkDeclared(message *bus.Message) {
-	r := m.routes[message.Topic]
-	switch {
+// checkOutgoing ends the running code if it may not send a message.
+func (m *Machine) checkOutgoing(message *bus.Message, invalid error) {
+	switch r := m.routes[message.Topic]; {
+	case invalid != nil:
+		abort("%s: %w", message.Topic, invalid)
 	case r == nil:
 		if err := bus.CheckTopic(message.Topic); err != nil {
 			abort("%w", err)
@@ -81,15 +74,16 @@ func (m *Machine) checkDeclared(message *bus.Message) {
 }
 
 // Query implements [bus.Context]. Call Ask instead.
-func (ctx *Context) Query(query bus.Message, payload, answer any) error {
+func (ctx *Context) Query(query bus.Message, invalid error) ([]byte, error) {
 	if !ctx.unlogged && ctx.m.overBudget() {
 		abort("the step is over its limit, and cannot ask %s", query.Topic)
 	}
-	data, refusal := ctx.m.ask(ctx.m.outgoing(query, payload))
+	ctx.m.checkOutgoing(&query, invalid)
+	answer, refusal := ctx.m.ask(query)
 	if refusal != nil {
-		return refusal
+		return nil, refusal
 	}
-	return bus.Decode(data, answer)
+	return answer, nil
 }
 
 // Self returns the running component's SaveID.

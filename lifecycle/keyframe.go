@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/parallel"
 	"github.com/reprise/reprise/state"
 )
 
@@ -76,12 +77,7 @@ func (m *Machine) Keyframe() (*bus.Keyframe, error) {
 }
 
 func (m *Machine) markAllCaptured(all []*component, records []state.Record) {
-	_ = inShares(len(all), func(from, to int) error {
-		for i := from; i < to; i++ {
-			all[i].markCaptured(&records[i])
-		}
-		return nil
-	})
+	eachInParallel(len(all), func(i int) { all[i].markCaptured(&records[i]) })
 }
 
 // Restore returns the machine that a keyframe holds. No hook runs but Rebuild.
@@ -120,7 +116,7 @@ func decodeImage(keyframe *bus.Keyframe) (*image, error) {
 func (m *Machine) install(im *image, records []state.Record) error {
 	m.core = im.Core
 	all := make([]*component, len(records))
-	err := inShares(len(all), func(from, to int) (err error) {
+	err := parallel.Shares(len(all), shareOfWork, func(from, to int) (err error) {
 		for i := from; i < to && err == nil; i++ {
 			all[i], err = m.revive(records[i], im.Status[i], cmp.Or(im.Kinds[records[i].ID], records[i].Type))
 		}

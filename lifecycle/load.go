@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/reprise/reprise/bus"
@@ -139,7 +140,7 @@ func replaceWorld(m *Machine, j *job) error {
 	}
 	m.core.Rebuilding = true
 	m.tearDown(func(c *component) bool { return !c.outlivesLoads() })
-	m.replaceRecords(j.Records)
+	m.replaceRecords(j.Records, j.Scenes)
 	j.World.fill()
 	m.core.World, j.World, j.Records = *j.World, nil, nil
 	m.setGameTime(j.Meta.PlayTime)
@@ -187,14 +188,28 @@ func (m *Machine) tearDown(goes func(*component) bool) {
 	m.retireAll(filter(m.running([]string{""}, HookDestroy), goes))
 }
 
-// replaceRecords puts a slot's records in the place of every entry that a load replaces.
-func (m *Machine) replaceRecords(records []state.Record) {
+// replaceRecords puts a slot's records in the place of every entry that a load
+// replaces. Those of the globals and of the given scenes are decoded meanwhile.
+func (m *Machine) replaceRecords(records []state.Record, scenes []string) {
 	outgoing := filter(m.all(), func(c *component) bool { return !c.outlivesLoads() })
 	for _, c := range outgoing {
 		m.retire(c)
 	}
+	entries, entering := make([]component, len(records)), map[string]bool{"": true}
+	for _, scene := range scenes {
+		entering[scene] = true
+	}
+	var decoding sync.WaitGroup
+	defer decoding.Wait()
+	decoding.Go(func() {
+		eachInParallel(len(records), func(i int) {
+			if r := &records[i]; r.Process == "" && entering[r.Scene] {
+				entries[i].spare = m.decodeAhead(r)
+			}
+		})
+	})
 	m.reserve(len(records) - len(outgoing))
-	entries, existing := make([]component, len(records)), cursor{table: &m.table}
+	existing := cursor{table: &m.table}
 	for i, r := range records {
 		// The profile comes last, and so wins over a slot that is older than a type's move there.
 		if old := existing.find(r.ID); (old == nil || !old.outlivesLoads()) && !r.ID.IsZero() && len(r.State) > 0 {

@@ -3,7 +3,6 @@ package lifecycle_test
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -209,7 +208,7 @@ func (p *probe[Tag]) perform(c ctx, verb, rest string) error {
 	case "signal":
 		dawn.Raise(c)
 	case "send": // send TOPIC JSON
-		c.Emit(bus.Message{Kind: bus.KindCommand, Topic: arg}, json.RawMessage(cmp.Or(more, "{}")))
+		c.Emit(bus.Message{Kind: bus.KindCommand, Topic: arg, Data: []byte(cmp.Or(more, "{}"))}, nil)
 	case "ask":
 		n, err := count.To(idOf(arg)).Ask(c, more)
 		note(p.Name, "asks", fmt.Sprint(arg, ": ", n, " ", err))

@@ -185,20 +185,34 @@ func (m *Machine) Snapshot(slot string) (*state.Slot, error) {
 
 // snapshot encodes everything that is saved, the profile too.
 func (m *Machine) snapshot(slot string, given state.Meta) (*state.Slot, error) {
-	components := filter(m.all(), (*component).inSaves)
+	var holders []*component
+	types := m.versions()
+	components := filter(m.all(), func(c *component) bool {
+		if !c.inSaves() {
+			return false
+		}
+		if c.holds != nil {
+			holders = append(holders, c)
+		}
+		if c.State != nil && c.Process == "" && c.Version > types[c.Type] {
+			types[c.Type] = c.Version
+		}
+		return true
+	})
 	records, err := encodeAll(components, (*component).saved)
 	if err != nil {
 		return nil, err
 	}
-	world, err := m.worldRecord(components, m.lettersInFlight())
+	world, err := m.worldRecord(holders, m.lettersInFlight())
 	if err != nil {
 		return nil, err
 	}
-	meta, err := m.describe(slot, given, components)
+	meta, err := m.describe(slot, given)
+	meta.Types = types
 	return &state.Slot{Meta: meta, Records: append(records, world)}, err
 }
 
-func (m *Machine) describe(slot string, given state.Meta, saved []*component) (state.Meta, error) {
+func (m *Machine) describe(slot string, given state.Meta) (state.Meta, error) {
 	meta := state.Meta{Custom: map[string]json.RawMessage{}}
 	if m.game.Describe != nil {
 		if err := m.View(func(ctx *Context) { m.game.Describe(ctx, &meta) }); err != nil {
@@ -216,12 +230,7 @@ func (m *Machine) describe(slot string, given state.Meta, saved []*component) (s
 		meta.Scene = m.core.World.Loaded[0]
 	}
 	meta.Slot, meta.Saved, meta.PlayTime, meta.Seq = slot, m.ctx.Date(), m.core.GameTime, m.core.Seq
-	meta.Game, meta.GameVersion, meta.Types = m.game.Name, m.game.Version, m.versions()
-	for _, c := range saved {
-		if c.State != nil && c.Process == "" && c.Version > meta.Types[c.Type] {
-			meta.Types[c.Type] = c.Version
-		}
-	}
+	meta.Game, meta.GameVersion = m.game.Name, m.game.Version
 	return meta, nil
 }
 

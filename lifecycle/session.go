@@ -46,7 +46,7 @@ func (f *Failure) Error() string {
 	return fmt.Sprintf("%s %v failed in %s: %s", f.Component, f.ID, f.Hook, f.Cause)
 }
 
-// Status is a summary of a machine.
+// Status is a summary of a machine. Its lists are never nil, so JSON shows them as lists.
 type Status struct {
 	Scenes     []string `json:"scenes"`
 	Paused     bool     `json:"paused"`
@@ -58,8 +58,8 @@ type Status struct {
 // Status returns a summary of the machine as it is now.
 func (m *Machine) Status() Status {
 	s := Status{
-		Scenes: m.ctx.Scenes(), Paused: m.core.Paused, GameTime: m.core.GameTime.Seconds(),
-		Processes: slices.Sorted(maps.Keys(m.core.Processes)),
+		Scenes: append([]string{}, m.core.World.Loaded...), Paused: m.core.Paused, GameTime: m.core.GameTime.Seconds(),
+		Processes: append([]string{}, slices.Sorted(maps.Keys(m.core.Processes))...),
 	}
 	for _, k := range m.kinds {
 		s.Components += k.members.count()

@@ -30,9 +30,8 @@ type Timer struct {
 func Schedule[P any](ctx *Context, event bus.Event[P], payload P, when Timer) {
 	c, m := ctx.owner("set a timer"), ctx.m
 	message, err := event.Message(payload)
+	m.checkOutgoing(&message, err)
 	switch {
-	case err != nil:
-		abort("%s: %w", event.Topic(), err)
 	case when.After < 0 || when.After > maxTimerSpan || when.Every != 0 && (when.Every < minTimerRepeat || when.Every > maxTimerSpan):
 		abort("a timer for %s needs After from 0 and Every from %v, up to %v", event.Topic(), minTimerRepeat, maxTimerSpan)
 	case len(m.timers.game)+len(m.timers.real) >= maxTimers:
@@ -40,7 +39,6 @@ func Schedule[P any](ctx *Context, event bus.Event[P], payload P, when Timer) {
 	case !c.active():
 		return
 	}
-	m.checkDeclared(&message)
 	m.did("setting a timer")
 	m.core.World.Timers++
 	m.setTimer(c, timer{
