@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/client"
+	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -36,7 +37,7 @@ func joinCommand(game *lifecycle.Game) *cobra.Command {
 It ends when the game quits. Ctrl-C or SIGTERM makes it leave, and the host keeps
 its state for its return.`,
 		Example:   "  GAME join " + strings.Join(names, "\n  GAME join "),
-		Args:      cobra.ExactArgs(1),
+		Args:      cmdline.Takes(1, 1),
 		ValidArgs: names,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			i := slices.Index(names, args[0])

@@ -79,6 +79,8 @@ func TestWrongUseExitsWith2AndMakesNoFolder(t *testing.T) {
 		"url":                         "no node is running in data",
 		"status":                      "no node is running in data",
 		"send app.counter.get":        "no node is running in data",
+		"send":                        "usage: counter send SUBJECT [PAYLOAD]",
+		"join":                        "usage: counter join NAME",
 		"send get":                    "is not a subject",
 		"send app.counter.get {":      "not JSON",
 		"send app.counter.get --to 1": "is not a SaveID",

@@ -24,7 +24,7 @@ func sendCommand() *cobra.Command {
 		Long:  "Send a running game a command, query or event, and print the answer, if it has one.\nThe exit status is 1 if the game refuses, and 2 for a wrong subject or payload.",
 		Example: `  GAME send app.save.write '{"slot": "before the boss"}'
   GAME send app.application.get '{"subject": "focus"}'`,
-		Args:              cobra.RangeArgs(1, 2),
+		Args:              cmdline.Takes(1, 2),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	var host hostFlags

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -59,10 +58,10 @@ func askStatus(ctx context.Context, host *hostFlags) (status reprise.Status, err
 }
 
 func printStatus(w io.Writer, s reprise.Status) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := cmdline.Table(w)
 	row := func(name, format string, args ...any) {
 		if text := strings.TrimSpace(fmt.Sprintf(format, args...)); text != "" {
-			fmt.Fprintf(table, "%s\t%s\n", name, cmdline.Text(text))
+			cmdline.Row(table, name, cmdline.Text(text))
 		}
 	}
 	clock := func(seconds float64) string { return cmdline.Clock(time.Duration(seconds * float64(time.Second))) }

@@ -45,7 +45,7 @@ func Command() *cobra.Command {
 		Use:     "new NAME",
 		Short:   "Write a small working game, with tests, in the new folder NAME",
 		Example: "  reprise new island\n  reprise new island --local ~/src/reprise",
-		Args:    cobra.ExactArgs(1),
+		Args:    cmdline.Takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p.Dir = filepath.Clean(args[0])
 			if err := p.write(); err != nil {
