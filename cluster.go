@@ -7,12 +7,27 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/eventlog/jetstream"
+	"github.com/reprise/reprise/internal/jetstream"
 	"github.com/reprise/reprise/lifecycle"
 )
 
-// Cluster says where a NATS cluster is. Only its URL is needed.
-type Cluster = jetstream.Cluster
+// Cluster says where a NATS cluster is, and how to use it. Only its URL is needed.
+type Cluster struct {
+	// URL lists its servers, with commas between them: nats://USER:PASSWORD@HOST:PORT.
+	URL string
+	// Credentials is the path of a .creds file or of an NKey seed, to log in with
+	// in place of a user and password.
+	Credentials string
+	// Monitors lists the servers' monitoring addresses, such as http://HOST:8222.
+	// Only there does a server tell whether it syncs every write.
+	Monitors []string
+
+	// Replicas and Lease take effect when a namespace is first used. The default
+	// for Replicas is 3, or 1 on a lone server. Lease is how long a host may be
+	// silent before a standby takes over, by default 1.5 seconds.
+	Replicas int
+	Lease    time.Duration
+}
 
 // ErrDeposed is wrapped by the error of a host on a cluster whose place a standby has taken.
 var ErrDeposed = jetstream.ErrDeposed
@@ -21,7 +36,7 @@ var ErrDeposed = jetstream.ErrDeposed
 // the last host had run in it, and the node starts as any other does.
 func (f *folder) joinCluster(ctx context.Context, game *lifecycle.Game, o *Options) (err error) {
 	f.cluster, err = jetstream.Lead(ctx, f.dir, jetstream.Options{
-		Cluster: o.Cluster, Namespace: o.Namespace, Game: game.Name,
+		Cluster: jetstream.Cluster(o.Cluster), Namespace: o.Namespace, Game: game.Name,
 		NoSync: o.NoSync, Retention: o.Retention, Logger: o.Logger,
 		StandingBy: func() error { return f.announce(standbyFile, o.Cluster.URL) },
 	})
@@ -76,12 +91,13 @@ func (n *Node) stopIfDeposed() {
 }
 
 // Pull copies every session and save of a game on a cluster into a data folder
-// in which no node is running. Any node can then start from that folder.
-func Pull(ctx context.Context, from jetstream.Source, dir string) error {
+// in which no node is running. Any node can then start from that folder. An
+// empty namespace is the default one.
+func Pull(ctx context.Context, from Cluster, namespace, dir string) error {
 	home, err := claimFolder(dir)
 	if err != nil {
 		return err
 	}
 	defer home.release()
-	return jetstream.PullAll(ctx, from, dir, slog.Default())
+	return jetstream.PullAll(ctx, jetstream.Source{URL: from.URL, Credentials: from.Credentials, Namespace: namespace}, dir, slog.Default())
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/client"
-	"github.com/reprise/reprise/eventlog/jetstream"
 	"github.com/reprise/reprise/internal/clustertest"
 	"github.com/reprise/reprise/internal/ledgertest"
 	"github.com/reprise/reprise/internal/processtest"
@@ -173,7 +172,7 @@ func TestFailoversLoseAndDoubleNothing(t *testing.T) {
 	d.nodes[host].Quit()
 	assert.Zero(t, guest.Wait().Code, guest.Stderr())
 	pulled := t.TempDir()
-	require.NoError(t, reprise.Pull(t.Context(), jetstream.Source{URL: d.url}, pulled))
+	require.NoError(t, reprise.Pull(t.Context(), d.places.Options(), "", pulled))
 	verifyAll(t, pulled)
 	assert.Equal(t, clients.last[0]+clients.last[1]+clients.last[2]+clients.bulked, requireWhole(t, pulled, "auto"))
 	assert.Positive(t, requireWhole(t, pulled, "busy"))

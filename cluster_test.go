@@ -17,8 +17,8 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/eventlog/jetstream"
 	"github.com/reprise/reprise/internal/clustertest"
+	"github.com/reprise/reprise/internal/jetstream"
 	"github.com/reprise/reprise/internal/processtest"
 	"github.com/reprise/reprise/lifecycle"
 )
@@ -28,9 +28,9 @@ func startServers(t *testing.T, n int) reprise.Cluster {
 	t.Helper()
 	places, err := clustertest.Lay(t.TempDir(), n, jetstream.Config("app"))
 	require.NoError(t, err)
-	stop, err := places.Start()
+	running, err := places.Start()
 	require.NoError(t, err)
-	t.Cleanup(stop)
+	t.Cleanup(running.Stop)
 	cluster := places.Options()
 	cluster.Lease = 4 * jetstream.DefaultLease
 	return cluster
@@ -122,7 +122,7 @@ func TestANewGameOnAClusterFirstSavesTheCrashedOne(t *testing.T) {
 	binary.StartNode(t, t.TempDir(), "--nats", cluster.URL, "--new").Quit()
 
 	dir := t.TempDir()
-	require.NoError(t, reprise.Pull(t.Context(), jetstream.Source{URL: cluster.URL}, dir))
+	require.NoError(t, reprise.Pull(t.Context(), cluster, "", dir))
 	assert.Equal(t, 0, requireWhole(t, dir, "auto"))
 	assert.Equal(t, 3, requireWhole(t, dir, "auto-1"))
 }
@@ -133,7 +133,7 @@ func TestRetentionReachesTheStreamOnlyWhenItIsSet(t *testing.T) {
 	sessionsAfter := func(keep eventlog.Retention) int {
 		require.NoError(t, open(t, ledger, reprise.Options{Dir: dir, Cluster: cluster, Retention: keep}).Close())
 		pulled := t.TempDir()
-		require.NoError(t, reprise.Pull(t.Context(), jetstream.Source{URL: cluster.URL}, pulled))
+		require.NoError(t, reprise.Pull(t.Context(), cluster, "", pulled))
 		return len(sessions(t, pulled))
 	}
 	assert.Equal(t, 1, sessionsAfter(eventlog.Retention{}))
@@ -152,9 +152,9 @@ func TestTheDocumentedUsersKeepClientsAndPlayersFromTheLog(t *testing.T) {
 	users := regexp.MustCompile(`(?ms)^authorization \{.*?^\}`).Find(page)
 	places, err := clustertest.Lay(t.TempDir(), 1, jetstream.Config("app")+string(users))
 	require.NoError(t, err)
-	stop, err := places.Start()
+	running, err := places.Start()
 	require.NoError(t, err)
-	t.Cleanup(stop)
+	t.Cleanup(running.Stop)
 	as := func(user string) string { return "nats://" + user + ":secret@" + strings.Split(places[0].URL, "@")[1] }
 
 	open(t, ledger, reprise.Options{Dir: t.TempDir(), Cluster: reprise.Cluster{URL: as("node")}})

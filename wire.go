@@ -10,8 +10,8 @@ import (
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/eventlog/jetstream"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/jetstream"
 )
 
 // wire is a node's place on a NATS server. The zero value is offline.

@@ -6,8 +6,8 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bench/horde"
 	"github.com/reprise/reprise/bus"
-	replicated "github.com/reprise/reprise/eventlog/jetstream"
 	"github.com/reprise/reprise/internal/clustertest"
+	replicated "github.com/reprise/reprise/internal/jetstream"
 	"github.com/reprise/reprise/replay"
 )
 
@@ -24,7 +24,7 @@ var clusterRows = []row{
 // startCluster starts three servers that sync every write, in this process, on loopback.
 func (t *trial) startCluster(config string) reprise.Cluster {
 	servers := must(clustertest.Lay(t.dir(), 3, config))
-	t.cleanup(must(servers.Start()))
+	t.cleanup(must(servers.Start()).Stop)
 	return servers.Options()
 }
 
@@ -36,7 +36,7 @@ func clientToClientOnCluster(t *trial, n int) float64 {
 	node.finish(t)
 
 	pulled := t.dir()
-	check(reprise.Pull(t.context(), replicated.Source{URL: cluster.URL}, pulled))
+	check(reprise.Pull(t.context(), cluster, "", pulled))
 	expect("the cluster holds every message", verify(t, node.game, pulled, replay.VerifyOptions{}) >= last, true)
 	expect("replicas", must(t.jetStream(cluster.URL).Stream(t.context(), "reprise-log-app")).CachedInfo().Config.Replicas, 3)
 	return rate(n, took)

@@ -1,22 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise"
-	"github.com/reprise/reprise/bus/nats"
-	"github.com/reprise/reprise/eventlog/jetstream"
-	"github.com/reprise/reprise/internal/cmdline"
-	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/internal/jetstream"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -26,6 +21,7 @@ type clusterFlags struct{ reprise.Cluster }
 func (f *clusterFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.URL, "nats", "", "run on the NATS cluster at these `URLs`: the first node is the host, and later ones stand by")
+	flags.StringVar(&f.Credentials, "nats-creds", "", "log in with this .creds `file` or NKey seed (default $NATS_CREDS, if the URLs name no user)")
 	flags.StringSliceVar(&f.Monitors, "nats-monitor", nil, "check the sync setting at these monitoring `addresses`, such as http://HOST:8222")
 	flags.IntVar(&f.Replicas, "nats-replicas", 0, "keep a new namespace on `n` servers (default 3, or 1 on a lone server)")
 	flags.DurationVar(&f.Lease, "nats-lease", jetstream.DefaultLease, "how long the host of a new namespace may be silent before a standby takes over")
@@ -35,11 +31,12 @@ func (f *clusterFlags) addTo(cmd *cobra.Command) {
 // open opens a node. A standby that is asked to quit returns neither a node nor an error.
 func (f *clusterFlags) open(cmd *cobra.Command, game *lifecycle.Game, o reprise.Options, quit <-chan struct{}) (*reprise.Node, error) {
 	if f.URL == "" {
-		if slices.ContainsFunc([]string{"nats", "nats-monitor", "nats-replicas", "nats-lease"}, cmd.Flags().Changed) {
+		if slices.ContainsFunc([]string{"nats", "nats-creds", "nats-monitor", "nats-replicas", "nats-lease"}, cmd.Flags().Changed) {
 			return nil, errors.New("--nats is empty: name the cluster's servers")
 		}
 	} else {
 		o.Cluster = f.Cluster
+		o.Cluster.Credentials = cmp.Or(f.Credentials, credentialsFor(f.URL))
 	}
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
@@ -60,121 +57,10 @@ func (f *clusterFlags) open(cmd *cobra.Command, game *lifecycle.Game, o reprise.
 	return node, err
 }
 
-// addClusterTools adds nats-config and replay pull, and lets a cluster's URL be the LOG of any tool.
-func addClusterTools(root *cobra.Command) {
-	root.AddCommand(natsConfigCommand())
-	for _, cmd := range root.Commands() {
-		acceptCluster(cmd)
-		if cmd.Name() == "replay" {
-			for _, tool := range cmd.Commands() {
-				acceptCluster(tool)
-			}
-			cmd.AddCommand(pullCommand())
-		}
+// credentialsFor returns the file that the nats command would log in with, unless the URLs name a user.
+func credentialsFor(urls string) string {
+	if strings.Contains(urls, "@") {
+		return ""
 	}
-}
-
-func natsConfigCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "nats-config [NAMESPACE...]",
-		Short:   "Print the lines that each server of a NATS cluster needs",
-		Example: "  GAME nats-config >> nats-server.conf\n  GAME nats-config match-1 match-2",
-		RunE: func(cmd *cobra.Command, namespaces []string) error {
-			if len(namespaces) == 0 {
-				namespaces = []string{""}
-			}
-			games := make([]nats.Subjects, len(namespaces))
-			for i, namespace := range namespaces {
-				var err error
-				if games[i], err = nats.SubjectsOf(namespace); err != nil {
-					return err
-				}
-			}
-			slices.Sort(games)
-			config := jetstream.Config(slices.Compact(games)...)
-			if cmdline.WantsJSON(cmd) {
-				return cmdline.PrintJSON(cmd.OutOrStdout(), map[string]string{"config": config})
-			}
-			_, err := io.WriteString(cmd.OutOrStdout(), config)
-			return err
-		},
-	}
-}
-
-// acceptCluster makes a tool work on a temporary copy of each LOG that is on a cluster.
-func acceptCluster(tool *cobra.Command) {
-	logs, run := strings.Count(tool.Use, "LOG"), tool.RunE
-	if logs == 0 || tool.Hidden {
-		return
-	}
-	tool.RunE = func(cmd *cobra.Command, args []string) error {
-		for i, arg := range args[:min(logs, len(args))] {
-			source, ok := jetstream.ParseSource(arg)
-			if !ok {
-				continue
-			}
-			dir, err := os.MkdirTemp("", "reprise-")
-			if err != nil {
-				return failed(err)
-			}
-			defer os.RemoveAll(dir)
-			if args[i], err = jetstream.Pull(cmd.Context(), source, dir); err != nil {
-				return err
-			}
-		}
-		return run(cmd, args)
-	}
-}
-
-func pullCommand() *cobra.Command {
-	var all bool
-	cmd := &cobra.Command{
-		Use:   "pull URL[/NAMESPACE[/SESSION]] FILE",
-		Short: "Copy a session from a cluster to a file",
-		Long: `Copy a session from a cluster to a new file: the newest, as far as it has got,
-unless the URL names another. Every tool takes such a URL as its LOG, too.
-
-With --all, FILE is a data folder, which gets every session and the saves. Run
-again, it copies only what is new.`,
-		Example: "  GAME replay pull \"$NATS_URL\" session.rlog\n  GAME replay pull \"$NATS_URL/match-7\" backup --all",
-		Args:    cobra.ExactArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			source, ok := jetstream.ParseSource(args[0])
-			switch {
-			case !ok:
-				return errors.New("the first argument is no cluster's URL: give nats://USER:PASSWORD@HOST:PORT")
-			case all && source.Session != "":
-				return errors.New("--all copies every session, and the URL names one")
-			case all:
-				err = reprise.Pull(cmd.Context(), source, args[1])
-			default:
-				err = pullFile(cmd.Context(), source, args[1])
-			}
-			if err != nil {
-				return err
-			} else if cmdline.WantsJSON(cmd) {
-				return cmdline.PrintJSON(cmd.OutOrStdout(), map[string]string{"path": args[1]})
-			}
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), "wrote", cmdline.Text(args[1]))
-			return err
-		},
-	}
-	cmd.Flags().BoolVar(&all, "all", false, "copy every session and the saves into a data folder")
-	return cmd
-}
-
-func pullFile(ctx context.Context, source jetstream.Source, file string) error {
-	if _, err := os.Lstat(file); err == nil {
-		return fmt.Errorf("%s exists: name a new file", file)
-	}
-	dir, err := os.MkdirTemp(filepath.Dir(file), ".pull-")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", file, errors.Unwrap(err))
-	}
-	defer os.RemoveAll(dir)
-	path, err := jetstream.Pull(ctx, source, dir)
-	if err != nil {
-		return err
-	}
-	return failed(durable.Rename(path, file))
+	return os.Getenv("NATS_CREDS")
 }

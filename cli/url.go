@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise"
-	"github.com/reprise/reprise/eventlog/jetstream"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/jetstream"
 )
 
 func urlCommand() *cobra.Command {

@@ -100,14 +100,8 @@ func (r Running) Stop() {
 	}
 }
 
-// Start is [Cluster.Run] for a caller that only has to stop the servers.
-func (c Cluster) Start() (stop func(), err error) {
-	running, err := c.Run()
-	return running.Stop, err
-}
-
-// Run runs every server in this process, and returns once they have a leader.
-func (c Cluster) Run() (running Running, err error) {
+// Start runs every server in this process, and returns once they have a leader.
+func (c Cluster) Start() (running Running, err error) {
 	for _, place := range c {
 		s, err := Serve(place.Config)
 		if err != nil {

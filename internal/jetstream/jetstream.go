@@ -39,18 +39,13 @@ const (
 // ErrDeposed is wrapped by the errors of a host whose place another node has taken.
 var ErrDeposed = errors.New("another node has taken over as the host")
 
-// Cluster says where a NATS cluster is, and how to use it.
+// Cluster is reprise.Cluster, which describes its fields.
 type Cluster struct {
-	// URL lists its servers, with commas between them: nats://USER:PASSWORD@HOST:PORT.
-	URL string
-	// Monitors lists their monitoring addresses, such as http://HOST:8222. Only
-	// there does a server tell whether it syncs every write.
-	Monitors []string
-
-	// Replicas and Lease take effect when a namespace is first used. The
-	// defaults are 3, or 1 on a lone server, and [DefaultLease].
-	Replicas int
-	Lease    time.Duration
+	URL         string
+	Credentials string
+	Monitors    []string
+	Replicas    int
+	Lease       time.Duration
 }
 
 // Options say which game a node runs on a cluster.

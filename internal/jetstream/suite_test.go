@@ -10,7 +10,7 @@ import (
 
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/eventlog/jetstream"
+	"github.com/reprise/reprise/internal/jetstream"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 )

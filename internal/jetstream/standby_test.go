@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/eventlog/jetstream"
+	"github.com/reprise/reprise/internal/jetstream"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )

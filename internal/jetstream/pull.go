@@ -16,7 +16,7 @@ import (
 )
 
 // Source names a game on a cluster, and perhaps one of its sessions.
-type Source struct{ URL, Namespace, Session string }
+type Source struct{ URL, Credentials, Namespace, Session string }
 
 // ParseSource reads URL[,URL...][/NAMESPACE[/SESSION]]. It returns false for
 // text that is no nats:// or tls:// URL, such as a file's path.
@@ -75,7 +75,7 @@ func PullAll(ctx context.Context, from Source, dir string, logger *slog.Logger) 
 }
 
 func (from Source) visit(ctx context.Context, dir string, work func(*space, *folder, js.StreamState) error) error {
-	all, err := parseServers(from.URL)
+	all, err := parseServers(from.URL, from.Credentials)
 	if err != nil {
 		return err
 	}

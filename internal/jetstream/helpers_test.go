@@ -19,10 +19,10 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/eventlog/jetstream"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/block/blocktest"
 	"github.com/reprise/reprise/internal/clustertest"
+	"github.com/reprise/reprise/internal/jetstream"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -41,10 +41,10 @@ func startCluster(t *testing.T, servers int, config string) *cluster {
 	t.Helper()
 	places, err := clustertest.Lay(t.TempDir(), servers, config)
 	require.NoError(t, err)
-	running, err := places.Run()
+	running, err := places.Start()
 	require.NoError(t, err)
 	t.Cleanup(running.Stop)
-	c := &cluster{t, jetstream.Options{Cluster: places.Options(), Game: "test", Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}, places, running}
+	c := &cluster{t, jetstream.Options{Cluster: jetstream.Cluster(places.Options()), Game: "test", Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}, places, running}
 	c.options.Lease = patience // these tests hand over on purpose
 	return c
 }

@@ -50,7 +50,7 @@ func (s *standby) connect(ctx context.Context, dir string) (err error) {
 	if err := o.check(); err != nil {
 		return err
 	}
-	if s.servers, err = parseServers(o.URL); err != nil {
+	if s.servers, err = parseServers(o.URL, o.Credentials); err != nil {
 		return err
 	}
 	folder, err := openFolder(dir)

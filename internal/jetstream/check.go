@@ -21,8 +21,8 @@ const maxVarz = 16 << 20
 // checkServers refuses servers that lack what [Config] gives them. What it cannot check, it warns of.
 func checkServers(ctx context.Context, all servers, subjects nats.Subjects, o *Options) error {
 	var missing []error
-	for _, u := range all {
-		lacks, err := checkServer(servers{u}, subjects)
+	for _, u := range all.urls {
+		lacks, err := checkServer(servers{[]*url.URL{u}, all.login}, subjects)
 		if err != nil {
 			o.Logger.Warn("could not check a server's subject mappings", "server", u.Host, "error", err)
 		}

@@ -3,7 +3,7 @@ package jetstream_test
 import (
 	"fmt"
 
-	"github.com/reprise/reprise/eventlog/jetstream"
+	"github.com/reprise/reprise/internal/jetstream"
 )
 
 func ExampleConfig() {

@@ -1,10 +1,12 @@
 package jetstream
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -22,12 +24,14 @@ const (
 	cutOffProbes = 6
 )
 
-// servers are a cluster's URLs. They print without their credentials.
-type servers []*url.URL
+// servers are a cluster's URLs, and the way to log in. They print without their credentials.
+type servers struct {
+	urls  []*url.URL
+	login natsgo.Option // nil if the URLs say it all
+}
 
 // parseServers checks every URL in a list, so that no later error quotes a password.
-func parseServers(list string) (servers, error) {
-	var all servers
+func parseServers(list, credentials string) (all servers, err error) {
 	for entry := range strings.SplitSeq(list, ",") {
 		address := strings.TrimSpace(entry)
 		if !strings.Contains(address, "://") {
@@ -35,15 +39,35 @@ func parseServers(list string) (servers, error) {
 		}
 		u, err := url.Parse(address)
 		if err != nil || u.Hostname() == "" || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
-			return nil, errBadURL
+			return all, errBadURL
 		}
 		// The start of a password with a comma in it would pass for a server's name.
-		if u.User != nil && !strings.Contains(entry, "://") && len(all) > 0 && all[len(all)-1].User == nil {
-			return nil, errBadURL
+		if u.User != nil && !strings.Contains(entry, "://") && len(all.urls) > 0 && all.urls[len(all.urls)-1].User == nil {
+			return all, errBadURL
 		}
-		all = append(all, u)
+		all.urls = append(all.urls, u)
 	}
-	return all, nil
+	if credentials != "" {
+		all.login, err = loginWith(credentials)
+	}
+	return all, err
+}
+
+// loginWith takes a .creds file, or one with an NKey seed alone. Each connection reads it anew.
+func loginWith(path string) (natsgo.Option, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		// Without the path, in case that is the secret itself.
+		return nil, fmt.Errorf("read the credentials file: %w", errors.Unwrap(err))
+	}
+	if bytes.Contains(content, []byte("USER JWT")) {
+		return natsgo.UserCredentials(path), nil
+	}
+	login, err := natsgo.NkeyOptionFromSeed(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s is neither a .creds file nor a user's NKey seed: %w", path, err)
+	}
+	return login, nil
 }
 
 var errBadURL = errors.New("the cluster's URLs are not of the form nats://USER:PASSWORD@HOST:PORT, with commas between them; in a password, write any of , / ? # % as %2C %2F %3F %23 %25")
@@ -51,8 +75,8 @@ var errBadURL = errors.New("the cluster's URLs are not of the form nats://USER:P
 func (s servers) String() string { return s.join(func(u *url.URL) string { return u.Host }) }
 
 func (s servers) join(text func(*url.URL) string) string {
-	texts := make([]string, len(s))
-	for i, u := range s {
+	texts := make([]string, len(s.urls))
+	for i, u := range s.urls {
 		texts[i] = text(u)
 	}
 	return strings.Join(texts, ",")
@@ -60,7 +84,7 @@ func (s servers) join(text func(*url.URL) string) string {
 
 func (s servers) dial(name string, options ...natsgo.Option) (*natsgo.Conn, error) {
 	conn, err := natsgo.Connect(s.join((*url.URL).String), append([]natsgo.Option{
-		natsgo.Name("reprise " + name), natsgo.PingInterval(pingInterval), natsgo.IgnoreAuthErrorAbort(),
+		s.login, natsgo.Name("reprise " + name), natsgo.PingInterval(pingInterval), natsgo.IgnoreAuthErrorAbort(),
 		natsgo.ErrorHandler(func(*natsgo.Conn, *natsgo.Subscription, error) {}),
 	}, options...)...)
 	if err != nil {

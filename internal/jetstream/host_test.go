@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/eventlog/jetstream"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/jetstream"
 	"github.com/reprise/reprise/savestore"
 )
 
@@ -166,4 +166,20 @@ func TestOnlyWhatNobodyHearsIsSkipped(t *testing.T) {
 		delivered, _, _ := sub.Pending()
 		assert.Zero(t, delivered, "the question reached a subscriber")
 	}
+}
+
+func TestAFencedHostCannotSweepAwayItsSuccessorsUpload(t *testing.T) {
+	c := startServer(t)
+	old := c.lead(t.TempDir())
+	c.publish("fence", otherWriter, "")
+	store, err := c.api().ObjectStore(t.Context(), "reprise-saves-app")
+	require.NoError(t, err)
+	_, err = store.PutString(t.Context(), "2-1", "not yet in a catalog")
+	require.NoError(t, err)
+
+	jetstream.Sweep(old.Saves())
+	assert.ErrorIs(t, context.Cause(old.Term()), jetstream.ErrDeposed)
+	content, err := store.GetString(t.Context(), "2-1")
+	require.NoError(t, err)
+	assert.Equal(t, "not yet in a catalog", content)
 }

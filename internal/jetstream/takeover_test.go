@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/eventlog/jetstream"
+	"github.com/reprise/reprise/internal/jetstream"
 )
 
 // succeedRival renews the lease as another host would, until a node stands by.

@@ -1,0 +1,4 @@
+package jetstream
+
+// Sweep is what a host does in the background once it has begun.
+var Sweep = (*Saves).sweep
