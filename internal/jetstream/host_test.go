@@ -183,3 +183,18 @@ func TestAFencedHostCannotSweepAwayItsSuccessorsUpload(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "not yet in a catalog", content)
 }
+
+func TestAHostThatGetsNoAnswerDoesNotWaitOutItsLeaseToClose(t *testing.T) {
+	t.Parallel()
+	relayed, relay := startServer(t).throughRelay()
+	relayed.options.Lease = 2 * patience
+	host := relayed.lead(t.TempDir())
+	relay.deaf.Store(true)
+	closed := make(chan struct{})
+	go func() { defer close(closed); host.Close() }()
+	select {
+	case <-closed:
+	case <-time.After(patience):
+		t.Fatal("it is still waiting")
+	}
+}

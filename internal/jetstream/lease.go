@@ -73,7 +73,7 @@ func openLease(ctx context.Context, all servers, name string) (*lease, error) {
 // renews the lease. One that it has seen unrenewed for its whole length is free,
 // whether or not the bucket has forgotten it yet.
 func (l *lease) contend(ctx context.Context) error {
-	looking, cancel := context.WithTimeout(ctx, l.length/renewals)
+	looking, cancel := context.WithTimeout(ctx, min(l.length/renewals, requestTimeout))
 	defer cancel()
 	entry, err := l.bucket.Get(looking, leaseKey)
 	taken := err == nil && entry.Revision() > l.revision && string(entry.Value()) != l.id
@@ -101,7 +101,7 @@ var errContended = errors.New("the lease is changing hands")
 // claim writes the lease, over a revision or where nobody has it. In that case
 // it calls anew first, since another node may have held it meanwhile.
 func (l *lease) claim(ctx context.Context, over uint64, anew func()) error {
-	ctx, cancel := context.WithTimeout(ctx, l.length)
+	ctx, cancel := context.WithTimeout(ctx, min(l.length, requestTimeout))
 	defer cancel()
 	sent := time.Now()
 	revision, err := l.bucket.Update(ctx, leaseKey, []byte(l.id), over)
@@ -204,7 +204,7 @@ func (l *lease) await(ctx context.Context) error {
 // release lets a standby take over at once.
 func (l *lease) release() {
 	if l.revision != 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), l.length)
+		ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 		defer cancel()
 		_ = l.bucket.Delete(ctx, leaseKey, js.LastRevision(l.revision)) // or else it lapses
 	}
