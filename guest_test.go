@@ -58,6 +58,9 @@ func TestAGuestHasHandlersTimersTasksAndScenes(t *testing.T) {
 		return a.Checked == 7 && a.Chores == 1 && a.Beats > 2
 	})
 	assert.Equal(t, 7, requireBalanced(t, node))
+	var scenes []string
+	require.NoError(t, guest.View(func(ctx *lifecycle.Context) { scenes = ctx.Scenes() }))
+	assert.Equal(t, []string{"front"}, scenes)
 	require.NoError(t, node.Close())
 	require.NoError(t, guest.Wait())
 

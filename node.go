@@ -100,6 +100,9 @@ func (n *Node) Sync() error { return n.log.Sync() }
 // set [Options.EngineTicks] and calls it from its update function. While the
 // game is paused or loading it does nothing.
 func (n *Node) Frame() error {
+	if !n.options.EngineTicks {
+		return errors.New("the node ticks by itself, so Frame would tick it twice: open it with Options.EngineTicks")
+	}
 	n.runDue()
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -215,6 +215,10 @@ func TestTicksStopWithAPauseAndGoOnAfterIt(t *testing.T) {
 	assert.True(t, verify(t, ticking, dir).OK)
 }
 
+func TestANodeThatTicksByItselfRefusesFrames(t *testing.T) {
+	assert.ErrorContains(t, open(t, ticking, reprise.Options{Dir: t.TempDir(), Offline: true}).Frame(), "EngineTicks")
+}
+
 func TestAnEngineTicksOncePerFrame(t *testing.T) {
 	node := open(t, ticking, reprise.Options{Dir: t.TempDir(), Offline: true, EngineTicks: true})
 	var seen atomic.Int32

@@ -17,18 +17,20 @@ type None struct{}
 var payloadOptions = jsonv2.JoinOptions(
 	jsonv2.Deterministic(true),
 	jsonv2.RejectUnknownMembers(true),
-	jsonv2.MatchCaseInsensitiveNames(true),
 	goccy.FormatDurationAsNano(true),
 )
 
-// Allowing invalid UTF-8 makes the encoder scan its output again, so it is the second try.
-var lenientOptions = jsonv2.JoinOptions(payloadOptions, jsontext.AllowInvalidUTF8(true))
+// These options are slower, so they are for a second try.
+var (
+	invalidText = jsonv2.JoinOptions(payloadOptions, jsontext.AllowInvalidUTF8(true))
+	anyCase     = jsonv2.JoinOptions(payloadOptions, jsonv2.MatchCaseInsensitiveNames(true))
+)
 
 // Encode returns the JSON of a payload.
 func Encode[P any](payload P) ([]byte, error) {
 	data, err := jsonv2.MarshalOf(payload, payloadOptions)
 	if err != nil {
-		data, err = jsonv2.MarshalOf(payload, lenientOptions)
+		data, err = jsonv2.MarshalOf(payload, invalidText)
 	}
 	if err != nil {
 		return nil, ErrBadPayload.Withf("%v", err)
@@ -39,7 +41,7 @@ func Encode[P any](payload P) ([]byte, error) {
 	return data, nil
 }
 
-// Decode reads a payload into target. Empty data means {}.
+// Decode reads a payload into target, matching names in any letter case. Empty data means {}.
 func Decode[P any](data []byte, target *P) error {
 	switch {
 	case len(data) == 0:
@@ -47,7 +49,12 @@ func Decode[P any](data []byte, target *P) error {
 	case len(data) > MaxPayload:
 		return tooLarge(data)
 	}
-	if err := jsonv2.UnmarshalOf(data, target, payloadOptions); err != nil {
+	before := *target
+	if jsonv2.UnmarshalOf(data, target, payloadOptions) == nil {
+		return nil
+	}
+	*target = before
+	if err := jsonv2.UnmarshalOf(data, target, anyCase); err != nil {
 		return ErrBadPayload.Withf("%v", err)
 	}
 	return nil

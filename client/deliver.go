@@ -17,7 +17,7 @@ import (
 const (
 	// maxInFlight is how many batches may wait for their receipts. While that
 	// many do, the open batch grows, which is all the batching there is.
-	maxInFlight = 4
+	maxInFlight = 8
 
 	// stallTimeout is how long a host may answer no batch before they are sent again.
 	stallTimeout = 30 * time.Second

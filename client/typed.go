@@ -23,7 +23,7 @@ func Send[P any](c *Client, topic Topic[P], payload P) error {
 	if err != nil {
 		return err
 	}
-	return c.Send(in)
+	return c.queue(context.Background(), []bus.Message{in}, nil)
 }
 
 // Received is one message of a subscription.

@@ -40,9 +40,8 @@ func (w *Writer) pack(j *job) {
 			j.packed, j.err = packKeyframe(j.keyframe, j.seals)
 			return
 		}
-		j.steps.Hurry, j.steps.FrameOnly = w.waiting.Load() > 0, w.opts.Committed == nil
-		j.packed = j.steps.Seal()
-		builders.Put(j.steps)
+		j.steps.Hurry = w.waiting.Load() > 0
+		j.packed = j.steps.Lend()
 	})
 }
 
@@ -150,10 +149,12 @@ func (w *Writer) commitBlocks(jobs []*job, blocks []block.Block) error {
 		w.durable, w.backlog = last, w.backlog-size
 		w.spacing.steps, w.spacing.size = w.spacing.steps+w.out.written-before, w.out.written
 	})
-	if w.opts.Committed != nil {
-		for _, b := range blocks {
-			w.opts.Committed(b)
+	for _, j := range jobs {
+		if w.opts.Committed != nil {
+			w.opts.Committed(j.packed)
 		}
+		j.steps.Reset()
+		builders.Put(j.steps)
 	}
 	w.locked(func() { w.settled = last })
 	w.progress.Broadcast()

@@ -18,7 +18,7 @@ const (
 // packKeyframe stores a keyframe as a block of one step, whose message holds
 // the machine and whose capture holds the records.
 func packKeyframe(k *bus.Keyframe, hurry bool) (block.Block, error) {
-	b := block.Builder{FrameOnly: true, Hurry: hurry}
+	b := block.Builder{Hurry: hurry}
 	b.Add(&bus.Step{Messages: []bus.Message{{Blob: k.Machine}}, Capture: k.Records})
 	if b.Weight() > block.MaxWeight {
 		return block.Block{}, tooHeavy("keyframe", k.Seq, b.Weight())

@@ -7,9 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
@@ -71,6 +73,27 @@ func TestStepsShareACommitAndWaitWhenFarAheadOfTheDisk(t *testing.T) {
 		}
 		require.NoError(t, rec.Close())
 		require.Less(t, int(commits), 70)
+	})
+}
+
+func TestAStepAfterAFloodIsCommittedAtOnce(t *testing.T) {
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		d, gate := newFaultyDisk(seeded(1)), make(chan struct{})
+		var acked atomic.Uint64
+		rec := record(t, dir, 0, Options{disk: d, Committed: func(b block.Block) { acked.Store(b.Last) }})
+		d.before = func() { <-gate }
+		const flood = 3 * floodSteps
+		for seq := range uint64(flood) {
+			require.NoError(t, rec.Append(blobStep(seq+1, nil)))
+			synctest.Wait()
+		}
+		close(gate)
+		time.Sleep(time.Second) // on the bubble's clock
+		require.NoError(t, rec.Append(blobStep(flood+1, nil)))
+		synctest.Wait()
+		require.EqualValues(t, flood+1, acked.Load())
+		require.NoError(t, rec.Close())
 	})
 }
 

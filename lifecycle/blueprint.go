@@ -56,11 +56,7 @@ func (m *Machine) checkIDs(b *blueprint) error {
 func (m *Machine) raise(b *blueprint, base uint64) {
 	unclaimed := func(c *component) bool { return c.kind == nil && c.Process == "" && !c.gone }
 	dormant := m.in(b.scene, unclaimed)
-	eachInParallel(len(dormant), func(i int) {
-		if c := dormant[i]; c.spare == nil {
-			c.spare = m.decodeAhead(&c.Record)
-		}
-	})
+	m.decodeAhead(dormant)
 	m.reserve(len(b.components) - len(dormant))
 	entries := cursor{table: &m.table}
 	for i, r := range b.components {
@@ -88,15 +84,17 @@ func (m *Machine) raise(b *blueprint, base uint64) {
 	m.reportAbsent(absent)
 }
 
-// decodeAhead does the bulk of a restore, on any goroutine. Whatever fails here
-// gives nil. It fails again when its turn comes, and is reported then.
-func (m *Machine) decodeAhead(r *state.Record) any {
-	if k := m.byName[r.Type]; k != nil {
-		if value, err := k.decode(r); err == nil {
-			return value
+// decodeAhead does the bulk of a restore on every processor. Whatever fails
+// here fails again when its turn comes, and is reported then.
+func (m *Machine) decodeAhead(dormant []*component) {
+	eachInParallel(len(dormant), func(i int) {
+		c := dormant[i]
+		if k := m.byName[c.Type]; k != nil {
+			if value, err := k.decode(&c.Record); err == nil {
+				c.spare = value
+			}
 		}
-	}
-	return nil
+	})
 }
 
 // savedValue returns a new value with the state in a component's record.

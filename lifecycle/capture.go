@@ -1,85 +1,20 @@
 package lifecycle
 
 import (
-	"bytes"
+	"encoding/binary"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/reprise/reprise/internal/parallel"
+	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/state"
 )
 
 const (
 	assumedStateSize = 64 // of a component that has not been encoded yet
 	staleHash        = 1  // differs from every hash, and from the 0 of "never captured"
-	arenaSize        = 256 << 10
-	shareOfWork      = 1024 // components that are worth a goroutine
 )
-
-// current returns a component's record as the log shows it, and the value to
-// encode into it, unless the record is complete.
-func (c *component) current() (state.Record, any) {
-	if c.value == nil || c.Failed && c.State != nil {
-		return c.Record, nil
-	}
-	r := c.Record
-	r.Type, r.Version = c.kind.name, c.kind.version()
-	return r, c.value
-}
-
-// saved is current for a save. Until a component has started, what it was
-// restored from is what counts.
-func (c *component) saved() (state.Record, any) {
-	if c.State != nil {
-		return c.Record, nil
-	}
-	return c.current()
-}
-
-// inSaves reports whether a save has a record for the entry. An authored
-// component that has never started will be new again next time.
-func (c *component) inSaves() bool {
-	unborn := c.value != nil && c.Fresh && c.Next <= phaseStart && c.Flags&state.Spawned == 0
-	return c.Flags&state.Unsaved == 0 && !unborn
-}
-
-// encodeAll returns the records of components, in their order. An error names
-// the first that cannot be encoded.
-func encodeAll(components []*component, record func(*component) (state.Record, any)) ([]state.Record, error) {
-	records := make([]state.Record, len(components), len(components)+1)
-	return records, parallel.Shares(len(components), shareOfWork, func(from, to int) error {
-		var arena *bytes.Buffer
-		previous := 0 // a better guess than c.size, if c has never been encoded
-		for i, c := range components[from:to] {
-			r, value := record(c)
-			if value != nil {
-				if room := max(c.size, min(previous, arenaSize/64)) * 5 / 4; arena == nil || arena.Available() < room {
-					arena = bytes.NewBuffer(make([]byte, 0, max(room, min(arenaSize, room*(to-from-i)))))
-				}
-				start := arena.Len()
-				if err := protect(func() error { return state.EncodeTo(arena, value) }); err != nil {
-					return fmt.Errorf("%v cannot be encoded: %w", c, err)
-				}
-				r.State, previous = slices.Clip(arena.Bytes()[start:]), arena.Len()-start
-			}
-			records[from+i] = r
-		}
-		return nil
-	})
-}
-
-// eachInParallel calls a pure function for 0 to n, in any order.
-func eachInParallel(n int, compute func(i int)) {
-	_ = parallel.Shares(n, shareOfWork, func(from, to int) error {
-		for i := from; i < to; i++ {
-			compute(i)
-		}
-		return nil
-	})
-}
 
 func hashOf(r *state.Record) uint64 {
 	seed := xxh3.HashString(r.Scene) ^ xxh3.HashString(r.Type)<<1 ^ uint64(r.Version)<<8 ^ uint64(r.Flags)
@@ -110,8 +45,12 @@ func (m *Machine) Capture() ([]state.Record, error) {
 		changed = append(changed, r)
 	}
 	m.untouch()
-	slices.SortFunc(changed, func(a, b state.Record) int { return a.ID.Compare(b.ID) })
-	return m.stamp(changed), nil
+	return m.stamp(byID(changed)), nil
+}
+
+func byID(records []state.Record) []state.Record {
+	return order.Sorted(records, func(r *state.Record) uint64 { return binary.BigEndian.Uint64(r.ID[:]) },
+		func(a, b state.Record) int { return a.ID.Compare(b.ID) })
 }
 
 // markCaptured notes that the log has a component's record, and reports whether it is news.

@@ -102,10 +102,14 @@ func (m *Machine) checkClients(process string) error {
 }
 
 func (m *Machine) checkOwner(r *state.Record) error {
-	if old := m.byID[r.ID]; r.ID.IsZero() || old != nil && old.Process != r.Process {
-		return fmt.Errorf("the SaveID of %s in the process %q is already that of %v", describe(r), r.Process, old)
+	switch old := m.byID[r.ID]; {
+	case r.ID.IsZero():
+		return fmt.Errorf("a %s in the process %q has no SaveID", r.Type, r.Process)
+	case old == nil || old.Process == r.Process:
+		return nil
+	default:
+		return fmt.Errorf("the SaveID of %s in the process %q is already that of %v in the process %q", describe(r), r.Process, old, cmp.Or(old.Process, "host"))
 	}
-	return nil
 }
 
 func (m *Machine) find(name *recordName) (*component, error) {

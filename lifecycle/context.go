@@ -53,7 +53,7 @@ func (ctx *Context) Emit(message bus.Message, invalid error) {
 		abort("the step is over its limit, and cannot send %s", message.Topic)
 	}
 	m.checkOutgoing(&message, invalid)
-	m.enqueue(message)
+	m.enqueue(&message)
 }
 
 // checkOutgoing ends the running code if it may not send a message.

@@ -14,6 +14,7 @@ type Type struct {
 	name     string
 	goType   reflect.Type
 	newValue func() any
+	copy     func(value any) any // nil if only encoding a value can freeze it
 	has      [hookCount]bool
 
 	priority   int
@@ -46,6 +47,9 @@ type Option func(*Type)
 func Define[T any](name string, options ...Option) Type {
 	t := Type{name: name, goType: reflect.TypeFor[T](), newValue: func() any { return new(T) }, priority: defaultPriority}
 	t.check(bus.CheckName("type name", name))
+	if copyOf := state.Copier[T](); copyOf != nil {
+		t.copy = func(value any) any { return copyOf(value.(*T)) }
+	}
 	for h, method := range hooks {
 		t.has[h] = t.implements(method.iface)
 	}

@@ -20,7 +20,7 @@ func (m *Machine) record(message bus.Message) int {
 }
 
 // enqueue queues an output of the running code.
-func (m *Machine) enqueue(message bus.Message) {
+func (m *Machine) enqueue(message *bus.Message) {
 	message.Source = bus.SourceHost
 	if message.Cause == 0 {
 		message.Cause = m.cause()
@@ -29,7 +29,7 @@ func (m *Machine) enqueue(message bus.Message) {
 		message.From = m.ctx.self.ID
 	}
 	m.spent += len(message.Data)
-	m.queue = append(m.queue, message)
+	m.queue = append(m.queue, *message)
 }
 
 // cause is the seq of the message being handled, or else of the step's input.
@@ -46,7 +46,7 @@ func tell[P any](m *Machine, topic typedTopic[P], payload P) {
 	if message, err := topic.Message(payload); err != nil {
 		m.halt(err)
 	} else {
-		m.enqueue(message)
+		m.enqueue(&message)
 	}
 }
 
@@ -64,9 +64,8 @@ func (m *Machine) settle() {
 		if m.nextOut == len(m.queue) {
 			break
 		}
-		message := m.queue[m.nextOut]
 		m.nextOut++
-		m.dispatch(message)
+		m.dispatch(&m.queue[m.nextOut-1])
 	}
 	for _, undelivered := range m.queue[m.nextOut:] {
 		if m.core.Guest != nil {
@@ -78,16 +77,16 @@ func (m *Machine) settle() {
 	m.queue, m.nextOut = m.queue[:0], 0
 }
 
-func (m *Machine) dispatch(message bus.Message) {
+func (m *Machine) dispatch(message *bus.Message) {
 	if m.core.Guest != nil {
-		m.post(message)
+		m.post(*message)
 		return
 	}
 	r := m.routes[message.Topic]
 	if r != nil && r.Latches && m.latched(r.Topic) {
 		return
 	}
-	m.deliver(m.record(message), r, nil)
+	m.deliver(m.record(*message), r, nil)
 }
 
 // deliver hands the step's i'th message to its receivers. payload is the decoded

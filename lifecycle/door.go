@@ -140,7 +140,10 @@ func (r *route) decode(data []byte) (any, *bus.Error) {
 	if r.payload.decode == nil {
 		return nil, bus.AsError(bus.CheckPayload(data))
 	}
-	payload, err := r.payload.decode(data)
+	payload, err := r.payload.decode(data, r.spare)
+	if r.payload.flat && r.builtin == nil { // the game's handlers get copies
+		r.spare = payload
+	}
 	return payload, bus.AsError(err)
 }
 

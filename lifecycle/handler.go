@@ -22,15 +22,20 @@ type handler struct {
 // payloadType decodes the payloads of a topic.
 type payloadType struct {
 	goType reflect.Type
-	decode func([]byte) (any, error)
+	decode func(data []byte, spare any) (any, error) // into spare, unless that is nil
 	// flat says that a decoded payload holds no slice, map or pointer, so that
 	// one can be handed to every receiver without their sharing memory.
 	flat bool
 }
 
 func payloadOf[P any]() payloadType {
-	return payloadType{reflect.TypeFor[P](), func(data []byte) (any, error) {
-		payload := new(P)
+	return payloadType{reflect.TypeFor[P](), func(data []byte, spare any) (any, error) {
+		payload, _ := spare.(*P)
+		if payload == nil {
+			payload = new(P)
+		}
+		var zero P
+		*payload = zero
 		return payload, bus.Decode(data, payload)
 	}, isFlat(reflect.TypeFor[P]())}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/reprise/reprise/bus"
@@ -140,7 +139,7 @@ func replaceWorld(m *Machine, j *job) error {
 	}
 	m.core.Rebuilding = true
 	m.tearDown(func(c *component) bool { return !c.outlivesLoads() })
-	m.replaceRecords(j.Records, j.Scenes)
+	m.replaceRecords(j.Records)
 	j.World.fill()
 	m.core.World, j.World, j.Records = *j.World, nil, nil
 	m.setGameTime(j.Meta.PlayTime)
@@ -188,37 +187,24 @@ func (m *Machine) tearDown(goes func(*component) bool) {
 	m.retireAll(filter(m.running([]string{""}, HookDestroy), goes))
 }
 
-// replaceRecords puts a slot's records in the place of every entry that a load
-// replaces. Those of the globals and of the given scenes are decoded meanwhile.
-func (m *Machine) replaceRecords(records []state.Record, scenes []string) {
+// replaceRecords puts a slot's records in the place of every entry that a load replaces.
+func (m *Machine) replaceRecords(records []state.Record) {
 	outgoing := filter(m.all(), func(c *component) bool { return !c.outlivesLoads() })
 	for _, c := range outgoing {
 		m.retire(c)
+		c.State = nil
 	}
-	entries, entering := make([]component, len(records)), map[string]bool{"": true}
-	for _, scene := range scenes {
-		entering[scene] = true
-	}
-	var decoding sync.WaitGroup
-	defer decoding.Wait()
-	decoding.Go(func() {
-		eachInParallel(len(records), func(i int) {
-			if r := &records[i]; r.Process == "" && entering[r.Scene] {
-				entries[i].spare = m.decodeAhead(r)
-			}
-		})
-	})
+	m.reindex() // so that nothing lists the entries that are used again
 	m.reserve(len(records) - len(outgoing))
 	existing := cursor{table: &m.table}
-	for i, r := range records {
+	for _, r := range records {
 		// The profile comes last, and so wins over a slot that is older than a type's move there.
 		if old := existing.find(r.ID); (old == nil || !old.outlivesLoads()) && !r.ID.IsZero() && len(r.State) > 0 {
-			entries[i].Record = r
-			m.replace(old, &entries[i])
+			m.renew(old, r)
 		}
 	}
 	for _, c := range outgoing {
-		if !c.gone {
+		if !c.gone && c.State == nil {
 			m.remove(c)
 		}
 	}
@@ -279,7 +265,7 @@ func resumeWorld(m *Machine, j *job) error {
 func sendLetters(m *Machine, _ *job) error {
 	w := &m.core.World
 	for _, l := range w.Letters {
-		m.enqueue(l.message())
+		m.enqueue(new(l.message()))
 	}
 	w.Letters = nil
 	return nil

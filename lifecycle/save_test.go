@@ -302,3 +302,24 @@ func TestRememberedSceneOutlivesItsFile(t *testing.T) {
 	assert.Len(t, gametest.All[crate](g), 3)
 	assert.ErrorIs(t, gametest.Try(g, lifecycle.LoadScene, lifecycle.SceneRequest{Scene: "shed"}), bus.ErrNoHandler)
 }
+
+type satchel struct {
+	Coins []int
+	Keys  map[string]bool
+}
+
+func TestASaveHoldsTheMomentAtWhichItWasCut(t *testing.T) {
+	game := one(satchel{[]int{1}, map[string]bool{"brass": true}})
+	b := startBare(t, game.Game)
+	var kept *satchel
+	require.NoError(t, b.send(game.message(func(c ctx) { kept = it[satchel](c) })))
+	kept.Coins[0] = 2 // nothing marks this change
+	b.stepAt(0, must(lifecycle.WriteSave.Message(lifecycle.SaveRequest{Slot: "then"})))
+	require.Len(t, b.pending, 1)
+	require.NoError(t, b.send(game.message(func(c ctx) { it[satchel](c).Coins[0], it[satchel](c).Keys["iron"] = 3, true })))
+
+	require.NoError(t, b.send(must(lifecycle.LoadSave.Message(lifecycle.SlotRequest{Slot: "then"}))))
+	require.NoError(t, b.View(func(c ctx) {
+		assert.Equal(t, &satchel{[]int{2}, map[string]bool{"brass": true}}, it[satchel](c))
+	}))
+}

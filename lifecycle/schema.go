@@ -41,6 +41,7 @@ func (r rank) compare(other rank) int {
 type route struct {
 	bus.Declaration
 	payload   payloadType
+	spare     any           // the last payload, whose memory the next may take
 	builtin   builtinFunc   // the machine's own handler, or nil
 	internal  bool          // only the machine's drivers and guests may send it
 	handlers  []handlerFunc // by kind index

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/state"
 )
 
@@ -93,35 +94,27 @@ func readWork(name string, withProfile, optional bool) workFunc {
 // inOrder returns records in registration order, in which a load then finds
 // them one after the other in memory.
 func inOrder(records []state.Record) []state.Record {
-	type place struct {
-		order uint64
-		index int
-	}
-	places := make([]place, len(records))
-	for i := range records {
-		places[i] = place{records[i].Order, i}
-	}
-	slices.SortFunc(places, func(a, b place) int { return cmp.Compare(a.order, b.order) })
-	sorted := make([]state.Record, len(records))
-	for i, p := range places {
-		sorted[i] = records[p.index]
-	}
-	return sorted
+	return order.Sorted(records, func(r *state.Record) uint64 { return r.Order },
+		func(a, b state.Record) int { return cmp.Or(cmp.Compare(a.Order, b.Order), a.ID.Compare(b.ID)) })
 }
 
 func (m *Machine) writeWork(j *job) workFunc {
-	slot, err := &state.Slot{Meta: j.Meta, Records: slices.Clone(j.Records)}, error(nil)
+	f, err := &frozen{Slot: state.Slot{Meta: j.Meta, Records: slices.Clone(j.Records)}}, error(nil)
 	switch {
 	case j.Vetoed:
-		slot.Records, err = encodeAll(m.in("", func(c *component) bool { return c.inSaves() && c.Flags&state.Profile != 0 }), (*component).saved)
+		f.Records, err = encodeAll(m.in("", func(c *component) bool { return c.inSaves() && c.Flags&state.Profile != 0 }), (*component).saved)
 	case j.Cut == 0:
-		slot, err = m.snapshot(j.Slot, j.Meta)
+		f, err = m.freeze(j.Slot, j.Meta)
 	}
 	vetoed, keep := j.Vetoed, 0
 	if j.Slot == autoSlot && !m.core.FromAuto {
 		keep = keptAutosaves
 	}
 	return func(_ context.Context, store Store) ([]byte, error) {
+		if err != nil {
+			return nil, failure{err}
+		}
+		slot, err := f.encode()
 		if err != nil {
 			return nil, failure{err}
 		}

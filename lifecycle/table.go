@@ -146,6 +146,18 @@ func (t *table) replace(old, c *component) {
 	t.touch(c)
 }
 
+// renew is replace with a dormant entry. If it can, it uses the old entry again,
+// which spares the map and the heap. So no roster or queue may still list that.
+func (t *table) renew(old *component, r state.Record) {
+	if old == nil || old.Scene != r.Scene {
+		t.replace(old, &component{Record: r})
+		return
+	}
+	t.retract(old)
+	*old = component{Record: r, place: old.place, recent: old.recent, hash: old.hash, size: max(len(r.State), assumedStateSize)}
+	t.touch(old)
+}
+
 func (t *table) remove(c *component) {
 	t.retract(c)
 	t.leaveScene(c)

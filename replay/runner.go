@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -23,7 +22,6 @@ type runner struct {
 	log     *Log
 	machine *lifecycle.Machine
 	agreed  uint64 // the last seq at which the state was seen to be the recorded one
-	input   bus.Message
 
 	marks []eventlog.Mark // the log's keyframes
 	ahead int             // the first of them that has not been passed
@@ -61,9 +59,7 @@ func (r *runner) guard(err *error) {
 // keyframe that follows it.
 func (r *runner) play(ctx context.Context, recorded *bus.Step) (err error) {
 	defer r.guard(&err)
-	r.input = *recorded.Input()
-	r.input.Blob = bytes.Clone(r.input.Blob) // the machine keeps parts of it
-	replayed, refusal := r.machine.Step(recorded.Time, &r.input)
+	replayed, refusal := r.machine.Step(recorded.Time, recorded.Input())
 	if refusal != nil {
 		d := messageDivergence(recorded, recorded.Input().Seq, recorded.Input(), nil)
 		d.Note = fmt.Sprintf("this build turns the input away: %v", refusal)

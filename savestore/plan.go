@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math/bits"
 	"slices"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/internal/parallel"
 	"github.com/reprise/reprise/state"
 )
@@ -101,10 +101,11 @@ func contentsOf(slot *state.Slot) (*contents, error) {
 	})
 	c.head.Records, c.head.Digest, c.size = uint64(len(entries)), digest.Load(), int(size.Load())
 
-	sorted := sortByID(entries)
+	// bbolt takes quadratic time over unsorted keys.
+	sorted := order.Sorted(entries, func(e *entry) uint64 { return binary.BigEndian.Uint64(e.id[:]) }, func(a, b entry) int { return a.id.Compare(b.id) })
 	lists := make([][]entry, len(buckets))
 	for i, b := range buckets {
-		lists[i], entries = entries[:0:b.count], entries[b.count:]
+		lists[i] = make([]entry, 0, b.count)
 	}
 	for i, e := range sorted {
 		if i > 0 && e.id == sorted[i-1].id {
@@ -117,35 +118,6 @@ func contentsOf(slot *state.Slot) (*contents, error) {
 		c.scenes[b.scene] = lists[i]
 	}
 	return c, nil
-}
-
-// sortByID returns a sorted copy. bbolt takes quadratic time over unsorted
-// keys. SaveIDs are evenly spread, so dealing them out by their first bits
-// leaves very little to compare.
-func sortByID(entries []entry) []entry {
-	width := min(bits.Len(uint(len(entries))), 18)
-	pile := func(e *entry) uint32 { return binary.BigEndian.Uint32(e.id[:]) >> (32 - width) }
-	next := make([]uint32, 1<<width+1)
-	for i := range entries {
-		next[pile(&entries[i])+1]++
-	}
-	for i := 1; i < len(next); i++ {
-		next[i] += next[i-1]
-	}
-	sorted := make([]entry, len(entries))
-	for i := range entries {
-		p := pile(&entries[i])
-		sorted[next[p]] = entries[i]
-		next[p]++
-	}
-	start := uint32(0)
-	for _, end := range next[:len(next)-1] {
-		if end-start > 1 {
-			slices.SortFunc(sorted[start:end], func(a, b entry) int { return a.id.Compare(b.id) })
-		}
-		start = end
-	}
-	return sorted
 }
 
 // edit is what has to happen to the bucket of one scene.

@@ -32,7 +32,7 @@ const (
 // A block keeps like bytes together, in columns that are compressed apart.
 const (
 	colMeta     = iota // structure, lengths, times, names
-	colIDs             // each SaveID, once
+	colIDs             // each SaveID, usually once
 	colPayloads        // JSON
 	colStates          // CBOR
 	colBlobs
@@ -51,7 +51,7 @@ type Block struct {
 	End         time.Duration // the time of the last step
 	Frame       []byte        // self-contained: all that Parse needs
 
-	plain *columns // kept by Seal, to spare readers in this process the decompression
+	plain *columns // see Builder.Lend; empty once the loan has ended
 }
 
 // Parse checks a frame's checksum and sizes. The block aliases frame. Errors
@@ -122,6 +122,10 @@ type cursor struct {
 }
 
 func (c *cursor) uvarint() uint64 {
+	if c.at < len(c.data) && c.data[c.at] < 0x80 { // as most are
+		c.at++
+		return uint64(c.data[c.at-1])
+	}
 	v, n := binary.Uvarint(c.data[c.at:])
 	if n <= 0 {
 		c.bad = true

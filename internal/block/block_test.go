@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -50,6 +51,30 @@ func TestStepsComeBackAsTheyWentIn(t *testing.T) {
 	}
 }
 
+func TestALentBlockOutlivesItsLoan(t *testing.T) {
+	var b Builder
+	r := rand.New(rand.NewPCG(2, 0))
+	steps := blocktest.Random(r, 1, 300)
+	for i := range steps {
+		b.Add(&steps[i])
+	}
+	lent := b.Lend()
+	requireSteps(t, new(Decoder), steps, lent)
+	b.Reset()
+	seal(&b, blocktest.Random(r, 1, 300))
+	requireSteps(t, new(Decoder), steps, lent)
+}
+
+func TestSaveIDsThatShareAKeyStayApart(t *testing.T) {
+	one, other := state.SaveID{3: 0x80}, state.SaveID{8: 1}
+	require.Equal(t, idKey(one), idKey(other))
+	var steps []bus.Step
+	for i, to := range []state.SaveID{one, other, other, one, other} {
+		steps = append(steps, bus.Step{Messages: []bus.Message{{Seq: uint64(i + 1), To: to}}})
+	}
+	requireSteps(t, new(Decoder), steps, seal(new(Builder), steps))
+}
+
 func TestAHurriedBlockHoldsTheSameSteps(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
 	noise := make([]byte, 2*pieceSize+1)
@@ -58,7 +83,7 @@ func TestAHurriedBlockHoldsTheSameSteps(t *testing.T) {
 	}
 	mixed := []bus.Step{{Messages: []bus.Message{{Seq: 1, Blob: append(noise, make([]byte, pieceSize)...)}}}}
 	for _, steps := range [][]bus.Step{blocktest.Typical(3000), blocktest.Random(r, 1, 2000), mixed} {
-		sealed := seal(&Builder{Hurry: true, FrameOnly: true}, steps)
+		sealed := seal(&Builder{Hurry: true}, steps)
 		l, err := parseLayout(sealed.Frame)
 		require.NoError(t, err)
 		require.Contains(t, []codec{l.stored[colPayloads].codec, l.stored[colBlobs].codec}, codecQuick)
@@ -67,10 +92,10 @@ func TestAHurriedBlockHoldsTheSameSteps(t *testing.T) {
 }
 
 func FuzzQuickCodec(f *testing.F) {
-	f.Add(appendQuick(nil, fmt.Append(nil, blocktest.Typical(10))))
+	f.Add(slices.Concat(quickPieces(fmt.Append(nil, blocktest.Typical(10)))...))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = decodeQuick(make([]byte, 0, 8<<10), data) // it may fail, but not panic
-		back, err := decodeQuick(make([]byte, 0, len(data)), appendQuick(nil, data))
+		back, err := decodeQuick(make([]byte, 0, len(data)), slices.Concat(quickPieces(data)...))
 		require.NoError(t, err)
 		require.True(t, bytes.Equal(data, back))
 	})

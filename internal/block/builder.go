@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"maps"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -22,11 +23,9 @@ type Builder struct {
 	Hurry bool
 	// Uncompressed is for a block that is read once and not kept, such as a batch.
 	Uncompressed bool
-	// FrameOnly saves Seal a copy of the steps, which only speeds up decoding
-	// the block in this process.
-	FrameOnly bool
 
 	cols     columns
+	lent     *columns
 	first    uint64
 	messages uint64
 	time     time.Duration
@@ -35,7 +34,7 @@ type Builder struct {
 	shapes     []knownShape
 	shapeIndex map[shape]int
 	lastShape  int
-	idIndex    map[state.SaveID]int
+	idIndex    map[uint64]uint32 // by idKey: one more than the SaveID's place in its column
 }
 
 // Add copies a step, which has at least one message, into the block. Only the
@@ -73,7 +72,7 @@ func (b *Builder) reserve(records []state.Record) {
 	b.cols[colStates] = slices.Grow(b.cols[colStates], size)
 	b.cols[colIDs] = slices.Grow(b.cols[colIDs], len(records)*len(state.SaveID{}))
 	if len(b.idIndex) < len(records) {
-		larger := make(map[state.SaveID]int, len(b.idIndex)+len(records))
+		larger := make(map[uint64]uint32, len(b.idIndex)+len(records))
 		maps.Copy(larger, b.idIndex)
 		b.idIndex = larger
 	}
@@ -129,9 +128,16 @@ func (b *Builder) addShape(s *shape) *knownShape {
 			return &b.shapes[guess]
 		}
 	}
-	i, isNew := number(&b.shapeIndex, *s)
+	i, known := b.shapeIndex[*s]
+	if !known {
+		i = len(b.shapes)
+	}
 	b.uvarint(uint64(i))
-	if isNew {
+	if !known {
+		if b.shapeIndex == nil {
+			b.shapeIndex = map[shape]int{}
+		}
+		b.shapeIndex[*s] = i
 		b.shapes = append(b.shapes, knownShape{shape: *s})
 		b.uvarint(s.kind)
 		b.uvarint(s.flags)
@@ -146,26 +152,22 @@ func (b *Builder) addShape(s *shape) *knownShape {
 
 // addID writes 0 for a new SaveID, or else how far back its column has it.
 func (b *Builder) addID(id state.SaveID) {
-	i, isNew := number(&b.idIndex, id)
-	if isNew {
-		b.uvarint(0)
-		b.cols[colIDs] = append(b.cols[colIDs], id[:]...)
+	ids, key := b.cols[colIDs], idKey(id)
+	count := len(ids) / len(id)
+	if place := int(b.idIndex[key]) - 1; place >= 0 && state.SaveID(ids[place*len(id):]) == id {
+		b.uvarint(uint64(count - place))
 		return
 	}
-	b.uvarint(uint64(len(b.idIndex) - i))
+	if b.idIndex == nil {
+		b.idIndex = map[uint64]uint32{}
+	}
+	b.uvarint(0)
+	b.cols[colIDs], b.idIndex[key] = append(ids, id[:]...), uint32(count+1)
 }
 
-// number gives each key the next number, from 0, when it first appears.
-func number[K comparable](index *map[K]int, key K) (i int, isNew bool) {
-	if i, known := (*index)[key]; known {
-		return i, false
-	}
-	if *index == nil {
-		*index = map[K]int{}
-	}
-	i = len(*index)
-	(*index)[key] = i
-	return i, true
+// idKey is quicker to look up than a SaveID. Two that share one are only written more often.
+func idKey(id state.SaveID) uint64 {
+	return binary.LittleEndian.Uint64(id[:8]) ^ bits.RotateLeft64(binary.LittleEndian.Uint64(id[8:]), 31)
 }
 
 func (b *Builder) addCounter(s *knownShape, n uint64) {
@@ -204,6 +206,20 @@ func (b *Builder) Weight() int {
 
 // Seal compresses the steps into a block, and empties the builder.
 func (b *Builder) Seal() Block {
+	defer b.Reset()
+	return b.compress()
+}
+
+// Lend is Seal for a block that this process is about to read. Until the builder
+// is Reset, readers borrow its columns and need not decompress them.
+func (b *Builder) Lend() Block {
+	sealed := b.compress()
+	b.lent = new(b.cols)
+	sealed.plain = b.lent
+	return sealed
+}
+
+func (b *Builder) compress() Block {
 	size := b.Size()
 	expected := size
 	if !b.Uncompressed {
@@ -225,31 +241,17 @@ func (b *Builder) Seal() Block {
 	}
 	binary.LittleEndian.PutUint32(frame, crc32.Checksum(frame[checksumSize:], castagnoli))
 
-	sealed := Block{First: b.first, Last: lastSeq(b.first, b.messages), End: b.time, Frame: frame}
-	if size >= minCompressed && !b.FrameOnly && !b.Uncompressed {
-		sealed.plain = b.cols.clone()
-	}
-	b.Reset()
-	return sealed
+	return Block{First: b.first, Last: lastSeq(b.first, b.messages), End: b.time, Frame: frame}
 }
 
 // maxKeptColumn is the longest column whose memory a Builder keeps.
-const maxKeptColumn = 1 << 20
-
-// clone copies the columns to the size they have, but takes over those too
-// long to be kept.
-func (c *columns) clone() *columns {
-	out := *c
-	for i, col := range c {
-		if cap(col) <= maxKeptColumn {
-			out[i] = append([]byte(nil), col...)
-		}
-	}
-	return &out
-}
+const maxKeptColumn = 2 << 20
 
 // Reset empties the builder, keeping a bounded amount of memory for reuse.
 func (b *Builder) Reset() {
+	if b.lent != nil {
+		*b.lent, b.lent = columns{}, nil
+	}
 	for i, col := range b.cols {
 		b.cols[i] = col[:0]
 		if cap(col) > maxKeptColumn {

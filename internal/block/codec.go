@@ -73,20 +73,28 @@ func chooseCodec(column, size int, hurry bool) codec {
 
 // appendColumn appends a column to a frame, compressed if that is shorter.
 func appendColumn(frame, plain []byte, how codec) []byte {
-	head := uint64(len(plain)) << 2
-	if how != codecNone {
+	var pieces [][]byte
+	switch how {
+	case codecQuick:
+		pieces = quickPieces(plain)
+	case codecZstd:
 		scratch := scratchBuffers.Get().(*[]byte)
 		defer scratchBuffers.Put(scratch)
-		if how == codecQuick {
-			*scratch = appendQuick((*scratch)[:0], plain)
-		} else {
-			*scratch = compressor.EncodeAll(plain, (*scratch)[:0])
-		}
-		if len(*scratch)+binary.MaxVarintLen32 < len(plain) {
-			return appendText(binary.AppendUvarint(frame, head|uint64(how)), *scratch)
-		}
+		*scratch = compressor.EncodeAll(plain, (*scratch)[:0])
+		pieces = [][]byte{*scratch}
 	}
-	return append(binary.AppendUvarint(frame, head), plain...)
+	head, length := uint64(len(plain))<<2, 0
+	for _, piece := range pieces {
+		length += len(piece)
+	}
+	if how == codecNone || length+binary.MaxVarintLen32 >= len(plain) {
+		return append(binary.AppendUvarint(frame, head), plain...)
+	}
+	frame = slices.Grow(binary.AppendUvarint(binary.AppendUvarint(frame, head|uint64(how)), uint64(length)), length)
+	for _, piece := range pieces {
+		frame = append(frame, piece...)
+	}
+	return frame
 }
 
 func appendText[T string | []byte](buf []byte, text T) []byte {

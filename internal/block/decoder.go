@@ -55,7 +55,7 @@ func (d *Decoder) start(b Block) (layout, error) {
 	}
 	for i, stored := range l.stored {
 		d.cols[i] = cursor{}
-		if b.plain != nil {
+		if b.plain != nil && b.plain[colMeta] != nil {
 			d.cols[i].data = b.plain[i]
 			continue
 		}

@@ -2,7 +2,6 @@ package block
 
 import (
 	"encoding/binary"
-	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/huff0"
@@ -27,9 +26,9 @@ type pieceCoder struct {
 
 var pieceCoders = sync.Pool{New: func() any { return &pieceCoder{s2: make([]byte, s2.MaxEncodedLen(pieceSize))} }}
 
-// appendQuick appends each piece as: the length of its S2 form, the length of
+// quickPieces returns each piece as: the length of its S2 form, the length of
 // the Huffman code of that or else 0, and the shorter of the two.
-func appendQuick(out, plain []byte) []byte {
+func quickPieces(plain []byte) [][]byte {
 	size := pieceSize
 	if len(plain) <= pieceSize {
 		size = shortPieceSize
@@ -39,18 +38,12 @@ func appendQuick(out, plain []byte) []byte {
 	_ = parallel.Shares(len(pieces), 1, func(from, to int) error {
 		c := pieceCoders.Get().(*pieceCoder)
 		defer pieceCoders.Put(c)
-		pieces[from] = c.encode(plain[edge(from):edge(to)])
+		for i := from; i < to; i++ {
+			pieces[i] = c.encode(plain[edge(i):edge(i+1)])
+		}
 		return nil
 	})
-	total := 0
-	for _, piece := range pieces {
-		total += len(piece)
-	}
-	out = slices.Grow(out, total)
-	for _, piece := range pieces {
-		out = append(out, piece...)
-	}
-	return out
+	return pieces
 }
 
 func (c *pieceCoder) encode(plain []byte) []byte {

@@ -26,9 +26,12 @@ func Shares(n, size int, compute func(from, to int) error) error {
 		for i := int(next.Add(1)) - 1; i < shares; i = int(next.Add(1)) - 1 {
 			errs[i] = compute(edge(i), edge(i+1))
 			left.Done()
+			runtime.Gosched() // or a game's frame would wait for a processor
 		}
 	}
-	for range min(runtime.GOMAXPROCS(0), shares) - 1 {
+	// One more than needed: the scheduler keeps the last for this processor, and
+	// lets an idle one have it only after a delay.
+	for range min(runtime.GOMAXPROCS(0), shares) {
 		go work()
 	}
 	work()
