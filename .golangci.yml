@@ -28,7 +28,7 @@ linters:
       #   6    cli, gametest, internal/*cmd, internal/*test, internal/vet
       #   5    the root package, internal/viewer
       #   4    replay, client, adapter/*
-      #   3    application, internal/jetstream, bus/nats/embedded
+      #   3    application, internal/gateway, internal/jetstream, bus/nats/embedded
       #   2    lifecycle, eventlog, savestore, bus/nats
       #   1.5  the rest of internal/
       #   1    bus
@@ -54,7 +54,7 @@ linters:
           files:
             - "${config-path}/{bus,lifecycle,eventlog,savestore,bus/nats}/*.go"
             - "${config-path}/internal/**"
-            - "!${config-path}/internal/{jetstream,viewer,vet,cmd,*cmd,*test}/**"
+            - "!${config-path}/internal/{gateway,jetstream,viewer,vet,cmd,*cmd,*test}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/bus/nats$", desc: "it is on floor 2" }
@@ -69,6 +69,7 @@ linters:
           deny:
             - { pkg: "github.com/reprise/reprise/application$", desc: "it is on floor 3" }
             - { pkg: "github.com/reprise/reprise/bus/nats/embedded$", desc: "it is on floor 3" }
+            - { pkg: "github.com/reprise/reprise/internal/gateway$", desc: "it is on floor 3" }
             - { pkg: "github.com/reprise/reprise/internal/jetstream$", desc: "it is on floor 3" }
         floor-4:
           files:

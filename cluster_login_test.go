@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/internal/clustertest"
 )
 
@@ -65,6 +66,13 @@ func TestANodeAndTheToolsLogInWithAKey(t *testing.T) {
 			assert.NotContains(t, binary.Run(t, "run", "--dir", t.TempDir(), "--nats", url, "--nats-creds", string(seed)).Stderr, string(seed))
 			assert.NotContains(t, binary.StartNode(t, t.TempDir(), "--nats", url, "--nats-creds", file).Quit().Stderr, "subject mappings")
 			binary.Env = append(binary.Env, "NATS_CREDS="+file)
+			dir := t.TempDir()
+			host := binary.StartNode(t, dir, "--nats", url)
+			assert.Contains(t, binary.Succeed(t, "status", "--dir", dir), "ledger")
+			guest, err := reprise.Join(ledger.Guests[0], reprise.GuestOptions{URL: url, Credentials: file})
+			require.NoError(t, err)
+			require.NoError(t, guest.Close())
+			host.Quit()
 			binary.Succeed(t, "replay", "verify", url)
 			binary.Succeed(t, "replay", "pull", url, t.TempDir(), "--all")
 		})

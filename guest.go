@@ -23,6 +23,8 @@ type GuestOptions struct {
 	// Dir is the host's data folder. The guest then finds the host wherever it restarts.
 	Dir       string
 	Namespace string
+	// Credentials is the path of a .creds file or of an NKey seed, for a cluster that takes no password.
+	Credentials string
 
 	// Patience is how long the guest looks for a host that has gone. The default
 	// is a minute, and a negative one has no end.
@@ -65,7 +67,7 @@ func Join(game *lifecycle.Game, o GuestOptions) (*Guest, error) {
 		game: game, logger: cmp.Or(o.Logger, slog.Default()), clock: newClock(0, nil), budget: newBudget(o.CaptureEveryStep),
 		post: newPost(), ready: make(chan struct{}), done: make(chan struct{}),
 	}
-	options := client.Options{Name: game.Name, Guest: true, Namespace: o.Namespace, Patience: o.Patience, Logger: g.logger}
+	options := client.Options{Name: game.Name, Guest: true, Namespace: o.Namespace, Credentials: o.Credentials, Patience: o.Patience, Logger: g.logger}
 	if o.Dir != "" {
 		options.Locate = func() (string, error) { return URL(o.Dir) }
 	}

@@ -7,10 +7,10 @@ import (
 	"net/url"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/gateway"
 	"github.com/reprise/reprise/internal/jetstream"
 )
 
@@ -20,7 +20,7 @@ type wire struct {
 	owned   bool // the server is this node's own
 	mount   *embedded.Mount
 	cluster *jetstream.Host // in place of those three
-	gateway *nats.Gateway
+	gateway *gateway.Gateway
 }
 
 // URL returns the owner's credential, nats://USER:PASSWORD@HOST:PORT, or "" if the node is offline.
@@ -75,14 +75,14 @@ func startServer(o embedded.Options, former *url.URL) (*embedded.Server, error) 
 
 func (n *Node) serve() (err error) {
 	w, o := &n.wire, n.options
-	options := nats.Options{Namespace: o.Namespace, LastSeq: n.held.durableSeq(), Logger: n.logger, PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst}
+	options := gateway.Options{Namespace: o.Namespace, LastSeq: n.held.durableSeq(), Logger: n.logger, PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst}
 	switch {
 	case w.mount != nil:
 		options.Interest = w.mount.Interest
-		w.gateway, err = nats.Serve(w.mount.Conn(), host{n}, options)
+		w.gateway, err = gateway.Serve(w.mount.Conn(), host{n}, options)
 	case w.cluster != nil:
 		options.Interest = w.cluster.Interest
-		w.gateway, err = nats.Serve(w.cluster.Conn(), host{n}, options)
+		w.gateway, err = gateway.Serve(w.cluster.Conn(), host{n}, options)
 	}
 	return err
 }

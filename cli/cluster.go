@@ -59,7 +59,7 @@ func (f *clusterFlags) open(cmd *cobra.Command, game *lifecycle.Game, o reprise.
 
 // credentialsFor returns the file that the nats command would log in with, unless the URLs name a user.
 func credentialsFor(urls string) string {
-	if strings.Contains(urls, "@") {
+	if urls == "" || strings.Contains(urls, "@") {
 		return ""
 	}
 	return os.Getenv("NATS_CREDS")

@@ -26,12 +26,20 @@ func (f *hostFlags) addTo(cmd *cobra.Command) {
 }
 
 func (f *hostFlags) connect() (*client.Client, error) {
-	options := client.Options{Name: "cli", Namespace: f.namespace}
+	options := client.Options{Name: "cli", Namespace: f.namespace, Credentials: f.credentials()}
 	if f.url == "" {
 		options.Locate = func() (string, error) { return reprise.URL(f.dir) }
 	}
 	game, err := client.Connect(f.url, options)
 	return game, f.explain(err)
+}
+
+func (f *hostFlags) credentials() string {
+	url := f.url
+	if url == "" {
+		url, _ = reprise.URL(f.dir) // connecting says what is wrong with the folder
+	}
+	return credentialsFor(url)
 }
 
 // explain turns a failure to connect into [errNoNode], with what to do, if the

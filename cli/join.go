@@ -64,7 +64,8 @@ func (f *joinFlags) join(cmd *cobra.Command, game *lifecycle.Game) error {
 		return err
 	}
 	options := reprise.GuestOptions{
-		URL: f.host.url, Namespace: f.host.namespace, Patience: f.patience, CaptureEveryStep: f.capture.everyStep, Logger: logger,
+		URL: f.host.url, Namespace: f.host.namespace, Credentials: f.host.credentials(),
+		Patience: f.patience, CaptureEveryStep: f.capture.everyStep, Logger: logger,
 	}
 	if f.host.url == "" {
 		options.Dir = f.host.dir

@@ -69,6 +69,10 @@ type Options struct {
 	// one has no end.
 	Patience time.Duration
 
+	// Credentials is the path of a .creds file or of an NKey seed, for a cluster
+	// that takes no password.
+	Credentials string
+
 	TLS    *tls.Config  // for a tls:// or wss:// URL; nil trusts the system's roots
 	Logger *slog.Logger // hears of reconnections; nil discards
 }

@@ -177,7 +177,7 @@ func TestReaderThatStopsMissesNothingAndHoldsUpNobody(t *testing.T) {
 }
 
 func TestSenderIsSlowedWhileTheGameStandsStill(t *testing.T) {
-	const inputs = 25_000
+	const inputs = 50_000 // more than the batches in flight hold
 	node := open(t, reprise.Options{})
 	ctx, c := within(t), connect(t, node.URL(), client.Options{})
 	var sent atomic.Int64

@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/gateway"
 )
 
 const (
@@ -66,7 +67,7 @@ func (d *deliverer) pump(l *link) error {
 	stalled := time.NewTimer(stallTimeout)
 	defer stalled.Stop()
 
-	var receipt nats.Receipt
+	var receipt gateway.Receipt
 	for sent, confirmed := 0, 0; ; {
 		if d.fill(); sent-confirmed < len(d.inFlight) {
 			if sent == confirmed {
@@ -115,14 +116,14 @@ func (d *deliverer) send(l *link, frame []byte, replyTo string) error {
 		return err
 	}
 	msg.Reply = replyTo
-	msg.Header.Set(nats.HeaderReceipt, "1")
+	msg.Header.Set(gateway.HeaderReceipt, "1")
 	return l.conn.PublishMsg(msg)
 }
 
 // confirm settles the oldest batch, if the reply is its receipt.
-func (d *deliverer) confirm(l *link, reply *natsgo.Msg, oldest bool, receipt *nats.Receipt) error {
+func (d *deliverer) confirm(l *link, reply *natsgo.Msg, oldest bool, receipt *gateway.Receipt) error {
 	if refusal := nats.ErrorOf(reply); refusal != nil {
-		if oldest && errors.Is(refusal, nats.ErrNewStream) {
+		if oldest && errors.Is(refusal, gateway.ErrNewStream) {
 			d.forgottenBy = l.host
 		}
 		return refusal
@@ -182,8 +183,8 @@ func (d *deliverer) recover(l *link) error {
 
 // findInputs reads the log from after a seq up to the link's beginning, for the
 // inputs of a stream from number n on.
-func (l *link) findInputs(stream string, n, after uint64) (*nats.Receipt, error) {
-	receipt := new(nats.Receipt)
+func (l *link) findInputs(stream string, n, after uint64) (*gateway.Receipt, error) {
+	receipt := new(gateway.Receipt)
 	if after >= l.last {
 		return receipt, nil
 	}
@@ -203,21 +204,21 @@ func (l *link) findInputs(stream string, n, after uint64) (*nats.Receipt, error)
 
 // upload sends all but the last piece of a batch, and returns the message that carries that.
 func (l *link) upload(ctx context.Context, source string, frame []byte) (*natsgo.Msg, error) {
-	msg := &natsgo.Msg{Subject: l.subjects.Batch(), Header: natsgo.Header{nats.HeaderSource: {source}, nats.HeaderHost: {l.host}}, Data: frame}
-	if len(frame) <= nats.PieceSize {
+	msg := &natsgo.Msg{Subject: l.subjects.Batch(), Header: natsgo.Header{nats.HeaderSource: {source}, gateway.HeaderHost: {l.host}}, Data: frame}
+	if len(frame) <= gateway.PieceSize {
 		return msg, nil
 	}
-	if len(frame) > nats.MaxBatch {
-		return nil, bus.ErrTooLarge.Withf("the batch has %d bytes, and the limit is %d", len(frame), nats.MaxBatch)
+	if len(frame) > gateway.MaxBatch {
+		return nil, bus.ErrTooLarge.Withf("the batch has %d bytes, and the limit is %d", len(frame), gateway.MaxBatch)
 	}
-	msg.Header.Set(nats.HeaderBatch, newStream())
-	msg.Header.Set(nats.HeaderSize, strconv.Itoa(len(frame)))
-	for offset := 0; ; offset += nats.PieceSize {
-		msg.Header.Set(nats.HeaderOffset, strconv.Itoa(offset))
-		if msg.Data = frame[offset:]; len(msg.Data) <= nats.PieceSize {
+	msg.Header.Set(gateway.HeaderBatch, newStream())
+	msg.Header.Set(gateway.HeaderSize, strconv.Itoa(len(frame)))
+	for offset := 0; ; offset += gateway.PieceSize {
+		msg.Header.Set(gateway.HeaderOffset, strconv.Itoa(offset))
+		if msg.Data = frame[offset:]; len(msg.Data) <= gateway.PieceSize {
 			return msg, nil
 		}
-		msg.Data = msg.Data[:nats.PieceSize]
+		msg.Data = msg.Data[:gateway.PieceSize]
 		if _, err := l.request(ctx, msg, stallTimeout); err != nil {
 			return nil, err
 		}

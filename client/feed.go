@@ -13,8 +13,8 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/gateway"
 )
 
 // Now is a seq to read from. It means whatever is logged after the call that takes it.
@@ -132,7 +132,7 @@ func (l *link) blocks(ctx context.Context, from uint64) iter.Seq2[block.Block, e
 	return func(yield func(block.Block, error) bool) {
 		var unread []byte // the start of a block that is longer than what is left of a piece
 		for {
-			piece, err := l.poll(ctx, nats.Poll{From: from, Offset: len(unread), WaitMS: int(pollWait.Milliseconds())})
+			piece, err := l.poll(ctx, gateway.Poll{From: from, Offset: len(unread), WaitMS: int(pollWait.Milliseconds())})
 			if err != nil {
 				yield(block.Block{}, err)
 				return
@@ -142,7 +142,7 @@ func (l *link) blocks(ctx context.Context, from uint64) iter.Seq2[block.Block, e
 			} else {
 				unread = append(unread, piece.Data...)
 			}
-			for frame, rest := nats.NextFrame(unread); frame != nil; frame, rest = nats.NextFrame(unread) {
+			for frame, rest := gateway.NextFrame(unread); frame != nil; frame, rest = gateway.NextFrame(unread) {
 				b, err := block.Parse(frame)
 				if !yield(b, err) || err != nil {
 					return
@@ -155,15 +155,15 @@ func (l *link) blocks(ctx context.Context, from uint64) iter.Seq2[block.Block, e
 
 // probe asks who the host is, and how far its log has got.
 func (l *link) probe(ctx context.Context) (host string, last uint64, err error) {
-	reply, err := l.poll(ctx, nats.Poll{})
+	reply, err := l.poll(ctx, gateway.Poll{})
 	if err != nil {
 		return "", 0, err
 	}
-	last, err = strconv.ParseUint(reply.Header.Get(nats.HeaderLast), 10, 64)
-	return reply.Header.Get(nats.HeaderHost), last, err
+	last, err = strconv.ParseUint(reply.Header.Get(gateway.HeaderLast), 10, 64)
+	return reply.Header.Get(gateway.HeaderHost), last, err
 }
 
-func (l *link) poll(ctx context.Context, poll nats.Poll) (*natsgo.Msg, error) {
+func (l *link) poll(ctx context.Context, poll gateway.Poll) (*natsgo.Msg, error) {
 	data, err := json.Marshal(poll)
 	if err != nil {
 		return nil, err

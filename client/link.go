@@ -12,6 +12,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/login"
 )
 
 const (
@@ -161,6 +162,12 @@ func (c *Client) dial(ctx context.Context, locate bool) (_ *link, err error) {
 			return nil, err
 		}
 	}
+	var key natsgo.Option
+	if c.options.Credentials != "" {
+		if key, err = login.With(c.options.Credentials); err != nil {
+			return nil, err
+		}
+	}
 	l := new(link)
 	if l.subjects, err = subjectsFor(address, c.options.Namespace); err != nil {
 		return nil, err
@@ -172,7 +179,7 @@ func (c *Client) dial(ctx context.Context, locate bool) (_ *link, err error) {
 			l.conn.Close()
 		}
 	}()
-	l.conn, err = natsgo.Connect(address, natsgo.Name(c.source), natsgo.NoReconnect(), natsgo.Timeout(dialTimeout), natsgo.PingInterval(pingInterval),
+	l.conn, err = natsgo.Connect(address, key, natsgo.Name(c.source), natsgo.NoReconnect(), natsgo.Timeout(dialTimeout), natsgo.PingInterval(pingInterval),
 		natsgo.ClosedHandler(func(conn *natsgo.Conn) { _ = l.end(cmp.Or(conn.LastError(), natsgo.ErrConnectionClosed)) }),
 		natsgo.ErrorHandler(func(_ *natsgo.Conn, _ *natsgo.Subscription, err error) { _ = l.end(err) }),
 		func(o *natsgo.Options) error { o.TLSConfig = c.options.TLS; return nil })

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/gateway"
 )
 
 // batchBytes is the size at which a batch takes no further input.
@@ -44,7 +44,7 @@ func (b *batch) add(in *bus.Message) {
 	b.count++
 }
 
-func (b *batch) full() bool { return b.count == nats.MaxBatchInputs || b.Size() >= batchBytes }
+func (b *batch) full() bool { return b.count == gateway.MaxBatchInputs || b.Size() >= batchBytes }
 
 // seal returns the batch's frame, and empties it. Compressing it would take a
 // tenth of all the work from sender to subscriber.
@@ -147,7 +147,7 @@ func (o *outbox) mark() <-chan outcome {
 }
 
 // settle takes the receipt of the oldest inputs that have had none.
-func (o *outbox) settle(r *nats.Receipt) {
+func (o *outbox) settle(r *gateway.Receipt) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	notes := r.Notes

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/gateway"
 )
 
 // Session is one unbroken connection to one host, for a sender that numbers its
@@ -69,7 +69,7 @@ func (s *Session) Submit(ctx context.Context, inputs []bus.Message) error {
 		if err == nil {
 			_, err = s.link.request(ctx, msg, stallTimeout)
 		}
-		if errors.Is(err, bus.ErrOverloaded) || errors.Is(err, nats.ErrOtherHost) {
+		if errors.Is(err, bus.ErrOverloaded) || errors.Is(err, gateway.ErrOtherHost) {
 			return s.link.end(err)
 		}
 		if err != nil {

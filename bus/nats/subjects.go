@@ -1,3 +1,8 @@
+// Package nats names a game's subjects and headers on a NATS server, for programs
+// that use a NATS library and not the Go client. docs/protocol.md describes the wire.
+//
+// The server needs the [Subjects.Mappings]. Package embedded runs one that has
+// them, with permissions and back-pressure.
 package nats
 
 import (
@@ -9,10 +14,6 @@ import (
 
 // root is the first token of every subject that is not a game's own.
 const root = "_reprise"
-
-// maxReplySubject keeps a reply well inside the server's control line. A longer
-// line would make the server close the host's connection for good.
-const maxReplySubject = 512
 
 // Subjects is a namespace, and names the subjects that belong to it. A method
 // whose result ends in a dot returns a prefix, which a topic or ">" completes.
@@ -43,7 +44,7 @@ func (s Subjects) Out() string { return s.own("out.") }
 // Batch takes numbered inputs from Go clients and guests.
 func (s Subjects) Batch() string { return s.own("batch") }
 
-// Feed answers a [Poll].
+// Feed answers polls for the log's blocks.
 func (s Subjects) Feed() string { return s.own("feed") }
 
 // Status answers with the host's status as JSON.
@@ -110,19 +111,3 @@ func ParseUser(user string) (game Subjects, name string) {
 	}
 	return bus.DefaultNamespace, user
 }
-
-// mayReplyTo reports whether the host can publish on a reply subject without
-// doing, on the sender's behalf, what the sender may not do itself. The player
-// is empty for the owner.
-func (s Subjects) mayReplyTo(subject, player string) bool {
-	if len(subject) > maxReplySubject || strings.ContainsFunc(subject, notInReplySubject) {
-		return false
-	}
-	if player != "" {
-		return strings.HasPrefix(subject, s.PlayerInbox(player)+".")
-	}
-	first, _, _ := strings.Cut(subject, ".")
-	return first != string(s) && first != root && !strings.HasPrefix(first, "$")
-}
-
-func notInReplySubject(r rune) bool { return r <= ' ' || r == '*' || r == '>' }

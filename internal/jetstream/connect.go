@@ -1,17 +1,17 @@
 package jetstream
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/reprise/reprise/internal/login"
 )
 
 const (
@@ -48,26 +48,9 @@ func parseServers(list, credentials string) (all servers, err error) {
 		all.urls = append(all.urls, u)
 	}
 	if credentials != "" {
-		all.login, err = loginWith(credentials)
+		all.login, err = login.With(credentials)
 	}
 	return all, err
-}
-
-// loginWith takes a .creds file, or one with an NKey seed alone. Each connection reads it anew.
-func loginWith(path string) (natsgo.Option, error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		// Without the path, in case that is the secret itself.
-		return nil, fmt.Errorf("read the credentials file: %w", errors.Unwrap(err))
-	}
-	if bytes.Contains(content, []byte("USER JWT")) {
-		return natsgo.UserCredentials(path), nil
-	}
-	login, err := natsgo.NkeyOptionFromSeed(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s is neither a .creds file nor a user's NKey seed: %w", path, err)
-	}
-	return login, nil
 }
 
 var errBadURL = errors.New("the cluster's URLs are not of the form nats://USER:PASSWORD@HOST:PORT, with commas between them; in a password, write any of , / ? # % as %2C %2F %3F %23 %25")

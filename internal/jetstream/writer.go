@@ -9,12 +9,14 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
 
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/eventlog"
 )
 
-// headerRoom is what a message leaves of the server's payload limit for its headers.
-const headerRoom = 1024
+const (
+	maxPiece = 512 << 10
+	// headerRoom is what a message leaves of the server's payload limit for its headers.
+	headerRoom = 1024
+)
 
 // writer is the only one that can append to the stream, until another is made.
 type writer struct {
@@ -34,7 +36,7 @@ var errLapsed = errors.New("the lease lapsed during the takeover")
 // after it has seen the stream's end: whoever gets the lease later than that
 // writes later too, so a node that was frozen here cannot fence its successor.
 func fence(ctx context.Context, s *space, id string, entitled func() bool) (*writer, error) {
-	w := &writer{space: s, id: id, pieceSize: min(nats.PieceSize, int(s.api.Conn().MaxPayload())-headerRoom)}
+	w := &writer{space: s, id: id, pieceSize: min(maxPiece, int(s.api.Conn().MaxPayload())-headerRoom)}
 	err := persist(ctx, func(ctx context.Context) error {
 		state, err := s.state(ctx)
 		if err != nil {

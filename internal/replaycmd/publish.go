@@ -17,6 +17,7 @@ import (
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/gateway"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -75,11 +76,11 @@ moment that has been reached.`,
 		if err != nil {
 			return err
 		}
-		gateway, err := nats.Serve(mount.Conn(), t, nats.Options{Namespace: *namespace, LastSeq: t.from - 1, Interest: mount.Interest})
+		served, err := gateway.Serve(mount.Conn(), t, gateway.Options{Namespace: *namespace, LastSeq: t.from - 1, Interest: mount.Interest})
 		if err != nil {
 			return err
 		}
-		defer gateway.Close()
+		defer served.Close()
 		err = output(cmd, map[string]string{"url": mount.URL()}, func(p *printer) error { p.printf("%s", mount.URL()); return nil })
 
 		if err == nil && *wait {
@@ -87,7 +88,7 @@ moment that has been reached.`,
 			err = awaitListener(ctx, t, mount, *namespace)
 		}
 		if err == nil {
-			err = t.play(ctx, gateway)
+			err = t.play(ctx, served)
 		}
 		if err == nil {
 			warn(cmd, "published seqs %d to %d", t.from, t.to)

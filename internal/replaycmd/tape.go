@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/gateway"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -65,7 +65,7 @@ func (t *tape) due(at time.Duration) time.Duration {
 	return time.Duration(float64(at) / t.speed)
 }
 
-func (t *tape) play(ctx context.Context, gateway *nats.Gateway) error {
+func (t *tape) play(ctx context.Context, to *gateway.Gateway) error {
 	var zero time.Time
 	for b, err := range t.Blocks(t.from) {
 		if err != nil || b.First > t.to {
@@ -78,7 +78,7 @@ func (t *tape) play(ctx context.Context, gateway *nats.Gateway) error {
 			return err
 		}
 		t.played.Store(b.Last)
-		gateway.Publish(b)
+		to.Publish(b)
 	}
 	return nil
 }

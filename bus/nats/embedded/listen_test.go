@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
-	"github.com/reprise/reprise/bus/nats/internal/hosttest"
+	"github.com/reprise/reprise/internal/gateway"
+	"github.com/reprise/reprise/internal/hosttest"
 )
 
 // certificates returns a server's TLS set-up for loopback, and that of a client that trusts it.
@@ -32,9 +32,9 @@ func certificates() (server, client *tls.Config) {
 func TestPlayersJoinOverEveryKindOfListener(t *testing.T) {
 	serverTLS, clientTLS := certificates()
 	o := embedded.Options{PublicListen: embedded.DefaultListen, WebSocketListen: embedded.DefaultListen}
-	plain := hosttest.On(t, hosttest.Server(t, o), nats.Options{})
+	plain := hosttest.On(t, hosttest.Server(t, o), gateway.Options{})
 	o.TLS = serverTLS
-	secure := hosttest.On(t, hosttest.Server(t, o), nats.Options{})
+	secure := hosttest.On(t, hosttest.Server(t, o), gateway.Options{})
 	trust := func(o *natsgo.Options) error { o.TLSConfig = clientTLS; return nil }
 
 	for scheme, at := range map[string]struct {
@@ -87,7 +87,7 @@ func TestOnlyAllowedOriginsOpenAWebSocket(t *testing.T) {
 
 func TestOneAddressCannotFillAnExposedListener(t *testing.T) {
 	serverTLS, clientTLS := certificates()
-	g := hosttest.On(t, hosttest.Server(t, embedded.Options{PublicListen: ":0", WebSocketListen: ":0", TLS: serverTLS}), nats.Options{})
+	g := hosttest.On(t, hosttest.Server(t, embedded.Options{PublicListen: ":0", WebSocketListen: ":0", TLS: serverTLS}), gateway.Options{})
 	trust := func(o *natsgo.Options) error { o.TLSConfig = clientTLS; return nil }
 	for _, url := range []string{g.Server.PublicURL(), g.Server.WebSocketURL()} {
 		for i := range 40 { // those that log in do not count

@@ -109,7 +109,7 @@ func (s *Server) add(m *Mount) error {
 	return nil
 }
 
-// Conn returns the host's connection, for [nats.Serve]. It alone may publish as
+// Conn returns the host's connection, which a node serves the game on. It alone may publish as
 // the host. A callback that blocks on it holds back the game's publishers.
 func (m *Mount) Conn() *natsgo.Conn { return m.conn }
 

@@ -13,7 +13,8 @@ import (
 
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
-	"github.com/reprise/reprise/bus/nats/internal/hosttest"
+	"github.com/reprise/reprise/internal/gateway"
+	"github.com/reprise/reprise/internal/hosttest"
 )
 
 func TestPlayerSeesOnlyPublicEventsAndItsOwn(t *testing.T) {
@@ -76,7 +77,7 @@ func TestConnectionCannotChangeWhoItIs(t *testing.T) {
 }
 
 func TestEachPlayerHasItsOwnRateLimit(t *testing.T) {
-	g := hosttest.On(t, hosttest.Server(t, embedded.Options{}), nats.Options{PlayerRate: 0.001, PlayerBurst: 3})
+	g := hosttest.On(t, hosttest.Server(t, embedded.Options{}), gateway.Options{PlayerRate: 0.001, PlayerBurst: 3})
 	ask := func(c *hosttest.Conn, name string) int {
 		return hosttest.Code(c.Ask(g.Subjects.PlayerIn(name)+"test.x", ""))
 	}

@@ -15,13 +15,14 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
-	"github.com/reprise/reprise/bus/nats/internal/hosttest"
+	"github.com/reprise/reprise/internal/gateway"
+	"github.com/reprise/reprise/internal/hosttest"
 	"github.com/reprise/reprise/internal/processtest"
 )
 
 func TestPublisherWaitsForAHostThatIsBehind(t *testing.T) {
 	server := hosttest.Server(t, embedded.Options{})
-	g, other := hosttest.On(t, server, nats.Options{}), hosttest.On(t, server, nats.Options{Namespace: "other"})
+	g, other := hosttest.On(t, server, gateway.Options{}), hosttest.On(t, server, gateway.Options{Namespace: "other"})
 	w := dial(t, g, nats.Owner, g.Mount.Password())
 	message := fmt.Appendf(nil, "PUB app.test.x 4000\r\n1%3999s\r\n", "")
 
@@ -54,7 +55,7 @@ func TestInputWaitsForAGatewayThatIsStarting(t *testing.T) {
 	time.Sleep(50 * time.Millisecond) // lets it arrive
 
 	host := hosttest.New()
-	gateway, err := nats.Serve(mount.Conn(), host, nats.Options{})
+	gateway, err := gateway.Serve(mount.Conn(), host, gateway.Options{})
 	require.NoError(t, err)
 	defer gateway.Close()
 	assert.Eventually(t, func() bool { return host.Seq() == 1 }, hosttest.Timeout, poll)
@@ -62,7 +63,7 @@ func TestInputWaitsForAGatewayThatIsStarting(t *testing.T) {
 
 func TestStalledSubscriberIsCutOffAndTheOthersGetEverything(t *testing.T) {
 	var log processtest.Output
-	g := hosttest.On(t, hosttest.Server(t, embedded.Options{Logger: log.Logger()}), nats.Options{})
+	g := hosttest.On(t, hosttest.Server(t, embedded.Options{Logger: log.Logger()}), gateway.Options{})
 	stalled := dial(t, g, nats.Owner, g.Mount.Password())
 	stalled.send("SUB app.test.big 1\r\nPING\r\n")
 	stalled.await("PONG")

@@ -13,7 +13,8 @@ import (
 
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
-	"github.com/reprise/reprise/bus/nats/internal/hosttest"
+	"github.com/reprise/reprise/internal/gateway"
+	"github.com/reprise/reprise/internal/hosttest"
 	"github.com/reprise/reprise/internal/processtest"
 )
 
@@ -61,7 +62,7 @@ func TestGameWithoutAuthorizeOrWithABrokenOneHasNoPlayers(t *testing.T) {
 
 func TestNamespacesHearNothingOfEachOther(t *testing.T) {
 	server := hosttest.Server(t, embedded.Options{})
-	a, b := hosttest.On(t, server, nats.Options{Namespace: "a"}), hosttest.On(t, server, nats.Options{Namespace: "b"})
+	a, b := hosttest.On(t, server, gateway.Options{Namespace: "a"}), hosttest.On(t, server, gateway.Options{Namespace: "b"})
 	heardInB := b.Owner(t).Listen(">")
 
 	c := a.Owner(t)
@@ -79,10 +80,10 @@ func TestNamespacesHearNothingOfEachOther(t *testing.T) {
 
 func TestClosedGameFreesItsNamespaceAndLeavesTheOthers(t *testing.T) {
 	server := hosttest.Server(t, embedded.Options{})
-	stays := hosttest.On(t, server, nats.Options{Namespace: "stays"}).Owner(t)
+	stays := hosttest.On(t, server, gateway.Options{Namespace: "stays"}).Owner(t)
 	for round := range 6 {
 		namespace := fmt.Sprint("match-", round%2)
-		g := hosttest.On(t, server, nats.Options{Namespace: namespace})
+		g := hosttest.On(t, server, gateway.Options{Namespace: namespace})
 		_, err := server.Mount(namespace, embedded.MountOptions{})
 		require.ErrorContains(t, err, "another game")
 

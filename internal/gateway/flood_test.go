@@ -1,4 +1,4 @@
-package nats_test
+package gateway_test
 
 import (
 	"bytes"
@@ -21,7 +21,7 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats"
-	"github.com/reprise/reprise/bus/nats/internal/hosttest"
+	"github.com/reprise/reprise/internal/hosttest"
 )
 
 // flood publishes events of about 100 bytes, which start with their number, as fast as the server takes them.

@@ -1,4 +1,4 @@
-package nats
+package gateway
 
 import (
 	"strings"
@@ -43,7 +43,7 @@ func (b *inbox) take(msg *natsgo.Msg) {
 		player, in.Topic, _ = strings.Cut(in.Topic, ".in.") // a name is one token
 		in.Source = bus.PlayerPrefix + player
 	}
-	if msg.Reply != "" && !b.subjects.mayReplyTo(msg.Reply, player) {
+	if msg.Reply != "" && !mayReplyTo(b.subjects, msg.Reply, player) {
 		b.drop(msg, 1, errBadReplySubject)
 		return
 	}

@@ -1,4 +1,4 @@
-package nats_test
+package gateway_test
 
 import (
 	"bytes"
@@ -22,9 +22,9 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats"
-	"github.com/reprise/reprise/bus/nats/internal/hosttest"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/hosttest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )

@@ -1,4 +1,4 @@
-package nats
+package gateway
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/block"
 )
 
@@ -71,9 +72,9 @@ func (b *batches) receive(msg *natsgo.Msg) {
 
 // read returns the inputs of a batch, or none for a piece that is not its last.
 func (b *batches) read(msg *natsgo.Msg) ([]bus.Message, *bus.Error) {
-	source := msg.Header.Get(HeaderSource)
+	source := msg.Header.Get(nats.HeaderSource)
 	if err := checkBatchSource(source); err != nil {
-		return nil, bus.ErrBadPayload.Withf("header %s: %v", HeaderSource, err)
+		return nil, bus.ErrBadPayload.Withf("header %s: %v", nats.HeaderSource, err)
 	}
 	if host := msg.Header.Get(HeaderHost); host != "" && host != b.id {
 		return nil, ErrOtherHost

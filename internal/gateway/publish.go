@@ -1,4 +1,4 @@
-package nats
+package gateway
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/state"
 )
 
@@ -17,7 +18,7 @@ const maxRoutes = 1 << 14
 // publisher puts the messages of durable blocks on their subjects.
 type publisher struct {
 	conn     *natsgo.Conn
-	subjects Subjects
+	subjects nats.Subjects
 	interest func(subject string) bool
 
 	routes map[view]*route
@@ -38,9 +39,9 @@ type route struct {
 	checkedIn          uint64 // the block for which heard holds
 }
 
-func newPublisher(conn *natsgo.Conn, subjects Subjects, interest func(string) bool) *publisher {
+func newPublisher(conn *natsgo.Conn, subjects nats.Subjects, interest func(string) bool) *publisher {
 	p := &publisher{conn: conn, subjects: subjects, interest: interest, routes: map[view]*route{}}
-	p.header = natsgo.Header{HeaderSeq: p.seq[:], HeaderKind: p.kind[:], HeaderCause: p.cause[:], HeaderSource: p.source[:]}
+	p.header = natsgo.Header{nats.HeaderSeq: p.seq[:], nats.HeaderKind: p.kind[:], nats.HeaderCause: p.cause[:], nats.HeaderSource: p.source[:]}
 	return p
 }
 
@@ -73,13 +74,13 @@ func (p *publisher) send(m *bus.Message, audience string) error {
 	p.cause[0] = strconv.FormatUint(m.Cause, 10)
 	p.source[0] = headerValue(m.Source)
 	if m.To != (state.SaveID{}) {
-		p.header.Set(HeaderTo, m.To.String())
-		defer p.header.Del(HeaderTo)
+		p.header.Set(nats.HeaderTo, m.To.String())
+		defer p.header.Del(nats.HeaderTo)
 	}
 	if m.Err != nil {
 		setError(p.header, m.Err)
-		defer p.header.Del(HeaderError)
-		defer p.header.Del(HeaderErrorCode)
+		defer p.header.Del(nats.HeaderError)
+		defer p.header.Del(nats.HeaderErrorCode)
 	}
 	return p.conn.PublishMsg(&natsgo.Msg{Subject: r.publishOn, Header: p.header, Data: m.Data})
 }

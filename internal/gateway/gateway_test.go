@@ -1,4 +1,4 @@
-package nats_test
+package gateway_test
 
 import (
 	"fmt"
@@ -13,7 +13,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats"
-	"github.com/reprise/reprise/bus/nats/internal/hosttest"
+	"github.com/reprise/reprise/internal/hosttest"
 	"github.com/reprise/reprise/state"
 )
 
@@ -168,13 +168,4 @@ func TestNamespaceNames(t *testing.T) {
 		assert.Equal(t, s, game)
 		assert.Equal(t, "ann", name)
 	}
-}
-
-func ExampleMappingsConfig() {
-	fmt.Print(nats.MappingsConfig("app"))
-	// Output:
-	// mappings {
-	//   "app.>": "_reprise.app.in.>"
-	//   "_reprise.app.out.>": "app.>"
-	// }
 }

@@ -1,4 +1,4 @@
-package nats_test
+package gateway_test
 
 import (
 	"bytes"
@@ -14,9 +14,10 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats"
-	"github.com/reprise/reprise/bus/nats/internal/hosttest"
 	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/gateway"
+	"github.com/reprise/reprise/internal/hosttest"
 )
 
 // numbered returns a batch of the stream "s", from number first.
@@ -30,7 +31,7 @@ func numbered(first uint64, inputs ...bus.Message) string {
 }
 
 func askForReceipt(g *hosttest.Game, c *hosttest.Conn, batch string) *natsgo.Msg {
-	return c.Ask(g.Subjects.Batch(), batch, nats.HeaderSource, "client:a", nats.HeaderReceipt, "1")
+	return c.Ask(g.Subjects.Batch(), batch, nats.HeaderSource, "client:a", gateway.HeaderReceipt, "1")
 }
 
 func connect(t *testing.T, g *hosttest.Game, o client.Options) *client.Client {
@@ -53,16 +54,16 @@ func TestReceiptGivesEachInputsFate(t *testing.T) {
 	reply := askForReceipt(g, g.Owner(t), numbered(1,
 		plain, bus.Message{Topic: "test.echo", Data: []byte("7")}, bus.Message{Topic: "test.refuse", Data: []byte(`"no"`), Source: "host"}))
 
-	var receipt nats.Receipt
+	var receipt gateway.Receipt
 	require.NoError(t, receipt.Decode(reply.Data))
 	assert.Equal(t, []uint64{1, 2, 4}, receipt.Seqs)
-	assert.Equal(t, []nats.Note{{Index: 1, Data: []byte("7")}, {Index: 2, Err: bus.ErrRefused.Withf("no")}}, receipt.Notes)
+	assert.Equal(t, []gateway.Note{{Index: 1, Data: []byte("7")}, {Index: 2, Err: bus.ErrRefused.Withf("no")}}, receipt.Notes)
 	assert.Equal(t, "client:a", g.Inputs()[2].Source)
 }
 
 func TestReceiptFitsOneMessage(t *testing.T) {
-	var receipt nats.Receipt
-	for seq := range uint64(nats.MaxBatchInputs) {
+	var receipt gateway.Receipt
+	for seq := range uint64(gateway.MaxBatchInputs) {
 		receipt.Add(&bus.Step{Messages: []bus.Message{{Seq: seq + 1, Err: bus.ErrFailed.Withf("%s", strings.Repeat("x", 2000))}}})
 	}
 	size := 0
@@ -72,7 +73,7 @@ func TestReceiptFitsOneMessage(t *testing.T) {
 	}
 	assert.Less(t, size, 600<<10)
 	assert.False(t, receipt.Notes[0].OnFeed)
-	assert.True(t, receipt.Notes[nats.MaxBatchInputs-1].OnFeed)
+	assert.True(t, receipt.Notes[gateway.MaxBatchInputs-1].OnFeed)
 }
 
 func TestBatchThatDoesNotContinueItsStream(t *testing.T) {
@@ -90,16 +91,16 @@ func TestBatchLimits(t *testing.T) {
 	c := g.Owner(t)
 	piece := func(name string, offset, size int) int {
 		return hosttest.Code(c.Ask(g.Subjects.Batch(), "data", nats.HeaderSource, "guest:a",
-			nats.HeaderBatch, name, nats.HeaderOffset, strconv.Itoa(offset), nats.HeaderSize, strconv.Itoa(size)))
+			gateway.HeaderBatch, name, gateway.HeaderOffset, strconv.Itoa(offset), gateway.HeaderSize, strconv.Itoa(size)))
 	}
-	assert.Equal(t, 413, hosttest.Code(askForReceipt(g, c, numbered(1, make([]bus.Message, nats.MaxBatchInputs+1)...))))
+	assert.Equal(t, 413, hosttest.Code(askForReceipt(g, c, numbered(1, make([]bus.Message, gateway.MaxBatchInputs+1)...))))
 	assert.Equal(t, 400, hosttest.Code(askForReceipt(g, c, numbered(0, plain))))
-	assert.Equal(t, 413, piece("a", 0, nats.MaxBatch+1))
+	assert.Equal(t, 413, piece("a", 0, gateway.MaxBatch+1))
 	assert.Equal(t, 400, piece("a", 7, 10))
 	assert.Equal(t, 409, piece("a", 4, 10))
-	assert.Equal(t, 0, piece("a", 0, nats.MaxBatch))
-	assert.Equal(t, 0, piece("b", 0, nats.MaxBatch))
-	assert.Equal(t, 429, piece("c", 0, nats.MaxBatch))
+	assert.Equal(t, 0, piece("a", 0, gateway.MaxBatch))
+	assert.Equal(t, 0, piece("b", 0, gateway.MaxBatch))
+	assert.Equal(t, 429, piece("c", 0, gateway.MaxBatch))
 	assert.Zero(t, g.Seq())
 }
 
@@ -108,7 +109,7 @@ func TestGuestsInputsKeepTheirFieldsAndApplyOnce(t *testing.T) {
 	c := connect(t, g, client.Options{Name: "ai", Guest: true})
 	inputs := []bus.Message{
 		{Kind: bus.KindEvent, Topic: "a.b", Stream: "raised", N: 1, Cause: 9, From: [16]byte{1}, Audience: "ann", Data: []byte("1")},
-		{Kind: bus.KindEvent, Topic: "a.b", Stream: "captures", N: 1, Blob: noise(3*nats.PieceSize + 5)},
+		{Kind: bus.KindEvent, Topic: "a.b", Stream: "captures", N: 1, Blob: noise(3*gateway.PieceSize + 5)},
 		{Kind: bus.KindAnswer, Topic: "a.c", Stream: "raised", N: 2, Err: bus.ErrFailed},
 	}
 	session, err := c.Session(t.Context())
@@ -160,7 +161,7 @@ func TestPollThatFindsNothingEndsEmpty(t *testing.T) {
 	c.Ask("app.test.plain", "")
 	reply := c.Ask(g.Subjects.Feed(), `{"from": 2, "wait_ms": 10}`)
 	assert.Empty(t, reply.Data)
-	assert.Equal(t, "1", reply.Header.Get(nats.HeaderLast))
+	assert.Equal(t, "1", reply.Header.Get(gateway.HeaderLast))
 }
 
 // The client's connection stays up, as it does on a cluster, and the old host never answers again.
@@ -178,7 +179,7 @@ func TestClientCarriesOnWithAHostThatTakesOver(t *testing.T) {
 	_, err = swallowed.NextMsg(hosttest.Timeout)
 	require.NoError(t, err)
 
-	g.Serve(t, nats.Options{LastSeq: 1})
+	g.Serve(t, gateway.Options{LastSeq: 1})
 	reply, err := c.Call(t.Context(), plain)
 	require.NoError(t, err)
 	assert.EqualValues(t, 3, reply.Seq)
@@ -188,14 +189,14 @@ func TestClientCarriesOnWithAHostThatTakesOver(t *testing.T) {
 func TestOnlyTheHostThatABatchNamesJudgesIt(t *testing.T) {
 	g := hosttest.Start(t)
 	c := g.Owner(t)
-	host := c.Ask(g.Subjects.Feed(), "{}").Header.Get(nats.HeaderHost)
+	host := c.Ask(g.Subjects.Feed(), "{}").Header.Get(gateway.HeaderHost)
 	send := func(first uint64) int {
-		return hosttest.Code(c.Ask(g.Subjects.Batch(), numbered(first, plain), nats.HeaderSource, "client:a", nats.HeaderReceipt, "1", nats.HeaderHost, host))
+		return hosttest.Code(c.Ask(g.Subjects.Batch(), numbered(first, plain), nats.HeaderSource, "client:a", gateway.HeaderReceipt, "1", gateway.HeaderHost, host))
 	}
 	assert.Zero(t, send(1))
 
 	require.NoError(t, g.Gateway().Close())
-	g.Serve(t, nats.Options{LastSeq: 1})
+	g.Serve(t, gateway.Options{LastSeq: 1})
 	assert.Equal(t, []int{421, 421}, []int{send(2), send(7)})
 	assert.EqualValues(t, 1, g.Seq())
 }

@@ -1,9 +1,7 @@
-// Package nats puts a game on a NATS server. Its [Gateway] turns what clients
-// publish into inputs, and durable blocks into publications and the feed.
-//
-// The server needs the [Subjects.Mappings]. Package embedded runs one that has
-// them, with permissions and back-pressure. docs/protocol.md describes the wire.
-package nats
+// Package gateway puts a game on a NATS server. It turns what clients publish
+// into inputs, and durable blocks into publications and the feed. The Go client
+// shares its names for batches and the feed, which docs/protocol.md describes.
+package gateway
 
 import (
 	"cmp"
@@ -14,7 +12,6 @@ import (
 	"iter"
 	"log/slog"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +21,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/block"
 )
 
@@ -74,7 +72,7 @@ type Gateway struct {
 	id       string // tells it from one that it has replaced, which may not know that yet
 	conn     *natsgo.Conn
 	host     Host
-	subjects Subjects
+	subjects nats.Subjects
 	log      *slog.Logger
 
 	feed      *feed
@@ -93,7 +91,7 @@ type Gateway struct {
 // Serve starts to hand inputs to host. The connection stays the caller's, to
 // close after the gateway.
 func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
-	subjects, err := SubjectsOf(o.Namespace)
+	subjects, err := nats.SubjectsOf(o.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -203,58 +201,4 @@ func (g *Gateway) answerStatus(msg *natsgo.Msg) {
 		return
 	}
 	g.reply(msg.Reply, bus.Reply{Data: status})
-}
-
-// wantsReply reports whether a request of the owner can be answered. If not, it is dropped.
-func (g *Gateway) wantsReply(msg *natsgo.Msg) bool {
-	if msg.Reply == "" || !g.subjects.mayReplyTo(msg.Reply, "") {
-		g.drop(msg, 1, errBadReplySubject)
-		return false
-	}
-	return true
-}
-
-var errBadReplySubject = bus.ErrForbidden.Withf("the reply subject is not one of the sender's inboxes")
-
-// refuse turns away a message whose reply subject, if it has one, was checked.
-func (g *Gateway) refuse(msg *natsgo.Msg, why *bus.Error) {
-	if msg.Reply == "" {
-		g.drop(msg, 1, why)
-		return
-	}
-	g.reply(msg.Reply, bus.Reply{Err: why})
-}
-
-// drop accounts for n messages, of which msg is the last, whose senders cannot be told.
-func (g *Gateway) drop(msg *natsgo.Msg, n int, why error) {
-	total := g.refused.Add(uint64(n))
-	g.warn("refused a message", "subject", fmt.Sprintf("%.200s", msg.Subject), "error", why, "refused", total)
-}
-
-func (g *Gateway) warn(text string, attributes ...any) {
-	if g.warnings.Allow() {
-		g.log.Warn(text, attributes...)
-	}
-}
-
-var emptyObject = []byte("{}")
-
-func (g *Gateway) reply(subject string, r bus.Reply) {
-	msg := natsgo.Msg{Subject: subject, Header: natsgo.Header{}, Data: r.Data}
-	if len(r.Data) == 0 {
-		msg.Data = emptyObject
-	}
-	if r.Seq != 0 {
-		msg.Header.Set(HeaderSeq, strconv.FormatUint(r.Seq, 10))
-	}
-	if r.Err != nil {
-		setError(msg.Header, r.Err)
-	}
-	g.send(&msg)
-}
-
-func (g *Gateway) send(reply *natsgo.Msg) {
-	if err := g.conn.PublishMsg(reply); err != nil && !errors.Is(err, natsgo.ErrConnectionClosed) {
-		g.warn("could not send a reply", "error", err)
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded" //nolint:depguard // only tests import this package
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/gateway"
 )
 
 // Timeout is how long a test waits for what must come.
@@ -25,7 +26,7 @@ type Game struct {
 	Subjects nats.Subjects
 
 	serving sync.Mutex
-	gateway *nats.Gateway
+	gateway *gateway.Gateway
 }
 
 // Server starts a server that lasts as long as the test.
@@ -38,10 +39,10 @@ func Server(t testing.TB, o embedded.Options) *embedded.Server {
 }
 
 // Start serves a game on a server of its own.
-func Start(t testing.TB) *Game { return On(t, Server(t, embedded.Options{}), nats.Options{}) }
+func Start(t testing.TB) *Game { return On(t, Server(t, embedded.Options{}), gateway.Options{}) }
 
 // On serves a game on a server. Each player's password is [Password].
-func On(t testing.TB, server *embedded.Server, o nats.Options) *Game {
+func On(t testing.TB, server *embedded.Server, o gateway.Options) *Game {
 	t.Helper()
 	g := &Game{Host: New(), Server: server, Subjects: nats.Subjects(cmp.Or(o.Namespace, "app"))}
 	var err error
@@ -64,18 +65,18 @@ func On(t testing.TB, server *embedded.Server, o nats.Options) *Game {
 }
 
 // Serve puts the host behind a new gateway.
-func (g *Game) Serve(t testing.TB, o nats.Options) {
+func (g *Game) Serve(t testing.TB, o gateway.Options) {
 	t.Helper()
 	g.serving.Lock()
 	defer g.serving.Unlock()
 	o.Interest = g.Mount.Interest
 	var err error
-	g.gateway, err = nats.Serve(g.Mount.Conn(), g.Host, o)
+	g.gateway, err = gateway.Serve(g.Mount.Conn(), g.Host, o)
 	require.NoError(t, err)
 }
 
 // Gateway returns the newest gateway.
-func (g *Game) Gateway() *nats.Gateway {
+func (g *Game) Gateway() *gateway.Gateway {
 	g.serving.Lock()
 	defer g.serving.Unlock()
 	return g.gateway
