@@ -2,9 +2,12 @@ package reprise
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"net"
 	"net/url"
+
+	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats/embedded"
@@ -79,6 +82,9 @@ func (n *Node) serve() (err error) {
 	switch {
 	case w.mount != nil:
 		options.Interest = w.mount.Interest
+		w.mount.Conn().SetClosedHandler(func(conn *natsgo.Conn) { // the game must not go on deaf
+			n.stop(fmt.Errorf("the NATS server has cut the host off: %w\nstart the game again: every acknowledged input is in the log", conn.LastError()))
+		})
 		w.gateway, err = gateway.Serve(w.mount.Conn(), host{n}, options)
 	case w.cluster != nil:
 		options.Interest = w.cluster.Interest

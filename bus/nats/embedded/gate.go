@@ -1,11 +1,14 @@
 package embedded
 
 import (
+	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -23,61 +26,56 @@ const (
 // the gate learns of progress from a fence, which passes through the host's
 // connection and subscriptions behind everything that was let in before it.
 type gate struct {
-	mount *Mount
+	mount   *Mount
+	room    *semaphore.Weighted // first come, first served
+	serving atomic.Bool
+	open    context.Context // done once the host is gone
+	close   context.CancelFunc
 
 	mu       sync.Mutex
-	moved    sync.Cond
-	inFlight int
+	unfenced int // of the room that is taken
 	fencing  bool
-	serving  bool
-	closed   bool
 }
 
 func newGate(m *Mount) *gate {
-	g := &gate{mount: m}
-	g.moved.L = &g.mu
+	g := &gate{mount: m, room: semaphore.NewWeighted(inboxWindow)}
+	g.open, g.close = context.WithCancel(context.Background())
 	return g
 }
 
-// wait blocks until there is room. Every waiter is let through when there is,
-// so each publisher gets its turn.
-func (g *gate) wait() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for !g.closed && !g.serving {
-		if g.serving = g.mount.Interest(g.mount.subjects.In() + "domain.verb"); !g.serving {
-			g.mu.Unlock()
+// pass calls send once there is room for inputs of the given cost. A message
+// takes all its room when it begins, or many long ones would end together and
+// overflow the host's connection.
+func (g *gate) pass(cost int, send func()) {
+	for !g.serving.Load() && g.open.Err() == nil {
+		if g.mount.Interest(g.mount.subjects.In() + "domain.verb") {
+			g.serving.Store(true)
+		} else {
 			time.Sleep(servingPoll)
-			g.mu.Lock()
 		}
 	}
-	if !g.closed && g.inFlight >= inboxWindow {
-		g.moved.Wait()
+	cost = min(cost, inboxWindow/2) // so whoever waits has a fence ahead
+	hostGone := g.room.Acquire(g.open, int64(cost)) != nil
+	if send(); hostGone {
+		return
 	}
-}
-
-// passed notes that inputs of this cost have reached the server.
-func (g *gate) passed(cost int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.inFlight += cost
+	g.unfenced += cost
 	g.startFence()
 }
 
 func (g *gate) startFence() {
-	if g.fencing || g.closed || g.inFlight < inboxWindow/4 {
+	if g.fencing || g.unfenced < inboxWindow/4 {
 		return
 	}
-	g.fencing = true
-	ahead := g.inFlight
+	ahead := g.unfenced
+	g.unfenced, g.fencing = 0, true
 	go g.fence(func() {
+		g.room.Release(int64(ahead))
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		g.inFlight -= ahead
 		g.fencing = false
-		if g.inFlight < inboxWindow {
-			g.moved.Broadcast()
-		}
 		g.startFence()
 	})
 }
@@ -92,11 +90,4 @@ func (g *gate) fence(through func()) {
 	if err != nil || conn.Barrier(through) != nil {
 		g.close() // the host is gone
 	}
-}
-
-func (g *gate) close() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.closed = true
-	g.moved.Broadcast()
 }

@@ -4,20 +4,23 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"slices"
 	"strconv"
+
+	"github.com/reprise/reprise/bus/nats"
 )
 
 // readBuffer holds a whole control line, and is the most that a publisher sends in one turn.
 const readBuffer = 2 * maxControlLine
 
-// carryIn passes what the client sends on to the server. Only inputs wait at the
-// gate, so a connection that polls the feed or answers pings is never held up.
+// carryIn passes what the client sends on to the server. Only inputs, alone or in
+// batches, wait at the gate: a connection that only polls the feed is never held up.
 func (l *link) carryIn() {
 	r := bufio.NewReaderSize(l.remote, readBuffer)
 	if !l.authenticate(r) {
 		return
 	}
-	s := scanner{gamePrefix: []byte(l.mount.subjects.Game()), inPrefix: []byte(l.mount.subjects.In()), allInputs: l.player != nil}
+	s := newScanner(l.mount.subjects, l.player != nil)
 	for need := 1; ; {
 		if _, err := r.Peek(need); err != nil {
 			return
@@ -53,11 +56,13 @@ func (l *link) forward(data []byte, c chunk) bool {
 	if l.player != nil && l.player.traffic.WaitN(l.ended, min(c.cost(), playerBytesPerSecond)) != nil {
 		return false
 	}
-	if c.inputs {
-		l.mount.gate.wait()
-		defer l.mount.gate.passed(c.cost())
+	var err error
+	if send := func() { _, err = l.pipe.Write(data) }; c.inputs > 0 {
+		l.mount.gate.pass(c.inputs, send)
+	} else {
+		send()
 	}
-	if _, err := l.pipe.Write(data); err != nil {
+	if err != nil {
 		return false
 	}
 	if l.player != nil && c.subscribes {
@@ -76,7 +81,7 @@ func (l *link) forward(data []byte, c chunk) bool {
 type chunk struct {
 	size       int
 	operations int
-	inputs     bool // some of it is for the host's inbox
+	inputs     int // the whole cost of the messages for the host's inbox that begin in it
 	subscribes bool
 }
 
@@ -85,11 +90,15 @@ func (c chunk) cost() int { return c.size + c.operations*operationCost }
 // scanner finds the operations in a client's bytes. It reads no more of the
 // protocol than their boundaries: the server judges the rest.
 type scanner struct {
-	gamePrefix, inPrefix []byte
-	allInputs            bool // a player publishes nothing else
+	inputPrefixes [][]byte
+	payload       int // bytes of the current message that are still to come
+}
 
-	payload int  // bytes of the current message that are still to come
-	input   bool // the current message is an input
+func newScanner(s nats.Subjects, player bool) scanner {
+	if player {
+		return scanner{inputPrefixes: [][]byte{nil}} // it publishes nothing else
+	}
+	return scanner{inputPrefixes: [][]byte{[]byte(s.Game()), []byte(s.In()), []byte(s.Batch())}}
 }
 
 var errProtocol = errors.New("not the NATS protocol")
@@ -101,7 +110,6 @@ func (s *scanner) scan(data []byte) (c chunk, err error) {
 			n := min(s.payload, len(data)-c.size)
 			s.payload -= n
 			c.size += n
-			c.inputs = c.inputs || s.input
 			continue
 		}
 		end := bytes.IndexByte(data[c.size:], '\n')
@@ -141,7 +149,9 @@ func (s *scanner) operation(line []byte, c *chunk) error {
 		return errProtocol
 	}
 	s.payload = int(size) + len("\r\n")
-	s.input = s.allInputs || bytes.HasPrefix(arguments, s.gamePrefix) || bytes.HasPrefix(arguments, s.inPrefix)
+	if slices.ContainsFunc(s.inputPrefixes, func(prefix []byte) bool { return bytes.HasPrefix(arguments, prefix) }) {
+		c.inputs += len(line) + s.payload + operationCost
+	}
 	return nil
 }
 

@@ -69,7 +69,7 @@ func (s *Server) Mount(namespace string, o MountOptions) (*Mount, error) {
 		return nil, fmt.Errorf("mount namespace %q: %w", subjects, err)
 	}
 	conn, err := natsgo.Connect("", natsgo.InProcessServer(s.nats), natsgo.UserInfo(subjects.User(nats.Owner), m.hostPassword),
-		natsgo.Name("host"), natsgo.NoReconnect(), natsgo.Timeout(handshakeTimeout),
+		natsgo.Name("host"), natsgo.NoReconnect(), natsgo.NoCallbacksAfterClientClose(), natsgo.Timeout(handshakeTimeout),
 		natsgo.ErrorHandler(func(_ *natsgo.Conn, _ *natsgo.Subscription, err error) {
 			s.log.Debug("the host's NATS connection reports an error", "namespace", subjects, "error", err)
 		}))

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	natsgo "github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -48,6 +51,34 @@ func TestPublisherWaitsForAHostThatIsBehind(t *testing.T) {
 	assert.Eventually(t, func() bool { return g.Seq() == uint64(sent) }, hosttest.Timeout, poll)
 }
 
+func TestManyLongMessagesDoNotOverflowAHostThatIsBehind(t *testing.T) {
+	for _, subject := range []string{"app.test.x", "_reprise.app.batch"} {
+		mount, err := hosttest.Server(t, embedded.Options{}).Mount("", embedded.MountOptions{})
+		require.NoError(t, err)
+		behind := make(chan struct{})
+		var arrived atomic.Int32
+		inbox, err := mount.Conn().Subscribe("_reprise.app.>", func(*natsgo.Msg) { <-behind; arrived.Add(1) })
+		require.NoError(t, errors.Join(err, inbox.SetPendingLimits(-1, -1), mount.Conn().Flush()))
+
+		const senders = 100
+		long := make([]byte, bus.MaxPayload)
+		var sending sync.WaitGroup
+		for range senders {
+			conn := hosttest.Connect(t, mount.URL())
+			sending.Go(func() { assert.NoError(t, conn.Publish(subject, long)) })
+		}
+		for before, now := -1, 0; now == 0 || now > before; time.Sleep(200 * time.Millisecond) {
+			before = now
+			now, _, _ = inbox.Pending()
+		}
+		waiting, _, _ := inbox.MaxPending()
+		assert.LessOrEqual(t, waiting, 8, subject)
+		close(behind)
+		sending.Wait()
+		assert.Eventually(t, func() bool { return arrived.Load() == senders }, hosttest.Timeout, poll)
+	}
+}
+
 func TestInputWaitsForAGatewayThatIsStarting(t *testing.T) {
 	mount, err := hosttest.Server(t, embedded.Options{}).Mount("", embedded.MountOptions{})
 	require.NoError(t, err)
@@ -55,9 +86,9 @@ func TestInputWaitsForAGatewayThatIsStarting(t *testing.T) {
 	time.Sleep(50 * time.Millisecond) // lets it arrive
 
 	host := hosttest.New()
-	gateway, err := gateway.Serve(mount.Conn(), host, gateway.Options{})
+	served, err := gateway.Serve(mount.Conn(), host, gateway.Options{})
 	require.NoError(t, err)
-	defer gateway.Close()
+	defer served.Close()
 	assert.Eventually(t, func() bool { return host.Seq() == 1 }, hosttest.Timeout, poll)
 }
 
