@@ -31,6 +31,7 @@ func main() {
 		os.Args = slices.Delete(os.Args, 1, 2)
 		cli.Main(horde.Game(monsters))
 	}
+	orders = horde.Orders(distinct, monsters)
 	var o options
 	cmd := &cobra.Command{
 		Use:          "bench",

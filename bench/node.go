@@ -20,7 +20,8 @@ const (
 	distinct = 1 << 17
 )
 
-var orders = horde.Orders(distinct, monsters)
+// orders is made by main, and so not in a process that is only the game.
+var orders []horde.Order
 
 // node is a running game, with its folder.
 type node struct {

@@ -15,7 +15,7 @@ func (m *Machine) record(message bus.Message) int {
 	} else {
 		message.Seq = m.step.Input().Seq // a guest has no seqs to give
 	}
-	m.step.Messages = append(m.step.Messages, message)
+	m.step.Messages = push(m.step.Messages, message)
 	return len(m.step.Messages) - 1
 }
 
@@ -29,7 +29,7 @@ func (m *Machine) enqueue(message *bus.Message) {
 		message.From = m.ctx.self.ID
 	}
 	m.spent += len(message.Data)
-	m.queue = append(m.queue, *message)
+	m.queue = push(m.queue, *message)
 }
 
 // cause is the seq of the message being handled, or else of the step's input.

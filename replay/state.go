@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -34,18 +33,6 @@ type State struct {
 // Changes returns what the seqs from Since to AsOf changed: with a capture
 // after every step, or from a [Player], what this one step changed.
 func (s *State) Changes() ([]state.RecordDiff, error) { return state.DiffRecords(s.before, s.after) }
-
-// MarshalJSON writes seq, time, exact, as_of, through and records.
-func (s *State) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		Seq     uint64         `json:"seq"`
-		Time    float64        `json:"time"`
-		Exact   bool           `json:"exact"`
-		AsOf    uint64         `json:"as_of"`
-		Through uint64         `json:"through"`
-		Records []state.Record `json:"records"`
-	}{s.Seq, seconds(s.Time), s.Exact, s.AsOf, s.Through, append([]state.Record{}, s.Records...)})
-}
 
 // StateAt returns the state just after the step that holds seq, from keyframes
 // and captures. It needs no game code.

@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -70,7 +72,7 @@ func (p *printer) message(m *replay.Message, depth int) error {
 		_, err := p.Write(p.line)
 		return err
 	}
-	subject := fmt.Sprintf("%-32s", strings.Repeat("  ", min(depth, 20))+cmdline.Clip(m.Subject()))
+	subject := padded(strings.Repeat("  ", min(depth, 20))+cmdline.Clip(m.Subject()), 32)
 	if m.Seq == m.Input {
 		subject = p.Cyan(subject)
 	}
@@ -84,8 +86,21 @@ func (p *printer) message(m *replay.Message, depth int) error {
 	if m.Err != nil {
 		detail += p.Red(fmt.Sprintf("  %d %s", m.Err.Code, cmdline.Clip(m.Err.Text)))
 	}
-	_, err := fmt.Fprintf(p, "%8d  %s  %-7s  %s  %-8s  %s\n", m.Seq, p.Dim(cmdline.Clock(m.Time)), m.Kind, subject, cmdline.Clip(m.Source), detail)
+	seq := strconv.FormatUint(m.Seq, 10)
+	p.line = append(p.line[:0], spaces[:max(8-len(seq), 0)]...)
+	for _, cell := range [...]string{seq, p.Dim(cmdline.Clock(m.Time)), padded(m.Kind.String(), 7), subject, padded(cmdline.Clip(m.Source), 8)} {
+		p.line = append(append(p.line, cell...), "  "...)
+	}
+	p.line = append(append(p.line, detail...), '\n')
+	_, err := p.Write(p.line)
 	return err
+}
+
+var spaces = strings.Repeat(" ", 32)
+
+// padded does the work of fmt, which would take half the time of a long listing.
+func padded(text string, width int) string {
+	return text + spaces[:max(width-utf8.RuneCountInString(text), 0)]
 }
 
 // logged prints a message as a log shows it: outputs stand under their input.

@@ -1,16 +1,18 @@
 package replaycmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
-	"github.com/reprise/reprise/state"
 )
 
 // stateAt returns the state at a position. Where captures are sparse, it runs
@@ -61,16 +63,14 @@ func stateCommand(game *lifecycle.Game) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		all := s.Records
-		picked := only.Pick(all)
-		s.Records = make([]state.Record, len(picked))
-		for i, r := range picked {
-			s.Records[i] = *r
+		picked, p := only.Pick(s.Records), newPrinter(cmd)
+		if p.json {
+			fmt.Fprintf(p, `{"seq":%d,"time":%s,"exact":%t,"as_of":%d,"through":%d,`,
+				s.Seq, strconv.FormatFloat(float64(s.Time)/float64(time.Second), 'f', -1, 64), s.Exact, s.AsOf, s.Through)
+			return cmp.Or(cmdline.PrintRecords(p, picked, ""), p.Flush())
 		}
-		return output(cmd, s, func(p *printer) error {
-			p.printf("%s", p.Dim(fmt.Sprintf("%s after seq %d, %s", cmdline.Count(len(picked), "component"), s.AsOf, cmdline.Clock(s.Time))))
-			return p.records(picked, p.labeller(all))
-		})
+		p.printf("%s", p.Dim(fmt.Sprintf("%s after seq %d, %s", cmdline.Count(len(picked), "component"), s.AsOf, cmdline.Clock(s.Time))))
+		return cmp.Or(p.records(picked, p.labeller(s.Records)), p.Flush())
 	})
 	return cmd
 }

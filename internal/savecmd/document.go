@@ -1,7 +1,6 @@
 package savecmd
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -18,7 +17,6 @@ import (
 // writeDocument writes {"slot", "meta", "records"}, without "meta" if it is nil.
 // The gap goes before each record and each key.
 func writeDocument(w io.Writer, name string, meta *state.Meta, records []*state.Record, gap string) error {
-	out := bufio.NewWriterSize(w, 64<<10)
 	var head bytes.Buffer
 	member := func(key string, value any) error {
 		fmt.Fprintf(&head, "%s%q:", gap, key)
@@ -34,18 +32,10 @@ func writeDocument(w io.Writer, name string, meta *state.Meta, records []*state.
 	if err != nil {
 		return fmt.Errorf("%w: the slot's metadata: %w", state.ErrDamaged, err)
 	}
-	fmt.Fprintf(out, `{%s%s"records":[`, head.Bytes(), gap)
-	comma := ""
-	for _, r := range records {
-		text, err := r.MarshalJSON()
-		if err != nil {
-			return fmt.Errorf("%w: %w", state.ErrDamaged, err)
-		}
-		fmt.Fprintf(out, "%s%s%s", comma, gap, text)
-		comma = ","
+	if _, err := fmt.Fprintf(w, "{%s", &head); err != nil {
+		return err
 	}
-	fmt.Fprintf(out, "%s]}\n", gap)
-	return out.Flush()
+	return cmdline.PrintRecords(w, records, gap)
 }
 
 // documentReader reads what [writeDocument] writes, however it is laid out.
