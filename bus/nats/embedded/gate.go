@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// inboxWindow is how much may be on its way to one host, counted in bytes
+	// inboxWindow is how much may be between a gate and its host, counted in bytes
 	// plus operationCost for each message.
 	inboxWindow = 8 << 20
 
@@ -20,7 +20,7 @@ const (
 	servingPoll = 2 * time.Millisecond
 )
 
-// gate holds back the inputs of one game while its host is behind.
+// gate holds back the inputs of one game, or its batches, while its host is behind.
 //
 // Counting inputs in and out would drift, because the server discards some. So
 // the gate learns of progress from a fence, which passes through the host's
@@ -44,8 +44,8 @@ func newGate(m *Mount) *gate {
 }
 
 // pass calls send once there is room for inputs of the given cost. A message
-// takes all its room when it begins, or many long ones would end together and
-// overflow the host's connection.
+// takes all its room for its last byte, since the server passes on nothing until
+// then. Room that it took earlier would be back before the message had arrived.
 func (g *gate) pass(cost int, send func()) {
 	for !g.serving.Load() && g.open.Err() == nil {
 		if g.mount.Interest(g.mount.subjects.In() + "domain.verb") {

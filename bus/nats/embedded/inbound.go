@@ -14,7 +14,7 @@ import (
 const readBuffer = 2 * maxControlLine
 
 // carryIn passes what the client sends on to the server. Only inputs, alone or in
-// batches, wait at the gate: a connection that only polls the feed is never held up.
+// batches, wait at a gate: a connection that only polls the feed is never held up.
 func (l *link) carryIn() {
 	r := bufio.NewReaderSize(l.remote, readBuffer)
 	if !l.authenticate(r) {
@@ -57,10 +57,13 @@ func (l *link) forward(data []byte, c chunk) bool {
 		return false
 	}
 	var err error
-	if send := func() { _, err = l.pipe.Write(data) }; c.inputs > 0 {
-		l.mount.gate.pass(c.inputs, send)
-	} else {
+	switch send := func() { _, err = l.pipe.Write(data) }; {
+	case c.inputs == 0:
 		send()
+	case c.batches:
+		l.mount.batchGate.pass(c.inputs, send)
+	default:
+		l.mount.inputGate.pass(c.inputs, send)
 	}
 	if err != nil {
 		return false
@@ -81,7 +84,8 @@ func (l *link) forward(data []byte, c chunk) bool {
 type chunk struct {
 	size       int
 	operations int
-	inputs     int // the whole cost of the messages for the host's inbox that begin in it
+	inputs     int  // the whole cost of the messages for the host's inbox that end in it
+	batches    bool // one of those is a batch
 	subscribes bool
 }
 
@@ -91,14 +95,19 @@ func (c chunk) cost() int { return c.size + c.operations*operationCost }
 // protocol than their boundaries: the server judges the rest.
 type scanner struct {
 	inputPrefixes [][]byte
-	payload       int // bytes of the current message that are still to come
+	batchSubject  []byte
+
+	// The current message.
+	payload int // bytes that are still to come
+	cost    int // 0 unless it is for the host's inbox
+	batch   bool
 }
 
 func newScanner(s nats.Subjects, player bool) scanner {
 	if player {
 		return scanner{inputPrefixes: [][]byte{nil}} // it publishes nothing else
 	}
-	return scanner{inputPrefixes: [][]byte{[]byte(s.Game()), []byte(s.In()), []byte(s.Batch())}}
+	return scanner{inputPrefixes: [][]byte{[]byte(s.Game()), []byte(s.In())}, batchSubject: []byte(s.Batch())}
 }
 
 var errProtocol = errors.New("not the NATS protocol")
@@ -108,8 +117,10 @@ func (s *scanner) scan(data []byte) (c chunk, err error) {
 	for c.size < len(data) {
 		if s.payload > 0 {
 			n := min(s.payload, len(data)-c.size)
-			s.payload -= n
 			c.size += n
+			if s.payload -= n; s.payload == 0 {
+				c.inputs, c.batches = c.inputs+s.cost, c.batches || s.batch
+			}
 			continue
 		}
 		end := bytes.IndexByte(data[c.size:], '\n')
@@ -148,9 +159,10 @@ func (s *scanner) operation(line []byte, c *chunk) error {
 	if err != nil {
 		return errProtocol
 	}
-	s.payload = int(size) + len("\r\n")
-	if slices.ContainsFunc(s.inputPrefixes, func(prefix []byte) bool { return bytes.HasPrefix(arguments, prefix) }) {
-		c.inputs += len(line) + s.payload + operationCost
+	s.payload, s.cost = int(size)+len("\r\n"), 0
+	s.batch = s.batchSubject != nil && bytes.HasPrefix(arguments, s.batchSubject)
+	if s.batch || slices.ContainsFunc(s.inputPrefixes, func(prefix []byte) bool { return bytes.HasPrefix(arguments, prefix) }) {
+		s.cost = len(line) + s.payload + operationCost
 	}
 	return nil
 }

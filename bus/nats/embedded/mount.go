@@ -38,7 +38,8 @@ type Mount struct {
 	hostPassword string // never leaves the process
 	authorize    func(user, password string) bool
 	conn         *natsgo.Conn
-	gate         *gate
+	inputGate    *gate
+	batchGate    *gate // apart, or a flood of plain inputs would make guests miss their barriers
 	close        func()
 
 	// Guarded by the server's lock.
@@ -64,7 +65,7 @@ func (s *Server) Mount(namespace string, o MountOptions) (*Mount, error) {
 		players:      map[string]*player{},
 	}
 	m.close = sync.OnceFunc(m.stop)
-	m.gate = newGate(m)
+	m.inputGate, m.batchGate = newGate(m), newGate(m)
 	if err := s.add(m); err != nil {
 		return nil, fmt.Errorf("mount namespace %q: %w", subjects, err)
 	}
@@ -140,7 +141,8 @@ func (m *Mount) stop() {
 		_ = conn.FlushTimeout(closeTimeout) // the caller may have closed it
 		conn.Close()
 	}
-	m.gate.close()
+	m.inputGate.close()
+	m.batchGate.close()
 	var leaving sync.WaitGroup
 	for _, l := range links {
 		leaving.Go(func() {

@@ -23,28 +23,33 @@ import (
 	"github.com/reprise/reprise/internal/processtest"
 )
 
-func TestPublisherWaitsForAHostThatIsBehind(t *testing.T) {
-	server := hosttest.Server(t, embedded.Options{})
-	g, other := hosttest.On(t, server, gateway.Options{}), hosttest.On(t, server, gateway.Options{Namespace: "other"})
-	w := dial(t, g, nats.Owner, g.Mount.Password())
+// floodUntilHeld returns how many inputs it began to send, and the rest of the last.
+func (w *wire) floodUntilHeld() (sent int, rest []byte) {
 	message := fmt.Appendf(nil, "PUB app.test.x 4000\r\n1%3999s\r\n", "")
-
-	g.Hold.Lock()
-	var sent int
-	var rest []byte
 	for err := error(nil); !errors.Is(err, os.ErrDeadlineExceeded); sent++ {
 		if sent == 20_000 || err != nil {
-			g.Hold.Unlock()
-			t.Fatalf("the server took %d MB for a host that takes nothing: %v", sent*len(message)>>20, err)
+			w.t.Fatalf("the server took %d MB for a host that takes nothing: %v", sent*len(message)>>20, err)
 		}
 		_ = w.SetWriteDeadline(time.Now().Add(500 * time.Millisecond))
 		var n int
 		n, err = w.Write(message)
 		rest = message[n:]
 	}
+	return sent, rest
+}
+
+func TestPublisherWaitsForAHostThatIsBehind(t *testing.T) {
+	server := hosttest.Server(t, embedded.Options{})
+	g, other := hosttest.On(t, server, gateway.Options{}), hosttest.On(t, server, gateway.Options{Namespace: "other"})
+	w := dial(t, g, nats.Owner, g.Mount.Password())
+
+	g.Hold.Lock()
+	release := sync.OnceFunc(g.Hold.Unlock)
+	defer release()
+	sent, rest := w.floodUntilHeld()
 	assert.Zero(t, hosttest.Code(other.Owner(t).Ask("other.test.x", "")), "another game goes on")
 	assert.Zero(t, hosttest.Code(g.Owner(t).Ask(g.Subjects.Status(), "")), "so does what is not an input")
-	g.Hold.Unlock()
+	release()
 
 	require.NoError(t, w.SetDeadline(time.Now().Add(hosttest.Timeout)))
 	w.send(string(rest))
@@ -77,6 +82,36 @@ func TestManyLongMessagesDoNotOverflowAHostThatIsBehind(t *testing.T) {
 		sending.Wait()
 		assert.Eventually(t, func() bool { return arrived.Load() == senders }, hosttest.Timeout, poll)
 	}
+}
+
+func TestLongMessagesThatEndTogetherDoNotOverflowTheHost(t *testing.T) {
+	g := hosttest.On(t, hosttest.Server(t, embedded.Options{}), gateway.Options{})
+	senders := make([]*wire, 48)
+	for i := range senders {
+		senders[i] = dial(t, g, nats.Owner, g.Mount.Password())
+		senders[i].send(fmt.Sprintf("PUB app.test.x %d\r\n%s", bus.MaxPayload, strings.Repeat("1", bus.MaxPayload)))
+	}
+	time.Sleep(200 * time.Millisecond) // lets that arrive, while the host is idle
+	arrived := func() uint64 { return g.Mount.Conn().Stats().InMsgs }
+
+	g.Hold.Lock()
+	for _, w := range senders {
+		w.send("\r\n")
+	}
+	for before, now := uint64(0), uint64(0); now == 0 || now > before; time.Sleep(200 * time.Millisecond) {
+		before, now = now, arrived()
+	}
+	assert.LessOrEqual(t, arrived(), uint64(len(senders)/2))
+	g.Hold.Unlock()
+	assert.Eventually(t, func() bool { return g.Seq() == uint64(len(senders)) }, hosttest.Timeout, poll)
+}
+
+func TestBatchDoesNotWaitBehindAFloodOfPlainInputs(t *testing.T) {
+	g := hosttest.On(t, hosttest.Server(t, embedded.Options{}), gateway.Options{})
+	g.Hold.Lock()
+	defer g.Hold.Unlock()
+	dial(t, g, nats.Owner, g.Mount.Password()).floodUntilHeld()
+	assert.Equal(t, bus.ErrBadPayload.Code, hosttest.Code(g.Owner(t).Ask(g.Subjects.Batch(), "")), "the gateway has read it")
 }
 
 func TestInputWaitsForAGatewayThatIsStarting(t *testing.T) {
