@@ -323,3 +323,63 @@ func TestASaveHoldsTheMomentAtWhichItWasCut(t *testing.T) {
 		assert.Equal(t, &satchel{[]int{2}, map[string]bool{"brass": true}}, it[satchel](c))
 	}))
 }
+
+type album struct {
+	Photo []byte
+	Notes map[string]json.RawMessage
+}
+
+func TestASavesDescriptionSharesNothingWithTheGame(t *testing.T) {
+	game := one(album{[]byte("then"), map[string]json.RawMessage{"level": []byte("1")}})
+	game.Describe = func(c ctx, meta *state.Meta) { meta.Thumbnail, meta.Custom = it[album](c).Photo, it[album](c).Notes }
+	b := startBare(t, game.Game)
+	b.stepAt(0, must(lifecycle.WriteSave.Message(lifecycle.SaveRequest{Slot: "then", Custom: map[string]json.RawMessage{"asked": []byte("true")}})))
+	require.Len(t, b.pending, 1)
+	require.NoError(t, b.send(game.message(func(c ctx) {
+		a := it[album](c)
+		assert.NotContains(t, a.Notes, "asked", "a replay would not have it")
+		copy(a.Photo, "late")
+		a.Notes["level"][0] = '2'
+	})))
+
+	meta := must(b.store.Meta("then"))
+	assert.Equal(t, "then", string(meta.Thumbnail))
+	assert.Equal(t, map[string]json.RawMessage{"level": []byte("1"), "asked": []byte("true")}, meta.Custom)
+}
+
+type (
+	// metronome counts what reaches it. A bystander does so too, and lives through loads.
+	metronome struct{ Beats, Ticks int }
+	bystander struct{ metronome }
+)
+
+var beat = bus.NewEvent[bus.None]("test", "beat")
+
+func (m *metronome) Tick(ctx, time.Duration) error { m.Ticks++; return nil }
+
+func TestALoadedComponentInheritsNothingFromTheOneThatItReplaces(t *testing.T) {
+	game := newPuppet(func(c ctx) {
+		lifecycle.Register(c, itID, &metronome{})
+		for _, name := range []string{"a", "b", "c"} { // so many that a load leaves the lists untidied
+			lifecycle.Register(c, state.IDFor(name), &bystander{})
+		}
+	},
+		lifecycle.Define[metronome]("metronome", lifecycle.On(beat, func(m *metronome, c ctx, _ bus.None) error {
+			m.Beats++
+			lifecycle.Schedule(c, beat, bus.None{}, lifecycle.Timer{After: time.Minute})
+			return nil
+		})),
+		lifecycle.Define[bystander]("bystander", lifecycle.Unsaved(), lifecycle.On(beat, func(*bystander, ctx, bus.None) error { return nil })))
+	g := gametest.Start(t, game.Game)
+	g.Save("silent")
+	raise := game.message(func(c ctx) { beat.Raise(c, bus.None{}) })
+	must(g.Call(t.Context(), raise))
+
+	g.Load("silent")
+	g.Advance(2 * time.Minute)
+	assert.Zero(t, gametest.Only[metronome](g).Beats, "the timer belonged to the old world")
+	before := gametest.Only[metronome](g).Ticks
+	g.Tick(1)
+	must(g.Call(t.Context(), raise))
+	assert.Equal(t, metronome{Beats: 1, Ticks: before + 1}, gametest.Only[metronome](g))
+}

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/reprise/reprise/bus"
@@ -82,10 +83,13 @@ func (m *Machine) describe(slot string, given state.Meta) (state.Meta, error) {
 			return meta, bus.ErrFailed.Withf("the game's Describe: %v", err)
 		}
 	}
+	// Describe may have lent it a component's memory.
+	meta.Custom, meta.Thumbnail = maps.Clone(meta.Custom), slices.Clone(meta.Thumbnail)
 	ensure(&meta.Custom)
-	for field, value := range given.Custom {
-		meta.Custom[field] = value
+	for field, value := range meta.Custom {
+		meta.Custom[field] = slices.Clone(value)
 	}
+	maps.Copy(meta.Custom, given.Custom)
 	if given.Thumbnail != nil {
 		meta.Thumbnail = given.Thumbnail
 	}
