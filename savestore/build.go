@@ -22,16 +22,17 @@ const (
 
 // build writes a new file and syncs it.
 func build(path string, c *contents, records []state.Record) error {
+	// One that a crash left may still be there: Windows cannot remove it while a scanner has it open.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
 	db, err := bolt.Open(path, 0o600, &bolt.Options{
 		Timeout: lockWait, NoStatistics: true, PageSize: pageSize, InitialMmapSize: mapSize(c.size),
 		NoSync: true, NoGrowSync: true,
 	})
 	if err != nil {
-		return openError(err)
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return errors.Join(err, db.Close())
+		return errors.Join(openError(err), file.Close())
 	}
 	// bbolt writes a page at a time, which is three times as quick over zeros
 	// that were written in long runs.

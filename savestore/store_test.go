@@ -388,3 +388,11 @@ func TestReadersBesideWritersSeeWholeSlots(t *testing.T) {
 	}
 	all.Wait()
 }
+
+func TestALeftoverThatCouldNotBeRemovedIsNotBuiltUpon(t *testing.T) {
+	path, slot := filepath.Join(t.TempDir(), "leftover"), randomSlot("auto", 1, 1000)
+	next, err := contentsOf(slot)
+	require.NoError(t, err)
+	require.NoError(t, build(path, next, slot.Records))
+	assert.ErrorIs(t, build(path, next, slot.Records), fs.ErrExist)
+}
