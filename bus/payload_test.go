@@ -97,3 +97,52 @@ func FuzzCheckPayloadAgreesWithTheStandardLibrary(f *testing.F) {
 		}
 	})
 }
+
+// shout has its methods on the pointer, as big.Int does.
+type shout struct{ text string }
+
+func (s *shout) MarshalText() ([]byte, error) { return []byte(strings.ToUpper(s.text)), nil }
+
+func (s *shout) UnmarshalText(text []byte) error {
+	s.text = strings.ToLower(string(text))
+	return nil
+}
+
+func TestPayloadPassedByValueKeepsItsPointerMethods(t *testing.T) {
+	type call struct{ Words shout }
+	for want, encode := range map[string]func() ([]byte, error){
+		`"HO"`:           func() ([]byte, error) { return bus.Encode(shout{"ho"}) },
+		`{"Words":"HO"}`: func() ([]byte, error) { return bus.Encode(call{shout{"ho"}}) },
+		`["HO"]`:         func() ([]byte, error) { return bus.Encode[any]([1]shout{{"ho"}}) },
+	} {
+		data, err := encode()
+		require.NoError(t, err)
+		assert.Equal(t, want, string(data))
+	}
+}
+
+func TestInvalidTextIsRefusedWhereverItLies(t *testing.T) {
+	type parts struct {
+		Any   any
+		Text  shout
+		Raw   json.RawMessage
+		Keys  map[shout]int
+		Bytes []byte
+	}
+	for _, payload := range []string{`{"Any":["?"]}`, `{"any":{"?":1}}`, `{"Text":"?"}`, `{"Raw":{"a":"?"}}`, `{"Keys":{"?":1}}`, `{"Bytes":"?AAA"}`} {
+		require.NoError(t, bus.Decode([]byte(strings.ReplaceAll(payload, "?", "A")), new(parts)))
+		assert.ErrorIs(t, bus.Decode([]byte(strings.ReplaceAll(payload, "?", "\xff")), new(parts)), bus.ErrBadPayload, payload)
+	}
+}
+
+func TestFirstTryAtDecodingLeavesNoTrace(t *testing.T) {
+	type late struct {
+		Items map[string]int
+		List  []int
+		Note  string
+	}
+	got := late{Items: map[string]int{"had": 1}, List: make([]int, 0, 4)}
+	require.NoError(t, bus.Decode([]byte(`{"Items": {"new": 2}, "List": [1, 2], "note": "n"}`), &got))
+	assert.Equal(t, late{map[string]int{"had": 1, "new": 2}, []int{1, 2}, "n"}, got)
+	assert.ErrorIs(t, bus.Decode([]byte(`{"Note": "a", "note": "b"}`), new(late)), bus.ErrBadPayload)
+}
