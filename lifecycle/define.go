@@ -125,7 +125,8 @@ func Profile() Option {
 }
 
 // Unsaved keeps the type's components out of saves. A global one lives on
-// through loads; a scene's is new at each visit, even if it was destroyed. They are still logged, so their fields must still be encodable.
+// through loads; a scene's is new at each visit, even if it was destroyed. They
+// are still logged, so their fields must still be encodable.
 func Unsaved() Option {
 	return func(t *Type) { t.flags |= state.Unsaved }
 }

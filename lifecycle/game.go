@@ -1,31 +1,3 @@
-// Package lifecycle is the machine at the heart of a game: it starts, pauses,
-// saves and stops components in a guaranteed order, and delivers their messages.
-//
-// A component is a struct. Its exported fields are its saved state, its hooks
-// are optional methods (see [Hook]), and its handlers are declared with [Define]:
-//
-//	var Move = bus.NewCommand[Point]("player", "move")
-//
-//	type Player struct{ At Point }
-//
-//	func (p *Player) move(_ *lifecycle.Context, by Point) error {
-//		p.At = p.At.Add(by)
-//		return nil
-//	}
-//
-//	var game = &lifecycle.Game{
-//		Name:  "walk",
-//		Types: []lifecycle.Type{lifecycle.Define[Player]("player", lifecycle.Handle(Move, (*Player).move))},
-//		Setup: func(ctx *lifecycle.Context) error {
-//			lifecycle.Register(ctx, state.IDFor("player"), &Player{})
-//			return nil
-//		},
-//	}
-//
-// The [Machine] is pure. Whatever could differ between two runs (time, outside
-// messages, files, task results, the seed) enters as an input, so the same
-// inputs always give the same steps. Games do not drive it themselves: a node,
-// a replay or a test harness does.
 package lifecycle
 
 import (

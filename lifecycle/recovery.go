@@ -100,7 +100,7 @@ func (r *Recovery) Rebuilt() string {
 func (r *Recovery) Next(lastSeq uint64, boot BootOptions, resume ResumeOptions) (m *Machine, inputs []bus.Message, err error) {
 	if r.started && !r.stopped && r.why == "" {
 		r.m.core.Seq = max(r.m.core.Seq, lastSeq)
-		return r.m, []bus.Message{ResumeInput(resume)}, nil
+		return r.m, []bus.Message{resumeInput(resume)}, nil
 	}
 	if m, err = NewMachine(r.game); err != nil {
 		return nil, nil, err
@@ -111,7 +111,7 @@ func (r *Recovery) Next(lastSeq uint64, boot BootOptions, resume ResumeOptions) 
 			return nil, nil, err
 		}
 		resume.Rebuilt = true
-		inputs = append(append(inputs, r.recorded.inputs()...), ResumeInput(resume))
+		inputs = append(append(inputs, r.recorded.inputs()...), resumeInput(resume))
 	} else {
 		r.recorded.settle()
 	}

@@ -108,9 +108,9 @@ type ResumeOptions struct {
 	Quarantine state.SaveID `json:"quarantine,omitzero"`
 }
 
-// ResumeInput returns the input with which a recovered machine goes on. It
+// resumeInput returns the input with which a recovered machine goes on. It
 // calls off an unfinished quit, and starts the pending tasks again.
-func ResumeInput(o ResumeOptions) bus.Message {
+func resumeInput(o ResumeOptions) bus.Message {
 	o.Date = o.Date.UTC()
 	return driverInput(resume, bus.SourceHost, o)
 }

@@ -45,7 +45,7 @@ const checksumSize = 4
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// Block is a run of whole steps. It is immutable.
+// Block is a run of whole steps. It is immutable, but for the end of a loan: see [Builder.Lend].
 type Block struct {
 	First, Last uint64        // seqs; both 0 in a client's batch
 	End         time.Duration // the time of the last step

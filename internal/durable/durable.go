@@ -1,4 +1,4 @@
-// Package durable changes folders so that the change survives a power cut.
+// Package durable changes files and folders so that the change survives a power cut.
 // Syncing a file saves its bytes but not its name: that belongs to the folder.
 package durable
 

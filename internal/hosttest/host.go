@@ -58,10 +58,10 @@ func (h *Host) Commit(publish func(block.Block), stop <-chan struct{}) {
 	}
 }
 
-// Submit implements nats.Host.
+// Submit implements gateway.Host.
 func (h *Host) Submit(inputs []bus.Message) error { return h.take(inputs, nil) }
 
-// Request implements nats.Host.
+// Request implements gateway.Host.
 func (h *Host) Request(in bus.Message, reply func(bus.Reply)) {
 	if err := h.take([]bus.Message{in}, reply); err != nil {
 		reply(bus.Reply{Err: bus.AsError(err)})
@@ -119,7 +119,7 @@ func (h *Host) step(in bus.Message) bus.Step {
 	return bus.Step{Messages: messages}
 }
 
-// Blocks implements nats.Host.
+// Blocks implements gateway.Host.
 func (h *Host) Blocks(from uint64) iter.Seq2[block.Block, error] {
 	h.mu.Lock()
 	blocks := h.blocks
@@ -133,7 +133,7 @@ func (h *Host) Blocks(from uint64) iter.Seq2[block.Block, error] {
 	}
 }
 
-// Status implements nats.Host.
+// Status implements gateway.Host.
 func (h *Host) Status() any { return map[string]uint64{"seq": h.Seq()} }
 
 // Seq returns the seq of the last message that the host has taken.
