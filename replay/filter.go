@@ -22,6 +22,7 @@ type Filter struct {
 	// Except are patterns of which none may match.
 	Except []string
 	// Source is a whole source ("guest:ai"), or the part on either side of its colon.
+	// Commas separate several.
 	Source string
 	Kind   bus.Kind
 	// ID is a component that raised the message, was addressed by it, or is
@@ -94,9 +95,14 @@ func (f Filter) matcher() (func(*Message) bool, error) {
 	}, cmp.Or(errWanted, errUnwanted)
 }
 
-func isSource(source, want string) bool {
+func isSource(source, wanted string) bool {
 	role, name, _ := strings.Cut(source, ":")
-	return want == source || want == role || want == name
+	for want := range strings.SplitSeq(wanted, ",") {
+		if want != "" && (want == source || want == role || want == name) {
+			return true
+		}
+	}
+	return false
 }
 
 // Messages yields the messages that pass the filter. The Message and its bytes

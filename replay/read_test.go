@@ -31,6 +31,7 @@ func TestEachFilterPicksItsMessages(t *testing.T) {
 		"[hurt cried loot]":               {Except: []string{"cave.hit", "app.*.found"}},
 		"[found]":                         {Text: "ITEM-0"},
 		"[cried hit]":                     {From: seqs[0] + 2, To: seqs[1]},
+		"[hit hurt cried hit loot]":       {Source: "owner,host", Except: []string{"cave.found"}},
 		"[]":                              {Source: "player"},
 	} {
 		if f.From == 0 {

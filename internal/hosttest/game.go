@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus/nats"
-	"github.com/reprise/reprise/bus/nats/embedded" //nolint:depguard // only tests import this package
+	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/gateway"
 )

@@ -18,7 +18,7 @@ func addFilter(cmd *cobra.Command) func(*replay.Log) (replay.Filter, error) {
 	var f replay.Filter
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.Subjects, "subject", nil, "only subjects that match this `pattern`, such as app.arena.*; repeat it for several")
-	flags.StringVar(&f.Source, "source", "", "only from this `source`, such as owner, guest or player:ada")
+	flags.StringVar(&f.Source, "source", "", "only from this `source`, such as owner, guest or player:ada; commas separate several")
 	kind := flags.String("kind", "", "only this `kind`: event, command, query or answer")
 	id := flags.String("id", "", "only from, to or about this `component`: a SaveID, the start of one, or a type")
 	flags.StringVar(&f.Text, "grep", "", "only with this `text` in the subject, payload or error")

@@ -115,8 +115,9 @@ function nameLanes(lanes) {
 
 /** @param {string} name */
 function laneButton(name) {
+  const sources = name === "host" ? "host,clock,task" : name; // as the server counts them
   const [key, value] =
-    place.lanes === "domain" ? /** @type {const} */ (["subject", `app.${name}.*`]) : /** @type {const} */ (["source", name]);
+    place.lanes === "domain" ? /** @type {const} */ (["subject", `app.${name}.*`]) : /** @type {const} */ (["source", sources]);
   const onclick = () => go({ [key]: place[key] === value ? "" : value });
   const properties = { className: "lane", title: `List the messages of ${name}`, disabled: name.startsWith("("), onclick };
   return h("button", properties, h("span", `dot ${hue(name)}`), h("span", "clip", name), h("span", "total"));
