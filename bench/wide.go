@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"time"
 )
 
 // feature is something to time at a tenth of its usual size, at that size, and at ten times it.
@@ -51,8 +50,7 @@ func (f feature) measure(quick bool) (all []lap) {
 	for _, size := range sizes {
 		next := 0
 		record := func(what, via string, work func()) {
-			var took time.Duration
-			took = timed(work)
+			took := timed(work)
 			if next == len(all) {
 				all = append(all, lap{Name: f.name, What: what, Via: via, Unit: f.unit, Sizes: sizes})
 			}
