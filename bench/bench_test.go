@@ -51,6 +51,7 @@ func TestThePageHasAPlaceForEachFigure(t *testing.T) {
 }
 
 func TestTheDataHasTheStatedSizes(t *testing.T) {
+	orders = horde.Orders(distinct, monsters)
 	require.InDelta(t, 100, len(slices.Concat(payloads()[:1000]...))/1000, 10)
 	file, err := json.Marshal(horde.Monsters(1000))
 	require.NoError(t, err)
