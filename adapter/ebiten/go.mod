@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/hajimehoshi/ebiten/v2 v2.8.8
-	github.com/reprise/reprise v0.0.0-20270102054145-c04e9ebbb4cf
+	github.com/reprise/reprise v0.0.0-20270102070526-537a954a8797
 	github.com/stretchr/testify v1.12.1
 	golang.org/x/image v0.20.0
 )
