@@ -13,6 +13,7 @@ import (
 
 	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/jetstream"
+	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 )
@@ -91,7 +92,7 @@ func claimFolder(dir string) (*folder, error) {
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
 
-func (f *folder) sessions() string { return f.path("sessions") }
+func (f *folder) sessions() string { return f.path(layout.SessionsDir) }
 
 func (f *folder) store() lifecycle.Store {
 	if f.cluster != nil {

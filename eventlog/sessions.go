@@ -15,10 +15,11 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/layout"
 )
 
 const (
-	logExt     = ".rlog"
+	logExt     = layout.LogExt
 	sidecarExt = ".inflight"
 	tempExt    = ".tmp"
 )

@@ -13,6 +13,7 @@ import (
 
 	"github.com/edsrzf/mmap-go"
 
+	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/state"
 )
 
@@ -89,7 +90,7 @@ func (f File) advice(headRead bool) string {
 	if origin.Session == "" {
 		return fmt.Sprintf("rebuild it from the log: find a seq with `reprise replay info %s`, then run: %s replay fork %[1]s --at SEQ --dir %[1]s --slot %[3]s", dir, game, slot)
 	}
-	log := filepath.Join(dir, "sessions", quote(strings.TrimSuffix(origin.Session, ".rlog")+".rlog"))
+	log := filepath.Join(dir, layout.SessionsDir, quote(strings.TrimSuffix(origin.Session, layout.LogExt)+layout.LogExt))
 	advice := fmt.Sprintf("rebuild it from the log: %s replay fork %s --at %d --dir %s --slot %s", game, log, origin.Seq, dir, slot)
 	if !headRead {
 		advice += "\nthat is the last save of which the file has a trace: the logs may go further"

@@ -14,10 +14,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/state"
 )
 
-const savesFolder = "saves"
+const savesFolder = layout.SavesDir
 
 // Store is the slots and the profile of one data folder. It holds nothing
 // open, and any number of goroutines and processes may use one folder at once.

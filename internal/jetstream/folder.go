@@ -13,11 +13,12 @@ import (
 
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/internal/layout"
 )
 
 const (
 	tieFile = "cluster.json"
-	logExt  = ".rlog"
+	logExt  = layout.LogExt
 )
 
 // folder is a data folder as a copy of a stream.
@@ -58,7 +59,7 @@ func openFolder(dir string) (*folder, error) {
 
 const useEmptyFolder = "give this node an empty folder, into which it copies the game from the cluster"
 
-func (f *folder) sessionsDir() string { return filepath.Join(f.dir, "sessions") }
+func (f *folder) sessionsDir() string { return filepath.Join(f.dir, layout.SessionsDir) }
 
 func (f *folder) logPath(session string) string {
 	return filepath.Join(f.sessionsDir(), session+logExt)

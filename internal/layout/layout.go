@@ -1,4 +1,5 @@
-// Package layout knows where logs, reports and slots lie, for the tools that are given a path.
+// Package layout knows where logs, reports and slots lie, for those who write them and
+// for the tools that are given a path.
 package layout
 
 import (
