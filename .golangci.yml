@@ -25,10 +25,10 @@ linters:
       # A package imports only from the floors below its own:
       #
       #   7    cmd/*, examples/*, internal/cmd/*
-      #   6    cli, gametest, internal/*cmd, internal/*test, internal/vet
-      #   5    the root package, internal/viewer
+      #   6    cli, gametest, internal/tools, internal/testkit
+      #   5    the root package, internal/tools/viewer
       #   4    replay, client, adapter/*
-      #   3    application, internal/gateway, internal/jetstream, bus/nats/embedded
+      #   3    application, internal/net/gateway, internal/net/jetstream, bus/nats/embedded
       #   2    lifecycle, eventlog, savestore, bus/nats
       #   1.5  the rest of internal/
       #   1    bus
@@ -54,7 +54,7 @@ linters:
           files:
             - "${config-path}/{bus,lifecycle,eventlog,savestore,bus/nats}/*.go"
             - "${config-path}/internal/**"
-            - "!${config-path}/internal/{gateway,jetstream,viewer,vet,cmd,*cmd,*test}/**"
+            - "!${config-path}/internal/{net,tools,testkit,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/bus/nats$", desc: "it is on floor 2" }
@@ -64,17 +64,17 @@ linters:
         floor-3:
           files:
             - "${config-path}/{bus,lifecycle,eventlog,savestore,application,internal}/**"
-            - "!${config-path}/internal/{viewer,vet,cmd,*cmd,*test}/**"
+            - "!${config-path}/internal/{tools,testkit,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/application$", desc: "it is on floor 3" }
             - { pkg: "github.com/reprise/reprise/bus/nats/embedded$", desc: "it is on floor 3" }
-            - { pkg: "github.com/reprise/reprise/internal/gateway$", desc: "it is on floor 3" }
-            - { pkg: "github.com/reprise/reprise/internal/jetstream$", desc: "it is on floor 3" }
+            - { pkg: "github.com/reprise/reprise/internal/net/gateway$", desc: "it is on floor 3" }
+            - { pkg: "github.com/reprise/reprise/internal/net/jetstream$", desc: "it is on floor 3" }
         floor-4:
           files:
             - "${config-path}/{bus,lifecycle,eventlog,savestore,application,replay,client,adapter,internal}/**"
-            - "!${config-path}/internal/{viewer,vet,cmd,*cmd,*test}/**"
+            - "!${config-path}/internal/{tools,testkit,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/adapter/", desc: "it is on floor 4" }
@@ -83,23 +83,23 @@ linters:
         floor-5:
           files:
             - "${config-path}/{bus,lifecycle,eventlog,savestore,application,replay,client,adapter,internal}/**"
-            - "!${config-path}/internal/{vet,cmd,*cmd,*test}/**"
+            - "!${config-path}/internal/{tools/vet,tools/*cmd,testkit,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise$", desc: "it is on floor 5" }
-            - { pkg: "github.com/reprise/reprise/internal/viewer$", desc: "it is on floor 5" }
+            - { pkg: "github.com/reprise/reprise/internal/tools/viewer$", desc: "it is on floor 5" }
         floor-6:
           files:
             - "${config-path}/{bus,lifecycle,eventlog,savestore,application,replay,client,adapter,internal}/**"
             - "${config-path}/*.go"
-            - "!${config-path}/internal/{vet,cmd,*cmd,*test}/**"
+            - "!${config-path}/internal/{tools/vet,tools/*cmd,testkit,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/cli$", desc: "it is on floor 6" }
             - { pkg: "github.com/reprise/reprise/gametest$", desc: "it is on floor 6" }
-            - { pkg: "github.com/reprise/reprise/internal/replaycmd$", desc: "it is on floor 6" }
-            - { pkg: "github.com/reprise/reprise/internal/savecmd$", desc: "it is on floor 6" }
-            - { pkg: "github.com/reprise/reprise/internal/vet$", desc: "it is on floor 6" }
+            - { pkg: "github.com/reprise/reprise/internal/tools/replaycmd$", desc: "it is on floor 6" }
+            - { pkg: "github.com/reprise/reprise/internal/tools/savecmd$", desc: "it is on floor 6" }
+            - { pkg: "github.com/reprise/reprise/internal/tools/vet$", desc: "it is on floor 6" }
         floor-7:
           files:
             - "${config-path}/{bus,lifecycle,eventlog,savestore,application,replay,client,adapter,internal,cli,gametest}/**"

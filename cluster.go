@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/internal/jetstream"
+	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/lifecycle"
 )
 

@@ -20,9 +20,9 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/client"
-	"github.com/reprise/reprise/internal/clustertest"
-	"github.com/reprise/reprise/internal/ledgertest"
-	"github.com/reprise/reprise/internal/processtest"
+	"github.com/reprise/reprise/internal/testkit/clustertest"
+	"github.com/reprise/reprise/internal/testkit/ledgertest"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 )
 
 // deployment is three servers and two nodes, each a process.

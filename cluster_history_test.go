@@ -17,8 +17,8 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/client"
-	"github.com/reprise/reprise/internal/ledgertest"
-	"github.com/reprise/reprise/internal/processtest"
+	"github.com/reprise/reprise/internal/testkit/ledgertest"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 	"github.com/reprise/reprise/lifecycle"
 )
 

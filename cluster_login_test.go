@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise"
-	"github.com/reprise/reprise/internal/clustertest"
+	"github.com/reprise/reprise/internal/testkit/clustertest"
 )
 
 // newKey returns a key pair, and its public key.

@@ -17,9 +17,9 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/internal/clustertest"
-	"github.com/reprise/reprise/internal/jetstream"
-	"github.com/reprise/reprise/internal/processtest"
+	"github.com/reprise/reprise/internal/net/jetstream"
+	"github.com/reprise/reprise/internal/testkit/clustertest"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 	"github.com/reprise/reprise/lifecycle"
 )
 

@@ -22,15 +22,15 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/internal/ledgertest"
-	"github.com/reprise/reprise/internal/processtest"
+	"github.com/reprise/reprise/internal/testkit/ledgertest"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )
 
 func buildLedger(t *testing.T) processtest.Binary {
-	return processtest.Build(t, "internal/ledgertest/ledger")
+	return processtest.Build(t, "internal/testkit/ledgertest/ledger")
 }
 
 // load keeps a game busy with entries and saves, as plain NATS requests, until its node dies.

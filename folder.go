@@ -12,8 +12,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/reprise/reprise/internal/durable"
-	"github.com/reprise/reprise/internal/jetstream"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 )

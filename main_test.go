@@ -13,8 +13,8 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/internal/ledgertest"
-	"github.com/reprise/reprise/internal/processtest"
+	"github.com/reprise/reprise/internal/testkit/ledgertest"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/internal/ledgertest"
+	"github.com/reprise/reprise/internal/testkit/ledgertest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"

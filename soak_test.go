@@ -11,7 +11,7 @@ import (
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/client"
-	"github.com/reprise/reprise/internal/ledgertest"
+	"github.com/reprise/reprise/internal/testkit/ledgertest"
 	"github.com/reprise/reprise/lifecycle"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
-	"github.com/reprise/reprise/internal/gateway"
-	"github.com/reprise/reprise/internal/jetstream"
+	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/net/jetstream"
 )
 
 // wire is a node's place on a NATS server. The zero value is offline.

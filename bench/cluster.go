@@ -6,8 +6,8 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bench/horde"
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/internal/clustertest"
-	replicated "github.com/reprise/reprise/internal/jetstream"
+	replicated "github.com/reprise/reprise/internal/net/jetstream"
+	"github.com/reprise/reprise/internal/testkit/clustertest"
 	"github.com/reprise/reprise/replay"
 )
 

@@ -21,10 +21,10 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/internal/cmdline"
-	"github.com/reprise/reprise/internal/replaycmd"
-	"github.com/reprise/reprise/internal/savecmd"
+	"github.com/reprise/reprise/internal/tools/replaycmd"
+	"github.com/reprise/reprise/internal/tools/savecmd"
+	"github.com/reprise/reprise/internal/tools/viewer"
 	"github.com/reprise/reprise/internal/version"
-	"github.com/reprise/reprise/internal/viewer"
 	"github.com/reprise/reprise/lifecycle"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise"
-	"github.com/reprise/reprise/internal/jetstream"
+	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/lifecycle"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/durable"
-	"github.com/reprise/reprise/internal/jetstream"
+	"github.com/reprise/reprise/internal/net/jetstream"
 )
 
 // addClusterTools adds nats-config and replay pull, and lets a cluster's URL be the LOG of any tool.

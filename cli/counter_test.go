@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/internal/processtest"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 )
 
 // counter is the game in testdata, in a working folder of its own. Its data

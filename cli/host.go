@@ -10,7 +10,7 @@ import (
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/client"
-	"github.com/reprise/reprise/internal/jetstream"
+	"github.com/reprise/reprise/internal/net/jetstream"
 )
 
 var errNoNode = errors.New("no node is running")

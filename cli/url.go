@@ -8,7 +8,7 @@ import (
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/internal/cmdline"
-	"github.com/reprise/reprise/internal/jetstream"
+	"github.com/reprise/reprise/internal/net/jetstream"
 )
 
 func urlCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/block"
-	"github.com/reprise/reprise/internal/gateway"
+	"github.com/reprise/reprise/internal/net/gateway"
 )
 
 const (

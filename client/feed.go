@@ -14,7 +14,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/block"
-	"github.com/reprise/reprise/internal/gateway"
+	"github.com/reprise/reprise/internal/net/gateway"
 )
 
 // Now is a seq to read from. It means whatever is logged after the call that takes it.

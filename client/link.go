@@ -12,7 +12,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus/nats"
-	"github.com/reprise/reprise/internal/login"
+	"github.com/reprise/reprise/internal/net/login"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/block"
-	"github.com/reprise/reprise/internal/gateway"
+	"github.com/reprise/reprise/internal/net/gateway"
 )
 
 // batchBytes is the size at which a batch takes no further input.

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/internal/gateway"
+	"github.com/reprise/reprise/internal/net/gateway"
 )
 
 // Session is one unbroken connection to one host, for a sender that numbers its

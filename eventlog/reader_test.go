@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/internal/block/blocktest"
+	"github.com/reprise/reprise/internal/testkit/blocktest"
 )
 
 func TestEverySeqIsFoundInLiveClosedAndSealedLogs(t *testing.T) {

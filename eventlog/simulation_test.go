@@ -16,7 +16,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/block"
-	"github.com/reprise/reprise/internal/block/blocktest"
+	"github.com/reprise/reprise/internal/testkit/blocktest"
 )
 
 var onlySeed = flag.Int("seed", -1, "simulate only this seed")

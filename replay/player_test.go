@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
-	cave "github.com/reprise/reprise/internal/replaycmd/replaytest"
+	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"

@@ -12,7 +12,7 @@ import (
 	"github.com/reprise/reprise/gametest"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/layout"
-	cave "github.com/reprise/reprise/internal/replaycmd/replaytest"
+	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"

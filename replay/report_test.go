@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	cave "github.com/reprise/reprise/internal/replaycmd/replaytest"
+	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/examples/arena/game"
-	"github.com/reprise/reprise/internal/processtest"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 	"github.com/reprise/reprise/lifecycle"
 )
 

@@ -4,8 +4,8 @@ package main
 
 import (
 	"github.com/reprise/reprise/cli"
-	"github.com/reprise/reprise/internal/newcmd"
-	"github.com/reprise/reprise/internal/vet"
+	"github.com/reprise/reprise/internal/tools/newcmd"
+	"github.com/reprise/reprise/internal/tools/vet"
 )
 
 func main() { cli.Main(nil, extras()) }

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/internal/processtest"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 )
 
 // table is the real binary, played with nothing but a NATS library.

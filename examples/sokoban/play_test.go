@@ -16,7 +16,7 @@ import (
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/examples/sokoban/game"
 	"github.com/reprise/reprise/examples/sokoban/level"
-	"github.com/reprise/reprise/internal/processtest"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 )
 
 // seat is a player at a simulated terminal.

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/internal/block/blocktest"
+	"github.com/reprise/reprise/internal/testkit/blocktest"
 	"github.com/reprise/reprise/state"
 )
 

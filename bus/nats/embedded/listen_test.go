@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus/nats/embedded"
-	"github.com/reprise/reprise/internal/gateway"
-	"github.com/reprise/reprise/internal/hosttest"
+	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/testkit/hosttest"
 )
 
 // certificates returns a server's TLS set-up for loopback, and that of a client that trusts it.

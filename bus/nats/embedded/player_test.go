@@ -13,8 +13,8 @@ import (
 
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
-	"github.com/reprise/reprise/internal/gateway"
-	"github.com/reprise/reprise/internal/hosttest"
+	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/testkit/hosttest"
 )
 
 func TestPlayerSeesOnlyPublicEventsAndItsOwn(t *testing.T) {

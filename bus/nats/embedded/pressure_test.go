@@ -18,9 +18,9 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
-	"github.com/reprise/reprise/internal/gateway"
-	"github.com/reprise/reprise/internal/hosttest"
-	"github.com/reprise/reprise/internal/processtest"
+	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/testkit/hosttest"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 )
 
 // floodUntilHeld returns how many inputs it began to send, and the rest of the last.

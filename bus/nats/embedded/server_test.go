@@ -13,9 +13,9 @@ import (
 
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
-	"github.com/reprise/reprise/internal/gateway"
-	"github.com/reprise/reprise/internal/hosttest"
-	"github.com/reprise/reprise/internal/processtest"
+	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/testkit/hosttest"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus/nats"
-	"github.com/reprise/reprise/internal/hosttest"
+	"github.com/reprise/reprise/internal/testkit/hosttest"
 )
 
 const poll = 5 * time.Millisecond

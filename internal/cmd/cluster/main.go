@@ -16,8 +16,8 @@ import (
 	"github.com/reprise/reprise/adapter/signals"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats"
-	"github.com/reprise/reprise/internal/clustertest"
-	"github.com/reprise/reprise/internal/jetstream"
+	"github.com/reprise/reprise/internal/net/jetstream"
+	"github.com/reprise/reprise/internal/testkit/clustertest"
 )
 
 func main() {

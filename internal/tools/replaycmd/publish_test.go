@@ -1,0 +1,88 @@
+package replaycmd
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	natsgo "github.com/nats-io/nats.go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/client"
+	cave "github.com/reprise/reprise/internal/testkit/replaytest"
+	"github.com/reprise/reprise/replay"
+)
+
+const patience = time.Minute
+
+func TestPublishPlaysARecordingToClients(t *testing.T) {
+	dir, seqs := adventure(t)
+	dir = cave.Rerecord(t, sound, dir, cave.Cadence{}) // one block, which the range has to cut
+	ctx, stop := context.WithCancel(t.Context())
+	out, in := io.Pipe()
+	status := make(chan int, 1)
+	go func() {
+		defer in.Close()
+		status <- execute(ctx, sound, nil, in, io.Discard, words([]any{"replay", "publish", dir, "--from", seqs[0], "--to", seqs[2], "--speed", 2, "--hold"}))
+	}()
+	url, err := bufio.NewReader(out).ReadString('\n')
+	require.NoError(t, err)
+	conn, err := natsgo.Connect(strings.TrimSpace(url))
+	require.NoError(t, err)
+	defer conn.Close()
+	sub, err := conn.SubscribeSync("app.cave.*")
+	require.NoError(t, err)
+
+	for want, err := range cave.Open(t, dir).Messages(t.Context(), replay.Filter{From: seqs[0], To: seqs[2]}) {
+		require.NoError(t, err)
+		got, err := sub.NextMsg(patience)
+		require.NoError(t, err)
+		assert.Equal(t, []string{fmt.Sprint(want.Seq), want.Subject(), string(want.Data)}, []string{got.Header.Get(nats.HeaderSeq), got.Subject, string(got.Data)})
+	}
+	answer, err := conn.Request("app.cave.look", nil, patience)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"x":2,"health":960,"asker":"owner"}`, string(answer.Data))
+	refusal, err := conn.Request("app.cave.walk", nil, patience)
+	require.NoError(t, err)
+	assert.NotNil(t, nats.ErrorOf(refusal))
+	follower, err := client.Connect(strings.TrimSpace(url), client.Options{})
+	require.NoError(t, err)
+	defer follower.Close()
+	for step, err := range follower.Steps(t.Context(), seqs[1]) {
+		require.NoError(t, err)
+		assert.Equal(t, seqs[2]-1, step.LastSeq(), "a Go client catches up from the feed")
+		break
+	}
+	pending, _, err := sub.Pending()
+	require.NoError(t, err)
+	assert.Zero(t, pending)
+
+	stop()
+	assert.Zero(t, <-status)
+}
+
+func TestATapesBlocksAreTheSameFromAnySeq(t *testing.T) {
+	dir, seqs := adventure(t)
+	log := cave.Open(t, cave.Rerecord(t, sound, dir, cave.Cadence{}))
+	tape, err := newTape(nil, log, seqs[1], seqs[2], minSpeed)
+	require.NoError(t, err)
+	next, blocks := uint64(1), 0
+	for whole, err := range tape.Blocks(1) {
+		require.NoError(t, err)
+		require.Equal(t, next, whole.First)
+		next, blocks = whole.Last+1, blocks+1
+		for again, err := range tape.Blocks(whole.Last) {
+			require.NoError(t, err)
+			require.Equal(t, whole.Frame, again.Frame)
+			break
+		}
+	}
+	assert.Equal(t, log.Info().LastSeq, next-1)
+	assert.Greater(t, blocks, 3)
+}

@@ -1,0 +1,158 @@
+package replaycmd
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
+)
+
+// beat is how finely publish keeps time: steps within one go out together.
+const beat = 2 * time.Millisecond
+
+// tape stands in for the host behind a gateway, and plays a recording.
+type tape struct {
+	log      *replay.Log
+	from, to uint64 // the seqs of whole steps
+	speed    float64
+
+	played atomic.Uint64 // the last seq that is out
+	asked  atomic.Bool   // a client has made itself known
+
+	mu     sync.Mutex
+	player *replay.Player // nil without the game's code
+}
+
+func newTape(game *lifecycle.Game, log *replay.Log, from, to uint64, speed float64) (*tape, error) {
+	first, err := log.Step(cmp.Or(from, log.Info().FirstSeq))
+	if err != nil {
+		return nil, err
+	}
+	last, err := log.Step(cmp.Or(to, log.Info().LastSeq))
+	if err != nil {
+		return nil, err
+	}
+	t := &tape{log: log, from: first.Input().Seq, to: last.LastSeq(), speed: speed}
+	t.played.Store(t.from - 1)
+	if game != nil {
+		t.player, err = replay.NewPlayer(game, log)
+	}
+	return t, err
+}
+
+func (t *tape) close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.player != nil {
+		t.player.Close()
+		t.player = nil
+	}
+}
+
+// due returns how long after the logged clock's zero something is played.
+func (t *tape) due(at time.Duration) time.Duration {
+	if t.speed == 0 {
+		return 0
+	}
+	return time.Duration(float64(at) / t.speed)
+}
+
+func (t *tape) play(ctx context.Context, to *gateway.Gateway) error {
+	var zero time.Time
+	for b, err := range t.Blocks(t.from) {
+		if err != nil || b.First > t.to {
+			return err
+		}
+		if zero.IsZero() {
+			zero = time.Now().Add(-t.due(b.End))
+		}
+		if err := sleep(ctx, time.Until(zero.Add(t.due(b.End)))); err != nil {
+			return err
+		}
+		t.played.Store(b.Last)
+		to.Publish(b)
+	}
+	return nil
+}
+
+// Blocks cuts the log's blocks at every beat, and at both ends of the tape. The
+// cuts do not depend on from, so the feed's history is what was published.
+func (t *tape) Blocks(from uint64) iter.Seq2[block.Block, error] {
+	return func(yield func(block.Block, error) bool) {
+		var decoder block.Decoder
+		var builder block.Builder
+		var last uint64 // of the steps in the builder, or 0
+		var lastBeat time.Duration
+		cut := func() bool {
+			wanted := last >= max(from, 1)
+			if last = 0; !wanted {
+				builder.Reset()
+				return true
+			}
+			return yield(builder.Seal(), nil)
+		}
+		for whole, err := range t.log.Blocks(from) {
+			if err != nil {
+				yield(block.Block{}, err)
+				return
+			}
+			for step, err := range decoder.Steps(whole) {
+				if err != nil {
+					yield(block.Block{}, err)
+					return
+				}
+				now := t.due(step.Time) / beat
+				if (now != lastBeat || last == t.from-1 || last == t.to) && !cut() {
+					return
+				}
+				builder.Add(step)
+				last, lastBeat = step.LastSeq(), now
+			}
+			if !cut() {
+				return
+			}
+		}
+	}
+}
+
+var errRecording = bus.ErrRefused.Withf("this is a recording: it takes no inputs, and only the game's own program answers queries")
+
+// Submit refuses every input.
+func (t *tape) Submit([]bus.Message) error {
+	t.asked.Store(true)
+	return errRecording
+}
+
+// Request answers a query as of the last step that is out.
+func (t *tape) Request(in bus.Message, reply func(bus.Reply)) {
+	t.asked.Store(true)
+	answer, err := t.ask(in)
+	reply(bus.Reply{Data: answer, Err: bus.AsError(err)})
+}
+
+func (t *tape) ask(query bus.Message) ([]byte, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.player == nil {
+		return nil, errRecording
+	}
+	if err := t.player.Seek(context.Background(), t.played.Load()); err != nil {
+		return nil, bus.ErrFailed.Withf("%v", err)
+	}
+	answer, err := t.player.Call(context.Background(), query)
+	return answer.Data, err
+}
+
+// Status says that this is a recording, and how far it has played.
+func (t *tape) Status() any {
+	t.asked.Store(true)
+	return map[string]any{"game": t.log.Header().Game, "session": t.log.Header().Session, "recording": true, "seq": t.played.Load()}
+}
