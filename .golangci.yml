@@ -29,8 +29,8 @@ linters:
       #   5    the root package, internal/tools/viewer
       #   4    replay, client, adapter/*
       #   3    application, internal/net/gateway, internal/net/jetstream, bus/nats/embedded
-      #   2    lifecycle, eventlog, savestore, bus/nats
-      #   1.5  the rest of internal/
+      #   2    lifecycle, internal/logfile, savestore, bus/nats
+      #   1.5  eventlog, the rest of internal/
       #   1    bus
       #   0    state
       #
@@ -58,7 +58,7 @@ linters:
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/bus/nats$", desc: "it is on floor 2" }
-            - { pkg: "github.com/reprise/reprise/eventlog$", desc: "it is on floor 2" }
+            - { pkg: "github.com/reprise/reprise/internal/logfile$", desc: "it is on floor 2" }
             - { pkg: "github.com/reprise/reprise/lifecycle$", desc: "it is on floor 2" }
             - { pkg: "github.com/reprise/reprise/savestore$", desc: "it is on floor 2" }
         floor-3:
@@ -112,7 +112,7 @@ linters:
         pure:
           list-mode: lax
           files:
-            - "${config-path}/{state,lifecycle,application}/**"
+            - "${config-path}/{state,eventlog,lifecycle,application}/**"
             - "${config-path}/bus/*.go"
             - "!$test"
           deny:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/lifecycle"
 )
@@ -63,7 +64,7 @@ const (
 func ownDeaths(last *past, earlier []string) (latest, before *eventlog.Crash) {
 	paths := slices.Concat(earlier[max(0, len(earlier)-deathSessions):], []string{last.path})
 	for _, path := range slices.Backward(paths) {
-		crash, _ := eventlog.Unfinished(path)
+		crash, _ := logfile.Unfinished(path)
 		switch {
 		case crash == nil || last.end-fatalStep(crash).Time > deathTime:
 		case latest == nil:

@@ -21,7 +21,7 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/client"
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/testkit/ledgertest"
 	"github.com/reprise/reprise/internal/testkit/processtest"
 	"github.com/reprise/reprise/lifecycle"
@@ -225,7 +225,7 @@ func TestAnInputThatKillsTheProcessIsKeptAndNotRunIntoAgain(t *testing.T) {
 	require.NoError(t, conn.Publish("app.ledger.die", nil))
 	require.Equal(t, 7, node.Wait().Code)
 
-	crash, err := eventlog.Unfinished(sessions(t, dir)[0])
+	crash, err := logfile.Unfinished(sessions(t, dir)[0])
 	require.NoError(t, err)
 	require.NotNil(t, crash)
 	assert.Equal(t, state.IDFor("book"), crash.Running)

@@ -12,7 +12,7 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/client"
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/testkit/ledgertest"
 	"github.com/reprise/reprise/internal/testkit/processtest"
 	"github.com/reprise/reprise/lifecycle"
@@ -86,7 +86,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 
 func sessions(t *testing.T, dir string) []string {
 	t.Helper()
-	paths, err := eventlog.Sessions(dir + "/sessions")
+	paths, err := logfile.Sessions(dir + "/sessions")
 	require.NoError(t, err)
 	return paths
 }

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -24,7 +24,7 @@ type Node struct {
 	logger  *slog.Logger
 	home    *folder
 	store   lifecycle.Store
-	log     *eventlog.Writer
+	log     *logfile.Writer
 	wire    wire
 
 	// mu is the loop: whoever holds it may step the machine.

@@ -15,6 +15,7 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/testkit/ledgertest"
 	"github.com/reprise/reprise/internal/testkit/processtest"
 	"github.com/reprise/reprise/lifecycle"
@@ -24,7 +25,7 @@ import (
 
 func logInfo(t *testing.T, path string) (eventlog.Header, eventlog.Info) {
 	t.Helper()
-	log, err := eventlog.Open(path)
+	log, err := logfile.Open(path)
 	require.NoError(t, err)
 	defer log.Close()
 	return log.Header(), log.Info()

@@ -13,6 +13,7 @@ import (
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -133,11 +134,11 @@ func (n *Node) createLog(header eventlog.Header) error {
 	if err != nil {
 		return err
 	}
-	options := eventlog.Options{Committed: n.committed, Failed: n.stop, NoSync: n.options.NoSync}
+	options := logfile.Options{Committed: n.committed, Failed: n.stop, NoSync: n.options.NoSync}
 	if n.home.cluster != nil {
 		options.Replica = n.home.cluster
 	}
-	n.log, err = eventlog.Create(n.home.sessions(), header, first, options)
+	n.log, err = logfile.Create(n.home.sessions(), header, first, options)
 	if err == nil {
 		n.machine.Running = n.log.Running()
 		n.watchdog = newWatchdog(n.logger, n.log.Running())
@@ -192,7 +193,7 @@ func (n *Node) prune() {
 	if n.options.Retention == (eventlog.Retention{}) {
 		return
 	}
-	removed, err := eventlog.Prune(n.home.sessions(), n.options.Retention)
+	removed, err := logfile.Prune(n.home.sessions(), n.options.Retention)
 	if err == nil && n.home.cluster != nil {
 		err = n.home.cluster.Prune()
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 )
@@ -36,7 +37,7 @@ type past struct {
 // planStart reads the end of the folder's logs. Sessions that never got to
 // their first scene are passed over.
 func planStart(game *lifecycle.Game, home *folder, o Options) (*start, error) {
-	s := &start{header: eventlog.ThisBuild(game.Name, game.Version)}
+	s := &start{header: logfile.ThisBuild(game.Name, game.Version)}
 	if s.header.Seed = rand.Uint64() >> 11; o.Seed != nil { // a drawn seed survives any JSON reader
 		s.header.Seed = *o.Seed
 	}
@@ -45,7 +46,7 @@ func planStart(game *lifecycle.Game, home *folder, o Options) (*start, error) {
 		s.header.Parent = meta.Session
 	}
 
-	paths, err := eventlog.Sessions(home.sessions())
+	paths, err := logfile.Sessions(home.sessions())
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,7 @@ func readPast(game *lifecycle.Game, path string) (p *past, err error) {
 }
 
 func (p *past) read(game *lifecycle.Game) error {
-	log, err := eventlog.Open(p.path)
+	log, err := logfile.Open(p.path)
 	if err != nil {
 		return err
 	}
@@ -123,7 +124,7 @@ func isTick(step *bus.Step) bool { return step.Input().Topic == lifecycle.Tick.T
 // the very same input kills the next session too, it is shut out, until the
 // game has another version.
 func (s *start) blame(last *past, earlier []string, resume *lifecycle.ResumeOptions, o Options) {
-	crash, _ := eventlog.Unfinished(last.path)
+	crash, _ := logfile.Unfinished(last.path)
 	var before *eventlog.Crash
 	if crash != nil {
 		in := fatalStep(crash).Input()
@@ -133,7 +134,7 @@ func (s *start) blame(last *past, earlier []string, resume *lifecycle.ResumeOpti
 	if o.Cluster.URL != "" {
 		crash, before = ownDeaths(last, earlier)
 	} else if crash != nil && len(earlier) > 0 {
-		before, _ = eventlog.Unfinished(earlier[len(earlier)-1])
+		before, _ = logfile.Unfinished(earlier[len(earlier)-1])
 	}
 	if before == nil || last.header.GameVersion != s.header.GameVersion {
 		return

@@ -11,8 +11,8 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats/embedded"
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/jetstream"
 )
@@ -124,7 +124,7 @@ func (h host) Request(in bus.Message, reply func(bus.Reply)) {
 }
 
 func (h host) Blocks(from uint64) iter.Seq2[block.Block, error] {
-	return eventlog.Blocks(h.node.home.sessions(), from)
+	return logfile.Blocks(h.node.home.sessions(), from)
 }
 
 func (h host) Status() any { return h.node.Status() }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/reprise/reprise/bench/horde"
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 )
 
 const (
@@ -44,7 +44,7 @@ var logRows = []row{
 
 func appendToLog(t *trial, n int) float64 {
 	dir, events := t.dir(), sightings(n)
-	log := must(eventlog.Create(dir, eventlog.ThisBuild("horde", ""), &bus.Keyframe{}, eventlog.Options{}))
+	log := must(logfile.Create(dir, logfile.ThisBuild("horde", ""), &bus.Keyframe{}, logfile.Options{}))
 	step := bus.Step{Messages: []bus.Message{{Kind: bus.KindEvent, Topic: horde.Sighted.Topic(), Source: bus.SourceOwner}}}
 	took := timed(func() {
 		m := step.Input()
@@ -58,7 +58,7 @@ func appendToLog(t *trial, n int) float64 {
 	})
 	check(log.Close())
 
-	reader, read := must(eventlog.Open(must(eventlog.Sessions(dir))[0])), 0
+	reader, read := must(logfile.Open(must(logfile.Sessions(dir))[0])), 0
 	defer reader.Close()
 	for s, err := range reader.Steps(0) {
 		check(err)

@@ -118,6 +118,7 @@ type Keyframe struct {
 	Time    time.Duration
 	Records []state.Record // every component, saved or not
 	Machine []byte         // everything else, as CBOR that only the machine reads
+	Needs   uint64         // the oldest seq that a guest would need to recover, or 0
 }
 
 // Reply is what the sender of an input gets back.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -21,7 +21,7 @@ type session struct {
 	options
 	game    *lifecycle.Game
 	machine *lifecycle.Machine
-	log     *eventlog.Writer // nil once the session has ended
+	log     *logfile.Writer // nil once the session has ended
 	store   store
 	began   time.Duration
 	now     time.Duration
@@ -54,9 +54,9 @@ func (r *run) begin(game *lifecycle.Game, o options) {
 	machine.OnPanic = func(cause string, stack []byte) { r.t.Logf("%s\n%s", cause, stack) }
 	first, err := machine.Keyframe()
 	r.must(err)
-	header := eventlog.ThisBuild(game.Name, game.Version)
+	header := logfile.ThisBuild(game.Name, game.Version)
 	header.Seed, header.Started = o.boot.Seed, r.date
-	log, err := eventlog.Create(r.logs(), header, first, eventlog.Options{NoSync: true, MaxSize: math.MaxInt64})
+	log, err := logfile.Create(r.logs(), header, first, logfile.Options{NoSync: true, MaxSize: math.MaxInt64})
 	r.must(err)
 
 	r.session = &session{
@@ -75,7 +75,7 @@ func (r *run) begin(game *lifecycle.Game, o options) {
 
 // nextMachine returns the machine that follows a folder's logs, and its first inputs.
 func nextMachine(game *lifecycle.Game, logs string, boot lifecycle.BootOptions) (*lifecycle.Machine, []bus.Message, error) {
-	paths, err := eventlog.Sessions(logs)
+	paths, err := logfile.Sessions(logs)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -94,7 +94,7 @@ func nextMachine(game *lifecycle.Game, logs string, boot lifecycle.BootOptions) 
 }
 
 func recoveryOf(game *lifecycle.Game, path string) (_ *lifecycle.Recovery, lastSeq uint64, err error) {
-	log, err := eventlog.Open(path)
+	log, err := logfile.Open(path)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -105,14 +106,14 @@ func FuzzStep(f *testing.F) {
 func FuzzRestore(f *testing.F) {
 	game, _, before := moments(f)
 	for _, keyframe := range before {
-		f.Add(keyframe.Machine, state.AppendRecords(nil, keyframe.Records))
+		f.Add(keyframe.Machine, records.Append(nil, keyframe.Records))
 	}
 	f.Fuzz(func(t *testing.T, machine, list []byte) {
-		records, err := state.ParseRecords(list)
+		held, err := records.Parse(list)
 		if err != nil {
 			return
 		}
-		if m, err := lifecycle.Restore(game, &bus.Keyframe{Records: records, Machine: machine}); err == nil {
+		if m, err := lifecycle.Restore(game, &bus.Keyframe{Records: held, Machine: machine}); err == nil {
 			playOn(t, m, lifecycle.ResumeInput(lifecycle.ResumeOptions{}))
 			_, _ = m.Keyframe()
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/parallel"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
 
@@ -46,7 +47,7 @@ func (c *component) packStatus() byte {
 // Keyframe returns the whole machine as data. It counts as a capture.
 func (m *Machine) Keyframe() (*bus.Keyframe, error) {
 	all := m.all()
-	records, err := encodeAll(all, (*component).current)
+	list, err := encodeAll(all, (*component).current)
 	if err != nil {
 		return nil, err
 	}
@@ -61,19 +62,19 @@ func (m *Machine) Keyframe() (*bus.Keyframe, error) {
 		}
 		if im.Status[i] = c.packStatus(); c.active() && c.State != nil {
 			held = append(held, c.Record)
-		} else if c.Failed && c.live() && m.byName[records[i].Type] != c.kind {
+		} else if c.Failed && c.live() && m.byName[list[i].Type] != c.kind {
 			ensure(&im.Kinds)
 			im.Kinds[c.ID] = c.kind.name
 		}
 	}
-	im.Held = state.AppendRecords(nil, held)
+	im.Held = records.Append(nil, held)
 	machine, err := state.Encode(&im)
 	if err != nil {
 		return nil, err
 	}
 	m.untouch()
-	m.markAllCaptured(all, records)
-	return &bus.Keyframe{Seq: m.core.Seq, Time: m.core.Now, Records: m.stamp(records), Machine: machine}, nil
+	m.markAllCaptured(all, list)
+	return &bus.Keyframe{Seq: m.core.Seq, Time: m.core.Now, Records: m.stamp(list), Machine: machine}, nil
 }
 
 func (m *Machine) markAllCaptured(all []*component, records []state.Record) {
@@ -178,7 +179,7 @@ func (m *Machine) installHoldings(im *image) error {
 		}
 		return nil
 	}
-	held, err := state.ParseRecords(im.Held)
+	held, err := records.Parse(im.Held)
 	if err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -21,13 +21,13 @@ import (
 func checkKeyframes(t *testing.T, g *gametest.Game, builds []*lifecycle.Game, share float64) {
 	t.Helper()
 	g.Crash()
-	paths, err := eventlog.Sessions(filepath.Join(g.Dir(), "sessions"))
+	paths, err := logfile.Sessions(filepath.Join(g.Dir(), "sessions"))
 	require.NoError(t, err)
 	require.Len(t, paths, len(builds))
 	random := rand.New(rand.NewPCG(1, 1))
 	for i, path := range paths {
 		game := application.Ensure(builds[i])
-		log, err := eventlog.Open(path)
+		log, err := logfile.Open(path)
 		require.NoError(t, err)
 		start, err := log.Keyframe(log.Keyframes()[0].Seq)
 		require.NoError(t, err)

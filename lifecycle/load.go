@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
 
@@ -31,10 +32,10 @@ type reading struct {
 func (r *reading) encode() ([]byte, error) { return packRecords(r, r.records) }
 
 // packRecords joins a small value and a long list of records in one blob.
-func packRecords(head any, records []state.Record) ([]byte, error) {
+func packRecords(head any, list []state.Record) ([]byte, error) {
 	encoded, err := state.Encode(head)
-	blob := binary.AppendUvarint(make([]byte, 0, len(encoded)+sizeOf(records)+32), uint64(len(encoded)))
-	return state.AppendRecords(append(blob, encoded...), records), err
+	blob := binary.AppendUvarint(make([]byte, 0, len(encoded)+sizeOf(list)+32), uint64(len(encoded)))
+	return records.Append(append(blob, encoded...), list), err
 }
 
 // unpackRecords is the inverse of packRecords. The records point into blob.
@@ -46,7 +47,7 @@ func unpackRecords(blob []byte, head any) ([]state.Record, error) {
 	if err := state.Decode(blob[n:n+int(size)], head); err != nil {
 		return nil, err
 	}
-	return state.ParseRecords(blob[n+int(size):])
+	return records.Parse(blob[n+int(size):])
 }
 
 func readSlot(m *Machine, j *job) error {

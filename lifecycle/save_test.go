@@ -16,6 +16,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -179,7 +180,7 @@ func TestSlotsAndKeyframesDoNotGrowWithTheSession(t *testing.T) {
 				require.NoError(t, b.send(bus.Message{Topic: lifecycle.GetStatus.Topic()}))
 			}
 		}
-		return len(state.AppendRecords(nil, must(b.Snapshot("s")).Records)), len(must(b.Keyframe()).Machine)
+		return len(records.Append(nil, must(b.Snapshot("s")).Records)), len(must(b.Keyframe()).Machine)
 	}
 	slot, keyframe := sizesAfter(100)
 	laterSlot, laterKeyframe := sizesAfter(100_000)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/logfile"
 )
 
 // slotWait is how long a report waits for a running game to finish a save.
@@ -26,7 +27,7 @@ type folder struct {
 }
 
 func (f folder) sessions() ([]string, error) {
-	paths, err := eventlog.Sessions(f.dir)
+	paths, err := logfile.Sessions(f.dir)
 	for i, path := range paths {
 		paths[i] = strings.TrimSuffix(filepath.Base(path), layout.LogExt)
 	}
@@ -41,7 +42,7 @@ func (f folder) path(session string) string {
 }
 
 func (f folder) open(session string) (*Log, error) {
-	reader, err := eventlog.Open(f.path(session))
+	reader, err := logfile.Open(f.path(session))
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func (f folder) copyLog(to io.Writer, session string, info eventlog.Info) error 
 }
 
 func (f folder) crash(session string) (*eventlog.Crash, error) {
-	return eventlog.Unfinished(f.path(session))
+	return logfile.Unfinished(f.path(session))
 }
 
 // dataDir returns the data folder that holds this one, or "".

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -28,7 +28,7 @@ func verifyGuests(ctx context.Context, game *lifecycle.Game, log *Log, names []s
 				_, err = g.verify(ctx)
 			}
 			if d := asDivergence(err); d != nil {
-				d.Process, d.RecordedWith, d.ReplayedWith = name, log.Header(), eventlog.ThisBuild(game.Name, game.Version)
+				d.Process, d.RecordedWith, d.ReplayedWith = name, log.Header(), logfile.ThisBuild(game.Name, game.Version)
 				if g.deep {
 					d.Note = "the guest replays as recorded only while its components are not rebuilt from their saved state: one depends on state that is not saved"
 				}

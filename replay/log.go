@@ -23,13 +23,14 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/state"
 )
 
 // Log is one session, and the way to the sessions and slots that are kept with
 // it. It is safe for concurrent use.
 type Log struct {
-	*eventlog.Reader
+	*logfile.Reader
 
 	name  string // of its file, without the folder and the extension
 	shelf shelf

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/state"
 )
 
@@ -115,7 +116,7 @@ func (r *reportFile) open(session string) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, err := eventlog.NewReader(entry, entry.Size(), r.path(session))
+	reader, err := logfile.NewReader(entry, entry.Size(), r.path(session))
 	if err != nil {
 		file.Close()
 		return nil, err

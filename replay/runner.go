@@ -7,6 +7,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -51,7 +52,7 @@ func (r *runner) guard(err *error) {
 		return
 	}
 	if d := asDivergence(*err); d != nil {
-		d.RecordedWith, d.ReplayedWith = r.log.Header(), eventlog.ThisBuild(r.game.Name, r.game.Version)
+		d.RecordedWith, d.ReplayedWith = r.log.Header(), logfile.ThisBuild(r.game.Name, r.game.Version)
 	}
 }
 

@@ -22,8 +22,8 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats"
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
@@ -95,7 +95,7 @@ func (n node) player(name string) *hosttest.Conn {
 func (n node) readLog(visit func(*bus.Step)) {
 	require.NoError(n.t, n.Close())
 	var decoder block.Decoder
-	for b, err := range eventlog.Blocks(filepath.Join(n.dir, "sessions"), 1) {
+	for b, err := range logfile.Blocks(filepath.Join(n.dir, "sessions"), 1) {
 		require.NoError(n.t, err)
 		for step, err := range decoder.Steps(b) {
 			if err != nil {

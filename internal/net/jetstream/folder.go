@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/logfile"
 )
 
 const (
@@ -67,10 +67,10 @@ func (f *folder) logPath(session string) string {
 
 // sessions lists the folder's sessions, oldest first, without logs that people have named.
 func (f *folder) sessions() ([]string, error) {
-	paths, err := eventlog.Sessions(f.sessionsDir())
+	paths, err := logfile.Sessions(f.sessionsDir())
 	var sessions []string
 	for _, path := range paths {
-		if session := strings.TrimSuffix(filepath.Base(path), logExt); eventlog.IsSessionName(session) {
+		if session := strings.TrimSuffix(filepath.Base(path), logExt); logfile.IsSessionName(session) {
 			sessions = append(sessions, session)
 		}
 	}

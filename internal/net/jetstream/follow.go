@@ -7,7 +7,7 @@ import (
 	"os"
 	"sort"
 
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/state"
 )
 
@@ -18,7 +18,7 @@ const syncBytes = 8 << 20
 type follower struct {
 	space  *space
 	folder *folder
-	mirror *eventlog.Mirror
+	mirror *logfile.Mirror
 	begun  func() // hears that a session has begun
 
 	next     uint64 // the record to read; 0 if that is still to be found
@@ -31,7 +31,7 @@ type follower struct {
 }
 
 func newFollower(s *space, f *folder) *follower {
-	return &follower{space: s, folder: f, mirror: eventlog.NewMirror(f.sessionsDir()), begun: func() {}}
+	return &follower{space: s, folder: f, mirror: logfile.NewMirror(f.sessionsDir()), begun: func() {}}
 }
 
 // catchUp copies at least as far as a record.
@@ -105,7 +105,7 @@ func (f *follower) apply(r record) error {
 	if !f.admitted { // the stream was empty when this began
 		return f.seekAgain(r)
 	}
-	if err = f.mirror.Write(c); errors.Is(err, eventlog.ErrGap) && !f.careful {
+	if err = f.mirror.Write(c); errors.Is(err, logfile.ErrGap) && !f.careful {
 		f.next, f.careful = 0, true
 		return nil
 	} else if err != nil {
@@ -156,7 +156,7 @@ func (f *follower) seek(ctx context.Context) error {
 // skipCopied returns where the last commit begins that the folder has of a
 // session, so that a node that restarts does not read a long one again.
 func (f *follower) skipCopied(ctx context.Context, session string, start, end uint64) (next uint64, failure error) {
-	log, err := eventlog.Open(f.folder.logPath(session))
+	log, err := logfile.Open(f.folder.logPath(session))
 	if err != nil {
 		return start, nil // the mirror mends it
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/internal/testkit/blocktest"
 	"github.com/reprise/reprise/internal/testkit/clustertest"
@@ -96,16 +97,16 @@ func newHistory(t *testing.T) *history { return &history{t: t, rand: rand.New(ra
 
 func (h *history) keyframe() *bus.Keyframe { return &bus.Keyframe{Seq: h.seq, Machine: []byte{1}} }
 
-func (h *history) begin(dir string, o eventlog.Options) *eventlog.Writer {
+func (h *history) begin(dir string, o logfile.Options) *logfile.Writer {
 	h.t.Helper()
 	o.Committed = func(b block.Block) { h.acked.Store(b.Last) }
-	w, err := eventlog.Create(filepath.Join(dir, "sessions"), eventlog.ThisBuild("test", "1"), h.keyframe(), o)
+	w, err := logfile.Create(filepath.Join(dir, "sessions"), logfile.ThisBuild("test", "1"), h.keyframe(), o)
 	require.NoError(h.t, err)
 	h.t.Cleanup(func() { w.Close() })
 	return w
 }
 
-func (h *history) commit(w *eventlog.Writer, steps ...bus.Step) {
+func (h *history) commit(w *logfile.Writer, steps ...bus.Step) {
 	h.t.Helper()
 	for _, s := range steps {
 		require.NoError(h.t, w.Append(&s))
@@ -115,7 +116,7 @@ func (h *history) commit(w *eventlog.Writer, steps ...bus.Step) {
 	require.Equal(h.t, h.seq, h.acked.Load())
 }
 
-func (h *history) play(w *eventlog.Writer, commits int) {
+func (h *history) play(w *logfile.Writer, commits int) {
 	h.t.Helper()
 	for range commits {
 		h.commit(w, blocktest.Random(h.rand, h.seq+1, 4)...)
@@ -130,14 +131,14 @@ func (h *history) noise(size int) bus.Step {
 }
 
 func logsIn(t *testing.T, dir string) []string {
-	paths, err := eventlog.Sessions(filepath.Join(dir, "sessions"))
+	paths, err := logfile.Sessions(filepath.Join(dir, "sessions"))
 	require.NoError(t, err)
 	return paths
 }
 
 func readLog(t *testing.T, path string) ([]bus.Step, eventlog.Info) {
 	t.Helper()
-	r, err := eventlog.Open(path)
+	r, err := logfile.Open(path)
 	require.NoError(t, err)
 	defer r.Close()
 	require.NoError(t, r.Check())

@@ -10,8 +10,8 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
 
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/logfile"
 )
 
 // Host is a node's term as the host of a game on a cluster.
@@ -95,9 +95,9 @@ func (h *Host) write(do func() error) error {
 	return err
 }
 
-// Append implements [eventlog.Replica]. It returns once most replicas have the
+// Append implements [logfile.Replica]. It returns once most replicas have the
 // commit, and waits while the cluster elects a leader.
-func (h *Host) Append(c eventlog.Commit) error {
+func (h *Host) Append(c logfile.Commit) error {
 	if len(h.audience.silent) > 0 {
 		var asking sync.WaitGroup
 		defer asking.Wait()

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/savestore"
 )
@@ -25,7 +25,7 @@ var otherWriter = natsgo.Header{"Reprise-Writer": {"other"}}
 func TestAFencedHostCannotCommit(t *testing.T) {
 	c, h, dir := startServer(t), newHistory(t), t.TempDir()
 	host := c.lead(dir)
-	w := h.begin(dir, eventlog.Options{Replica: host})
+	w := h.begin(dir, logfile.Options{Replica: host})
 	h.play(w, 2)
 	c.publish("fence", otherWriter, "")
 
@@ -79,7 +79,7 @@ func TestACommitWhoseAcknowledgementIsLostCountsOnce(t *testing.T) {
 	c, h, dir := startServer(t), newHistory(t), t.TempDir()
 	relayed, relay := c.throughRelay()
 	host := relayed.lead(dir)
-	w := h.begin(dir, eventlog.Options{Replica: host})
+	w := h.begin(dir, logfile.Options{Replica: host})
 	stream, err := c.api().Stream(t.Context(), "reprise-log-app")
 	require.NoError(t, err)
 	before := stream.CachedInfo().State.LastSeq
@@ -109,7 +109,7 @@ func TestAHostOutlivesALapseOnlyIfNobodyTookOver(t *testing.T) {
 	c.options.Lease = 500 * time.Millisecond
 	relayed, relay := c.throughRelay()
 	host := relayed.lead(dir)
-	w := h.begin(dir, eventlog.Options{Replica: host})
+	w := h.begin(dir, logfile.Options{Replica: host})
 	bucket, err := c.api().KeyValue(t.Context(), "reprise-lease-app")
 	require.NoError(t, err)
 	lapse := func() {
@@ -133,7 +133,7 @@ func TestOnlyWhatNobodyHearsIsSkipped(t *testing.T) {
 	c := startCluster(t, 3, jetstream.Config("app"))
 	h, dir := newHistory(t), t.TempDir()
 	host := c.lead(dir)
-	w := h.begin(dir, eventlog.Options{Replica: host})
+	w := h.begin(dir, logfile.Options{Replica: host})
 	commit := func() { h.commit(w, h.noise(64<<10)) }
 	_, err := c.api().CreateStream(t.Context(), js.StreamConfig{Name: "mine", Subjects: []string{"app.stored.>"}})
 	require.NoError(t, err)

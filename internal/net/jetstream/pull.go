@@ -12,7 +12,7 @@ import (
 
 	js "github.com/nats-io/nats.go/jetstream"
 
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 )
 
 // Source names a game on a cluster, and perhaps one of its sessions.
@@ -112,7 +112,7 @@ func (s *space) copySession(ctx context.Context, f *folder, session string, end 
 	if err != nil {
 		return err
 	}
-	mirror := eventlog.NewMirror(f.sessionsDir())
+	mirror := logfile.NewMirror(f.sessionsDir())
 	defer func() { err = errors.Join(err, mirror.Close()) }()
 	var pieces joiner
 	for next <= end {

@@ -9,7 +9,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
 
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/state"
 )
 
@@ -76,7 +76,7 @@ type joiner struct {
 	data []byte
 }
 
-func (j *joiner) add(r record) (c eventlog.Commit, whole bool, err error) {
+func (j *joiner) add(r record) (c logfile.Commit, whole bool, err error) {
 	p, err := r.piece()
 	if err != nil {
 		return c, false, err
@@ -93,6 +93,6 @@ func (j *joiner) add(r record) (c eventlog.Commit, whole bool, err error) {
 	if j.next < p.count {
 		return c, false, nil
 	}
-	c, *j = eventlog.Commit{Session: r.session, Offset: p.offset, Seq: p.seq, Data: j.data}, joiner{}
+	c, *j = logfile.Commit{Session: r.session, Offset: p.offset, Seq: p.seq, Data: j.data}, joiner{}
 	return c, true, nil
 }

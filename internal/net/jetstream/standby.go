@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 )
 
 // Lead returns once this node is the game's host, and dir holds the whole log
@@ -68,7 +68,7 @@ func (s *standby) connect(ctx context.Context, dir string) (err error) {
 	}
 	s.follower, s.shelf = newFollower(s.space, folder), newShelf(s.space, folder, o.Logger)
 	s.follower.begun = func() {
-		if _, err := eventlog.Prune(folder.sessionsDir(), o.Retention); err != nil {
+		if _, err := logfile.Prune(folder.sessionsDir(), o.Retention); err != nil {
 			o.Logger.Warn("could not remove old logs", "error", err)
 		}
 	}

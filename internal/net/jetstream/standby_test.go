@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -23,7 +24,7 @@ import (
 func (c *cluster) hostASession(h *history, dir string, commits int) string {
 	host := c.lead(dir)
 	defer host.Close()
-	w := h.begin(dir, eventlog.Options{Replica: host})
+	w := h.begin(dir, logfile.Options{Replica: host})
 	h.play(w, commits)
 	require.NoError(c.t, w.Close())
 	return w.Session()
@@ -38,7 +39,7 @@ func TestAStandbyCopiesTheLogAndSavesAsTheyAreWritten(t *testing.T) {
 	ended := make(chan error)
 	go func() { _, err := jetstream.Lead(ctx, other, c.options); ended <- err }()
 
-	w := h.begin(dir, eventlog.Options{Replica: host})
+	w := h.begin(dir, logfile.Options{Replica: host})
 	h.play(w, 3)
 	require.NoError(t, host.Saves().Write(slot(t, "auto", "saved"), 0))
 	require.Eventually(t, func() bool { return len(marks(t, savestore.New(other))) == 1 }, patience, 10*time.Millisecond)
@@ -75,9 +76,9 @@ func TestAFolderIsMendedFromTheStream(t *testing.T) {
 func TestAFolderWithAnotherHistoryIsRefused(t *testing.T) {
 	c, h, dir := startServer(t), newHistory(t), t.TempDir()
 	stranger, own := t.TempDir(), newHistory(t)
-	require.NoError(t, own.begin(stranger, eventlog.Options{}).Close())
+	require.NoError(t, own.begin(stranger, logfile.Options{}).Close())
 	c.hostASession(h, dir, 1)
-	require.NoError(t, h.begin(dir, eventlog.Options{}).Close()) // it has run alone since
+	require.NoError(t, h.begin(dir, logfile.Options{}).Close()) // it has run alone since
 	for _, dir := range []string{stranger, dir} {
 		_, err := c.tryToLead(dir)
 		require.ErrorContains(t, err, "is no part of the game")
@@ -113,7 +114,7 @@ func TestRetentionKeepsTheSavesAndWhatTheHostKeeps(t *testing.T) {
 	require.NoError(t, host.Prune())
 	require.NoError(t, pull(first))
 
-	_, err := eventlog.Prune(filepath.Join(dir, "sessions"), eventlog.Retention{Sessions: 1})
+	_, err := logfile.Prune(filepath.Join(dir, "sessions"), eventlog.Retention{Sessions: 1})
 	require.NoError(t, err)
 	require.NoError(t, host.Prune())
 	host.Close()
@@ -129,7 +130,7 @@ func TestRetentionKeepsTheSavesAndWhatTheHostKeeps(t *testing.T) {
 
 func TestPullCopiesOneSessionExactly(t *testing.T) {
 	c, h, dir := startServer(t), newHistory(t), t.TempDir()
-	w := h.begin(dir, eventlog.Options{Replica: c.lead(dir), MaxSize: 1})
+	w := h.begin(dir, logfile.Options{Replica: c.lead(dir), MaxSize: 1})
 	h.play(w, 2)
 	first := w.Session()
 	require.NoError(t, w.Keyframe(h.keyframe()))

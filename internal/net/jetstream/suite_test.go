@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus/nats"
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
@@ -18,7 +18,7 @@ import (
 // node is where a game keeps its log and saves.
 type node struct {
 	dir   string
-	log   eventlog.Options
+	log   logfile.Options
 	saves lifecycle.Store
 }
 
@@ -79,7 +79,7 @@ var suite = map[string]func(t *testing.T, next func() node){
 		h.play(w, 1)
 		require.NoError(t, w.Close())
 		n = next()
-		_, err := eventlog.Create(n.dir+"/sessions", eventlog.ThisBuild("test", "1"), early, n.log)
+		_, err := logfile.Create(n.dir+"/sessions", logfile.ThisBuild("test", "1"), early, n.log)
 		require.ErrorContains(t, err, "cannot start from seq")
 	},
 	"slots are written, rotated and deleted": func(t *testing.T, next func() node) {
@@ -137,7 +137,7 @@ func TestTheReplicatedLogPassesTheSuite(t *testing.T) {
 				}
 				dir := dirs[turn%len(dirs)]
 				host = c.lead(dir)
-				return node{dir, eventlog.Options{Replica: host}, host.Saves()}
+				return node{dir, logfile.Options{Replica: host}, host.Saves()}
 			})
 			stream, err := c.api().Stream(t.Context(), "reprise-log-"+namespace(name))
 			require.NoError(t, err)

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/net/jetstream"
 )
 
@@ -114,7 +114,7 @@ func TestAStandbyLeavesAServerThatIsCutOffFromTheOthers(t *testing.T) {
 	})
 	require.Zero(t, c.servers[i].NumRoutes(), "the server is still cut off")
 	h := newHistory(t)
-	h.play(h.begin(t.TempDir(), eventlog.Options{Replica: host}), 1)
+	h.play(h.begin(t.TempDir(), logfile.Options{Replica: host}), 1)
 }
 
 func TestAHostLeavesAServerThatHasStoppedReading(t *testing.T) {
@@ -153,7 +153,7 @@ func TestASaveThatNeverArrivesDoesNotHoldUpAStandby(t *testing.T) {
 	t.Parallel()
 	c, dir := startServer(t), t.TempDir()
 	host := c.lead(dir)
-	newHistory(t).begin(dir, eventlog.Options{Replica: host})
+	newHistory(t).begin(dir, logfile.Options{Replica: host})
 	require.NoError(t, host.Saves().Write(slot(t, "auto", "old"), 0))
 	api := c.api()
 	reads, err := api.Conn().SubscribeSync("$JS.API.DIRECT.GET.OBJ_reprise-saves-app")

@@ -9,7 +9,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
 
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 )
 
 const (
@@ -91,7 +91,7 @@ func (w *writer) judge(ctx context.Context, conflict error) error {
 	return nil
 }
 
-func (w *writer) commit(ctx context.Context, c eventlog.Commit) error {
+func (w *writer) commit(ctx context.Context, c logfile.Commit) error {
 	kind := kindMore
 	if c.Offset == 0 {
 		kind = kindStart

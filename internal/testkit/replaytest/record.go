@@ -9,7 +9,7 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -94,7 +94,7 @@ func Rerecord(t testing.TB, game *lifecycle.Game, from string, c Cadence) string
 	}
 	header := log.Header()
 	header.Parent = ""
-	w, err := eventlog.Create(dir, header, keyframe(), eventlog.Options{NoSync: true, MaxSize: c.MaxSize})
+	w, err := logfile.Create(dir, header, keyframe(), logfile.Options{NoSync: true, MaxSize: c.MaxSize})
 	require.NoError(t, err)
 
 	n := 0

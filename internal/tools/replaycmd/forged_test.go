@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/testkit/blocktest"
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/replay"
@@ -27,7 +27,7 @@ func forge(t *testing.T, log *replay.Log, r *rand.Rand) string {
 	require.NoError(t, err)
 	first, err := log.Keyframe(0)
 	require.NoError(t, err)
-	w, err := eventlog.Create(dir, log.Header(), first, eventlog.Options{NoSync: true})
+	w, err := logfile.Create(dir, log.Header(), first, logfile.Options{NoSync: true})
 	require.NoError(t, err)
 	for _, step := range steps {
 		for i := range step.Messages {

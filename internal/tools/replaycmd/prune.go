@@ -11,6 +11,7 @@ import (
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/logfile"
 )
 
 func pruneCommand() *cobra.Command {
@@ -35,7 +36,7 @@ or one that you have renamed.`,
 		if stat, err := os.Stat(args[0]); err != nil || !stat.IsDir() {
 			return fmt.Errorf("there is no folder %s", args[0])
 		}
-		removed, failure := eventlog.Prune(layout.LogFolder(args[0]), keep)
+		removed, failure := logfile.Prune(layout.LogFolder(args[0]), keep)
 		err := output(cmd, map[string]any{"removed": append([]string{}, removed...)}, func(p *printer) error {
 			for _, path := range removed {
 				p.printf("%s", p.Dim(cmdline.Text(path)))

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/logfile"
 )
 
 func repairCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func repairCommand() *cobra.Command {
 			return settle(cmd, err)
 		}
 		path := cmp.Or(*to, strings.TrimSuffix(filepath.Base(from), filepath.Ext(from))+"-repaired.rlog")
-		n, err := eventlog.Repair(from, path)
+		n, err := logfile.Repair(from, path)
 		if errors.Is(err, fs.ErrExist) {
 			return fmt.Errorf("there is a file %s already: name another with --output", path)
 		} else if err != nil {
@@ -55,7 +55,7 @@ func newestFile(path string) (string, error) {
 	case !isFolder:
 		return path, nil
 	}
-	paths, err := eventlog.Sessions(layout.LogFolder(path))
+	paths, err := logfile.Sessions(layout.LogFolder(path))
 	if len(paths) == 0 {
 		return "", cmp.Or(err, layout.NoLogs(path))
 	}

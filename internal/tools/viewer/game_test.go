@@ -13,7 +13,7 @@ import (
 
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -92,7 +92,7 @@ type recorder struct {
 	t       *testing.T
 	dir     string
 	machine *lifecycle.Machine
-	log     *eventlog.Writer
+	log     *logfile.Writer
 	now     time.Duration
 	sparse  bool // leave the captures out
 }
@@ -114,9 +114,9 @@ func recordNothing(t *testing.T) *recorder {
 }
 
 func (r *recorder) create(parent string) {
-	header := eventlog.ThisBuild("bank", "1.0")
+	header := logfile.ThisBuild("bank", "1.0")
 	header.Seed, header.Parent = math.MaxUint64, parent
-	log, err := eventlog.Create(filepath.Join(r.dir, "sessions"), header, r.keyframe(), eventlog.Options{NoSync: true})
+	log, err := logfile.Create(filepath.Join(r.dir, "sessions"), header, r.keyframe(), logfile.Options{NoSync: true})
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { log.Close() })
 	r.log = log

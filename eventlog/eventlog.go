@@ -1,0 +1,67 @@
+// Package eventlog holds the plain types that describe a game's logs.
+//
+// A log is the file of one session: a header, a keyframe, and then steps with
+// more keyframes between them. A node writes logs, and package replay reads
+// them. docs/formats.md specifies the bytes.
+package eventlog
+
+import (
+	"time"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/state"
+)
+
+// Header says what recorded a session, and on what.
+type Header struct {
+	Format      int       `json:"format"`
+	Session     string    `json:"session"`          // the file's name, without its extension
+	Parent      string    `json:"parent,omitempty"` // the session that this one continues
+	Game        string    `json:"game"`
+	GameVersion string    `json:"game_version"`
+	Reprise     string    `json:"reprise"`
+	Go          string    `json:"go"`
+	GOOS        string    `json:"goos"`
+	GOARCH      string    `json:"goarch"`
+	GOAMD64     string    `json:"goamd64,omitempty"`
+	Seed        uint64    `json:"seed"`
+	Started     time.Time `json:"started"`
+}
+
+// Info sums up a log. One with no steps has the LastSeq of its keyframe, and a
+// FirstSeq that is one more.
+type Info struct {
+	FirstSeq, LastSeq, Messages uint64
+	Start, End                  time.Duration // on the logged clock
+
+	Sealed bool   // its writer ended it in order
+	Next   string // the session that goes on from it, if a rollover sealed it
+	Cut    bool   // it ends inside a frame, or is shorter than it once was
+	Live   bool   // its writer is still running
+
+	Bytes             int64 // of its whole frames
+	Blocks, Keyframes int
+}
+
+// Mark is the moment of a keyframe.
+type Mark struct {
+	Seq  uint64        `json:"seq"` // of the last message before it
+	Time time.Duration `json:"time_ns"`
+}
+
+// Crash is what a process was doing when it died inside a step.
+type Crash struct {
+	// Steps are the inputs after the end of the log, with their times and seqs
+	// but no outputs. The last is the one that never finished.
+	Steps []bus.Step
+	// Running is the component whose code was running, or zero.
+	Running state.SaveID
+}
+
+// Retention says which logs to keep. A log is removed once it is past any limit
+// that is set. The zero value keeps all.
+type Retention struct {
+	Sessions int           // how many logs to keep
+	Age      time.Duration // how long after its last write to keep a log
+	Bytes    int64         // how much the logs may take together
+}

@@ -1,0 +1,127 @@
+package logfile
+
+import (
+	"fmt"
+	"iter"
+	"sort"
+	"time"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/block"
+)
+
+// count returns how many keyframes, from the first, satisfy early.
+func (v *view) count(early func(eventlog.Mark) bool) int {
+	return sort.Search(len(v.marks), func(i int) bool { return !early(v.marks[i].Mark) })
+}
+
+// Keyframe returns the latest keyframe at or before seq. The caller owns it.
+func (r *Reader) Keyframe(seq uint64) (*bus.Keyframe, error) {
+	v := r.seen.Load()
+	n := v.count(func(m eventlog.Mark) bool { return m.Seq <= seq })
+	if n == 0 {
+		return nil, fmt.Errorf("%s starts after seq %d: seq %d is in an earlier session", r.name, v.marks[0].Seq, seq)
+	}
+	before := indexBefore(v.marks[:n])
+	k, err := r.readKeyframe(before, v.size)
+	return k, inFile(r.name, before.explain(err))
+}
+
+func (r *Reader) readKeyframe(x index, limit int64) (*bus.Keyframe, error) {
+	want := x.last
+	w, err := walkFrom(r.r, r.start.salt, x.size, limit)
+	if err != nil {
+		return nil, err
+	}
+	f, _, err := x.read(w)
+	if err != nil {
+		return nil, err
+	}
+	if f.kind != kindKeyframe || x.last != want {
+		return nil, errMisfit
+	}
+	return unpackKeyframe(want, f.body)
+}
+
+// Blocks yields the blocks from the one that holds seq from, or from the first.
+// It ends after an error.
+func (r *Reader) Blocks(from uint64) iter.Seq2[block.Block, error] {
+	return func(yield func(block.Block, error) bool) {
+		v := r.seen.Load()
+		if from > v.last.Seq {
+			return
+		}
+		x := indexBefore(v.marks[:max(1, v.count(func(m eventlog.Mark) bool { return m.Seq < from }))])
+		w, err := walkFrom(r.r, r.start.salt, x.size, v.size)
+		for err == nil && x.size < v.size {
+			var b block.Block
+			if _, b, err = x.read(w); b.Frame != nil && b.Last >= from && !yield(b, nil) {
+				return
+			}
+		}
+		if err == nil && x.last.Seq != v.last.Seq {
+			err = errMisfit
+		}
+		if err != nil {
+			yield(block.Block{}, inFile(r.name, x.explain(err)))
+		}
+	}
+}
+
+// Steps yields the steps from the one that holds seq from, or from the first. It
+// ends after an error. The step and all it points to are read-only, and are
+// reused once the loop moves on or ends.
+func (r *Reader) Steps(from uint64) iter.Seq2[*bus.Step, error] {
+	return func(yield func(*bus.Step, error) bool) {
+		d := new(block.Decoder)
+		for b, err := range r.Blocks(from) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for s, err := range d.Steps(b) {
+				if err != nil {
+					yield(nil, fmt.Errorf("%s: seqs %d to %d: %w", r.name, b.First, b.Last, err))
+					return
+				}
+				if s.LastSeq() >= from && !yield(s, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// SeqAt returns the last seq of the last step at or before time t. Before the
+// first step, that is the seq of the first keyframe.
+func (r *Reader) SeqAt(t time.Duration) (uint64, error) {
+	v := r.seen.Load()
+	seq := v.marks[max(1, v.count(func(m eventlog.Mark) bool { return m.Time <= t }))-1].Seq
+	for b, err := range r.Blocks(seq + 1) {
+		if err != nil {
+			return 0, err
+		}
+		if b.End <= t {
+			seq = b.Last
+			continue
+		}
+		for s, err := range new(block.Decoder).Steps(b) {
+			if err != nil || s.Time > t {
+				return seq, inFile(r.name, err)
+			}
+			seq = s.LastSeq()
+		}
+	}
+	return seq, nil
+}
+
+// Check reads the whole log and checks every checksum. It decompresses nothing.
+func (r *Reader) Check() error {
+	for _, err := range r.Blocks(0) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

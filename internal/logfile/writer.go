@@ -1,0 +1,276 @@
+package logfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/durable"
+)
+
+// DefaultMaxSize is the length at which a log rolls over, unless Options set another.
+const DefaultMaxSize = 1 << 30
+
+const (
+	// blockSize is the length, before compression, at which a block is full.
+	blockSize = 1 << 20
+	// maxBacklog is how many bytes of steps may wait for the disk.
+	maxBacklog = 4 << 20
+
+	// After a commit of floodSteps steps or more, the next waits up to maxLinger
+	// for its block to fill. Full blocks are smaller and take fewer syncs.
+	floodSteps = 128
+	maxLinger  = 5 * time.Millisecond
+)
+
+// ErrClosed is what a Writer returns after Seal or Close.
+var ErrClosed = errors.New("the log is closed")
+
+// Options configure a Writer. The zero value is safe.
+type Options struct {
+	// Committed is called with each block once it is durable: in order, on the
+	// writer's own goroutine. The writer waits for it, so it must not wait for
+	// the writer, or for a lock that is held around Append, Sync, Seal or Close.
+	// No other goroutine may read the block's steps until it has returned.
+	Committed func(block.Block)
+	// Failed is called once, on that goroutine, if the writer stops for good.
+	// It may call Close.
+	Failed func(error)
+	// NoSync commits without waiting for the disk. Steps then survive the death
+	// of the process, but a power cut can lose them or damage the log.
+	NoSync bool
+	// MaxSize is the length past which the next keyframe starts a new session.
+	MaxSize int64
+	// Replica, if set, must accept each commit before the file gets it.
+	Replica Replica
+
+	disk disk
+}
+
+// Writer appends to the newest log of a folder, which has one writer at a time.
+// It is safe for concurrent use, but steps must come in order. After any failure
+// to write or sync it writes nothing more, and every method returns that error.
+type Writer struct {
+	dir  string
+	opts Options
+	out  *output // the committer's
+	done chan struct{}
+
+	waiting atomic.Int32 // callers that are held up; blocks are packed in a hurry for them
+
+	mu       sync.Mutex
+	work     sync.Cond // the committer waits for something to do
+	progress sync.Cond // callers wait for the committer
+	side     *sidecar
+	session  string
+	open     *block.Builder // the steps after those in queue; nil if none
+	queue    []*job
+	backlog  int    // bytes in queue, and in the commit under way
+	appended int    // steps since the committer last took any
+	flooded  bool   // that was many
+	last     uint64 // the last seq appended
+	durable  uint64 // the last seq committed
+	settled  uint64 // the last seq for which Committed has returned
+	spacing  spacing
+	closing  bool
+	err      error
+}
+
+// spacing is what decides when a keyframe is due.
+type spacing struct {
+	done    int    // keyframes that are committed
+	pending int    // and that are not
+	seq     uint64 // of the last keyframe
+	length  int64  // of the last keyframe
+	steps   int64  // bytes committed after it
+	size    int64  // of the file
+}
+
+// Create starts a session in dir, and returns once its header and first keyframe
+// are durable. It sets the header's Format and Session, and Started if that is
+// zero. The first step has the seq after the keyframe's, which may be beyond the
+// end of the session before, but not short of it.
+func Create(dir string, h eventlog.Header, first *bus.Keyframe, opts Options) (*Writer, error) {
+	opts.MaxSize = cmp.Or(max(opts.MaxSize, 0), DefaultMaxSize)
+	opts.disk = cmp.Or[disk](opts.disk, realDisk{})
+	w := &Writer{dir: dir, opts: opts, done: make(chan struct{}), last: first.Seq, durable: first.Seq, settled: first.Seq}
+	w.work.L, w.progress.L = &w.mu, &w.mu
+	if err := w.start(h, first); err != nil {
+		return nil, fmt.Errorf("cannot start a log in %s: %w", dir, advise(err))
+	}
+	go w.run()
+	return w, nil
+}
+
+func (w *Writer) start(h eventlog.Header, first *bus.Keyframe) error {
+	keyframe, err := packKeyframe(first, false)
+	if err != nil {
+		return err
+	}
+	if err := durable.MkdirAll(w.dir); err != nil {
+		return err
+	}
+	previous, err := prepareFolder(w.dir, first.Seq)
+	if err != nil {
+		return err
+	}
+	if h.Started.IsZero() {
+		h.Started = time.Now().UTC()
+	}
+	h.Format, h.Session = Format, nameAfter(h.Started, previous, h.Parent)
+	if w.side, err = createSidecar(sidecarPath(w.dir, h.Session)); err != nil {
+		return err
+	}
+	w.out, err = createOutput(logPath(w.dir, h.Session), storedHeader{h, h.Session}, eventlog.Mark{Seq: first.Seq, Time: first.Time}, keyframe, &w.opts)
+	if err != nil {
+		return errors.Join(err, w.side.close(false))
+	}
+	w.side.claim(w.out.salt, w.out.written)
+	w.session = h.Session
+	w.spacing = spacing{seq: first.Seq, length: int64(len(keyframe.Frame)), size: w.out.written}
+	return nil
+}
+
+// Session names the session that the next step goes to.
+func (w *Writer) Session() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.session
+}
+
+// Append copies a step into the log. It returns before the step is durable, but
+// waits while too much else is not.
+func (w *Writer) Append(s *bus.Step) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.side != nil {
+		w.side.keep()
+	}
+	for w.backlog >= maxBacklog && w.stopped() == nil {
+		w.wait()
+	}
+	if err := w.stopped(); err != nil {
+		return err
+	}
+	if len(s.Messages) == 0 || s.Input().Seq != w.last+1 || s.LastSeq() != w.last+uint64(len(s.Messages)) {
+		return fmt.Errorf("session %s is at seq %d: the next step needs messages numbered from %d, with no gaps", w.session, w.last, w.last+1)
+	}
+	if w.open == nil {
+		w.open = builders.Get().(*block.Builder)
+		w.work.Signal()
+	}
+	w.open.Add(s)
+	w.appended++
+	w.last = s.LastSeq()
+	if weight := w.open.Weight(); weight > block.MaxWeight {
+		w.fail(tooHeavy("step", s.Input().Seq, weight))
+		return w.err
+	}
+	if w.open.Size() >= blockSize {
+		go w.pack(w.closeBlock())
+		w.work.Signal()
+	}
+	return nil
+}
+
+// KeyframeDue says whether the caller should pass a keyframe now.
+func (w *Writer) KeyframeDue() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	s := &w.spacing
+	if s.pending > 0 || s.steps < s.length {
+		return false
+	}
+	return s.size >= w.opts.MaxSize ||
+		s.steps >= keyframeShare*s.length && (w.last-s.seq >= keyframeMessages || s.steps >= keyframeBytes)
+}
+
+// maxPendingKeyframes is how many keyframes may wait for the disk.
+const maxPendingKeyframes = 2
+
+// Keyframe appends the machine as it is after the last step, and takes ownership
+// of k. If the file has reached its MaxSize, k ends it and starts a new session.
+func (w *Writer) Keyframe(k *bus.Keyframe) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for w.spacing.pending >= maxPendingKeyframes && w.stopped() == nil {
+		w.wait()
+	}
+	j, err := w.queueKeyframe(k, false)
+	if err == nil && w.spacing.size >= w.opts.MaxSize && w.spacing.pending == 1 {
+		j.started = time.Now().UTC()
+		j.next = nameAfter(j.started, w.session)
+		w.session = j.next
+	}
+	return err
+}
+
+// Sync waits until all that was appended is durable, and Committed has returned.
+func (w *Writer) Sync() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.open != nil && w.backlog > 0 {
+		go w.pack(w.closeBlock()) // while the commit before it waits for the disk
+	}
+	seq, keyframes := w.last, w.spacing.done+w.spacing.pending
+	for w.err == nil && (w.settled < seq || w.spacing.done < keyframes) {
+		w.wait()
+	}
+	return w.err
+}
+
+// Seal ends the log with a last keyframe and the index, and closes it. If it
+// fails, the log is closed without a seal.
+func (w *Writer) Seal(last *bus.Keyframe) error {
+	w.mu.Lock()
+	_, err := w.queueKeyframe(last, true)
+	if err == nil {
+		w.closing = true
+		w.side.drop()
+	}
+	w.mu.Unlock()
+	return cmp.Or(w.Close(), err)
+}
+
+// Close commits what was appended and closes the log without a seal, as a crash
+// would leave it. It may be called again, and after Seal.
+func (w *Writer) Close() error {
+	w.mu.Lock()
+	w.closing = true
+	w.work.Signal()
+	w.progress.Broadcast()
+	w.mu.Unlock()
+	<-w.done
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.side != nil {
+		closed := w.side.close(w.err != nil)
+		w.side, w.err = nil, cmp.Or(w.err, closed)
+	}
+	return w.err
+}
+
+// stopped says why nothing more can be appended.
+func (w *Writer) stopped() error {
+	if w.err == nil && w.closing {
+		return ErrClosed
+	}
+	return w.err
+}
+
+// fail stops the writer for good. A sync that is tried again can succeed without
+// writing what the first one lost.
+func (w *Writer) fail(err error) {
+	if w.err == nil {
+		w.err = fmt.Errorf("session %s in %s stopped after seq %d: %w", w.session, w.dir, w.durable, advise(err))
+	}
+	w.work.Signal()
+	w.progress.Broadcast()
+}

@@ -1,0 +1,49 @@
+package records
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/reprise/reprise/state"
+)
+
+// Set holds at most one record for each SaveID.
+type Set map[state.SaveID]state.Record
+
+// SetOf returns a set of the records. It shares their States, and never writes
+// to them.
+func SetOf(records []state.Record) Set {
+	s := make(Set, len(records))
+	for _, r := range records {
+		s[r.ID] = r
+	}
+	return s
+}
+
+// Apply puts each change in the set, with a copy of its State. A change with an
+// empty State removes its record.
+func (s Set) Apply(changes []state.Record) {
+	for _, r := range changes {
+		if len(r.State) == 0 {
+			delete(s, r.ID)
+			continue
+		}
+		r.State = bytes.Clone(r.State)
+		s[r.ID] = r
+	}
+}
+
+// List returns the records in registration order, and by SaveID where that is
+// equal. They share their States with the set.
+func (s Set) List() []state.Record {
+	list := slices.AppendSeq(make([]state.Record, 0, len(s)), maps.Values(s))
+	slices.SortFunc(list, func(a, b state.Record) int {
+		if a.Order != b.Order {
+			return cmp.Compare(a.Order, b.Order)
+		}
+		return a.ID.Compare(b.ID)
+	})
+	return list
+}
