@@ -32,18 +32,21 @@ linters:
       #   2    lifecycle, internal/logfile, savestore, bus/nats
       #   1.5  eventlog, the rest of internal/
       #   1    bus
-      #   0    state
+      #   0    state, internal/codec
       #
       # From floor 2 up, each rule keeps one floor's packages from the files at
       # or below it; on floors 6 and 7, packages may also use their neighbours.
       # A final $ matches a package and not those under it. Tests are free.
       rules:
         floor-0:
+          list-mode: lax
           files:
-            - "${config-path}/state/**"
+            - "${config-path}/{state,internal/codec}/**"
             - "!$test"
+          allow:
+            - "github.com/reprise/reprise/internal/codec$"
           deny:
-            - { pkg: "github.com/reprise/reprise", desc: "state imports no other package of the module" }
+            - { pkg: "github.com/reprise/reprise", desc: "state imports only internal/codec, which imports nothing of the module" }
         floor-1:
           files:
             - "${config-path}/bus/*.go"
@@ -112,7 +115,7 @@ linters:
         pure:
           list-mode: lax
           files:
-            - "${config-path}/{state,eventlog,lifecycle,application}/**"
+            - "${config-path}/{state,internal/codec,eventlog,lifecycle,application}/**"
             - "${config-path}/bus/*.go"
             - "!$test"
           deny:

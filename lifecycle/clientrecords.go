@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -75,7 +76,7 @@ func (m *Machine) putRecord(put *clientRecord) error {
 	case put.Profile:
 		r.Flags = state.Profile
 	}
-	if r.State, err = state.FromPlainJSON(put.State); err != nil {
+	if r.State, err = codec.FromPlainJSON(put.State); err != nil {
 		return bus.ErrBadPayload.Withf(`"state": %v`, err)
 	}
 	if err := cmp.Or(m.checkClients(r.Process), m.checkOwner(&r)); err != nil {
@@ -144,7 +145,7 @@ func (m *Machine) forClient(c *component) (*clientRecord, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := state.ToPlainJSON(r.State)
+	text, err := codec.ToPlainJSON(r.State)
 	return &clientRecord{ID: r.ID, Type: r.Type, Scene: r.Scene, Version: r.Version, Process: r.Process, Profile: r.Flags&state.Profile != 0, State: text}, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -47,7 +48,7 @@ type Option func(*Type)
 func Define[T any](name string, options ...Option) Type {
 	t := Type{name: name, goType: reflect.TypeFor[T](), newValue: func() any { return new(T) }, priority: defaultPriority}
 	t.check(bus.CheckName("type name", name))
-	if copyOf := state.Copier[T](); copyOf != nil {
+	if copyOf := codec.Copier[T](); copyOf != nil {
 		t.copy = func(value any) any { return copyOf(value.(*T)) }
 	}
 	for h, method := range hooks {
@@ -141,7 +142,7 @@ func Renamed(formerNames ...string) Option {
 func Defaults[T any](defaults T) Option {
 	return func(t *Type) {
 		checkReceiver[T](t, "its defaults' value")
-		t.check(state.CheckDefaults(&defaults))
+		t.check(codec.CheckDefaults(&defaults))
 		t.defaults = &defaults
 	}
 }
@@ -157,7 +158,7 @@ type migration struct {
 // the type itself. An old record runs through the chain from its own version.
 func Migrate[Old, New any](convert func(Old) (New, error)) Option {
 	return func(t *Type) {
-		t.check(errors.Join(state.Check(reflect.TypeFor[Old]()), state.Check(reflect.TypeFor[New]())))
+		t.check(errors.Join(codec.Check(reflect.TypeFor[Old]()), codec.Check(reflect.TypeFor[New]())))
 		if n := len(t.migrations); n > 0 && t.migrations[n-1].to != reflect.TypeFor[Old]() {
 			t.check(fmt.Errorf("its migration %d gives a %v, and the next takes a %v", n, t.migrations[n-1].to, reflect.TypeFor[Old]()))
 		}
@@ -191,7 +192,7 @@ func (t *Type) decode(r *state.Record) (value any, err error) {
 	}
 	value = t.newValue()
 	if t.defaults != nil {
-		err = state.DecodeWithDefaults(data, value, t.defaults)
+		err = codec.DecodeWithDefaults(data, value, t.defaults)
 	} else {
 		err = state.Decode(data, value)
 	}
@@ -210,7 +211,7 @@ func (t *Type) checkVersion(saved int) error {
 
 // encodeChecked encodes a value whose type was not seen by [Define].
 func encodeChecked[T any](value *T) ([]byte, error) {
-	if err := state.Check(reflect.TypeFor[T]()); err != nil {
+	if err := codec.Check(reflect.TypeFor[T]()); err != nil {
 		return nil, err
 	}
 	return state.Encode(value)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/parallel"
 	"github.com/reprise/reprise/state"
 )
@@ -66,7 +67,7 @@ func encodeInto(records []state.Record, valueOf func(i int) (value any, size int
 				arena = bytes.NewBuffer(make([]byte, 0, max(room, min(arenaSize, room*(to-i)))))
 			}
 			start := arena.Len()
-			if err := protect(func() error { return state.EncodeTo(arena, value) }); err != nil {
+			if err := protect(func() error { return codec.EncodeTo(arena, value) }); err != nil {
 				return fmt.Errorf("%s cannot be encoded: %w", describe(&records[i]), err)
 			}
 			records[i].State, previous = slices.Clip(arena.Bytes()[start:]), arena.Len()-start

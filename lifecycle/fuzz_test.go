@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
@@ -122,7 +123,7 @@ func FuzzRestore(f *testing.F) {
 
 // pathsIn returns the path of every value in some CBOR.
 func pathsIn(data []byte, prefix string) (paths []string) {
-	for step, member := range state.Members(data) {
+	for step, member := range codec.Members(data) {
 		paths = append(append(paths, prefix+step), pathsIn(member, prefix+step)...)
 	}
 	return paths
@@ -138,7 +139,7 @@ func TestKeyframeWithAWrongValueIsRefusedOrHarmless(t *testing.T) {
 				if !soak && random.IntN(50) > 0 {
 					continue
 				}
-				wrong, err := state.SetField(keyframe.Machine, path, []byte(value))
+				wrong, err := codec.SetField(keyframe.Machine, path, []byte(value))
 				require.NoError(t, err)
 				if m, err := lifecycle.Restore(game, &bus.Keyframe{Records: keyframe.Records, Machine: wrong}); err == nil {
 					tried++

@@ -15,6 +15,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -238,7 +239,7 @@ func (p *player) compare() {
 		want[name] = fmt.Sprint(t.n, " in ", t.scene)
 	}
 	for _, r := range p.g.Records() {
-		if n, isProbe, _ := state.Field(r.State, ".N"); isProbe {
+		if n, isProbe, _ := codec.Field(r.State, ".N"); isProbe {
 			got[names[r.ID.String()]] = fmt.Sprintf("%s in %s", n, r.Scene)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/state"
+	"github.com/reprise/reprise/internal/codec"
 )
 
 // kind is a Type as one machine uses it.
@@ -80,7 +80,7 @@ func newSchema(game *Game) (*schema, error) {
 		goTypes[i] = k.goType
 	}
 	for _, k := range s.kinds {
-		if err := errors.Join(state.Check(k.goType, goTypes...), s.connect(k)); err != nil {
+		if err := errors.Join(codec.Check(k.goType, goTypes...), s.connect(k)); err != nil {
 			errs = append(errs, fmt.Errorf("type %q: %w", k.name, err))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -32,7 +33,7 @@ type runner struct {
 func NewTask[In, Out any](name string, run func(context.Context, In) (Out, error)) *Task[In, Out] {
 	return &Task[In, Out]{deadline: defaultTaskDeadline, runner: &runner{
 		name: name,
-		err:  errors.Join(bus.CheckName("task name", name), state.Check(reflect.TypeFor[In]()), state.Check(reflect.TypeFor[Out]())),
+		err:  errors.Join(bus.CheckName("task name", name), codec.Check(reflect.TypeFor[In]()), codec.Check(reflect.TypeFor[Out]())),
 		run: func(ctx context.Context, input []byte) ([]byte, error) {
 			var in In
 			if err := state.Decode(input, &in); err != nil {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -202,7 +203,7 @@ func (th *theatre) sayOutcome() {
 func (th *theatre) sayRecords(records []state.Record) {
 	var lines []string
 	for _, r := range records {
-		if n, isProbe, _ := state.Field(r.State, ".N"); isProbe {
+		if n, isProbe, _ := codec.Field(r.State, ".N"); isProbe {
 			lines = append(lines, fmt.Sprintf("%s n=%s in %s", names[r.ID.String()], n, cmp.Or(r.Scene, "no scene")))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -96,7 +97,7 @@ type blamer struct {
 }
 
 func (b *blamer) run(ctx context.Context, l *Log) error {
-	if _, _, err := state.Field(nil, b.Field); err != nil {
+	if _, _, err := codec.Field(nil, b.Field); err != nil {
 		return err
 	}
 	if b.Field != "" && !strings.ContainsAny(b.Field[:1], ".[") {
@@ -199,13 +200,13 @@ func (b *blamer) report() error {
 	return nil
 }
 
-// diffField is [state.Diff], narrowed to the whole value at a path if there is one.
+// diffField is [codec.Diff], narrowed to the whole value at a path if there is one.
 func diffField(from, to []byte, path string) ([]state.Change, error) {
 	if path == "" {
-		return state.Diff(from, to)
+		return codec.Diff(from, to)
 	}
-	one, _, errOne := state.Field(from, path)
-	other, _, errOther := state.Field(to, path)
+	one, _, errOne := codec.Field(from, path)
+	other, _, errOther := codec.Field(to, path)
 	if err := cmp.Or(errOne, errOther); err != nil || bytes.Equal(one, other) {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/goccy/go-json/jsontext"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -82,9 +83,9 @@ func at(messages []bus.Message, i int) *bus.Message {
 func messageDifferences(a, b *bus.Message) []Difference {
 	var differences []Difference
 	if !sameJSON(a.Data, b.Data) {
-		one, errOne := state.FromPlainJSON(canonical(a.Data))
-		other, errOther := state.FromPlainJSON(canonical(b.Data))
-		changes, err := state.Diff(one, other)
+		one, errOne := codec.FromPlainJSON(canonical(a.Data))
+		other, errOther := codec.FromPlainJSON(canonical(b.Data))
+		changes, err := codec.Diff(one, other)
 		if errOne != nil || errOther != nil || err != nil || len(changes) == 0 {
 			changes = []state.Change{{Field: ".", From: appendPayload(nil, a.Data), To: appendPayload(nil, b.Data)}}
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
@@ -109,7 +110,7 @@ func heroX(t *testing.T, s *replay.State) string {
 	if i < 0 {
 		return "0"
 	}
-	x, _, err := state.Field(s.Records[i].State, ".At.X")
+	x, _, err := codec.Field(s.Records[i].State, ".At.X")
 	require.NoError(t, err)
 	return string(x)
 }

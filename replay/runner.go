@@ -7,6 +7,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
@@ -148,7 +149,7 @@ func (r *runner) compareKeyframe(last *bus.Step) error {
 			return r.log.wrap(err)
 		}
 	}
-	changes, err := state.Diff(recorded.Machine, replayed.Machine)
+	changes, err := codec.Diff(recorded.Machine, replayed.Machine)
 	if err != nil {
 		return r.log.wrap(fmt.Errorf("%w: the keyframe at seq %d: %w", state.ErrDamaged, recorded.Seq, err))
 	}

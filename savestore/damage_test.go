@@ -16,6 +16,7 @@ import (
 	"github.com/zeebo/xxh3"
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -243,7 +244,7 @@ var freeze = flag.Bool("freeze", false, "write testdata/format1.db, which must n
 func TestFrozenSampleStillReads(t *testing.T) {
 	want := randomSlot("format1", 4812, 0)
 	for i, text := range []string{`{"Gold":12}`, `{"At":{"X":1,"Y":2}}`, `{"Speed":{"$float":"Inf"}}`} {
-		data, err := state.FromJSON([]byte(text))
+		data, err := codec.FromJSON([]byte(text))
 		require.NoError(t, err)
 		want.Records = append(want.Records, state.Record{
 			ID: state.IDFor(text), Type: []string{"purse", "box", "bat"}[i], Scene: []string{"", "cellar", "cellar"}[i],

@@ -208,7 +208,7 @@ func TestAnyTextNamesASlot(t *testing.T) {
 		want[name] = uint64(i)
 	}
 	assert.Equal(t, want, seqs(t, store))
-	for _, name := range []string{"", "\xff", strings.Repeat("a", state.MaxSlotName+1)} {
+	for _, name := range []string{"", "\xff", strings.Repeat("a", 1025)} {
 		assert.Error(t, store.Write(randomSlot(name, 0, 1), 0))
 	}
 }

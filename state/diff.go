@@ -1,129 +1,23 @@
 package state
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"slices"
+
+	"github.com/reprise/reprise/internal/codec"
 )
 
-// Change is one value that differs between two states.
-type Change struct {
-	// Field is the path to the value, as [Field] reads it: ".At.X",
-	// ".Items[3]", or "." for the whole state.
-	Field string `json:"field"`
-	// From and To are as [ToJSON] writes them, and nil where there is no value.
-	From json.RawMessage `json:"from,omitempty"`
-	To   json.RawMessage `json:"to,omitempty"`
-}
-
-// Diff lists the smallest values that differ between two states, in stored
-// order. Lists are compared index by index. Either state may be empty, for a
-// component that is not there.
-func Diff(from, to []byte) ([]Change, error) {
-	if bytes.Equal(from, to) {
-		return nil, nil
-	}
-	for _, data := range [][]byte{from, to} {
-		if len(data) > 0 {
-			if err := Valid(data); err != nil {
-				return nil, err
-			}
-		}
-	}
-	var d differ
-	d.compare(nil, from, to)
-	return d.changes, nil
-}
-
-type differ struct{ changes []Change }
-
-func (d *differ) compare(path, from, to []byte) {
-	before := len(d.changes)
-	if len(from) > 0 && len(to) > 0 && majorOf(from) == majorOf(to) {
-		switch majorOf(from) {
-		case majorArray:
-			d.arrays(path, from, to)
-		case majorMap:
-			d.maps(path, entriesOf(from), entriesOf(to))
-		}
-	}
-	if len(d.changes) == before {
-		d.changes = append(d.changes, Change{cmp.Or(string(path), "."), shown(from), shown(to)})
-	}
-}
-
-func (d *differ) arrays(path, from, to []byte) {
-	_, from = readHead(from)
-	_, to = readHead(to)
-	for i := uint64(0); len(from) > 0 || len(to) > 0; i++ {
-		var a, b []byte
-		if len(from) > 0 {
-			a, from = split(from)
-		}
-		if len(to) > 0 {
-			b, to = split(to)
-		}
-		if !bytes.Equal(a, b) {
-			d.compare(appendStep(path, appendHead(nil, majorUint, i)), a, b)
-		}
-	}
-}
-
-func (d *differ) maps(path []byte, from, to []entry) {
-	join(from, to, compareKeys, func(a, b entry) {
-		key := a.key
-		if key == nil {
-			key = b.key
-		}
-		if !bytes.Equal(a.value, b.value) {
-			d.compare(appendStep(path, key), a.value, b.value)
-		}
-	})
-}
-
-func shown(item []byte) json.RawMessage {
-	if len(item) == 0 {
-		return nil
-	}
-	return appendJSON(nil, item, false)
-}
-
-// join sorts two lists and visits them side by side. A member that one side
-// lacks meets a zero value.
-func join[T any](from, to []T, compare func(a, b T) int, visit func(a, b T)) {
-	slices.SortFunc(from, compare)
-	slices.SortFunc(to, compare)
-	var none T
-	for len(from) > 0 || len(to) > 0 {
-		switch {
-		case len(to) == 0 || len(from) > 0 && compare(from[0], to[0]) < 0:
-			visit(from[0], none)
-			from = from[1:]
-		case len(from) == 0 || compare(from[0], to[0]) > 0:
-			visit(none, to[0])
-			to = to[1:]
-		default:
-			visit(from[0], to[0])
-			from, to = from[1:], to[1:]
-		}
-	}
-}
-
-// The kinds of [RecordDiff].
-const (
-	Added   = "added"
-	Removed = "removed"
-	Changed = "changed"
-)
+// Change is one value that differs between two states. Its Field is the path
+// to the value: ".At.X", ".Items[3]", or "." for the whole state. From and To
+// are JSON as [ToJSON] writes it, and nil where there is no value.
+type Change = codec.Change
 
 // RecordDiff is how one component differs between two lists of records.
 type RecordDiff struct {
 	ID    SaveID `json:"id"`
 	Type  string `json:"type"` // in the second list, if it is there
 	Scene string `json:"scene"`
-	Kind  string `json:"kind"` // Added, Removed or Changed
+	Kind  string `json:"kind"` // "added", "removed" or "changed"
 
 	// Changes holds the whole state of a record that was added or removed.
 	// Changes to a record itself come first, with a Field that is no path:
@@ -136,18 +30,18 @@ type RecordDiff struct {
 // State counts as absent.
 func DiffRecords(from, to []Record) (diffs []RecordDiff, err error) {
 	byID := func(a, b *Record) int { return a.ID.Compare(b.ID) }
-	join(present(from), present(to), byID, func(a, b *Record) {
+	codec.Join(present(from), present(to), byID, func(a, b *Record) {
 		r := cmp.Or(b, a)
-		diff := RecordDiff{ID: r.ID, Type: r.Type, Scene: r.Scene, Kind: Changed}
+		diff := RecordDiff{ID: r.ID, Type: r.Type, Scene: r.Scene, Kind: codec.Changed}
 		switch {
 		case a == nil:
-			a, diff.Kind = &Record{}, Added
+			a, diff.Kind = &Record{}, codec.Added
 		case b == nil:
-			b, diff.Kind = &Record{}, Removed
+			b, diff.Kind = &Record{}, codec.Removed
 		default:
 			diff.Changes = diffHeaders(a, b)
 		}
-		changes, failed := Diff(a.State, b.State)
+		changes, failed := codec.Diff(a.State, b.State)
 		if failed != nil && err == nil {
 			err = fmt.Errorf("record %s (%s): %w", r.ID, r.Type, failed)
 		}
@@ -178,7 +72,7 @@ func diffHeaders(a, b *Record) (changes []Change) {
 	changes = appendChange(changes, "process", a.Process, b.Process)
 	changes = appendChange(changes, "order", a.Order, b.Order)
 	if a.Flags != b.Flags {
-		changes = append(changes, Change{"flags", appendFlags(nil, a.Flags), appendFlags(nil, b.Flags)})
+		changes = append(changes, Change{Field: "flags", From: appendFlags(nil, a.Flags), To: appendFlags(nil, b.Flags)})
 	}
 	return changes
 }
@@ -187,5 +81,12 @@ func appendChange[T string | int | uint64](changes []Change, name string, from, 
 	if from == to {
 		return changes
 	}
-	return append(changes, Change{name, shown(must(Encode(from))), shown(must(Encode(to)))})
+	return append(changes, Change{Field: name, From: shown(from), To: shown(to)})
+}
+
+// shown returns the JSON of a string or a number, which cannot fail.
+func shown(value any) []byte {
+	data, _ := Encode(value)
+	text, _ := ToJSON(data)
+	return text
 }

@@ -8,6 +8,7 @@ import (
 )
 
 func Example() {
+	type Point struct{ X, Y int }
 	type Player struct {
 		At    Point
 		Range float64
@@ -17,8 +18,8 @@ func Example() {
 
 	text, _ := state.ToJSON(before)
 	fmt.Printf("%s\n", text)
-	changes, _ := state.Diff(before, after)
-	for _, c := range changes {
+	diffs, _ := state.DiffRecords([]state.Record{{State: before}}, []state.Record{{State: after}})
+	for _, c := range diffs[0].Changes {
 		fmt.Printf("%s: %s to %s\n", c.Field, c.From, c.To)
 	}
 	// Output:

@@ -12,6 +12,8 @@ import (
 	"fmt"
 
 	"github.com/google/uuid"
+
+	"github.com/reprise/reprise/internal/codec"
 )
 
 // SaveID names one component for as long as any save or log mentions it. It
@@ -69,18 +71,14 @@ func (id *SaveID) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// idPrefix is CBOR's tag 37 (UUID) and the head of a 16-byte string. The tag
-// lets tools show a SaveID as a GUID without knowing the type that holds it.
-const idPrefix = "\xd8\x25\x50"
-
 // MarshalCBOR writes the id as a tagged UUID.
 func (id SaveID) MarshalCBOR() ([]byte, error) {
-	return append(append(make([]byte, 0, len(idPrefix)+len(id)), idPrefix...), id[:]...), nil
+	return append(append(make([]byte, 0, len(codec.IDPrefix)+len(id)), codec.IDPrefix...), id[:]...), nil
 }
 
 // UnmarshalCBOR reads a tagged UUID.
 func (id *SaveID) UnmarshalCBOR(data []byte) error {
-	raw, tagged := bytes.CutPrefix(data, []byte(idPrefix))
+	raw, tagged := bytes.CutPrefix(data, []byte(codec.IDPrefix))
 	if !tagged || len(raw) != len(id) {
 		return fmt.Errorf("want a SaveID, found CBOR %.20x", data)
 	}

@@ -17,7 +17,7 @@ func TestIDsIgnoreLetterCaseAndAreStable(t *testing.T) {
 }
 
 func TestSlotNames(t *testing.T) {
-	for name, ok := range map[string]bool{"auto": true, "../セーブ\n": true, "": false, "\xff": false, strings.Repeat("a", state.MaxSlotName+1): false} {
+	for name, ok := range map[string]bool{"auto": true, "../セーブ\n": true, "": false, "\xff": false, strings.Repeat("a", 1025): false} {
 		assert.Equal(t, ok, state.CheckSlotName(name) == nil, name)
 	}
 }

@@ -1,10 +1,13 @@
 package state
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/reprise/reprise/internal/codec"
 )
 
 // flagNames are the names of a record's [Flags] in JSON, lowest bit first.
@@ -14,12 +17,12 @@ var flagNames = [8]string{"spawned", "profile", "unsaved", "bit3", "bit4", "bit5
 // "process", "order" and "flags" where they are set. The state is as [ToJSON]
 // writes it, and is left out if it is empty.
 func (r Record) MarshalJSON() ([]byte, error) {
-	buf := appendGUID(append(make([]byte, 0, 160+2*len(r.State)), `{"id":`...), r.ID)
-	buf = appendText(append(buf, `,"type":`...), []byte(r.Type))
-	buf = appendText(append(buf, `,"scene":`...), []byte(r.Scene))
+	buf := append(append(make([]byte, 0, 160+2*len(r.State)), `{"id":"`...), r.ID.String()...)
+	buf = codec.AppendText(append(buf, `","type":`...), []byte(r.Type))
+	buf = codec.AppendText(append(buf, `,"scene":`...), []byte(r.Scene))
 	buf = strconv.AppendInt(append(buf, `,"version":`...), int64(r.Version), 10)
 	if r.Process != "" {
-		buf = appendText(append(buf, `,"process":`...), []byte(r.Process))
+		buf = codec.AppendText(append(buf, `,"process":`...), []byte(r.Process))
 	}
 	if r.Order != 0 {
 		buf = strconv.AppendUint(append(buf, `,"order":`...), r.Order, 10)
@@ -28,10 +31,11 @@ func (r Record) MarshalJSON() ([]byte, error) {
 		buf = appendFlags(append(buf, `,"flags":`...), r.Flags)
 	}
 	if len(r.State) > 0 {
-		if err := Valid(r.State); err != nil {
+		text, err := ToJSON(r.State)
+		if err != nil {
 			return nil, fmt.Errorf("record %s (%s): %w", r.ID, r.Type, err)
 		}
-		buf = appendJSON(append(buf, `,"state":`...), r.State, false)
+		buf = append(append(buf, `,"state":`...), text...)
 	}
 	return append(buf, '}'), nil
 }
@@ -43,95 +47,52 @@ func appendFlags(buf []byte, flags Flags) []byte {
 			buf = append(strconv.AppendQuote(buf, name), ',')
 		}
 	}
-	return closeWith(buf, ']')
+	return append(bytes.TrimSuffix(buf, []byte(",")), ']')
 }
 
 // UnmarshalJSON reads what [Record.MarshalJSON] writes. It needs "id", "type"
-// and "version", and refuses unknown keys. Errors are of type [*JSONError].
+// and "version", and refuses unknown keys.
 func (r *Record) UnmarshalJSON(text []byte) error {
-	return parseJSON(text, false, func(p *parser) error {
-		*r = Record{}
-		if err := p.expect('{', "a record, which is an object"); err != nil {
-			return err
-		}
-		keys := make([]string, 0, 8)
-		for p.in.PeekKind() != '}' {
-			if err := p.readString(); err != nil {
-				return err
-			}
-			key := string(p.text)
-			if slices.Contains(keys, key) {
-				return errors.New("the key appears twice")
-			}
-			if err := p.recordMember(r, key); err != nil {
-				return err
-			}
-			keys = append(keys, key)
-		}
-		if err := p.expect('}', "the end of the record"); err != nil {
-			return err
-		}
-		for _, key := range []string{"id", "type", "version"} {
-			if !slices.Contains(keys, key) {
-				return fmt.Errorf("the record has no %q", key)
-			}
-		}
-		return nil
-	})
+	*r = Record{}
+	return codec.ReadObject(text, "record", []string{"id", "type", "version"}, r.readMember)
 }
 
-func (p *parser) recordMember(r *Record, key string) (err error) {
+func (r *Record) readMember(p *codec.Parser, key string) (err error) {
 	switch key {
 	case "id":
-		if err = p.readString(); err == nil {
-			err = r.ID.UnmarshalText(p.text)
+		var text string
+		if text, err = p.Text(); err == nil {
+			r.ID, err = ParseID(text)
 		}
 	case "type":
-		err = p.name(&r.Type)
+		r.Type, err = p.Text()
 	case "scene":
-		err = p.name(&r.Scene)
+		r.Scene, err = p.Text()
 	case "process":
-		err = p.name(&r.Process)
+		r.Process, err = p.Text()
 	case "version":
-		err = p.scalar(&r.Version, "a whole number")
+		err = p.Scalar(&r.Version, "a whole number")
 	case "order":
-		err = p.scalar(&r.Order, "a whole number that is not negative")
+		err = p.Scalar(&r.Order, "a whole number that is not negative")
 	case "flags":
-		err = p.list(func() error { return p.flag(&r.Flags) })
+		err = p.List(func() error { return r.readFlag(p) })
 	case "state":
-		r.State, err = p.state()
+		r.State, err = p.State()
 	default:
 		err = errors.New("unknown key: a record has id, type, scene, version, state, process, order and flags")
 	}
 	return err
 }
 
-// name reads a string as text, even if it looks like a GUID.
-func (p *parser) name(target *string) error {
-	if p.in.PeekKind() != '"' {
-		return p.scalar(target, "a string")
-	}
-	err := p.readString()
-	*target = string(p.text)
-	return err
-}
-
-func (p *parser) scalar(target any, want string) error {
-	item, err := p.state()
-	if err == nil && (majorOf(item) == majorSimple || decoding.Unmarshal(item, target) != nil) {
-		return fmt.Errorf("want %s, found %.40s", want, []byte(shown(item)))
-	}
-	return err
-}
-
-func (p *parser) flag(flags *Flags) error {
-	if err := p.readString(); err != nil {
+func (r *Record) readFlag(p *codec.Parser) error {
+	name, err := p.Text()
+	if err != nil {
 		return err
 	}
-	bit := slices.Index(flagNames[:], string(p.text))
+	bit := slices.Index(flagNames[:], name)
 	if bit < 0 {
-		return fmt.Errorf(`want "spawned", "profile" or "unsaved", found %.40q`, p.text)
+		return fmt.Errorf(`want "spawned", "profile" or "unsaved", found %.40q`, name)
 	}
-	*flags |= 1 << bit
+	r.Flags |= 1 << bit
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
@@ -187,7 +188,7 @@ func (d *debugger) state(_ context.Context, argument string) error {
 	}
 	table := cmdline.Table(d)
 	for i, r := range records {
-		value, _, err := state.Field(r.State, field)
+		value, _, err := codec.Field(r.State, field)
 		if err != nil || d.cutShort(table, i, len(records), "component") {
 			return cmp.Or(err, table.Flush())
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )
@@ -77,7 +78,7 @@ func checkFile(file savestore.File) (records int, err error) {
 	seen := make(map[state.SaveID]bool, len(slot.Records))
 	for i := range slot.Records {
 		r := &slot.Records[i]
-		err := state.Valid(r.State)
+		err := codec.Valid(r.State)
 		if seen[r.ID] {
 			err = errors.New("its SaveID is used twice")
 		}

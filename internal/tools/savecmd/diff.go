@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -65,9 +66,9 @@ func printDiffs(out io.Writer, diffs []state.RecordDiff, short func(state.SaveID
 			}
 			sign, field, values := style.Yellow("~"), cmdline.Value([]byte(c.Field), all), style.Arrow(c.From, c.To, all)
 			switch d.Kind {
-			case state.Added:
+			case codec.Added:
 				sign, field, values = style.Green("+"), "", style.Green(cmdline.Value(c.To, all))
-			case state.Removed:
+			case codec.Removed:
 				sign, field, values = style.Red("-"), "", style.Red(cmdline.Value(c.From, all))
 			}
 			cmdline.Row(table, sign+" "+short(d.ID), style.Cyan(cmdline.Text(d.Type)), cmdline.Scene(d.Scene), field, values)
@@ -79,6 +80,6 @@ func printDiffs(out io.Writer, diffs []state.RecordDiff, short func(state.SaveID
 	if !all {
 		printMore(out, rows-maxRows, "change")
 	}
-	_, err := fmt.Fprintf(out, "%s changed, %d added, %d removed\n", cmdline.Count(kinds[state.Changed], "record"), kinds[state.Added], kinds[state.Removed])
+	_, err := fmt.Fprintf(out, "%s changed, %d added, %d removed\n", cmdline.Count(kinds[codec.Changed], "record"), kinds[codec.Added], kinds[codec.Removed])
 	return err
 }

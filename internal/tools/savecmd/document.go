@@ -11,6 +11,7 @@ import (
 	"github.com/goccy/go-json/jsontext"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -52,11 +53,11 @@ func readDocument(file string, text []byte) (*state.Slot, error) {
 	if err == nil {
 		return &d.slot, nil
 	}
-	placed, ok := errors.AsType[*state.JSONError](err)
+	placed, ok := errors.AsType[*codec.JSONError](err)
 	if syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); isSyntax {
-		placed = &state.JSONError{Offset: int(syntax.ByteOffset), Pointer: string(syntax.JSONPointer), Err: syntax.Err}
+		placed = &codec.JSONError{Offset: int(syntax.ByteOffset), Pointer: string(syntax.JSONPointer), Err: syntax.Err}
 	} else if !ok {
-		placed = &state.JSONError{Offset: int(d.in.InputOffset()), Pointer: string(d.in.StackPointer()), Err: err}
+		placed = &codec.JSONError{Offset: int(d.in.InputOffset()), Pointer: string(d.in.StackPointer()), Err: err}
 	}
 	line, column := d.place(placed.Offset)
 	return nil, fmt.Errorf("%s:%d:%d: %w", file, line, column, placed)
@@ -101,7 +102,7 @@ func (d *documentReader) document() error {
 	}
 	end := int(d.in.InputOffset())
 	if rest := bytes.TrimLeft(d.text[end:], " \t\r\n"); len(rest) > 0 {
-		return &state.JSONError{Offset: len(d.text) - len(rest), Err: errors.New("more text follows the slot")}
+		return &codec.JSONError{Offset: len(d.text) - len(rest), Err: errors.New("more text follows the slot")}
 	}
 	if found["slot"] {
 		d.slot.Meta.Slot = name
@@ -129,7 +130,7 @@ func (d *documentReader) decode(target any) error {
 	if err = strict.Decode(target); err == nil {
 		return nil
 	}
-	return &state.JSONError{Offset: start, Pointer: string(d.in.StackPointer()), Err: err}
+	return &codec.JSONError{Offset: start, Pointer: string(d.in.StackPointer()), Err: err}
 }
 
 func (d *documentReader) records() error {
@@ -145,19 +146,19 @@ func (d *documentReader) records() error {
 			return err
 		}
 		var r state.Record
-		fault, _ := errors.AsType[*state.JSONError](r.UnmarshalJSON(raw))
+		fault, _ := errors.AsType[*codec.JSONError](r.UnmarshalJSON(raw))
 		switch first, repeated := starts[r.ID]; {
 		case fault != nil:
 		case len(r.State) == 0:
-			fault = &state.JSONError{Err: errors.New(`the record has no "state"`)}
+			fault = &codec.JSONError{Err: errors.New(`the record has no "state"`)}
 		case r.Type == "" || r.Version < 0:
-			fault = &state.JSONError{Err: errors.New("the record needs a type, and a version that is not negative")}
+			fault = &codec.JSONError{Err: errors.New("the record needs a type, and a version that is not negative")}
 		case repeated:
 			line, _ := d.place(first)
-			fault = &state.JSONError{Err: fmt.Errorf("the SaveID %s is also that of the record on line %d", r.ID, line)}
+			fault = &codec.JSONError{Err: fmt.Errorf("the SaveID %s is also that of the record on line %d", r.ID, line)}
 		}
 		if fault != nil {
-			return &state.JSONError{Offset: start + fault.Offset, Pointer: string(d.in.StackPointer()) + fault.Pointer, Err: fault.Err}
+			return &codec.JSONError{Offset: start + fault.Offset, Pointer: string(d.in.StackPointer()) + fault.Pointer, Err: fault.Err}
 		}
 		starts[r.ID], d.slot.Records = start, append(d.slot.Records, r)
 	}

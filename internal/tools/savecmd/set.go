@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -89,7 +90,7 @@ func pickOne(only *cmdline.Selection, records []state.Record) (*state.Record, er
 // apply sets the field. Without the game's types, the stored value is the only
 // guide to what would still load.
 func (a *assignment) apply(r *state.Record) (change state.Change, err error) {
-	from, found, err := state.Field(r.State, a.field)
+	from, found, err := codec.Field(r.State, a.field)
 	if err != nil {
 		return change, err
 	}
@@ -100,13 +101,13 @@ func (a *assignment) apply(r *state.Record) (change state.Change, err error) {
 	if kindOf(from) == "a string" && !strings.HasPrefix(a.value, `"`) && !a.force && utf8.Valid(value) {
 		value, _ = json.Marshal(a.value) // any string can be marshalled
 	}
-	changed, err := state.SetField(r.State, a.field, value)
-	if _, malformed := errors.AsType[*state.JSONError](err); malformed {
+	changed, err := codec.SetField(r.State, a.field, value)
+	if _, malformed := errors.AsType[*codec.JSONError](err); malformed {
 		return change, fmt.Errorf("--value is not JSON: %w", err)
 	} else if err != nil {
 		return change, err
 	}
-	to, _, err := state.Field(changed, a.field)
+	to, _, err := codec.Field(changed, a.field)
 	if err != nil {
 		return change, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -98,7 +99,7 @@ func printFields(out io.Writer, style cmdline.Style, r *state.Record, all bool) 
 	}
 	fmt.Fprintln(out)
 	table, rows := cmdline.Table(out), 0
-	for step, member := range state.Members(r.State) {
+	for step, member := range codec.Members(r.State) {
 		if rows++; all || rows <= maxRows {
 			value, _ := state.ToJSON(member) // a part of what was valid
 			cmdline.Row(table, "  "+cmdline.Value([]byte(step), all), cmdline.Value(value, all))

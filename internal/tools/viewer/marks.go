@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -83,7 +84,7 @@ func (m *marks) changeScene(at moment, c lifecycle.SceneChange) {
 func (m *marks) begin(first *bus.Keyframe) {
 	at := moment{first.Seq + 1, first.Time}
 	field := func(data []byte, path string) []byte {
-		text, _, _ := state.Field(data, path)
+		text, _, _ := codec.Field(data, path)
 		return text
 	}
 	if loaded, err := decode[[]string](string(field(first.Machine, ".Core.World.Loaded"))); err == nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"
@@ -164,7 +165,7 @@ func TestAMomentDownloadsAsASlot(t *testing.T) {
 	slot, err := savestore.New(dir).Read(name)
 	require.NoError(t, err)
 	i := slices.IndexFunc(slot.Records, func(r state.Record) bool { return r.ID == accountID })
-	balance, _, err := state.Field(slot.Records[i].State, ".Balance")
+	balance, _, err := codec.Field(slot.Records[i].State, ".Balance")
 	require.NoError(t, err)
 	assert.Equal(t, "5", string(balance))
 }

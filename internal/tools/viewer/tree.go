@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
@@ -152,7 +153,7 @@ func (w *fieldWalker) walk(path, label string, value []byte, usual int) field {
 	f := field{Path: cmp.Or(path, "."), Label: clip(label, shortText)}
 	f.Changed, f.Was = w.changed[f.Path], clip(w.was[f.Path], shortText)
 	shown := w.open.shown(w.id+f.Path, usual)
-	for step, member := range state.Members(value) {
+	for step, member := range codec.Members(value) {
 		if f.Size++; f.Size <= shown {
 			f.Members = append(f.Members, w.walk(path+step, strings.TrimPrefix(step, "."), member, 0))
 		}

@@ -1,19 +1,18 @@
-package state_test
+package codec_test
 
 import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/state"
+	"github.com/reprise/reprise/internal/codec"
 )
 
-func lines(changes []state.Change) (text []string) {
+func lines(changes []codec.Change) (text []string) {
 	for _, c := range changes {
 		text = append(text, fmt.Sprintf("%s %s>%s", c.Field, c.From, c.To))
 	}
@@ -21,7 +20,7 @@ func lines(changes []state.Change) (text []string) {
 }
 
 func TestDiffNamesTheSmallestValues(t *testing.T) {
-	changes, err := state.Diff(
+	changes, err := codec.Diff(
 		fromJSON(t, `{"At":{"X":1,"Y":2},"Bag":{"old key":1},"Items":[1,2],"Nil":null,"Tiles":{"$map":[[[1,2],"a"]]},"Zero":0.0}`),
 		fromJSON(t, `{"At":{"X":3,"Y":2},"Bag":{"new":1},"Items":[1,2,3],"Nil":[],"Tiles":{"$map":[[[1,2],"b"]]},"Zero":-0.0}`))
 	require.NoError(t, err)
@@ -29,10 +28,10 @@ func TestDiffNamesTheSmallestValues(t *testing.T) {
 		".At.X 1>3", ".Bag.new >1", `.Bag["old key"] 1>`, ".Nil null>[]", ".Zero 0.0>-0.0", ".Items[2] >3", `.Tiles[[1,2]] "a">"b"`,
 	}, lines(changes))
 
-	changes, err = state.Diff(nil, fromJSON(t, `{"a":1}`))
+	changes, err = codec.Diff(nil, fromJSON(t, `{"a":1}`))
 	require.NoError(t, err)
 	assert.Equal(t, []string{`. >{"a":1}`}, lines(changes))
-	_, err = state.Diff([]byte{0x82}, nil)
+	_, err = codec.Diff([]byte{0x82}, nil)
 	assert.Error(t, err)
 }
 
@@ -40,18 +39,18 @@ func TestEveryChangeCanBeLookedUpAndSet(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for range 5000 {
 		from, to := encode(t, randomValue(rng, 3)), encode(t, randomValue(rng, 3))
-		changes, err := state.Diff(from, to)
+		changes, err := codec.Diff(from, to)
 		require.NoError(t, err)
 		require.Equal(t, bytes.Equal(from, to), len(changes) == 0)
 		edited := from
 		for _, c := range changes {
-			was, _, err := state.Field(from, c.Field)
+			was, _, err := codec.Field(from, c.Field)
 			require.NoError(t, err)
 			require.Equal(t, c.From, was, c.Field)
 			if c.To != nil {
-				edited, err = state.SetField(edited, c.Field, c.To)
+				edited, err = codec.SetField(edited, c.Field, c.To)
 				require.NoError(t, err)
-				is, _, err := state.Field(edited, c.Field)
+				is, _, err := codec.Field(edited, c.Field)
 				require.NoError(t, err)
 				if !bytes.ContainsAny(c.From, `.e"`) { // a whole number over a float becomes a float
 					require.Equal(t, c.To, is, c.Field)
@@ -67,13 +66,13 @@ func TestFieldPaths(t *testing.T) {
 		"At.X": "1", ".At": `{"X":1}`, ".Items[1]": "6", ".By." + guid: "7", `.By["a]b"]`: "8", `["At"].X`: "1",
 		".Items[2]": "", ".Items[-1]": "", ".At.X.Y": "", ".at": "",
 	} {
-		got, found, err := state.Field(data, path)
+		got, found, err := codec.Field(data, path)
 		require.NoError(t, err, path)
 		assert.Equal(t, want, string(got), path)
 		assert.Equal(t, want != "", found, path)
 	}
 	for _, path := range []string{"..", ".At.", ".Items[", ".Items[x]", ".Items[1", ".Items[1]x"} {
-		_, _, err := state.Field(data, path)
+		_, _, err := codec.Field(data, path)
 		assert.ErrorContains(t, err, "is not a field path", path)
 	}
 }
@@ -84,12 +83,12 @@ func TestSetField(t *testing.T) {
 	for path, want := range map[string]string{
 		".a[0]": `{"a":[2],"c":0.5}`, ".a[1]": `{"a":[1,2],"c":0.5}`, ".b": `{"a":[1],"b":2,"c":0.5}`, ".c": `{"a":[1],"c":2.0}`, ".": "2",
 	} {
-		changed, err := state.SetField(data, path, []byte("2"))
+		changed, err := codec.SetField(data, path, []byte("2"))
 		require.NoError(t, err)
 		assert.Equal(t, want, toJSON(t, changed))
 	}
 	for path, missing := range map[string]string{".a[2]": ".a[2]", ".b.x": ".b", ".c.x": ".c.x"} {
-		_, err := state.SetField(data, path, []byte("2"))
+		_, err := codec.SetField(data, path, []byte("2"))
 		assert.EqualError(t, err, "the state has no "+missing)
 	}
 	assert.Equal(t, before, toJSON(t, data))
@@ -98,43 +97,21 @@ func TestSetField(t *testing.T) {
 func TestMembers(t *testing.T) {
 	var got []string
 	for _, text := range []string{`{"a":[1],"b c":2}`, `[7]`, `3`} {
-		for step, member := range state.Members(fromJSON(t, text)) {
+		for step, member := range codec.Members(fromJSON(t, text)) {
 			got = append(got, step+"="+toJSON(t, member))
 		}
 	}
 	assert.Equal(t, []string{".a=[1]", `["b c"]=2`, "[0]=7"}, got)
 }
 
-func TestDiffRecords(t *testing.T) {
-	record := func(id byte, scene, text string) state.Record {
-		return state.Record{ID: state.SaveID{id}, Type: "box", Scene: scene, Version: 1, State: fromJSON(t, text)}
-	}
-	from := []state.Record{record(4, "", "4"), record(2, "a", `{"X":1}`), record(1, "", "1"), {ID: state.SaveID{5}}}
-	to := []state.Record{record(3, "", "3"), record(4, "", "4"), record(2, "b", `{"X":2}`)}
-	to[2].Flags = state.Spawned
-	given := slices.Clone(from)
-	diffs, err := state.DiffRecords(from, to)
-	require.NoError(t, err)
-	var got []string
-	for _, d := range diffs {
-		got = append(got, fmt.Sprint(d.ID[0], " ", d.Kind, " ", lines(d.Changes)))
-	}
-	assert.Equal(t, []string{"1 removed [. 1>]", `2 changed [scene "a">"b" flags []>["spawned"] .X 1>2]`, "3 added [. >3]"}, got)
-	assert.Equal(t, given, from)
-
-	to[0].State = []byte{0x82}
-	_, err = state.DiffRecords(from, to)
-	assert.ErrorContains(t, err, "record 03000000")
-}
-
 func FuzzDiffAndPaths(f *testing.F) {
 	f.Add(encode(f, awkward()), encode(f, Awkward{}), `.Tiles[{"X":1,"Y":2}]`)
 	f.Fuzz(func(t *testing.T, from, to []byte, path string) {
-		if changes, err := state.Diff(from, to); err == nil {
+		if changes, err := codec.Diff(from, to); err == nil {
 			require.Equal(t, bytes.Equal(from, to), len(changes) == 0)
 		}
-		if changed, err := state.SetField(from, path, []byte(`"x"`)); err == nil {
-			value, _, err := state.Field(changed, path)
+		if changed, err := codec.SetField(from, path, []byte(`"x"`)); err == nil {
+			value, _, err := codec.Field(changed, path)
 			require.NoError(t, err)
 			require.Equal(t, `"x"`, string(value))
 		}

@@ -1,4 +1,4 @@
-package state
+package codec
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/goccy/go-json/jsontext"
+	"github.com/google/uuid"
 )
 
 // JSONError is a fault in a JSON text, with its place.
@@ -39,15 +40,15 @@ func FromPlainJSON(text []byte) ([]byte, error) { return fromJSON(text, true) }
 
 func fromJSON(text []byte, plain bool) ([]byte, error) {
 	var data []byte
-	err := parseJSON(text, plain, func(p *parser) (err error) {
-		data, err = p.state()
+	err := parseJSON(text, plain, func(p *Parser) (err error) {
+		data, err = p.State()
 		return err
 	})
 	return data, err
 }
 
-// parser turns JSON tokens into CBOR.
-type parser struct {
+// Parser turns JSON tokens into CBOR.
+type Parser struct {
 	in      jsontext.Decoder
 	plain   bool
 	out     []byte
@@ -59,11 +60,11 @@ type parser struct {
 // member is where one pair of a map lies in the output.
 type member struct{ key, value, end int }
 
-var parsers = sync.Pool{New: func() any { return new(parser) }}
+var parsers = sync.Pool{New: func() any { return new(Parser) }}
 
 // parseJSON has read consume the one value in text, and adds the place to its error.
-func parseJSON(text []byte, plain bool, read func(*parser) error) error {
-	p := parsers.Get().(*parser)
+func parseJSON(text []byte, plain bool, read func(*Parser) error) error {
+	p := parsers.Get().(*Parser)
 	defer parsers.Put(p)
 	// Repeated keys are found after sorting, where GUIDs have one letter case.
 	p.in.Reset(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true))
@@ -84,8 +85,8 @@ func parseJSON(text []byte, plain bool, read func(*parser) error) error {
 	return &JSONError{int(p.in.InputOffset()), string(p.in.StackPointer()), err}
 }
 
-// state reads one value into memory of its own.
-func (p *parser) state() ([]byte, error) {
+// State reads one value into memory of its own.
+func (p *Parser) State() ([]byte, error) {
 	p.out = p.out[:0]
 	if err := p.value(); err != nil {
 		return nil, err
@@ -93,7 +94,7 @@ func (p *parser) state() ([]byte, error) {
 	return bytes.Clone(p.out), Valid(p.out)
 }
 
-func (p *parser) value() error {
+func (p *Parser) value() error {
 	kind := p.in.PeekKind()
 	if kind == '{' || kind == '[' {
 		// One more than the limit, since an escape is an object but no level.
@@ -132,13 +133,13 @@ func (p *parser) value() error {
 // A client's GUID counts only in lower case, so that it comes back the same.
 func appendName(buf, text []byte, plain bool) []byte {
 	if isGUID(text) && (!plain || !bytes.ContainsAny(text, "ABCDEF")) {
-		id := MustID(string(text))
-		return append(append(buf, idPrefix...), id[:]...)
+		id := uuid.MustParse(string(text))
+		return append(append(buf, IDPrefix...), id[:]...)
 	}
 	return appendString(buf, majorText, text)
 }
 
-func (p *parser) readString() error {
+func (p *Parser) readString() error {
 	raw, err := p.in.ReadValue()
 	if err != nil {
 		return err
@@ -151,7 +152,7 @@ func (p *parser) readString() error {
 }
 
 // expect consumes one bracket.
-func (p *parser) expect(bracket jsontext.Kind, want string) error {
+func (p *Parser) expect(bracket jsontext.Kind, want string) error {
 	token, err := p.in.ReadToken()
 	if err == nil && token.Kind() != bracket {
 		return errors.New("want " + want)
@@ -159,8 +160,8 @@ func (p *parser) expect(bracket jsontext.Kind, want string) error {
 	return err
 }
 
-// list calls each for every element of an array.
-func (p *parser) list(each func() error) error {
+// List calls each for every element of an array.
+func (p *Parser) List(each func() error) error {
 	err := p.expect('[', "a list")
 	for err == nil && p.in.PeekKind() != ']' {
 		err = each()
@@ -171,7 +172,7 @@ func (p *parser) list(each func() error) error {
 	return p.expect(']', "the end of the list")
 }
 
-func (p *parser) number(raw []byte) error {
+func (p *Parser) number(raw []byte) error {
 	magnitude, negative := bytes.CutPrefix(raw, []byte("-"))
 	if !bytes.ContainsAny(raw, ".eE") && string(raw) != "-0" {
 		n, err := strconv.ParseUint(string(magnitude), 10, 64)
@@ -197,9 +198,9 @@ func (p *parser) number(raw []byte) error {
 	return nil
 }
 
-func (p *parser) array() error {
+func (p *Parser) array() error {
 	start, count := len(p.out), uint64(0)
-	err := p.list(func() error {
+	err := p.List(func() error {
 		count++
 		return p.value()
 	})
@@ -208,7 +209,7 @@ func (p *parser) array() error {
 	return err
 }
 
-func (p *parser) object() error {
+func (p *Parser) object() error {
 	start, first := len(p.out), len(p.members)
 	if err := p.expect('{', "an object"); err != nil {
 		return err
@@ -240,7 +241,7 @@ func (p *parser) object() error {
 }
 
 // memberValue reads the value of the key that starts at the given offset.
-func (p *parser) memberValue(key int) error {
+func (p *Parser) memberValue(key int) error {
 	value := len(p.out)
 	err := p.value()
 	p.members = append(p.members, member{key, value, len(p.out)})
@@ -249,7 +250,7 @@ func (p *parser) memberValue(key int) error {
 
 // closeMap replaces the output from start, which holds the members from first,
 // with a sorted map.
-func (p *parser) closeMap(start, first int) error {
+func (p *Parser) closeMap(start, first int) error {
 	pairs := bytes.Clone(p.out[start:])
 	entries := make([]entry, 0, len(p.members)-first)
 	for _, m := range slices.Backward(p.members[first:]) {

@@ -1,4 +1,4 @@
-package state
+package codec
 
 import (
 	"cmp"
@@ -40,13 +40,9 @@ type fault struct{ field, why string }
 
 var (
 	shapes   sync.Map // reflect.Type to *shape
-	idType   = reflect.TypeFor[interface{ isSaveID() }]()
 	cborPair = [2]reflect.Type{reflect.TypeFor[cbor.Marshaler](), reflect.TypeFor[cbor.Unmarshaler]()}
 	rawPair  = [2]reflect.Type{reflect.TypeFor[stdencoding.BinaryMarshaler](), reflect.TypeFor[stdencoding.BinaryUnmarshaler]()}
 )
-
-// isSaveID marks SaveID and the references that embed it.
-func (SaveID) isSaveID() {}
 
 func shapeOf(t reflect.Type) *shape {
 	if s, known := shapes.Load(t); known {
@@ -116,7 +112,7 @@ func (s *shape) findMarshaler() {
 		}
 		if writes {
 			s.opaque = true
-			s.unbounded = pair == cborPair && !pointer.Implements(idType)
+			s.unbounded = pair == cborPair && !isIDType(s.typ)
 			s.checkPromotion(pair[0])
 			return
 		}

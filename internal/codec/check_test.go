@@ -1,4 +1,4 @@
-package state_test
+package codec_test
 
 import (
 	"math/rand/v2"
@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/state"
+	"github.com/reprise/reprise/internal/codec"
 )
 
 type (
@@ -30,7 +30,7 @@ func (OneWay) MarshalBinary() ([]byte, error)   { return nil, nil }
 
 func TestCheckNamesWhatWouldNotBeSaved(t *testing.T) {
 	for want, value := range map[string]any{
-		"state_test.Secret.cooldown is unexported":    Secret{cooldown: 1},
+		"codec_test.Secret.cooldown is unexported":    Secret{cooldown: 1},
 		".Deep[][].cooldown is unexported":            struct{ Deep map[int][]*Secret }{},
 		".Keys[key].cooldown is unexported":           struct{ Keys map[Secret]int }{},
 		".Secret.cooldown is unexported":              struct{ Secret }{},
@@ -73,7 +73,7 @@ func TestCheckNamesWhatWouldNotBeSaved(t *testing.T) {
 		}{},
 	} {
 		for range 2 { // the second answer is cached
-			assert.ErrorContains(t, state.Check(reflect.TypeOf(value)), want)
+			assert.ErrorContains(t, codec.Check(reflect.TypeOf(value)), want)
 		}
 	}
 }
@@ -93,8 +93,8 @@ type Accepted struct {
 }
 
 func TestCheckAcceptsWhatRoundTrips(t *testing.T) {
-	require.NoError(t, state.Check(reflect.TypeFor[Awkward]()))
-	require.NoError(t, state.Check(reflect.TypeFor[*Accepted]()))
+	require.NoError(t, codec.Check(reflect.TypeFor[Awkward]()))
+	require.NoError(t, codec.Check(reflect.TypeFor[*Accepted]()))
 	v := &Accepted{body: body{3}, Renamed: 4, Short: 5, Tree: Tree{"a": {"b": nil}}, List: chain(3)}
 	v.Pair.B = 6
 	back := roundTrip(t, v)
@@ -108,8 +108,8 @@ func TestCheckRefusesPointersToComponents(t *testing.T) {
 		Safe  Ref[Body]
 		Items []*Body
 	}
-	require.NoError(t, state.Check(reflect.TypeFor[Holder]()))
-	err := state.Check(reflect.TypeFor[*Holder](), reflect.TypeFor[Holder](), reflect.TypeFor[Body]())
-	assert.EqualError(t, err, "state_test.Holder.Items[] points to the component state_test.Body, and a load would make it a copy: use a lifecycle.Ref")
-	assert.ErrorContains(t, state.Check(reflect.TypeFor[Node](), reflect.TypeFor[Node]()), "Node.Next points to the component")
+	require.NoError(t, codec.Check(reflect.TypeFor[Holder]()))
+	err := codec.Check(reflect.TypeFor[*Holder](), reflect.TypeFor[Holder](), reflect.TypeFor[Body]())
+	assert.EqualError(t, err, "codec_test.Holder.Items[] points to the component codec_test.Body, and a load would make it a copy: use a lifecycle.Ref")
+	assert.ErrorContains(t, codec.Check(reflect.TypeFor[Node](), reflect.TypeFor[Node]()), "Node.Next points to the component")
 }

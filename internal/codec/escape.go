@@ -1,4 +1,4 @@
-package state
+package codec
 
 import (
 	"encoding/base64"
@@ -37,11 +37,11 @@ func appendEscape(buf []byte, name, text string) []byte {
 	return append(append(buf, text...), `"}`...)
 }
 
-func (p *parser) pairs() error {
+func (p *Parser) pairs() error {
 	start, first := len(p.out), len(p.members)
-	err := p.list(func() error {
+	err := p.List(func() error {
 		key, count := len(p.out), 0
-		err := p.list(func() error {
+		err := p.List(func() error {
 			if count++; count == 1 {
 				return p.value()
 			}
@@ -61,7 +61,7 @@ func (p *parser) pairs() error {
 var specialFloats = map[string]float64{"NaN": math.NaN(), "Inf": math.Inf(1), "+Inf": math.Inf(1), "-Inf": math.Inf(-1)}
 
 // escape reads the value of one of the escapes of [ToJSON].
-func (p *parser) escape(name string) error {
+func (p *Parser) escape(name string) error {
 	if name == escapeMap {
 		return p.pairs()
 	}

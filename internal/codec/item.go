@@ -1,4 +1,4 @@
-package state
+package codec
 
 import (
 	"bytes"
@@ -40,7 +40,7 @@ func majorOf(item []byte) byte { return item[0] & 0xe0 }
 
 func isFloat(item []byte) bool { return item[0] >= cborFloat16 }
 
-func isID(item []byte) bool { return bytes.HasPrefix(item, []byte(idPrefix)) }
+func isID(item []byte) bool { return bytes.HasPrefix(item, []byte(IDPrefix)) }
 
 func readHead(data []byte) (h head, rest []byte) {
 	h.major = majorOf(data)

@@ -1,4 +1,4 @@
-package state_test
+package codec_test
 
 import (
 	"math/big"
@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -61,7 +62,7 @@ func wipe(v reflect.Value) {
 
 func requireCopied[T any](t *testing.T, original *T) {
 	t.Helper()
-	want, clone := encode(t, original), state.Copier[T]()(original)
+	want, clone := encode(t, original), codec.Copier[T]()(original)
 	require.Equal(t, want, encode(t, original))
 	wipe(reflect.ValueOf(original))
 	require.Equal(t, want, encode(t, clone))
@@ -87,10 +88,10 @@ type judged struct{ N int }
 func (judged) IsZero() bool { return false }
 
 func TestWhatOnlyTheEncoderCanReadIsNotCopied(t *testing.T) {
-	assert.Nil(t, state.Copier[Node](), "it can refer to itself")
-	assert.Nil(t, state.Copier[struct{ Sums map[string]*big.Int }](), "its memory is hidden")
-	assert.Nil(t, state.Copier[struct{ *Pouch }](), "its fields lie behind a pointer")
-	assert.Nil(t, state.Copier[struct {
+	assert.Nil(t, codec.Copier[Node](), "it can refer to itself")
+	assert.Nil(t, codec.Copier[struct{ Sums map[string]*big.Int }](), "its memory is hidden")
+	assert.Nil(t, codec.Copier[struct{ *Pouch }](), "its fields lie behind a pointer")
+	assert.Nil(t, codec.Copier[struct {
 		Score judged `cbor:",omitzero"`
 	}](), "the encoder calls its method")
 }

@@ -1,4 +1,4 @@
-package state_test
+package codec_test
 
 import (
 	"bytes"
@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -76,21 +77,21 @@ func awkward() *Awkward {
 
 func encode(t testing.TB, v any) []byte {
 	t.Helper()
-	data, err := state.Encode(v)
+	data, err := codec.Encode(v)
 	require.NoError(t, err)
 	return data
 }
 
 func toJSON(t testing.TB, data []byte) string {
 	t.Helper()
-	text, err := state.ToJSON(data)
+	text, err := codec.ToJSON(data)
 	require.NoError(t, err)
 	return string(text)
 }
 
 func fromJSON(t testing.TB, text string) []byte {
 	t.Helper()
-	data, err := state.FromJSON([]byte(text))
+	data, err := codec.FromJSON([]byte(text))
 	require.NoError(t, err)
 	return data
 }
@@ -100,7 +101,7 @@ func roundTrip[T any](t *testing.T, v T) (back T) {
 	t.Helper()
 	data := encode(t, v)
 	require.True(t, bytes.Equal(data, fromJSON(t, toJSON(t, data))), "JSON changed the bytes")
-	require.NoError(t, state.Decode(data, &back))
+	require.NoError(t, codec.Decode(data, &back))
 	require.True(t, bytes.Equal(data, encode(t, back)), "decoding changed the bytes")
 	return back
 }
@@ -123,7 +124,7 @@ func TestLargeCollectionsRoundTrip(t *testing.T) {
 	}
 	assert.Equal(t, items, roundTrip(t, items))
 	var back map[Point]bool
-	require.NoError(t, state.Decode(encode(t, tiles), &back))
+	require.NoError(t, codec.Decode(encode(t, tiles), &back))
 	assert.Len(t, back, len(tiles))
 }
 
@@ -143,22 +144,22 @@ func chain(length int) (first *Node) {
 func TestCyclesAndDeepNestingAreErrors(t *testing.T) {
 	ring, kids, by, boxed := &Node{}, make([]Node, 2), map[string]*Node{}, []any{nil}
 	ring.Next, kids[0].Kids, kids[1].Kids, by["me"], boxed[0] = ring, kids, kids, &Node{By: by}, boxed
-	deepRaw := cbor.RawMessage(append(bytes.Repeat([]byte{0x81}, state.MaxDepth+1), 0))
-	for _, v := range []any{ring, kids, by, boxed, deepRaw, chain(state.MaxDepth + 1), chain(100_000)} {
-		_, err := state.Encode(v)
+	deepRaw := cbor.RawMessage(append(bytes.Repeat([]byte{0x81}, codec.MaxDepth+1), 0))
+	for _, v := range []any{ring, kids, by, boxed, deepRaw, chain(codec.MaxDepth + 1), chain(100_000)} {
+		_, err := codec.Encode(v)
 		require.ErrorContains(t, err, "nests more than 1000 deep, or refers to itself")
 		buf := bytes.NewBufferString("kept")
-		require.Error(t, state.EncodeTo(buf, v))
+		require.Error(t, codec.EncodeTo(buf, v))
 		require.Equal(t, "kept", buf.String())
 	}
-	roundTrip(t, chain(state.MaxDepth))
-	_, err := state.FromJSON([]byte(strings.Repeat("[", 1_000_000)))
+	roundTrip(t, chain(codec.MaxDepth))
+	_, err := codec.FromJSON([]byte(strings.Repeat("[", 1_000_000)))
 	assert.ErrorContains(t, err, "nests more than")
 }
 
 func TestEncodeToAppends(t *testing.T) {
 	buf := bytes.NewBufferString("kept")
-	require.NoError(t, state.EncodeTo(buf, awkward()))
+	require.NoError(t, codec.EncodeTo(buf, awkward()))
 	assert.Equal(t, "kept"+string(encode(t, awkward())), buf.String())
 }
 
@@ -174,7 +175,7 @@ func TestDecodeNamesWhatDoesNotFit(t *testing.T) {
 		At    map[Point]*Item
 	}
 	for text, want := range map[string]string{
-		`{"Gold":1}`:                                     ".Gold is not a field of state_test.Bag",
+		`{"Gold":1}`:                                     ".Gold is not a field of codec_test.Bag",
 		`{"items":[]}`:                                   ".items is not a field",
 		`{"Items":[{},{"Title":"a"}]}`:                   ".Items[1].Title is not a field",
 		`{"Items":[{"Count":300}]}`:                      ".Items[0].Count holds 300, which is no int8",
@@ -184,17 +185,17 @@ func TestDecodeNamesWhatDoesNotFit(t *testing.T) {
 		`{"At":{"$map":[[{"X":1,"Y":2},{"Weight":1}]]}}`: `.At[{"X":1,"Y":2}].Weight is not a field`,
 		`[1]`: "field . holds [1]",
 	} {
-		assert.ErrorContains(t, state.Decode(fromJSON(t, text), new(Bag)), want, text)
+		assert.ErrorContains(t, codec.Decode(fromJSON(t, text), new(Bag)), want, text)
 	}
-	assert.ErrorContains(t, state.Decode([]byte{0x9b, 0, 0, 0, 0, 0x7f, 0, 0, 0}, new([]int)), "not valid CBOR")
-	assert.ErrorContains(t, state.Decode(nil, new(Bag)), "not valid CBOR")
-	assert.Error(t, state.Decode([]byte{0xa0}, Bag{}))
+	assert.ErrorContains(t, codec.Decode([]byte{0x9b, 0, 0, 0, 0, 0x7f, 0, 0, 0}, new([]int)), "not valid CBOR")
+	assert.ErrorContains(t, codec.Decode(nil, new(Bag)), "not valid CBOR")
+	assert.Error(t, codec.Decode([]byte{0xa0}, Bag{}))
 }
 
 func TestDecodeSharesNoMemory(t *testing.T) {
 	var back Awkward
 	data := encode(t, awkward())
-	require.NoError(t, state.Decode(data, &back))
+	require.NoError(t, codec.Decode(data, &back))
 	clear(data)
 	assert.Equal(t, awkward(), &back)
 }
@@ -207,20 +208,20 @@ func TestDefaultsFillOnlyAbsentFields(t *testing.T) {
 		Hints  int `json:",omitempty"`
 	}
 	defaults := Settings{Volume: 5, Keys: map[string]string{"jump": "space"}, At: Point{1, 2}}
-	require.NoError(t, state.CheckDefaults(defaults))
+	require.NoError(t, codec.CheckDefaults(defaults))
 
 	var stored, absent Settings
-	require.NoError(t, state.DecodeWithDefaults(fromJSON(t, `{"Volume":0,"Keys":{"fire":"x"},"At":{"X":9}}`), &stored, defaults))
+	require.NoError(t, codec.DecodeWithDefaults(fromJSON(t, `{"Volume":0,"Keys":{"fire":"x"},"At":{"X":9}}`), &stored, defaults))
 	assert.Equal(t, Settings{Keys: map[string]string{"fire": "x"}, At: Point{X: 9}}, stored)
-	require.NoError(t, state.DecodeWithDefaults(fromJSON(t, `{}`), &absent, &defaults))
+	require.NoError(t, codec.DecodeWithDefaults(fromJSON(t, `{}`), &absent, &defaults))
 	assert.Equal(t, defaults, absent)
 	absent.Keys["jump"] = "w"
 	assert.Equal(t, "space", defaults.Keys["jump"])
 
 	defaults.Hints = 3
-	require.ErrorContains(t, state.CheckDefaults(&defaults), "Settings.Hints has a default")
+	require.ErrorContains(t, codec.CheckDefaults(&defaults), "Settings.Hints has a default")
 	var zero Settings
-	require.NoError(t, state.DecodeWithDefaults(encode(t, Settings{}), &zero, defaults))
+	require.NoError(t, codec.DecodeWithDefaults(encode(t, Settings{}), &zero, defaults))
 	assert.Zero(t, zero, "a saved zero is not an absent field")
 }
 
@@ -228,11 +229,11 @@ func FuzzDecode(f *testing.F) {
 	f.Add(encode(f, awkward()))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var v Awkward
-		if state.DecodeWithDefaults(data, &v, Awkward{Min: 1}) != nil {
+		if codec.DecodeWithDefaults(data, &v, Awkward{Min: 1}) != nil {
 			return
 		}
-		if again, err := state.Encode(&v); err == nil {
-			require.NoError(t, state.Decode(again, new(Awkward)))
+		if again, err := codec.Encode(&v); err == nil {
+			require.NoError(t, codec.Decode(again, new(Awkward)))
 		}
 	})
 }
@@ -255,7 +256,7 @@ func monster() *Monster {
 func BenchmarkEncodeTo(b *testing.B) {
 	m, buf := monster(), new(bytes.Buffer)
 	for b.Loop() {
-		if buf.Reset(); state.EncodeTo(buf, m) != nil {
+		if buf.Reset(); codec.EncodeTo(buf, m) != nil {
 			b.Fatal("cannot encode")
 		}
 	}
@@ -264,7 +265,7 @@ func BenchmarkEncodeTo(b *testing.B) {
 func BenchmarkDecode(b *testing.B) {
 	data := encode(b, monster())
 	for b.Loop() {
-		if state.Decode(data, new(Monster)) != nil {
+		if codec.Decode(data, new(Monster)) != nil {
 			b.Fatal("cannot decode")
 		}
 	}
@@ -273,7 +274,7 @@ func BenchmarkDecode(b *testing.B) {
 func BenchmarkToJSON(b *testing.B) {
 	data := encode(b, monster())
 	for b.Loop() {
-		if _, err := state.ToJSON(data); err != nil {
+		if _, err := codec.ToJSON(data); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -282,7 +283,7 @@ func BenchmarkToJSON(b *testing.B) {
 func BenchmarkFromJSON(b *testing.B) {
 	text := []byte(toJSON(b, encode(b, monster())))
 	for b.Loop() {
-		if _, err := state.FromJSON(text); err != nil {
+		if _, err := codec.FromJSON(text); err != nil {
 			b.Fatal(err)
 		}
 	}

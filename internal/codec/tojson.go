@@ -1,4 +1,4 @@
-package state
+package codec
 
 import (
 	"bytes"
@@ -14,16 +14,7 @@ import (
 )
 
 // ToJSON shows state as JSON, from which [FromJSON] gives back the same bytes.
-// A SaveID is a GUID, and a float always has a point or an exponent. What JSON
-// has no word for is an object of one key:
-//
-//	{"$float": "NaN"}           also "Inf" and "-Inf"
-//	{"$bytes": "AQID"}          a []byte, in base64
-//	{"$text": "/w=="}           a string that is not UTF-8, in base64
-//	{"$string": "6f1c2a9e-..."} a string that would be taken for a SaveID
-//	{"$map": [[KEY, VALUE]]}    a map whose keys are not all names or SaveIDs
-//	{"$number": "1.50"}         a client's number, digit for digit
-//	{"$cbor": "c24101"}         anything else, in hex
+// The escapes that it uses are listed in docs/formats.md.
 func ToJSON(data []byte) ([]byte, error) { return toJSON(data, false) }
 
 // ToPlainJSON gives a client back the value that it passed to [FromPlainJSON].
@@ -57,7 +48,7 @@ func appendJSON(buf, item []byte, plain bool) []byte {
 	case h.major == majorText && !plain && isGUID(body):
 		return appendEscape(buf, escapeString, string(body))
 	case h.major == majorText:
-		return appendText(buf, body)
+		return AppendText(buf, body)
 	case h.major == majorArray:
 		buf = append(buf, '[')
 		for len(body) > 0 {
@@ -70,7 +61,7 @@ func appendJSON(buf, item []byte, plain bool) []byte {
 			return appendEntries(buf, entries, plain)
 		}
 	case isID(item):
-		return appendGUID(buf, SaveID(item[len(idPrefix):]))
+		return appendGUID(buf, uuid.UUID(item[len(IDPrefix):]))
 	case bytes.HasPrefix(item, []byte(numberPrefix)) && majorOf(body) == majorBytes && shortestHead(body):
 		if _, digits := readHead(body); isNumber(digits) && plain {
 			return append(buf, digits...)
@@ -133,14 +124,15 @@ func appendDecimal(buf []byte, f float64) []byte {
 	return buf
 }
 
-func appendText(buf, text []byte) []byte {
+// AppendText appends a string as JSON, even if it looks like a GUID.
+func AppendText(buf, text []byte) []byte {
 	if !utf8.Valid(text) {
 		return appendEscape(buf, escapeText, base64.StdEncoding.EncodeToString(text))
 	}
 	return must(jsontext.AppendQuote(buf, text))
 }
 
-func appendGUID(buf []byte, id SaveID) []byte {
+func appendGUID(buf []byte, id uuid.UUID) []byte {
 	return append(append(append(buf, '"'), id.String()...), '"')
 }
 

@@ -1,4 +1,4 @@
-package state
+package codec
 
 import (
 	"math/rand/v2"
@@ -29,7 +29,7 @@ func Copier[T any]() func(*T) *T {
 func (s *shape) copyable() bool {
 	if s.opaque {
 		return s.typ == reflect.TypeFor[time.Time]() || s.typ == reflect.TypeFor[rand.PCG]() ||
-			s.typ.Implements(idType) && s.typ.Size() == uintptr(len(SaveID{}))
+			isIDType(s.typ)
 	}
 	for _, f := range s.fields {
 		_, asked := reflect.PointerTo(f.shape.pointee().typ).MethodByName("IsZero")
