@@ -42,7 +42,7 @@ func planStart(game *lifecycle.Game, home *folder, o Options) (*start, error) {
 		s.header.Seed = *o.Seed
 	}
 	boot := lifecycle.BootOptions{Seed: s.header.Seed, Date: time.Now(), New: o.New, Load: o.Load, Strict: o.Strict}
-	if meta, err := savestore.New(home.dir).File(cmp.Or(o.Load, "auto")).Meta(); err == nil && !o.New {
+	if meta, err := savestore.New(home.dir).Meta(cmp.Or(o.Load, "auto")); err == nil && !o.New {
 		s.header.Parent = meta.Session
 	}
 

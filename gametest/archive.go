@@ -7,6 +7,7 @@ import (
 
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"
@@ -65,7 +66,7 @@ func CheckSaves(t TB, game *lifecycle.Game, dir string) {
 
 func checkSave(t TB, game *lifecycle.Game, path string) []error {
 	t.Helper()
-	slot, err := savestore.ReadFile(path)
+	slot, err := slotfile.At(path).Read()
 	if err != nil {
 		return []error{err}
 	}

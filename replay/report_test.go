@@ -13,6 +13,7 @@ import (
 
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )
 
@@ -51,10 +52,10 @@ func TestAReportHoldsParentsAndSlotsAndNothingElse(t *testing.T) {
 	defer parent.Close()
 	assert.Equal(t, contents.Sessions[0], parent.Name())
 
-	store, release, err := log.Saves()
+	saves, release, err := log.Saves()
 	require.NoError(t, err)
 	defer release()
-	slot, err := store.Read("auto")
+	slot, err := savestore.New(saves).Read("auto")
 	require.NoError(t, err)
 	assert.Equal(t, "cave", slot.Meta.Game)
 

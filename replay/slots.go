@@ -6,26 +6,25 @@ import (
 	"path/filepath"
 
 	"github.com/reprise/reprise/internal/layout"
-	"github.com/reprise/reprise/savestore"
 )
 
-// Saves returns the slots that are kept with this session, for reading: its
-// data folder's, a temporary copy of its report's, or none for a lone file.
+// Saves returns a data folder with the slots that are kept with this session, for
+// reading: its own, a temporary copy of its report's, or an empty one for a lone file.
 // Call release when done with them.
-func (l *Log) Saves() (store *savestore.Store, release func(), err error) {
+func (l *Log) Saves() (dir string, release func(), err error) {
 	if f, ok := l.shelf.(folder); ok && f.dataDir() != "" {
-		return savestore.New(f.dataDir()), func() {}, nil
+		return f.dataDir(), func() {}, nil
 	}
-	dir, err := os.MkdirTemp("", "reprise-report-")
+	dir, err = os.MkdirTemp("", "reprise-report-")
 	if err != nil {
-		return nil, nil, err
+		return "", nil, err
 	}
 	release = func() { os.RemoveAll(dir) }
 	if err := l.unpackSlots(filepath.Join(dir, layout.SavesDir)); err != nil {
 		release()
-		return nil, nil, err
+		return "", nil, err
 	}
-	return savestore.New(dir), release, nil
+	return dir, release, nil
 }
 
 func (l *Log) unpackSlots(dir string) error {

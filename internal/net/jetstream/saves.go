@@ -11,6 +11,7 @@ import (
 
 	js "github.com/nats-io/nats.go/jetstream"
 
+	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/state"
 )
 
@@ -60,7 +61,7 @@ func (s *Saves) Write(slot *state.Slot, keep int) error {
 
 // WriteProfile replaces the profile.
 func (s *Saves) WriteProfile(records []state.Record) error {
-	return s.change(s.shelf.store.Profile().Path(), func() error { return s.shelf.store.WriteProfile(records) })
+	return s.change(slotfile.Folder(s.shelf.folder.dir).Profile().Path(), func() error { return s.shelf.store.WriteProfile(records) })
 }
 
 // Delete removes a slot.

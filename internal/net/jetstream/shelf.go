@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/savestore"
 )
 
@@ -40,12 +41,13 @@ func (s *shelf) path(file string) string {
 
 // digests returns the digest of each file that is there.
 func (s *shelf) digests() (map[string]string, error) {
-	files, err := s.store.Files()
+	data := slotfile.Folder(s.folder.dir)
+	files, err := data.Files()
 	if err != nil {
 		return nil, err
 	}
 	digests, seen := map[string]string{}, map[string]sighting{}
-	for _, f := range append(files, s.store.Profile()) {
+	for _, f := range append(files, data.Profile()) {
 		sight, err := s.look(f.Path())
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -96,11 +98,11 @@ func (s *shelf) restore(ctx context.Context, c catalog) error {
 			}
 			continue
 		}
-		if _, unsound := savestore.ReadFile(s.path(file)); unsound == nil && c[file].Digest == matched[file] {
+		if _, unsound := slotfile.At(s.path(file)).Read(); unsound == nil && c[file].Digest == matched[file] {
 			local[file] = c[file].Digest
 			continue
 		}
-		backup, failure := savestore.At(s.path(file)).Discard()
+		backup, failure := slotfile.At(s.path(file)).Discard()
 		err = errors.Join(err, failure)
 		s.logger.Warn("a save in the folder is not the cluster's, and was set aside", "backup", backup)
 	}

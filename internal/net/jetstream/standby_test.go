@@ -16,6 +16,7 @@ import (
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/net/jetstream"
+	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )
@@ -92,7 +93,7 @@ func TestSavesThatWerePutInAFolderAreNeverLost(t *testing.T) {
 	require.NoError(t, savestore.New(second).Write(slot(t, "imported", "second"), 0))
 	c.lead(first).Close()
 	c.lead(second).Close()
-	backup, err := savestore.ReadFile(savestore.New(second).Path("auto") + ".1.bak")
+	backup, err := slotfile.At(savestore.New(second).Path("auto") + ".1.bak").Read()
 	require.NoError(t, err)
 	assert.Equal(t, slot(t, "auto", "second").Records, backup.Records)
 

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
-	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )
 
@@ -46,7 +46,7 @@ is kept as a backup.`,
 			if err != nil {
 				return err
 			}
-			file := savestore.New(*dir).File(*name)
+			file := slotfile.Folder(*dir).File(*name)
 			f := forked{Slot: *name, Path: file.Path(), Seq: player.Seq()}
 			if f.Backup, err = place(slot, file, *force); err != nil {
 				return err
@@ -65,11 +65,11 @@ is kept as a backup.`,
 }
 
 // place writes a slot where there is none or a damaged one, and with force anywhere.
-func place(slot *state.Slot, file savestore.File, force bool) (backup string, err error) {
+func place(slot *state.Slot, file slotfile.File, force bool) (backup string, err error) {
 	if err := file.Create(slot); !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
-	if _, err := file.Read(); !force && (!errors.Is(err, state.ErrDamaged) || errors.Is(err, savestore.ErrNewer)) {
+	if _, err := file.Read(); !force && (!errors.Is(err, state.ErrDamaged) || errors.Is(err, slotfile.ErrNewer)) {
 		return "", fmt.Errorf("there is a slot %q already, in %s: choose another name, or add --force", slot.Meta.Slot, file.Path())
 	}
 	return file.Replace(slot)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/codec"
-	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/state"
 )
 
@@ -34,7 +34,7 @@ type checked struct {
 }
 
 func check(cmd *cobra.Command, args []string) (err error) {
-	var files []savestore.File
+	var files []slotfile.File
 	for _, arg := range args {
 		files = append(files, source(cmd, arg))
 	}
@@ -70,7 +70,7 @@ func check(cmd *cobra.Command, args []string) (err error) {
 }
 
 // checkFile adds to the store's checks those that need to look inside records.
-func checkFile(file savestore.File) (records int, err error) {
+func checkFile(file slotfile.File) (records int, err error) {
 	slot, err := file.Read()
 	if err != nil {
 		return 0, err

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
-	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/state"
 )
 
@@ -39,7 +39,7 @@ func addForce(cmd *cobra.Command) *bool {
 	return cmd.Flags().BoolP("force", "f", false, "replace an existing slot, keeping it as a backup")
 }
 
-func put(cmd *cobra.Command, file savestore.File, slot *state.Slot, force bool) (err error) {
+func put(cmd *cobra.Command, file slotfile.File, slot *state.Slot, force bool) (err error) {
 	result := outcome{Slot: cmp.Or(file.Name(), slot.Meta.Slot), Path: file.Path(), Records: len(slot.Records)}
 	if force {
 		result.Backup, err = file.Replace(slot)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/replay"
-	"github.com/reprise/reprise/savestore"
 )
 
 // readOnly names the commands that may take a report for their --dir.
@@ -33,13 +32,13 @@ func withReport(cmd *cobra.Command, work func() error) error {
 		return err
 	}
 	defer log.Close()
-	store, release, err := log.Saves()
+	copied, release, err := log.Saves()
 	if err != nil {
 		return err
 	}
 	defer release()
 	defer cmd.SetContext(cmd.Context())
-	cmd.SetContext(context.WithValue(cmd.Context(), reportKey{}, store))
+	cmd.SetContext(context.WithValue(cmd.Context(), reportKey{}, copied))
 	if err = work(); err != nil {
 		return rewordedError{asGiven(cmd, err.Error()), err}
 	}
@@ -57,11 +56,10 @@ func (e rewordedError) Unwrap() error { return e.cause }
 // asGiven makes a path or an error name the report, and not the copy of its
 // slots, which is gone by the time that anybody reads it.
 func asGiven(cmd *cobra.Command, text string) string {
-	store := reportStore(cmd)
-	if store == nil {
+	copied := reportCopy(cmd)
+	if copied == "" {
 		return text
 	}
-	copied := filepath.Dir(store.Profile().Path())
 	lines := strings.Split(strings.ReplaceAll(text, filepath.Join(copied, layout.SavesDir), dirOf(cmd)+":"+layout.SavesDir), "\n")
 	for i, line := range lines {
 		if strings.Contains(line, copied) { // advice on mending the copy
@@ -71,11 +69,11 @@ func asGiven(cmd *cobra.Command, text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// reportStore returns nil outside [withReport].
-func reportStore(cmd *cobra.Command) *savestore.Store {
+// reportCopy returns the folder that holds the copy, or "" outside [withReport].
+func reportCopy(cmd *cobra.Command) string {
 	if cmd.Context() == nil {
-		return nil
+		return ""
 	}
-	store, _ := cmd.Context().Value(reportKey{}).(*savestore.Store)
-	return store
+	copied, _ := cmd.Context().Value(reportKey{}).(string)
+	return copied
 }

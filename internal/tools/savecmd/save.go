@@ -3,6 +3,7 @@
 package savecmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,7 +15,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/layout"
-	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/state"
 )
 
@@ -41,16 +42,13 @@ func dirOf(cmd *cobra.Command) string {
 	return dir
 }
 
-func storeOf(cmd *cobra.Command) *savestore.Store {
-	if store := reportStore(cmd); store != nil {
-		return store
-	}
-	return savestore.New(dirOf(cmd))
+func storeOf(cmd *cobra.Command) slotfile.Folder {
+	return slotfile.Folder(cmp.Or(reportCopy(cmd), dirOf(cmd)))
 }
 
 // filesOf returns every slot of the data folder, which has to exist.
-func filesOf(cmd *cobra.Command) ([]savestore.File, error) {
-	if info, err := os.Stat(dirOf(cmd)); reportStore(cmd) == nil && (err != nil || !info.IsDir()) {
+func filesOf(cmd *cobra.Command) ([]slotfile.File, error) {
+	if info, err := os.Stat(dirOf(cmd)); reportCopy(cmd) == "" && (err != nil || !info.IsDir()) {
 		return nil, fmt.Errorf("there is no data folder %s: name the game's with --dir", dirOf(cmd))
 	}
 	return storeOf(cmd).Files()
@@ -68,26 +66,26 @@ func hasSlotExtension(path string) bool {
 
 // destination resolves a SLOT that need not exist. A slot of that very name
 // comes first, since a name can be any text.
-func destination(cmd *cobra.Command, arg string) savestore.File {
+func destination(cmd *cobra.Command, arg string) slotfile.File {
 	named := storeOf(cmd).File(arg)
 	if hasSlotExtension(arg) && !isFile(named.Path()) {
-		return savestore.At(arg)
+		return slotfile.At(arg)
 	}
 	return named
 }
 
 // source resolves a SLOT that should exist, whatever its file is called.
-func source(cmd *cobra.Command, arg string) savestore.File {
+func source(cmd *cobra.Command, arg string) slotfile.File {
 	file := destination(cmd, arg)
 	bare := filepath.Base(arg) == arg && cmd.Flags().Changed("dir")
 	if !isFile(file.Path()) && isFile(arg) && !bare {
-		return savestore.At(arg)
+		return slotfile.At(arg)
 	}
 	return file
 }
 
 // label is what to call a slot that could not be read.
-func label(file savestore.File) string {
+func label(file slotfile.File) string {
 	if file.Name() != "" {
 		return file.Name()
 	}
@@ -103,7 +101,7 @@ func run(work func(cmd *cobra.Command, args []string) error) func(*cobra.Command
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && !system:
 			return fmt.Errorf("%w\nlist the slots with: %s ls --dir %s", err, cmd.Parent().CommandPath(), dirOf(cmd))
-		case errors.Is(err, savestore.ErrBusy):
+		case errors.Is(err, slotfile.ErrBusy):
 			return fmt.Errorf("%w: %w", cmdline.ErrFailed, err)
 		}
 		return cmdline.SystemFailure(err)

@@ -31,7 +31,11 @@ type saves struct {
 }
 
 func (s *saves) open() (*savestore.Store, error) {
-	s.once.Do(func() { s.store, s.release, s.err = s.root.Saves() })
+	s.once.Do(func() {
+		var dir string
+		dir, s.release, s.err = s.root.Saves()
+		s.store = savestore.New(dir)
+	})
 	return s.store, s.err
 }
 

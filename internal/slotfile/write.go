@@ -1,4 +1,4 @@
-package savestore
+package slotfile
 
 import (
 	"errors"
@@ -10,13 +10,12 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/state"
 )
 
 func (f File) write(slot *state.Slot, keep int) error {
-	if keep > MaxKeep {
-		return fmt.Errorf("cannot keep %d old slots: the limit is %d", keep, MaxKeep)
+	if keep > maxKeep {
+		return fmt.Errorf("cannot keep %d old slots: the limit is %d", keep, maxKeep)
 	}
 	return f.change(func() error {
 		var old *contents
@@ -94,11 +93,4 @@ func (f File) install(next *contents, records []state.Record, makeRoom func(*mov
 	}
 	m.add(temp, f.path)
 	return m.run()
-}
-
-func remove(path string) error {
-	if err := os.Remove(path); err != nil {
-		return err
-	}
-	return durable.SyncDir(filepath.Dir(path))
 }

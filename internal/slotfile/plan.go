@@ -1,4 +1,4 @@
-package savestore
+package slotfile
 
 import (
 	"encoding/binary"

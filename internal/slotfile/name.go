@@ -1,4 +1,4 @@
-package savestore
+package slotfile
 
 import (
 	"crypto/sha256"
@@ -63,7 +63,7 @@ func rotatedName(slot string, n int) string { return fmt.Sprintf("%s-%d", slot, 
 // nameFor returns the slot's name, given the one stored in its file. The two
 // differ once the file has been rotated.
 func nameFor(file, stored string) string {
-	for n := 1; n <= MaxKeep && strings.Contains(file, "~") && fileName(stored) != file; n++ {
+	for n := 1; n <= maxKeep && strings.Contains(file, "~") && fileName(stored) != file; n++ {
 		if name := rotatedName(stored, n); fileName(name) == file {
 			return name
 		}

@@ -1,4 +1,4 @@
-package savestore
+package slotfile
 
 import (
 	"math/rand/v2"
@@ -11,17 +11,17 @@ import (
 const benchRecords = 100_000
 
 func BenchmarkWriteFirst(b *testing.B) {
-	store, slot := New(b.TempDir()), randomSlot("auto", 1, benchRecords)
+	store, slot := Folder(b.TempDir()), randomSlot("auto", 1, benchRecords)
 	for b.Loop() {
 		require.NoError(b, store.Write(slot, 0))
 		b.StopTimer()
-		require.NoError(b, os.Remove(store.Path("auto")))
+		require.NoError(b, os.Remove(store.File("auto").Path()))
 		b.StartTimer()
 	}
 }
 
 func BenchmarkWriteOnePercentChanged(b *testing.B) {
-	store, slot := New(b.TempDir()), randomSlot("auto", 1, benchRecords)
+	store, slot := Folder(b.TempDir()), randomSlot("auto", 1, benchRecords)
 	require.NoError(b, store.Write(slot, 0))
 	rng := rand.New(rand.NewPCG(2, 2))
 	for b.Loop() {
@@ -33,10 +33,10 @@ func BenchmarkWriteOnePercentChanged(b *testing.B) {
 }
 
 func BenchmarkRead(b *testing.B) {
-	store := New(b.TempDir())
+	store := Folder(b.TempDir())
 	require.NoError(b, store.Write(randomSlot("auto", 1, benchRecords), 0))
 	for b.Loop() {
-		slot, err := store.Read("auto")
+		slot, err := store.File("auto").Read()
 		require.NoError(b, err)
 		require.Equal(b, benchRecords, len(slot.Records))
 	}

@@ -1,4 +1,4 @@
-package savestore
+package slotfile
 
 import (
 	"context"
@@ -16,9 +16,9 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// File is the place of one slot. Its methods are for tools: none of them loses
-// what was there. Backups lie beside the file, as NAME.db.1.bak, NAME.db.2.bak
-// and so on, and are slot files themselves.
+// File is the place of one slot. Replace, Edit and Discard, which the tools use,
+// keep the old file as a backup. Backups lie beside the file, as NAME.db.1.bak,
+// NAME.db.2.bak and so on, and are slot files themselves.
 type File struct {
 	path string
 	slot string // empty if only the file's contents can tell
@@ -85,6 +85,16 @@ func (f File) Discard() (backup string, err error) {
 	return backup, err
 }
 
+// Delete removes the slot for good, and keeps no backup.
+func (f File) Delete() error {
+	return f.changeExisting(func() error {
+		if err := os.Remove(f.path); err != nil {
+			return err
+		}
+		return durable.SyncDir(filepath.Dir(f.path))
+	})
+}
+
 func (f File) replace(slot *state.Slot) (backup string, err error) {
 	next, err := contentsOf(slot)
 	if err != nil {
@@ -104,7 +114,7 @@ func (f File) replace(slot *state.Slot) (backup string, err error) {
 	return backup, nil
 }
 
-// changeExisting is change for a file that has to be there.
+// changeExisting is like change, but fails if the file is not there.
 func (f File) changeExisting(run func() error) error {
 	if f.err == nil && !exists(f.path) {
 		return missing{f}

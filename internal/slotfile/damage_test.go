@@ -1,4 +1,4 @@
-package savestore
+package slotfile
 
 import (
 	"bytes"
@@ -22,14 +22,14 @@ import (
 
 // twiceSaved returns a store whose slot "auto" was saved at seq 1 and changed
 // in place at seq 2, the slot as it is, and the bytes of its file.
-func twiceSaved(t testing.TB, records int) (*Store, *state.Slot, []byte) {
-	store, slot := New(t.TempDir()), randomSlot("auto", 1, records)
+func twiceSaved(t testing.TB, records int) (Folder, *state.Slot, []byte) {
+	store, slot := Folder(t.TempDir()), randomSlot("auto", 1, records)
 	slot.Records[1].State = make([]byte, 3*pageSize)
 	slot.Records[2].Scene = "small enough to lie inline"
 	require.NoError(t, store.Write(slot, 0))
 	slot.Meta.Seq, slot.Records[0].State, slot.Records[0].Type, slot.Records[0].Scene = 2, []byte("the newest state"), "box", "cellar"
 	require.NoError(t, store.Write(slot, 0))
-	data, err := os.ReadFile(store.Path("auto"))
+	data, err := os.ReadFile(store.File("auto").Path())
 	require.NoError(t, err)
 	return store, slot, data
 }
@@ -60,7 +60,7 @@ func eachPageOfKind(data []byte, kind uint16, change func(page []byte)) {
 
 func TestDamageIsReportedAndNeverOverwritten(t *testing.T) {
 	store, slot, whole := twiceSaved(t, 300)
-	rebuild := "rebuild it from the log: sokoban replay fork " + filepath.Join(store.dir, "sessions", "000007.rlog") + " --at 2 --dir " + store.dir + " --slot auto"
+	rebuild := "rebuild it from the log: sokoban replay fork " + filepath.Join(string(store), "sessions", "000007.rlog") + " --at 2 --dir " + string(store) + " --slot auto"
 	const unknown = "replay fork"
 	otherDB := filepath.Join(t.TempDir(), "other.db")
 	db, err := bolt.Open(otherDB, 0o600, &bolt.Options{PageSize: pageSize})
@@ -123,12 +123,12 @@ func TestDamageIsReportedAndNeverOverwritten(t *testing.T) {
 		}, "it has format 2, and this build reads format 1", "use the newer build"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			require.NoError(t, os.WriteFile(store.Path("auto"), c.spoil(bytes.Clone(whole)), 0o600))
+			require.NoError(t, os.WriteFile(store.File("auto").Path(), c.spoil(bytes.Clone(whole)), 0o600))
 			before := snapshot(t, store)
-			_, err := store.Read("auto")
+			_, err := store.File("auto").Read()
 			for _, err := range []error{err, store.Write(slot, 0), store.Write(slot, 5)} {
 				require.ErrorIs(t, err, state.ErrDamaged)
-				assert.ErrorContains(t, err, store.Path("auto"))
+				assert.ErrorContains(t, err, store.File("auto").Path())
 				assert.ErrorContains(t, err, c.what)
 				assert.ErrorContains(t, err, c.advice)
 			}
@@ -140,18 +140,6 @@ func TestDamageIsReportedAndNeverOverwritten(t *testing.T) {
 			assert.Equal(t, before["auto.db"], snapshot(t, store)[filepath.Base(backup)])
 		})
 	}
-}
-
-func TestListReadsNoRecordsAndSkipsWhatItCannotRead(t *testing.T) {
-	store, _, data := twiceSaved(t, 50)
-	data[bytes.Index(data, []byte("the newest state"))] ^= 1
-	require.NoError(t, os.WriteFile(store.Path("auto"), data, 0o600))
-	require.NoError(t, os.WriteFile(store.Path("empty"), nil, 0o600))
-	metas, err := store.List()
-	require.ErrorIs(t, err, state.ErrDamaged)
-	require.ErrorContains(t, err, "empty.db")
-	require.Len(t, metas, 1)
-	assert.Equal(t, "auto", metas[0].Slot)
 }
 
 func spoilAtRandom(rng *rand.Rand, data []byte) []byte {
@@ -177,9 +165,9 @@ func spoilAtRandom(rng *rand.Rand, data []byte) []byte {
 
 // requireWholeOrDamaged reports whether the damage was noticed. If it was not,
 // it must have hit unused space, and the file must still be fit to write to.
-func requireWholeOrDamaged(t *testing.T, store *Store, want *state.Slot, data []byte) (noticed bool) {
-	require.NoError(t, os.WriteFile(store.Path("auto"), data, 0o600))
-	got, err := store.Read("auto")
+func requireWholeOrDamaged(t *testing.T, store Folder, want *state.Slot, data []byte) (noticed bool) {
+	require.NoError(t, os.WriteFile(store.File("auto").Path(), data, 0o600))
+	got, err := store.File("auto").Read()
 	next := inFileOrder(want)
 	next.Records = next.Records[1:]
 	if err != nil {
@@ -252,11 +240,11 @@ func TestFrozenSampleStillReads(t *testing.T) {
 		})
 	}
 	if *freeze {
-		store := New(t.TempDir())
+		store := Folder(t.TempDir())
 		require.NoError(t, store.Write(want, 0))
 		require.NoError(t, os.WriteFile("testdata/format1.db", []byte(snapshot(t, store)["format1.db"]), 0o644))
 	}
-	got, err := ReadFile("testdata/format1.db")
+	got, err := At("testdata/format1.db").Read()
 	require.NoError(t, err)
 	assert.Equal(t, inFileOrder(want), got)
 }

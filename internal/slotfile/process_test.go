@@ -1,6 +1,6 @@
 //go:build unix
 
-package savestore
+package slotfile
 
 import (
 	"bufio"
@@ -27,13 +27,13 @@ func TestMain(m *testing.M) {
 	if role == "" {
 		os.Exit(m.Run())
 	}
-	if err := play(role, New(os.Args[1])); err != nil {
+	if err := play(role, Folder(os.Args[1])); err != nil {
 		fmt.Println(err)
 	}
 }
 
-func child(role string, store *Store) *exec.Cmd {
-	cmd := exec.Command(os.Args[0], store.dir)
+func child(role string, store Folder) *exec.Cmd {
+	cmd := exec.Command(os.Args[0], string(store))
 	cmd.Env = append(os.Environ(), "SAVESTORE_ROLE="+role, "GORACE=atexit_sleep_ms=0")
 	return cmd
 }
@@ -48,7 +48,7 @@ func numbered(n uint64) *state.Slot {
 	return slot
 }
 
-func play(role string, store *Store) error {
+func play(role string, store Folder) error {
 	switch role {
 	case "saver":
 		meta, _ := store.File("auto").Meta() // there is none at first
@@ -60,7 +60,7 @@ func play(role string, store *Store) error {
 		}
 	case "full disk":
 		signal.Ignore(syscall.SIGXFSZ)
-		info, err := os.Stat(store.Path("auto"))
+		info, err := os.Stat(store.File("auto").Path())
 		if err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func play(role string, store *Store) error {
 			}
 		}
 	}
-	_, err := store.Read("auto")
+	_, err := store.File("auto").Read()
 	fmt.Println("read:", err)
 	fmt.Println("in place:", store.Write(randomSlot("auto", 2, 2000), 0))
 	fmt.Println("rotating:", store.Write(randomSlot("auto", 2, 2000), 2))
@@ -91,7 +91,7 @@ func TestKilledSaveLeavesAWholeSlot(t *testing.T) {
 	if os.Getenv("REPRISE_SOAK") != "" {
 		kills = 1000
 	}
-	store, rng := New(t.TempDir()), rand.New(rand.NewPCG(9, 9))
+	store, rng := Folder(t.TempDir()), rand.New(rand.NewPCG(9, 9))
 	for range kills {
 		saver := child("saver", store)
 		out, err := saver.StdoutPipe()
@@ -123,7 +123,7 @@ func TestKilledSaveLeavesAWholeSlot(t *testing.T) {
 func TestFailingDiskHarmsNoSlot(t *testing.T) {
 	for role, cause := range map[string]string{"full disk": "file too large", "read-only folder": "permission denied"} {
 		t.Run(role, func(t *testing.T) {
-			store := New(t.TempDir())
+			store := Folder(t.TempDir())
 			require.NoError(t, store.Write(numbered(1), 0))
 			require.NoError(t, store.Write(numbered(2), 2))
 			before := snapshot(t, store)
@@ -132,8 +132,8 @@ func TestFailingDiskHarmsNoSlot(t *testing.T) {
 				for _, path := range append(files, store.saves()) {
 					require.NoError(t, os.Chmod(path, 0o555))
 				}
-				require.NoError(t, os.Chmod(store.dir, 0o755))
-				require.NoError(t, os.Chmod(filepath.Dir(store.dir), 0o755))
+				require.NoError(t, os.Chmod(string(store), 0o755))
+				require.NoError(t, os.Chmod(filepath.Dir(string(store)), 0o755))
 				defer os.Chmod(store.saves(), 0o700) //nolint:errcheck // only so that it can be removed
 			}
 			out, err := child(role, store).Output()

@@ -1,9 +1,9 @@
-package savestore
+package slotfile
 
 import "time"
 
-// MaxKeep is the most old slots that [Store.Write] rotates.
-const MaxKeep = 100
+// maxKeep is the most old slots that [Folder.Write] rotates.
+const maxKeep = 100
 
 const (
 	maxHead      = 16 << 20 // bytes of a slot's metadata, thumbnail included
