@@ -30,7 +30,7 @@ linters:
       #   4    replay, client, adapter/*
       #   3    application, internal/net/gateway, internal/net/jetstream, bus/nats/embedded
       #   2    lifecycle, internal/logfile, savestore, bus/nats
-      #   1.5  eventlog, the rest of internal/
+      #   1.5  eventlog, internal/net/{login,protocol}, the rest of internal/
       #   1    bus
       #   0    state, internal/codec
       #
@@ -57,7 +57,7 @@ linters:
           files:
             - "${config-path}/{bus,lifecycle,eventlog,savestore,bus/nats}/*.go"
             - "${config-path}/internal/**"
-            - "!${config-path}/internal/{net,tools,testkit,cmd}/**"
+            - "!${config-path}/internal/{net/gateway,net/jetstream,tools,testkit,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/bus/nats$", desc: "it is on floor 2" }

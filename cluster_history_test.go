@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/client"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/ledgertest"
 	"github.com/reprise/reprise/internal/testkit/processtest"
 	"github.com/reprise/reprise/lifecycle"
@@ -68,7 +68,7 @@ func (p *plainCaller) Call(ctx context.Context, in bus.Message) (bus.Reply, erro
 		if err != nil {
 			continue
 		}
-		if refusal := nats.ErrorOf(reply); refusal != nil {
+		if refusal := protocol.ErrorOf(reply); refusal != nil {
 			return bus.Reply{}, refusal
 		}
 		return bus.Reply{Data: json.RawMessage(reply.Data)}, nil

@@ -2,11 +2,9 @@ package reprise
 
 import (
 	"crypto/rand"
-	"errors"
 	"slices"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/client"
 )
 
 // post is what a guest has for the host, in two numbered streams. One is the
@@ -72,31 +70,4 @@ func (g *Guest) unsent(all bool) (inputs []bus.Message) {
 }
 
 // deliverPost sends the guest's inputs until it stops, and sends them again after each reconnection.
-func (g *Guest) deliverPost() error {
-	for {
-		session, err := g.client.Session(g.ctx)
-		for first := true; err == nil; first = false {
-			if inputs := g.unsent(first); len(inputs) > 0 {
-				err = session.Submit(g.ctx, inputs)
-				continue
-			}
-			select {
-			case <-g.post.more:
-			case <-session.Done():
-				err = client.ErrInterrupted
-			case <-g.ctx.Done():
-				return nil
-			}
-		}
-		if errors.Is(err, bus.ErrRefused) { // the host is stopping; another may follow it
-			select {
-			case <-session.Done():
-				continue
-			case <-g.ctx.Done():
-			}
-		}
-		if !errors.Is(err, client.ErrInterrupted) {
-			return err
-		}
-	}
-}
+func (g *Guest) deliverPost() error { return g.client.Relay(g.ctx, g.unsent, g.post.more) }

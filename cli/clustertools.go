@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/net/jetstream"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 // addClusterTools adds nats-config and replay pull, and lets a cluster's URL be the LOG of any tool.
@@ -42,10 +42,10 @@ func natsConfigCommand() *cobra.Command {
 			if len(namespaces) == 0 {
 				namespaces = []string{""}
 			}
-			games := make([]nats.Subjects, len(namespaces))
+			games := make([]protocol.Subjects, len(namespaces))
 			for i, namespace := range namespaces {
 				var err error
-				if games[i], err = nats.SubjectsOf(namespace); err != nil {
+				if games[i], err = protocol.SubjectsOf(namespace); err != nil {
 					return err
 				}
 			}

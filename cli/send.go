@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/state"
 )
 
@@ -50,7 +50,7 @@ func sendCommand() *cobra.Command {
 		case errors.Is(err, context.DeadlineExceeded):
 			return failed(fmt.Errorf("no reply within %v; the game may still apply the message", *timeout))
 		case errors.Is(err, bus.ErrNoHandler): // the game's advice is for a NATS client
-			return errors.New(strings.Replace(err.Error(), "the header "+nats.HeaderKind+": event", "--event", 1))
+			return errors.New(strings.Replace(err.Error(), "the header "+protocol.HeaderKind+": event", "--event", 1))
 		case errors.Is(err, bus.ErrBadPayload), errors.Is(err, bus.ErrForbidden): // wrong use
 			return err
 		case err != nil:

@@ -27,7 +27,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 // DefaultPatience is how long a client looks for a host that has gone.
@@ -50,7 +50,7 @@ type Options struct {
 	// Name makes the client's inputs come from "client:NAME" in the log. It
 	// need not be unique. The default is "go".
 	Name string
-	// Guest makes them come from "guest:NAME". See [Session.Submit].
+	// Guest makes them come from "guest:NAME". See [Client.Relay].
 	Guest bool
 
 	// Namespace is the game's. The default is the one in the owner's
@@ -102,7 +102,7 @@ func Connect(url string, o Options) (*Client, error) {
 	if err := bus.CheckName("client name", o.Name); err != nil {
 		return nil, err
 	}
-	if _, err := nats.SubjectsOf(o.Namespace); err != nil {
+	if _, err := protocol.SubjectsOf(o.Namespace); err != nil {
 		return nil, err
 	}
 	c := &Client{
@@ -129,27 +129,18 @@ func Connect(url string, o Options) (*Client, error) {
 	return c, nil
 }
 
-// Send queues inputs, and returns without waiting for the game unless the queue
-// is full. It takes each one's Kind, Topic, To and Data, and copies them. If one
-// is invalid, none is sent. [Client.Flush] tells what became of them.
-func (c *Client) Send(inputs ...bus.Message) error {
-	for i := range inputs {
-		if err := check(&inputs[i]); err != nil {
-			return err
-		}
-	}
-	return c.queue(context.Background(), inputs, nil)
-}
-
 // Call sends an input behind all that were sent before, and waits until its
 // reply is on disk. A refusal is a [*bus.Error]. If ctx ends first, the input
 // may still be applied.
 func (c *Client) Call(ctx context.Context, in bus.Message) (bus.Reply, error) {
-	if err := check(&in); err != nil {
+	if len(in.Data) > bus.MaxPayload {
+		return bus.Reply{}, bus.CheckPayload(in.Data)
+	}
+	if err := bus.CheckTopic(in.Topic); err != nil {
 		return bus.Reply{}, err
 	}
 	done := make(chan outcome, 1)
-	if err := c.queue(ctx, []bus.Message{in}, done); err != nil {
+	if err := c.queue(ctx, &in, done); err != nil {
 		return bus.Reply{}, err
 	}
 	result, err := await(ctx, c, done)
@@ -162,15 +153,8 @@ func (c *Client) Call(ctx context.Context, in bus.Message) (bus.Reply, error) {
 	return result.Reply, err
 }
 
-func check(in *bus.Message) error {
-	if len(in.Data) > bus.MaxPayload {
-		return bus.CheckPayload(in.Data)
-	}
-	return bus.CheckTopic(in.Topic)
-}
-
 // Flush waits until all that was sent is on disk. It returns an error if the
-// game has refused any input of [Client.Send] since the last Flush. That error
+// game has refused any input of [Send] since the last Flush. That error
 // wraps the first refusal.
 func (c *Client) Flush(ctx context.Context) error {
 	if _, err := await(ctx, c, c.outbox.mark()); err != nil {

@@ -68,8 +68,8 @@ func TestFlushReportsRefusalsOnce(t *testing.T) {
 	assert.ErrorContains(t, err, "got 5 after 1")
 	assert.NoError(t, c.Flush(ctx))
 
-	require.Error(t, c.Send(bus.Message{Topic: "counter.count", Data: []byte("3")}, bus.Message{Topic: "*"}))
-	assert.NoError(t, Count.Call(ctx, c, 3), "the valid input beside an invalid one was not sent")
+	require.Error(t, client.Send(c, bus.NewEvent[int]("counter", "*"), 3))
+	assert.NoError(t, c.Flush(ctx), "an invalid input is not sent")
 }
 
 func TestConcurrentCallsGetTheirOwnAnswersOfAnySize(t *testing.T) {
@@ -126,21 +126,22 @@ func TestSaveLoadAndQuitAreAnswered(t *testing.T) {
 
 func TestSubscriptionStartsAtItsSeqOrNow(t *testing.T) {
 	ctx, c := within(t), connect(t, open(t, reprise.Options{}).URL(), client.Options{})
-	first := func(messages iter.Seq2[*bus.Message, error]) string {
-		for m, err := range messages {
+	first := func(counts iter.Seq2[client.Received[int], error]) int {
+		for count, err := range counts {
 			require.NoError(t, err)
-			return m.Topic + " " + string(m.Data)
+			return count.Payload
 		}
-		return ""
+		return 0
 	}
 	reply, err := c.Call(ctx, bus.Message{Topic: "counter.count", Data: []byte("1")})
 	require.NoError(t, err)
-	fromNow := c.Messages(ctx, "*.counted", client.Now)
+	fromNow := client.Subscribe(ctx, c, Counted, client.Now)
 	require.NoError(t, Count.Call(ctx, c, 2))
 
-	assert.Equal(t, "counter.count 1", first(c.Messages(ctx, ">", reply.Seq)))
-	assert.Equal(t, "counter.counted 1", first(c.Messages(ctx, ">", reply.Seq+1)), "from the middle of a step")
-	assert.Equal(t, "counter.counted 2", first(fromNow))
+	assert.Equal(t, 1, first(client.Subscribe(ctx, c, Count, reply.Seq)))
+	assert.Equal(t, 1, first(client.Subscribe(ctx, c, Counted, reply.Seq+1)), "from the middle of a step")
+	assert.Equal(t, 2, first(client.Subscribe(ctx, c, Count, reply.Seq+1)), "without the start of that step")
+	assert.Equal(t, 2, first(fromNow))
 }
 
 func TestSubscriptionGoesOnAfterAPayloadOfAnotherType(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 const (
@@ -51,7 +51,7 @@ func (c *Client) deliver() {
 		if err = d.recover(l); err == nil {
 			err = d.pump(l)
 		}
-		if !errors.Is(err, ErrInterrupted) {
+		if !errors.Is(err, errInterrupted) {
 			c.stop(err)
 		}
 	}
@@ -122,7 +122,7 @@ func (d *deliverer) send(l *link, frame []byte, replyTo string) error {
 
 // confirm settles the oldest batch, if the reply is its receipt.
 func (d *deliverer) confirm(l *link, reply *natsgo.Msg, oldest bool, receipt *gateway.Receipt) error {
-	if refusal := nats.ErrorOf(reply); refusal != nil {
+	if refusal := protocol.ErrorOf(reply); refusal != nil {
 		if oldest && errors.Is(refusal, gateway.ErrNewStream) {
 			d.forgottenBy = l.host
 		}
@@ -204,7 +204,7 @@ func (l *link) findInputs(stream string, n, after uint64) (*gateway.Receipt, err
 
 // upload sends all but the last piece of a batch, and returns the message that carries that.
 func (l *link) upload(ctx context.Context, source string, frame []byte) (*natsgo.Msg, error) {
-	msg := &natsgo.Msg{Subject: l.subjects.Batch(), Header: natsgo.Header{nats.HeaderSource: {source}, gateway.HeaderHost: {l.host}}, Data: frame}
+	msg := &natsgo.Msg{Subject: l.subjects.Batch(), Header: natsgo.Header{protocol.HeaderSource: {source}, gateway.HeaderHost: {l.host}}, Data: frame}
 	if len(frame) <= gateway.PieceSize {
 		return msg, nil
 	}

@@ -44,7 +44,7 @@ func (c *Client) Steps(ctx context.Context, from uint64) iter.Seq2[*bus.Step, er
 	}
 	return func(yield func(*bus.Step, error) bool) {
 		next, err := from, failure
-		for err == nil || errors.Is(err, ErrInterrupted) && c.alive.Err() == nil {
+		for err == nil || errors.Is(err, errInterrupted) && c.alive.Err() == nil {
 			var l *link
 			if l, err = c.liveLink(ctx); err != nil {
 				break
@@ -66,27 +66,6 @@ func (c *Client) Steps(ctx context.Context, from uint64) iter.Seq2[*bus.Step, er
 			err = context.Cause(c.alive)
 		}
 		yield(nil, err)
-	}
-}
-
-// Messages is [Client.Steps] for the messages whose topic matches a pattern, such
-// as "player.moved", "player.*" or ">". They come in the game's one order.
-func (c *Client) Messages(ctx context.Context, pattern string, from uint64) iter.Seq2[*bus.Message, error] {
-	steps := c.Steps(ctx, from)
-	literal := bus.CheckTopic(pattern) == nil
-	return func(yield func(*bus.Message, error) bool) {
-		for step, err := range steps {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for i := range step.Messages {
-				m := &step.Messages[i]
-				if m.Seq >= from && (m.Topic == pattern || !literal && bus.Match(pattern, m.Topic)) && !yield(m, nil) {
-					return
-				}
-			}
-		}
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 
 	natsgo "github.com/nats-io/nats.go"
 
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/net/login"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 const (
@@ -25,25 +25,25 @@ const (
 	longestPause = 200 * time.Millisecond
 )
 
-// ErrInterrupted says that the connection was lost, or that another host took
-// over. Only [Session.Submit] returns it: all else carries on by itself.
-var ErrInterrupted = errors.New("the connection to the host was interrupted")
+// errInterrupted says that the connection was lost, or that another host took
+// over. The client then reconnects and carries on by itself.
+var errInterrupted = errors.New("the connection to the host was interrupted")
 
 // link is one connection to one host. Any doubt about what has arrived ends
 // it, so that there is one way to recover from everything: start a new link.
 type link struct {
 	conn     *natsgo.Conn
-	subjects nats.Subjects
+	subjects protocol.Subjects
 	host     string
 	last     uint64 // the host's last seq when the link began
 
-	alive  context.Context // its cause wraps ErrInterrupted, unless the client has stopped
+	alive  context.Context // its cause wraps errInterrupted, unless the client has stopped
 	cancel context.CancelCauseFunc
 }
 
 // end ends the link, and returns the first reason that anybody gave.
 func (l *link) end(why error) error {
-	l.cancel(fmt.Errorf("%w: %w", ErrInterrupted, why))
+	l.cancel(fmt.Errorf("%w: %w", errInterrupted, why))
 	return context.Cause(l.alive)
 }
 
@@ -60,7 +60,7 @@ func (l *link) request(ctx context.Context, msg *natsgo.Msg, timeout time.Durati
 	case err != nil:
 		return nil, l.end(err)
 	}
-	if refusal := nats.ErrorOf(reply); refusal != nil {
+	if refusal := protocol.ErrorOf(reply); refusal != nil {
 		return nil, refusal
 	}
 	return reply, nil
@@ -73,7 +73,7 @@ func (c *Client) request(ctx context.Context, ask func(*link) (*natsgo.Msg, erro
 		if err != nil {
 			return nil, err
 		}
-		if reply, err := ask(l); !errors.Is(err, ErrInterrupted) {
+		if reply, err := ask(l); !errors.Is(err, errInterrupted) {
 			return reply, err
 		}
 	}
@@ -125,7 +125,7 @@ func (c *Client) stayLinked() {
 func (c *Client) firstLink() (*link, error) {
 	locate := c.url == "" && c.options.Locate != nil
 	l, err := c.dial(c.alive, locate)
-	if errors.Is(err, ErrInterrupted) {
+	if errors.Is(err, errInterrupted) {
 		return c.redial(connectPatience, locate)
 	}
 	return l, err
@@ -196,7 +196,7 @@ func (c *Client) dial(ctx context.Context, locate bool) (_ *link, err error) {
 }
 
 // subjectsFor checks every URL in a list, so that no error quotes a password.
-func subjectsFor(list, namespace string) (nats.Subjects, error) {
+func subjectsFor(list, namespace string) (protocol.Subjects, error) {
 	for address := range strings.SplitSeq(list, ",") {
 		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
 			address = "nats://" + address
@@ -205,9 +205,9 @@ func subjectsFor(list, namespace string) (nats.Subjects, error) {
 		if err != nil || u.Host == "" {
 			return "", errors.New("the URL is not of the form nats://USER:PASSWORD@HOST:PORT; `reprise url --dir D` prints a node's")
 		}
-		if game, name := nats.ParseUser(u.User.Username()); name == nats.Owner {
+		if game, name := protocol.ParseUser(u.User.Username()); name == protocol.Owner {
 			namespace = cmp.Or(namespace, string(game))
 		}
 	}
-	return nats.SubjectsOf(namespace)
+	return protocol.SubjectsOf(namespace)
 }

@@ -73,9 +73,9 @@ func newOutbox(lastSeq uint64) *outbox {
 // newStream returns a name of 80 random bits. Every block repeats it, so it is no longer.
 func newStream() string { return rand.Text()[:16] }
 
-// queue adds inputs to the open batch, waiting whenever that is full. If done is
-// not nil, it gets the outcome of the last.
-func (c *Client) queue(ctx context.Context, inputs []bus.Message, done chan<- outcome) error {
+// queue adds an input to the open batch, waiting while that is full. If done is
+// not nil, it gets the outcome.
+func (c *Client) queue(ctx context.Context, in *bus.Message, done chan<- outcome) error {
 	for {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -83,8 +83,8 @@ func (c *Client) queue(ctx context.Context, inputs []bus.Message, done chan<- ou
 		if c.alive.Err() != nil {
 			return context.Cause(c.alive)
 		}
-		var room <-chan struct{}
-		if inputs, room = c.outbox.add(inputs, done); room == nil {
+		room := c.outbox.add(in, done)
+		if room == nil {
 			return nil
 		}
 		if _, err := await(ctx, c, room); err != nil {
@@ -93,8 +93,9 @@ func (c *Client) queue(ctx context.Context, inputs []bus.Message, done chan<- ou
 	}
 }
 
-// add takes the inputs that fit. If some are left, room is closed when more will.
-func (o *outbox) add(inputs []bus.Message, done chan<- outcome) (rest []bus.Message, room <-chan struct{}) {
+// add takes an input and returns nil. If the batch is full, it takes nothing, and
+// returns a channel that is closed once there is room.
+func (o *outbox) add(in *bus.Message, done chan<- outcome) (room <-chan struct{}) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.open.count == 0 {
@@ -103,21 +104,18 @@ func (o *outbox) add(inputs []bus.Message, done chan<- outcome) (rest []bus.Mess
 		default:
 		}
 	}
-	for i := range inputs {
-		if o.open.full() {
-			if o.room == nil {
-				o.room = make(chan struct{})
-			}
-			return inputs[i:], o.room
+	if o.open.full() {
+		if o.room == nil {
+			o.room = make(chan struct{})
 		}
-		o.queued++
-		in := &inputs[i]
-		o.open.add(&bus.Message{Kind: in.Kind, Topic: in.Topic, To: in.To, Data: in.Data, Stream: o.stream, N: o.queued - o.skipped})
+		return o.room
 	}
+	o.queued++
+	o.open.add(&bus.Message{Kind: in.Kind, Topic: in.Topic, To: in.To, Data: in.Data, Stream: o.stream, N: o.queued - o.skipped})
 	if done != nil {
 		o.waiters = append(o.waiters, waiter{o.queued, true, done})
 	}
-	return nil, nil
+	return nil
 }
 
 // exchange takes the open batch, and leaves an empty one in its place.

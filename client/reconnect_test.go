@@ -209,12 +209,10 @@ func TestClientGivesUpWhenItsPatienceEnds(t *testing.T) {
 	dir := t.TempDir()
 	node := open(t, reprise.Options{Dir: dir})
 	ctx, c := within(t), connect(t, "", client.Options{Patience: 50 * time.Millisecond, Locate: func() (string, error) { return reprise.URL(dir) }})
-	session, err := c.Session(ctx)
-	require.NoError(t, err)
 	require.NoError(t, node.Close())
 
-	<-session.Done()
-	assert.ErrorIs(t, session.Submit(ctx, []bus.Message{{Topic: "a.b", Stream: "s", N: 1}}), client.ErrInterrupted)
+	unsent := func(bool) []bus.Message { return []bus.Message{{Topic: "a.b", Stream: "s", N: 1}} }
+	assert.ErrorIs(t, c.Relay(ctx, unsent, nil), client.ErrHostGone)
 	assert.ErrorIs(t, Count.Call(ctx, c, 1), client.ErrHostGone)
 	for _, err := range c.Steps(ctx, 1) {
 		assert.ErrorIs(t, err, client.ErrHostGone)

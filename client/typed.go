@@ -15,7 +15,8 @@ type Topic[P any] interface {
 	Payload(m bus.Message) (P, error)
 }
 
-// Send raises an event or sends a command without waiting, as [Client.Send] does.
+// Send raises an event or sends a command. It returns without waiting for the
+// game, unless the queue is full; [Client.Flush] tells what became of the input.
 // To wait for the reply, or to ask a query, pass the client to the topic's own
 // Publish or Call.
 func Send[P any](c *Client, topic Topic[P], payload P) error {
@@ -23,7 +24,7 @@ func Send[P any](c *Client, topic Topic[P], payload P) error {
 	if err != nil {
 		return err
 	}
-	return c.queue(context.Background(), []bus.Message{in}, nil)
+	return c.queue(context.Background(), &in, nil)
 }
 
 // Received is one message of a subscription.
@@ -44,22 +45,26 @@ func Subscribe[P any](ctx context.Context, c *Client, topic Topic[P], from uint6
 	if declared.Err != nil {
 		return func(yield func(Received[P], error) bool) { yield(Received[P]{}, declared.Err) }
 	}
-	messages := c.Messages(ctx, declared.Topic, from)
+	steps := c.Steps(ctx, from)
 	return func(yield func(Received[P], error) bool) {
-		for m, err := range messages {
+		for step, err := range steps {
 			if err != nil {
 				yield(Received[P]{}, err)
 				return
 			}
-			if m.Kind != declared.Kind {
-				continue // the answer to a command
-			}
-			payload, err := topic.Payload(*m)
-			if err != nil {
-				err = fmt.Errorf("%s at seq %d: %w", m.Topic, m.Seq, err)
-			}
-			if !yield(Received[P]{payload, m.Seq, m}, err) {
-				return
+			for i := range step.Messages {
+				m := &step.Messages[i]
+				// The answer to a command has the command's topic, and another kind.
+				if m.Seq < from || m.Topic != declared.Topic || m.Kind != declared.Kind {
+					continue
+				}
+				payload, err := topic.Payload(*m)
+				if err != nil {
+					err = fmt.Errorf("%s at seq %d: %w", m.Topic, m.Seq, err)
+				}
+				if !yield(Received[P]{payload, m.Seq, m}, err) {
+					return
+				}
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -20,7 +21,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/examples/cards/briscola"
 	"github.com/reprise/reprise/gametest"
 )
@@ -77,18 +77,19 @@ type player struct {
 }
 
 func (c casino) join(t ticket) (*player, error) {
-	s := nats.Subjects(t.Table)
+	own := "_reprise." + t.Table + "." // docs/protocol.md lists the subjects
+	mine := own + "player." + t.User
 	url := ask[map[string]string](c, "/tables/"+t.Table+"/open", "{}")["websocket"]
-	conn, err := natsgo.Connect(url, natsgo.UserInfo(s.User(t.User), t.Password), natsgo.CustomInboxPrefix(s.PlayerInbox(t.User)),
+	conn, err := natsgo.Connect(url, natsgo.UserInfo(t.Table+"."+t.User, t.Password), natsgo.CustomInboxPrefix(mine+".inbox"),
 		natsgo.Timeout(patience), natsgo.NoReconnect(), natsgo.ErrorHandler(func(*natsgo.Conn, *natsgo.Subscription, error) {}))
 	if err != nil {
 		return nil, err
 	}
 	c.t.Cleanup(conn.Close)
-	p := &player{conn, s.PlayerIn(t.User), make(chan *natsgo.Msg, 1000)}
-	subjects := []string{">", s.Game() + ">", s.Public() + ">", s.Players() + ">"}
+	p := &player{conn, mine + ".in.", make(chan *natsgo.Msg, 1000)}
+	subjects := []string{">", t.Table + ".>", own + "public.>", own + "player.>"}
 	for _, user := range briscola.Users {
-		subjects = append(subjects, s.PlayerEvents(user)+">", s.PlayerInbox(user)+".>")
+		subjects = append(subjects, own+"player."+user+".events.>", own+"player."+user+".inbox.>")
 	}
 	for _, subject := range subjects {
 		_, err := conn.ChanSubscribe(subject, p.heard)
@@ -108,8 +109,8 @@ func (p *player) Call(_ context.Context, m bus.Message) (bus.Reply, error) {
 	if err != nil {
 		return bus.Reply{}, err
 	}
-	if refusal := nats.ErrorOf(reply); refusal != nil {
-		return bus.Reply{}, refusal
+	if code, err := strconv.Atoi(reply.Header.Get("Nats-Service-Error-Code")); err == nil {
+		return bus.Reply{}, &bus.Error{Code: code, Text: reply.Header.Get("Nats-Service-Error")}
 	}
 	return bus.Reply{Data: reply.Data}, nil
 }

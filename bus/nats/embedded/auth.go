@@ -9,7 +9,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 // What one player may cost the server. Its inputs have a much lower limit in
@@ -36,7 +36,7 @@ type authenticator struct{ *Server }
 
 func (s authenticator) Check(c server.ClientAuthentication) bool {
 	password := c.GetOpts().Password
-	game, name := nats.ParseUser(c.GetOpts().Username)
+	game, name := protocol.ParseUser(c.GetOpts().Username)
 	s.mu.Lock()
 	m, l := s.mounts[game], s.links[c.GetID()]
 	s.mu.Unlock()
@@ -50,7 +50,7 @@ func (s authenticator) Check(c server.ClientAuthentication) bool {
 		if !equal(password, m.hostPassword) {
 			return false
 		}
-	case name == nats.Owner:
+	case name == protocol.Owner:
 		if !equal(password, m.password) || !m.join(l, "") {
 			return false
 		}
@@ -79,14 +79,14 @@ func (m *Mount) admits(name, password string) (admitted bool) {
 
 // The server checks permissions after it has mapped a subject. So denying the
 // game's own subjects denies only the host's way of reaching them.
-func ownerPermissions(s nats.Subjects) *server.Permissions {
+func ownerPermissions(s protocol.Subjects) *server.Permissions {
 	return &server.Permissions{
 		Publish:   &server.SubjectPermission{Deny: []string{s.Game() + ">", s.Out() + ">", s.Started(), s.Public() + ">", s.Players() + ">"}},
 		Subscribe: &server.SubjectPermission{Deny: []string{s.In() + ">", s.PlayerIn("*") + ">", s.Batch(), s.Feed(), s.Status()}},
 	}
 }
 
-func playerPermissions(s nats.Subjects, name string) *server.Permissions {
+func playerPermissions(s protocol.Subjects, name string) *server.Permissions {
 	return &server.Permissions{
 		Publish:   &server.SubjectPermission{Allow: []string{s.PlayerIn(name) + ">"}},
 		Subscribe: &server.SubjectPermission{Allow: []string{s.Public() + ">", s.PlayerEvents(name) + ">", s.PlayerInbox(name) + ".>"}},

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 // readBuffer holds a whole control line, and is the most that a publisher sends in one turn.
@@ -103,7 +103,7 @@ type scanner struct {
 	batch   bool
 }
 
-func newScanner(s nats.Subjects, player bool) scanner {
+func newScanner(s protocol.Subjects, player bool) scanner {
 	if player {
 		return scanner{inputPrefixes: [][]byte{nil}} // it publishes nothing else
 	}

@@ -16,6 +16,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 // MountOptions say who may join a game.
@@ -32,7 +33,7 @@ type MountOptions struct {
 // Mount is one game on a server.
 type Mount struct {
 	server       *Server
-	subjects     nats.Subjects
+	subjects     protocol.Subjects
 	account      *server.Account
 	password     string
 	hostPassword string // never leaves the process
@@ -51,7 +52,7 @@ type Mount struct {
 // Mount adds a game under a namespace, or under the default one if that is
 // empty. What clients send to the game waits until a gateway serves [Mount.Conn].
 func (s *Server) Mount(namespace string, o MountOptions) (*Mount, error) {
-	subjects, err := nats.SubjectsOf(namespace)
+	subjects, err := protocol.SubjectsOf(namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func (s *Server) Mount(namespace string, o MountOptions) (*Mount, error) {
 	if err := s.add(m); err != nil {
 		return nil, fmt.Errorf("mount namespace %q: %w", subjects, err)
 	}
-	conn, err := natsgo.Connect("", natsgo.InProcessServer(s.nats), natsgo.UserInfo(subjects.User(nats.Owner), m.hostPassword),
+	conn, err := natsgo.Connect("", natsgo.InProcessServer(s.nats), natsgo.UserInfo(subjects.User(protocol.Owner), m.hostPassword),
 		natsgo.Name("host"), natsgo.NoReconnect(), natsgo.NoCallbacksAfterClientClose(), natsgo.Timeout(handshakeTimeout),
 		natsgo.ErrorHandler(func(_ *natsgo.Conn, _ *natsgo.Subscription, err error) {
 			s.log.Debug("the host's NATS connection reports an error", "namespace", subjects, "error", err)
@@ -101,7 +102,7 @@ func (s *Server) add(m *Mount) error {
 		s.accounts++
 		m.account, _ = s.nats.LookupOrRegisterAccount("game-" + strconv.Itoa(s.accounts))
 	}
-	for _, mapping := range m.subjects.Mappings() {
+	for _, mapping := range nats.Subjects(m.subjects).Mappings() {
 		if err := m.account.AddMapping(mapping.From, mapping.To); err != nil {
 			return err
 		}
@@ -116,11 +117,8 @@ func (m *Mount) Conn() *natsgo.Conn { return m.conn }
 
 // URL returns the owner's credential: nats://USER:PASSWORD@HOST:PORT.
 func (m *Mount) URL() string {
-	return m.server.main.url(url.UserPassword(m.subjects.User(nats.Owner), m.password))
+	return m.server.main.url(url.UserPassword(m.subjects.User(protocol.Owner), m.password))
 }
-
-// Password returns the owner's password, for [MountOptions] after a restart.
-func (m *Mount) Password() string { return m.password }
 
 // Interest reports whether anybody in this game subscribes to a subject. It is
 // for the gateway's options.
@@ -156,7 +154,7 @@ func (m *Mount) stop() {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, mapping := range m.subjects.Mappings() {
+	for _, mapping := range nats.Subjects(m.subjects).Mappings() {
 		m.account.RemoveMapping(mapping.From)
 	}
 	delete(s.mounts, m.subjects)

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 )
 
@@ -56,7 +56,7 @@ func TestPlayerCannotPoseAsAnother(t *testing.T) {
 		require.NoError(t, ann.PublishRequest(s.PlayerIn("ann")+"test.echo", reply, nil))
 	}
 	assert.Equal(t, 400, hosttest.Code(ann.Ask(s.PlayerIn("ann")+"bob.in.test.x", "")))
-	ann.Ask(s.PlayerIn("ann")+"test.x", "", nats.HeaderSource, "client:bob")
+	ann.Ask(s.PlayerIn("ann")+"test.x", "", protocol.HeaderSource, "client:bob")
 	require.NoError(t, ann.PublishMsg(&natsgo.Msg{Subject: s.PlayerIn("ann") + "x", Header: natsgo.Header{"Nats-Trace-Dest": {s.PlayerInbox("bob") + ".1"}}}))
 	ann.Denied("a trace")
 
@@ -97,7 +97,7 @@ func TestPlayersConnectionsAndSubscriptionsAreLimited(t *testing.T) {
 	for range 8 {
 		ann = g.Player(t, "ann")
 	}
-	require.Error(t, tryConnect(g.Server.Addr().String(), g.As("ann")))
+	require.Error(t, tryConnect(g.Addr(), g.As("ann")))
 
 	closed := ann.StatusChanged(natsgo.CLOSED)
 	for i := range 64 {
@@ -106,7 +106,7 @@ func TestPlayersConnectionsAndSubscriptionsAreLimited(t *testing.T) {
 	_, err := ann.SubscribeSync(g.Subjects.Public() + "one.more")
 	require.NoError(t, err)
 	<-closed
-	assert.Eventually(t, func() bool { return tryConnect(g.Server.Addr().String(), g.As("ann")) == nil }, hosttest.Timeout, poll)
+	assert.Eventually(t, func() bool { return tryConnect(g.Addr(), g.As("ann")) == nil }, hosttest.Timeout, poll)
 }
 
 // The server would hold every copy, and slow the host once they near its own limit.

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 	"github.com/reprise/reprise/internal/testkit/processtest"
 )
@@ -41,7 +41,7 @@ func (w *wire) floodUntilHeld() (sent int, rest []byte) {
 func TestPublisherWaitsForAHostThatIsBehind(t *testing.T) {
 	server := hosttest.Server(t, embedded.Options{})
 	g, other := hosttest.On(t, server, gateway.Options{}), hosttest.On(t, server, gateway.Options{Namespace: "other"})
-	w := dial(t, g, nats.Owner, g.Mount.Password())
+	w := dial(t, g, protocol.Owner, g.OwnerPassword())
 
 	g.Hold.Lock()
 	release := sync.OnceFunc(g.Hold.Unlock)
@@ -88,7 +88,7 @@ func TestLongMessagesThatEndTogetherDoNotOverflowTheHost(t *testing.T) {
 	g := hosttest.On(t, hosttest.Server(t, embedded.Options{}), gateway.Options{})
 	senders := make([]*wire, 48)
 	for i := range senders {
-		senders[i] = dial(t, g, nats.Owner, g.Mount.Password())
+		senders[i] = dial(t, g, protocol.Owner, g.OwnerPassword())
 		senders[i].send(fmt.Sprintf("PUB app.test.x %d\r\n%s", bus.MaxPayload, strings.Repeat("1", bus.MaxPayload)))
 	}
 	time.Sleep(200 * time.Millisecond) // lets that arrive, while the host is idle
@@ -110,7 +110,7 @@ func TestBatchDoesNotWaitBehindAFloodOfPlainInputs(t *testing.T) {
 	g := hosttest.On(t, hosttest.Server(t, embedded.Options{}), gateway.Options{})
 	g.Hold.Lock()
 	defer g.Hold.Unlock()
-	dial(t, g, nats.Owner, g.Mount.Password()).floodUntilHeld()
+	dial(t, g, protocol.Owner, g.OwnerPassword()).floodUntilHeld()
 	assert.Equal(t, bus.ErrBadPayload.Code, hosttest.Code(g.Owner(t).Ask(g.Subjects.Batch(), "")), "the gateway has read it")
 }
 
@@ -130,7 +130,7 @@ func TestInputWaitsForAGatewayThatIsStarting(t *testing.T) {
 func TestStalledSubscriberIsCutOffAndTheOthersGetEverything(t *testing.T) {
 	var log processtest.Output
 	g := hosttest.On(t, hosttest.Server(t, embedded.Options{Logger: log.Logger()}), gateway.Options{})
-	stalled := dial(t, g, nats.Owner, g.Mount.Password())
+	stalled := dial(t, g, protocol.Owner, g.OwnerPassword())
 	stalled.send("SUB app.test.big 1\r\nPING\r\n")
 	stalled.await("PONG")
 	next := g.Owner(t).Listen("app.test.small")

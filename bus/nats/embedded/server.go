@@ -13,13 +13,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 // DefaultListen is a free port on loopback.
@@ -74,7 +73,7 @@ type Server struct {
 
 	mu       sync.Mutex
 	closed   bool
-	mounts   map[nats.Subjects]*Mount
+	mounts   map[protocol.Subjects]*Mount
 	links    map[uint64]*link // by the server's client id
 	spare    []*server.Account
 	accounts int
@@ -84,7 +83,7 @@ type Server struct {
 func Start(o Options) (*Server, error) {
 	s := &Server{
 		log:    cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
-		mounts: map[nats.Subjects]*Mount{},
+		mounts: map[protocol.Subjects]*Mount{},
 		links:  map[uint64]*link{},
 	}
 	s.close = sync.OnceFunc(s.stop)
@@ -117,9 +116,6 @@ func Start(o Options) (*Server, error) {
 	}
 	return s, nil
 }
-
-// Addr returns the address that Options.Listen was bound to, with its port.
-func (s *Server) Addr() net.Addr { return s.main.Addr() }
 
 // PublicURL returns the URL of Options.PublicListen, without a credential, or "".
 func (s *Server) PublicURL() string { return s.public.url(nil) }

@@ -2,7 +2,7 @@ package embedded_test
 
 import (
 	"fmt"
-	"net"
+	"net/netip"
 	"strings"
 	"testing"
 
@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 	"github.com/reprise/reprise/internal/testkit/processtest"
 )
@@ -29,8 +29,8 @@ func tryConnect(url string, options ...natsgo.Option) error {
 
 func TestOnlyTheRightPasswordGetsIn(t *testing.T) {
 	g := hosttest.Start(t)
-	address := g.Server.Addr().String()
-	assert.True(t, g.Server.Addr().(*net.TCPAddr).IP.IsLoopback())
+	address := g.Addr()
+	assert.True(t, netip.MustParseAddrPort(address).Addr().IsLoopback())
 	assert.NoError(t, tryConnect(g.Mount.URL()))
 	assert.NoError(t, tryConnect(address, g.As("ann")))
 
@@ -38,11 +38,11 @@ func TestOnlyTheRightPasswordGetsIn(t *testing.T) {
 		"none":                      nil,
 		"no password":               natsgo.UserInfo("owner", ""),
 		"wrong password":            natsgo.UserInfo("owner", "guess"),
-		"the password as a token":   natsgo.Token(g.Mount.Password()),
+		"the password as a token":   natsgo.Token(g.OwnerPassword()),
 		"a player's way, as owner":  natsgo.UserInfo("owner", g.Password("owner")),
 		"another player's password": natsgo.UserInfo("ann", g.Password("bob")),
 		"a wildcard as a name":      natsgo.UserInfo("*", g.Password("*")),
-		"an unknown game":           natsgo.UserInfo("other.owner", g.Mount.Password()),
+		"an unknown game":           natsgo.UserInfo("other.owner", g.OwnerPassword()),
 	} {
 		assert.ErrorIs(t, tryConnect(address, credential), natsgo.ErrAuthorization, name)
 	}
@@ -52,9 +52,10 @@ func TestGameWithoutAuthorizeOrWithABrokenOneHasNoPlayers(t *testing.T) {
 	var log processtest.Output
 	server := hosttest.Server(t, embedded.Options{Logger: log.Logger()})
 	for namespace, authorize := range map[string]func(string, string) bool{"none": nil, "broken": func(_, password string) bool { panic(password) }} {
-		_, err := server.Mount(namespace, embedded.MountOptions{Authorize: authorize})
+		mount, err := server.Mount(namespace, embedded.MountOptions{Authorize: authorize})
 		require.NoError(t, err)
-		assert.ErrorIs(t, tryConnect(server.Addr().String(), natsgo.UserInfo(namespace+".ann", "hunter2")), natsgo.ErrAuthorization)
+		_, address, _ := strings.Cut(mount.URL(), "@")
+		assert.ErrorIs(t, tryConnect(address, natsgo.UserInfo(namespace+".ann", "hunter2")), natsgo.ErrAuthorization)
 	}
 	assert.Contains(t, log.String(), "Authorize panicked")
 	assert.NotContains(t, log.String(), "hunter2")
@@ -74,8 +75,8 @@ func TestNamespacesHearNothingOfEachOther(t *testing.T) {
 
 	assert.Equal(t, "b.test.own", heardInB().Subject)
 	assert.EqualValues(t, 1, b.Seq())
-	assert.Error(t, tryConnect(server.Addr().String(), natsgo.UserInfo("b.owner", a.Mount.Password())))
-	assert.Error(t, tryConnect(server.Addr().String(), natsgo.UserInfo("b.ann", a.Password("ann"))))
+	assert.Error(t, tryConnect(b.Addr(), natsgo.UserInfo("b.owner", a.OwnerPassword())))
+	assert.Error(t, tryConnect(b.Addr(), natsgo.UserInfo("b.ann", a.Password("ann"))))
 }
 
 func TestClosedGameFreesItsNamespaceAndLeavesTheOthers(t *testing.T) {
@@ -89,7 +90,7 @@ func TestClosedGameFreesItsNamespaceAndLeavesTheOthers(t *testing.T) {
 
 		c := g.Owner(t)
 		closed := c.StatusChanged(natsgo.CLOSED)
-		assert.Equal(t, "1", c.Ask(namespace+".test.x", "").Header.Get(nats.HeaderSeq))
+		assert.Equal(t, "1", c.Ask(namespace+".test.x", "").Header.Get(protocol.HeaderSeq))
 		require.NoError(t, g.Gateway().Close())
 		g.Mount.Close()
 		<-closed
@@ -105,14 +106,14 @@ func TestRestartOnTheOldAddressKeepsTheURL(t *testing.T) {
 	_, err := first.Server.Mount("late", embedded.MountOptions{})
 	require.ErrorContains(t, err, "closed")
 
-	server := hosttest.Server(t, embedded.Options{Listen: first.Server.Addr().String()})
-	_, err = server.Mount("", embedded.MountOptions{Password: first.Mount.Password()})
+	server := hosttest.Server(t, embedded.Options{Listen: first.Addr()})
+	_, err = server.Mount("", embedded.MountOptions{Password: first.OwnerPassword()})
 	require.NoError(t, err)
 	assert.NoError(t, tryConnect(first.Mount.URL()))
 }
 
 func TestListenErrors(t *testing.T) {
-	taken := hosttest.Server(t, embedded.Options{}).Addr().String()
+	taken := hosttest.Start(t).Addr()
 	for want, o := range map[string]embedded.Options{
 		"HOST:PORT":  {Listen: "4222"},
 		"plain text": {WebSocketListen: ":0"},

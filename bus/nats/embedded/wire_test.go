@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 )
 
@@ -31,11 +31,11 @@ func connectLine(user, password string) string {
 }
 
 func open(t testing.TB, g *hosttest.Game) *wire {
-	conn, err := net.DialTCP("tcp", nil, g.Server.Addr().(*net.TCPAddr))
+	conn, err := net.Dial("tcp", g.Addr())
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	require.NoError(t, conn.SetDeadline(time.Now().Add(hosttest.Timeout)))
-	w := &wire{conn, bufio.NewReader(conn), t}
+	w := &wire{conn.(*net.TCPConn), bufio.NewReader(conn), t}
 	w.await("INFO")
 	return w
 }
@@ -83,7 +83,7 @@ func TestNothingPassesBeforeThePassword(t *testing.T) {
 
 func TestMessagesSurviveAnySplitAndAnEarlyHangUp(t *testing.T) {
 	g := hosttest.Start(t)
-	w := dial(t, g, nats.Owner, g.Mount.Password())
+	w := dial(t, g, protocol.Owner, g.OwnerPassword())
 	for _, b := range []byte("pub\tapp.test.a  9\r\n\"PUB x 1\"\r\nHPUB app.test.b 12 14\r\nNATS/1.0\r\n\r\n{}\r\n") {
 		w.send(string(b))
 	}
@@ -94,7 +94,7 @@ func TestMessagesSurviveAnySplitAndAnEarlyHangUp(t *testing.T) {
 
 func TestOddSubjectsAndHeadersAreRefused(t *testing.T) {
 	g := hosttest.Start(t)
-	w := dial(t, g, nats.Owner, g.Mount.Password())
+	w := dial(t, g, protocol.Owner, g.OwnerPassword())
 	w.send("SUB box 1\r\n")
 	for message, answer := range map[string]string{
 		"HPUB app.test.x box 8 8\r\nnonsense\r\n": "Nats-Service-Error-Code: 400",
@@ -136,8 +136,8 @@ func FuzzPlayersBytes(f *testing.F) {
 
 		_, err := owner.Request("app.fuzz.over", nil, hosttest.Timeout)
 		require.NoError(t, err)
-		for msg := next(); msg.Header.Get(nats.HeaderSource) != "owner" || msg.Subject != "app.fuzz.over"; msg = next() {
-			require.Contains(t, []string{"player:ann", "host"}, msg.Header.Get(nats.HeaderSource))
+		for msg := next(); msg.Header.Get(protocol.HeaderSource) != "owner" || msg.Subject != "app.fuzz.over"; msg = next() {
+			require.Contains(t, []string{"player:ann", "host"}, msg.Header.Get(protocol.HeaderSource))
 		}
 	})
 }

@@ -15,8 +15,8 @@ import (
 
 	"github.com/reprise/reprise/adapter/signals"
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/net/jetstream"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/clustertest"
 )
 
@@ -49,9 +49,9 @@ func serve(config string, quit <-chan struct{}) error {
 }
 
 func run(namespaces []string, quit <-chan struct{}) error {
-	games := []nats.Subjects{bus.DefaultNamespace}
+	games := []protocol.Subjects{bus.DefaultNamespace}
 	for _, namespace := range namespaces {
-		game, err := nats.SubjectsOf(namespace)
+		game, err := protocol.SubjectsOf(namespace)
 		if err != nil {
 			return err
 		}

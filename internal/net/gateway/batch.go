@@ -11,8 +11,8 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 // The largest batch, in bytes and in inputs.
@@ -72,9 +72,9 @@ func (b *batches) receive(msg *natsgo.Msg) {
 
 // read returns the inputs of a batch, or none for a piece that is not its last.
 func (b *batches) read(msg *natsgo.Msg) ([]bus.Message, *bus.Error) {
-	source := msg.Header.Get(nats.HeaderSource)
+	source := msg.Header.Get(protocol.HeaderSource)
 	if err := checkBatchSource(source); err != nil {
-		return nil, bus.ErrBadPayload.Withf("header %s: %v", nats.HeaderSource, err)
+		return nil, bus.ErrBadPayload.Withf("header %s: %v", protocol.HeaderSource, err)
 	}
 	if host := msg.Header.Get(HeaderHost); host != "" && host != b.id {
 		return nil, ErrOtherHost

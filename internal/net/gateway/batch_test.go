@@ -2,6 +2,8 @@ package gateway_test
 
 import (
 	"bytes"
+	"context"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -13,10 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 )
 
@@ -31,7 +33,7 @@ func numbered(first uint64, inputs ...bus.Message) string {
 }
 
 func askForReceipt(g *hosttest.Game, c *hosttest.Conn, batch string) *natsgo.Msg {
-	return c.Ask(g.Subjects.Batch(), batch, nats.HeaderSource, "client:a", gateway.HeaderReceipt, "1")
+	return c.Ask(g.Subjects.Batch(), batch, protocol.HeaderSource, "client:a", gateway.HeaderReceipt, "1")
 }
 
 func connect(t *testing.T, g *hosttest.Game, o client.Options) *client.Client {
@@ -47,7 +49,10 @@ func noise(n int) []byte {
 	return data
 }
 
-var plain = bus.Message{Topic: "test.plain"}
+var (
+	plain      = bus.Message{Topic: "test.plain"}
+	plainEvent = bus.NewEvent[json.RawMessage]("test", "plain")
+)
 
 func TestReceiptGivesEachInputsFate(t *testing.T) {
 	g := hosttest.Start(t)
@@ -90,7 +95,7 @@ func TestBatchLimits(t *testing.T) {
 	g := hosttest.Start(t)
 	c := g.Owner(t)
 	piece := func(name string, offset, size int) int {
-		return hosttest.Code(c.Ask(g.Subjects.Batch(), "data", nats.HeaderSource, "guest:a",
+		return hosttest.Code(c.Ask(g.Subjects.Batch(), "data", protocol.HeaderSource, "guest:a",
 			gateway.HeaderBatch, name, gateway.HeaderOffset, strconv.Itoa(offset), gateway.HeaderSize, strconv.Itoa(size)))
 	}
 	assert.Equal(t, 413, hosttest.Code(askForReceipt(g, c, numbered(1, make([]bus.Message, gateway.MaxBatchInputs+1)...))))
@@ -112,11 +117,21 @@ func TestGuestsInputsKeepTheirFieldsAndApplyOnce(t *testing.T) {
 		{Kind: bus.KindEvent, Topic: "a.b", Stream: "captures", N: 1, Blob: noise(3*gateway.PieceSize + 5)},
 		{Kind: bus.KindAnswer, Topic: "a.c", Stream: "raised", N: 2, Err: bus.ErrFailed},
 	}
-	session, err := c.Session(t.Context())
-	require.NoError(t, err)
-	require.NoError(t, session.Submit(t.Context(), inputs[:2]))
-	require.NoError(t, session.Submit(t.Context(), inputs))
-	assert.ErrorIs(t, session.Submit(t.Context(), []bus.Message{{Topic: "a.b", Stream: "raised", N: 4}}), bus.ErrRefused)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	batches := [][]bus.Message{inputs[:2], inputs}
+	err := c.Relay(ctx, func(all bool) (next []bus.Message) {
+		assert.Equal(t, len(batches) == 2, all)
+		if len(batches) == 0 {
+			stop()
+			return nil
+		}
+		next, batches = batches[0], batches[1:]
+		return next
+	}, nil)
+	require.ErrorIs(t, err, context.Canceled)
+	gap := g.Owner(t).Ask(g.Subjects.Batch(), numbered(2, plain), protocol.HeaderSource, "guest:ai")
+	assert.Equal(t, bus.ErrRefused.Code, hosttest.Code(gap))
 
 	for step, err := range c.Steps(t.Context(), 1) {
 		require.NoError(t, err)
@@ -139,13 +154,14 @@ func TestFeedServesAnySeqFromMemoryOrHistory(t *testing.T) {
 	for range 60 { // far more than the feed keeps in memory
 		data := fmt.Appendf(nil, `"%x"`, noise(r.IntN(400_000)))
 		sent = append(sent, data)
-		require.NoError(t, c.Send(bus.Message{Topic: "test.plain", Data: data}))
+		require.NoError(t, client.Send(c, plainEvent, data))
 	}
 	require.NoError(t, c.Flush(t.Context()))
 
 	for _, from := range []uint64{1, 23, 59, 60} {
-		for m, err := range c.Messages(t.Context(), ">", from) {
+		for step, err := range c.Steps(t.Context(), from) {
 			require.NoError(t, err)
+			m := step.Input()
 			require.Equal(t, from, m.Seq)
 			require.True(t, bytes.Equal(sent[from-1], m.Data), "seq %d", from)
 			if from++; from > 60 {
@@ -175,7 +191,7 @@ func TestClientCarriesOnWithAHostThatTakesOver(t *testing.T) {
 	swallowed, err := g.Mount.Conn().SubscribeSync(g.Subjects.Batch())
 	require.NoError(t, err)
 	require.NoError(t, g.Mount.Conn().Flush())
-	require.NoError(t, c.Send(plain))
+	require.NoError(t, client.Send(c, plainEvent, json.RawMessage("{}")))
 	_, err = swallowed.NextMsg(hosttest.Timeout)
 	require.NoError(t, err)
 
@@ -191,7 +207,7 @@ func TestOnlyTheHostThatABatchNamesJudgesIt(t *testing.T) {
 	c := g.Owner(t)
 	host := c.Ask(g.Subjects.Feed(), "{}").Header.Get(gateway.HeaderHost)
 	send := func(first uint64) int {
-		return hosttest.Code(c.Ask(g.Subjects.Batch(), numbered(first, plain), nats.HeaderSource, "client:a", gateway.HeaderReceipt, "1", gateway.HeaderHost, host))
+		return hosttest.Code(c.Ask(g.Subjects.Batch(), numbered(first, plain), protocol.HeaderSource, "client:a", gateway.HeaderReceipt, "1", gateway.HeaderHost, host))
 	}
 	assert.Zero(t, send(1))
 

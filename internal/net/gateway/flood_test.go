@@ -20,13 +20,13 @@ import (
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 )
 
 // flood publishes events of about 100 bytes, which start with their number, as fast as the server takes them.
 func flood(t testing.TB, c *hosttest.Conn, subject string, events int) {
-	msg := &natsgo.Msg{Subject: subject, Header: natsgo.Header{nats.HeaderKind: {"event"}}}
+	msg := &natsgo.Msg{Subject: subject, Header: natsgo.Header{protocol.HeaderKind: {"event"}}}
 	for i := range events {
 		msg.Data = append(strconv.AppendInt(append(msg.Data[:0], '['), int64(i), 10), `,{"entity":"monster-1234","x":123.456,"y":654.321,"heading":123.45,"state":"walking"}]`...)
 		if err := c.PublishMsg(msg); err != nil {
@@ -101,13 +101,13 @@ func TestPlainSubscriberThatFallsBehindSeesTheGap(t *testing.T) {
 	require.NoError(t, slow.FlushTimeout(hosttest.Timeout))
 
 	flood(t, slow, "app.flood.p", events)
-	slow.Ask("app.flood.over", "", nats.HeaderKind, "event")
+	slow.Ask("app.flood.over", "", protocol.HeaderKind, "event")
 	var before int
 	for range room {
-		before, _ = strconv.Atoi((<-waiting).Header.Get(nats.HeaderSeq))
+		before, _ = strconv.Atoi((<-waiting).Header.Get(protocol.HeaderSeq))
 	}
 	slow.Ask("app.bank.deposit", "1")
-	after, _ := strconv.Atoi((<-waiting).Header.Get(nats.HeaderSeq))
+	after, _ := strconv.Atoi((<-waiting).Header.Get(protocol.HeaderSeq))
 	assert.Equal(t, events+1-room, after-before-1, "the gap is exactly what it has missed")
 }
 

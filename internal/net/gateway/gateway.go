@@ -21,8 +21,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 const (
@@ -72,7 +72,7 @@ type Gateway struct {
 	id       string // tells it from one that it has replaced, which may not know that yet
 	conn     *natsgo.Conn
 	host     Host
-	subjects nats.Subjects
+	subjects protocol.Subjects
 	log      *slog.Logger
 
 	feed      *feed
@@ -91,7 +91,7 @@ type Gateway struct {
 // Serve starts to hand inputs to host. The connection stays the caller's, to
 // close after the gateway.
 func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
-	subjects, err := nats.SubjectsOf(o.Namespace)
+	subjects, err := protocol.SubjectsOf(o.Namespace)
 	if err != nil {
 		return nil, err
 	}

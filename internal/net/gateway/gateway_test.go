@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 	"github.com/reprise/reprise/state"
 )
@@ -65,10 +65,10 @@ func TestBadMessageGetsItsCodeAndTheNextWorks(t *testing.T) {
 	} {
 		reply := c.Ask(bad.subject, bad.payload, bad.headers...)
 		assert.Equal(t, bad.code, hosttest.Code(reply), name)
-		assert.Contains(t, reply.Header.Get(nats.HeaderError), bad.text, name)
-		assert.Empty(t, reply.Header.Get(nats.HeaderSeq), name)
+		assert.Contains(t, reply.Header.Get(protocol.HeaderError), bad.text, name)
+		assert.Empty(t, reply.Header.Get(protocol.HeaderSeq), name)
 	}
-	assert.Equal(t, "1", c.Ask("app.test.echo", "").Header.Get(nats.HeaderSeq))
+	assert.Equal(t, "1", c.Ask("app.test.echo", "").Header.Get(protocol.HeaderSeq))
 }
 
 func TestRefusalCannotAddHeaders(t *testing.T) {
@@ -76,11 +76,11 @@ func TestRefusalCannotAddHeaders(t *testing.T) {
 	next := c.Listen("app.>")
 	reply := c.Ask("app.test.refuse", `"no\r\nReprise-Seq: 99\r\n\r\n"`)
 	for _, msg := range []*natsgo.Msg{reply, next()} {
-		assert.Equal(t, &bus.Error{Code: 409, Text: "no  Reprise-Seq: 99"}, nats.ErrorOf(msg))
-		assert.Equal(t, []string{"1"}, msg.Header.Values(nats.HeaderSeq))
+		assert.Equal(t, &bus.Error{Code: 409, Text: "no  Reprise-Seq: 99"}, protocol.ErrorOf(msg))
+		assert.Equal(t, []string{"1"}, msg.Header.Values(protocol.HeaderSeq))
 	}
 	c.Ask("app.test.fine", "")
-	assert.Nil(t, nats.ErrorOf(next()), "the error stays with its own message")
+	assert.Nil(t, protocol.ErrorOf(next()), "the error stays with its own message")
 }
 
 func TestRefusalWithoutReplySubjectIsCounted(t *testing.T) {
@@ -110,7 +110,7 @@ func TestEveryMessageIsPublishedOnceInLogOrder(t *testing.T) {
 	for seq := 1; seq <= publishers*each; seq++ {
 		msg := next()
 		publisher := strings.Split(msg.Subject, ".")[1]
-		require.Equal(t, strconv.Itoa(seq), msg.Header.Get(nats.HeaderSeq))
+		require.Equal(t, strconv.Itoa(seq), msg.Header.Get(protocol.HeaderSeq))
 		require.Equal(t, strconv.Itoa(counts[publisher]), string(msg.Data))
 		counts[publisher]++
 	}
@@ -149,7 +149,7 @@ func TestOwnerCannotListenInTheHostsPlace(t *testing.T) {
 	c := g.Owner(t)
 	everything := c.Listen(">")
 	require.NoError(t, c.Publish("app.test.one", nil))
-	assert.Equal(t, "1", everything().Header.Get(nats.HeaderSeq), "the input is heard only as the host publishes it")
+	assert.Equal(t, "1", everything().Header.Get(protocol.HeaderSeq), "the input is heard only as the host publishes it")
 }
 
 func TestStatusIsNotLogged(t *testing.T) {
@@ -160,11 +160,11 @@ func TestStatusIsNotLogged(t *testing.T) {
 
 func TestNamespaceNames(t *testing.T) {
 	for _, bad := range []string{"_reprise", "_INBOX", "a.b", "*", "Main Menu", "$SYS"} {
-		_, err := nats.SubjectsOf(bad)
+		_, err := protocol.SubjectsOf(bad)
 		assert.Error(t, err, bad)
 	}
-	for _, s := range []nats.Subjects{"app", "match-7"} {
-		game, name := nats.ParseUser(s.User("ann"))
+	for _, s := range []protocol.Subjects{"app", "match-7"} {
+		game, name := protocol.ParseUser(s.User("ann"))
 		assert.Equal(t, s, game)
 		assert.Equal(t, "ann", name)
 	}

@@ -8,7 +8,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/state"
 )
 
@@ -32,8 +32,8 @@ const (
 )
 
 func setError(header natsgo.Header, err *bus.Error) {
-	header.Set(nats.HeaderError, headerValue(err.Text))
-	header.Set(nats.HeaderErrorCode, strconv.Itoa(err.Code))
+	header.Set(protocol.HeaderError, headerValue(err.Text))
+	header.Set(protocol.HeaderErrorCode, strconv.Itoa(err.Code))
 }
 
 // headerValue makes any text one short line of UTF-8.
@@ -76,7 +76,7 @@ func readHeaders(msg *natsgo.Msg, in *bus.Message) *bus.Error {
 var inputHeaders = [...]struct {
 	name string
 	read func(value string, in *bus.Message) error
-}{{nats.HeaderID, readID}, {nats.HeaderTo, readTo}, {nats.HeaderKind, readKind}}
+}{{protocol.HeaderID, readID}, {protocol.HeaderTo, readTo}, {protocol.HeaderKind, readKind}}
 
 func readID(value string, in *bus.Message) error {
 	if len(value) > MaxID {

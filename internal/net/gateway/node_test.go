@@ -21,9 +21,9 @@ import (
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
@@ -60,7 +60,7 @@ var bankGame = &lifecycle.Game{
 }
 
 const (
-	app            = nats.Subjects(bus.DefaultNamespace)
+	app            = protocol.Subjects(bus.DefaultNamespace)
 	playerPassword = "open-sesame-1234"
 )
 
@@ -124,7 +124,7 @@ func TestNodeAnswersWithTheCodeOfEachRefusal(t *testing.T) {
 	} {
 		reply := c.Ask(bad.subject, bad.payload)
 		assert.Equal(t, bad.code, hosttest.Code(reply), "%s: %v", bad.subject, reply.Header)
-		assert.Equal(t, bad.logged, reply.Header.Get(nats.HeaderSeq) != "", bad.subject)
+		assert.Equal(t, bad.logged, reply.Header.Get(protocol.HeaderSeq) != "", bad.subject)
 		assert.Zero(t, hosttest.Code(c.Ask("app.bank.deposit", "1")), "after %s", bad.subject)
 	}
 	assert.Equal(t, "8", string(c.Ask("app.bank.balance", "").Data))
@@ -134,14 +134,14 @@ func TestResendAppliesOnceAndGetsTheFirstReply(t *testing.T) {
 	c := openNode(t, reprise.Options{}).owner()
 	require.Zero(t, hosttest.Code(c.Ask("app.save.write", `{"slot": "empty"}`)))
 	next := c.Listen("app.bank.deposit")
-	require.NoError(t, c.PublishMsg(&natsgo.Msg{Subject: "app.bank.deposit", Reply: "lost", Data: []byte("5"), Header: natsgo.Header{nats.HeaderID: {"a"}}}))
+	require.NoError(t, c.PublishMsg(&natsgo.Msg{Subject: "app.bank.deposit", Reply: "lost", Data: []byte("5"), Header: natsgo.Header{protocol.HeaderID: {"a"}}}))
 
-	resent := c.Ask("app.bank.deposit", "5", nats.HeaderID, "a")
-	assert.Equal(t, next().Header.Get(nats.HeaderSeq), resent.Header.Get(nats.HeaderSeq))
+	resent := c.Ask("app.bank.deposit", "5", protocol.HeaderID, "a")
+	assert.Equal(t, next().Header.Get(protocol.HeaderSeq), resent.Header.Get(protocol.HeaderSeq))
 	assert.Equal(t, "5", string(c.Ask("app.bank.balance", "").Data))
 
 	require.Zero(t, hosttest.Code(c.Ask("app.save.load", `{"slot": "empty"}`)))
-	assert.Equal(t, resent.Header, c.Ask("app.bank.deposit", "5", nats.HeaderID, "a").Header)
+	assert.Equal(t, resent.Header, c.Ask("app.bank.deposit", "5", protocol.HeaderID, "a").Header)
 	assert.Equal(t, "0", string(c.Ask("app.bank.balance", "").Data))
 }
 
@@ -150,9 +150,9 @@ func TestEqualIDsOfTwoPlayersDoNotCollide(t *testing.T) {
 	for name, amount := range map[string]string{"ann": "3", "bob": "40"} {
 		c := n.player(name)
 		for range 2 {
-			c.Ask(app.PlayerIn(name)+"bank.deposit", amount, nats.HeaderID, "1")
+			c.Ask(app.PlayerIn(name)+"bank.deposit", amount, protocol.HeaderID, "1")
 		}
-		assert.Equal(t, amount, string(c.Ask(app.PlayerIn(name)+"bank.balance", "", nats.HeaderID, "2").Data))
+		assert.Equal(t, amount, string(c.Ask(app.PlayerIn(name)+"bank.balance", "", protocol.HeaderID, "2").Data))
 	}
 }
 
@@ -164,7 +164,7 @@ func TestPlayerMayUseOnlyWhatIsOpenToPlayers(t *testing.T) {
 		"save.load", "save.write", "save.list", "scene.load", "lifecycle.quit", "lifecycle.join", "record.list",
 		"application.quit", "application.get", "bank.wipe", "bank.wiped", "chat.undeclared",
 	} {
-		for _, headers := range [][]string{nil, {nats.HeaderKind, "event"}} {
+		for _, headers := range [][]string{nil, {protocol.HeaderKind, "event"}} {
 			assert.Equal(t, 403, hosttest.Code(ann.Ask(app.PlayerIn("ann")+topic, `{"slot": "a"}`, headers...)), topic)
 		}
 	}
@@ -221,10 +221,10 @@ func TestAnyJSONComesBackByteForByte(t *testing.T) {
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
-		reply := c.Ask("app.corpus.text", string(text), nats.HeaderKind, "event")
-		require.Nil(t, nats.ErrorOf(reply), path)
+		reply := c.Ask("app.corpus.text", string(text), protocol.HeaderKind, "event")
+		require.Nil(t, protocol.ErrorOf(reply), path)
 		assert.Equal(t, text, next().Data, path)
-		sent[reply.Header.Get(nats.HeaderSeq)] = string(text)
+		sent[reply.Header.Get(protocol.HeaderSeq)] = string(text)
 	}
 	n.readLog(func(step *bus.Step) {
 		if in := step.Input(); in.Topic == "corpus.text" {
@@ -247,7 +247,7 @@ func FuzzOwnersMessage(f *testing.F) {
 	f.Fuzz(func(t *testing.T, which uint8, header, value string, data []byte) {
 		msg := &natsgo.Msg{Subject: subjects[int(which)%len(subjects)], Header: natsgo.Header{header: {value}}, Data: data}
 		if msg.Subject == app.Batch() {
-			msg.Header.Set(nats.HeaderSource, "client:fuzz")
+			msg.Header.Set(protocol.HeaderSource, "client:fuzz")
 			msg.Data = append(binary.LittleEndian.AppendUint32(nil, crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli))), data...)
 		}
 		// A poll may wait, and a batch whose numbers skip backwards gets no receipt.
@@ -256,6 +256,6 @@ func FuzzOwnersMessage(f *testing.F) {
 		}
 		reply, err := c.Request("app.bank.balance", nil, hosttest.Timeout)
 		require.NoError(t, err)
-		require.Nil(t, nats.ErrorOf(reply))
+		require.Nil(t, protocol.ErrorOf(reply))
 	})
 }

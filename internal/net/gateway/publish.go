@@ -8,7 +8,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/state"
 )
 
@@ -18,7 +18,7 @@ const maxRoutes = 1 << 14
 // publisher puts the messages of durable blocks on their subjects.
 type publisher struct {
 	conn     *natsgo.Conn
-	subjects nats.Subjects
+	subjects protocol.Subjects
 	interest func(subject string) bool
 
 	routes map[view]*route
@@ -39,9 +39,9 @@ type route struct {
 	checkedIn          uint64 // the block for which heard holds
 }
 
-func newPublisher(conn *natsgo.Conn, subjects nats.Subjects, interest func(string) bool) *publisher {
+func newPublisher(conn *natsgo.Conn, subjects protocol.Subjects, interest func(string) bool) *publisher {
 	p := &publisher{conn: conn, subjects: subjects, interest: interest, routes: map[view]*route{}}
-	p.header = natsgo.Header{nats.HeaderSeq: p.seq[:], nats.HeaderKind: p.kind[:], nats.HeaderCause: p.cause[:], nats.HeaderSource: p.source[:]}
+	p.header = natsgo.Header{protocol.HeaderSeq: p.seq[:], protocol.HeaderKind: p.kind[:], protocol.HeaderCause: p.cause[:], protocol.HeaderSource: p.source[:]}
 	return p
 }
 
@@ -74,13 +74,13 @@ func (p *publisher) send(m *bus.Message, audience string) error {
 	p.cause[0] = strconv.FormatUint(m.Cause, 10)
 	p.source[0] = headerValue(m.Source)
 	if m.To != (state.SaveID{}) {
-		p.header.Set(nats.HeaderTo, m.To.String())
-		defer p.header.Del(nats.HeaderTo)
+		p.header.Set(protocol.HeaderTo, m.To.String())
+		defer p.header.Del(protocol.HeaderTo)
 	}
 	if m.Err != nil {
 		setError(p.header, m.Err)
-		defer p.header.Del(nats.HeaderError)
-		defer p.header.Del(nats.HeaderErrorCode)
+		defer p.header.Del(protocol.HeaderError)
+		defer p.header.Del(protocol.HeaderErrorCode)
 	}
 	return p.conn.PublishMsg(&natsgo.Msg{Subject: r.publishOn, Header: p.header, Data: m.Data})
 }

@@ -9,7 +9,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 // maxReplySubject keeps a reply well inside the server's control line. A longer
@@ -19,7 +19,7 @@ const maxReplySubject = 512
 // mayReplyTo reports whether the host can publish on a reply subject without
 // doing, on the sender's behalf, what the sender may not do itself. The player
 // is empty for the owner.
-func mayReplyTo(s nats.Subjects, subject, player string) bool {
+func mayReplyTo(s protocol.Subjects, subject, player string) bool {
 	if len(subject) > maxReplySubject || strings.ContainsFunc(subject, notInReplySubject) {
 		return false
 	}
@@ -73,7 +73,7 @@ func (g *Gateway) reply(subject string, r bus.Reply) {
 		msg.Data = emptyObject
 	}
 	if r.Seq != 0 {
-		msg.Header.Set(nats.HeaderSeq, strconv.FormatUint(r.Seq, 10))
+		msg.Header.Set(protocol.HeaderSeq, strconv.FormatUint(r.Seq, 10))
 	}
 	if r.Err != nil {
 		setError(msg.Header, r.Err)

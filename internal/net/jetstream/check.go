@@ -13,13 +13,14 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 // maxVarz is how much of a monitor's answer is read.
 const maxVarz = 16 << 20
 
 // checkServers refuses servers that lack what [Config] gives them. What it cannot check, it warns of.
-func checkServers(ctx context.Context, all servers, subjects nats.Subjects, o *Options) error {
+func checkServers(ctx context.Context, all servers, subjects protocol.Subjects, o *Options) error {
 	var missing []error
 	for _, u := range all.urls {
 		lacks, err := checkServer(servers{[]*url.URL{u}, all.login}, subjects)
@@ -39,7 +40,7 @@ func checkServers(ctx context.Context, all servers, subjects nats.Subjects, o *O
 	return nil
 }
 
-func checkServer(server servers, subjects nats.Subjects) (lacks []string, err error) {
+func checkServer(server servers, subjects protocol.Subjects) (lacks []string, err error) {
 	conn, err := server.dial("check", natsgo.NoReconnect())
 	if err != nil {
 		return nil, err
@@ -53,7 +54,7 @@ func checkServer(server servers, subjects nats.Subjects) (lacks []string, err er
 		return lacks, err
 	}
 	const topic = "reprise.check"
-	for _, m := range subjects.Mappings() {
+	for _, m := range nats.Subjects(subjects).Mappings() {
 		trace, err := tracer.trace(strings.Replace(m.From, ">", topic, 1))
 		if err != nil {
 			return lacks, err

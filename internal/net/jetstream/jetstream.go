@@ -20,6 +20,7 @@ import (
 
 	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 const (
@@ -66,6 +67,10 @@ type Options struct {
 
 // Config returns the lines that each server's configuration file needs, to carry
 // the games in the given namespaces.
-func Config(games ...nats.Subjects) string {
-	return nats.MappingsConfig(games...) + "jetstream {\n  sync_interval: always\n}\n"
+func Config(games ...protocol.Subjects) string {
+	namespaces := make([]nats.Subjects, len(games))
+	for i, game := range games {
+		namespaces[i] = nats.Subjects(game)
+	}
+	return nats.MappingsConfig(namespaces...) + "jetstream {\n  sync_interval: always\n}\n"
 }

@@ -10,7 +10,7 @@ import (
 
 	js "github.com/nats-io/nats.go/jetstream"
 
-	"github.com/reprise/reprise/bus/nats"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 // The keys of the stream's metadata.
@@ -22,7 +22,7 @@ const (
 // space is what one namespace has on a cluster.
 type space struct {
 	api      js.JetStream
-	subjects nats.Subjects
+	subjects protocol.Subjects
 	id       string
 	stream   js.Stream
 
@@ -38,7 +38,7 @@ func (s *space) leaseName() string   { return "reprise-lease-" + string(s.subjec
 func (s *space) subject(kind string) string { return "_reprise." + string(s.subjects) + ".log." + kind }
 
 func connectSpace(all servers, namespace string) (*space, error) {
-	subjects, err := nats.SubjectsOf(namespace)
+	subjects, err := protocol.SubjectsOf(namespace)
 	if err != nil {
 		return nil, err
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/net/jetstream"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 )
@@ -119,9 +119,9 @@ func TestTheLocalLogPassesTheSuite(t *testing.T) {
 func TestTheReplicatedLogPassesTheSuite(t *testing.T) {
 	t.Parallel()
 	namespace := func(test string) string { return strings.NewReplacer(" ", "-", ",", "").Replace(test) }
-	var games []nats.Subjects
+	var games []protocol.Subjects
 	for name := range suite {
-		games = append(games, nats.Subjects(namespace(name)))
+		games = append(games, protocol.Subjects(namespace(name)))
 	}
 	shared := startCluster(t, 3, jetstream.Config(games...))
 	for name, test := range suite {

@@ -2,6 +2,7 @@ package hosttest
 
 import (
 	"cmp"
+	"net/url"
 	"sync"
 	"testing"
 	"time"
@@ -9,10 +10,10 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 // Timeout is how long a test waits for what must come.
@@ -23,7 +24,7 @@ type Game struct {
 	*Host
 	Server   *embedded.Server
 	Mount    *embedded.Mount
-	Subjects nats.Subjects
+	Subjects protocol.Subjects
 
 	serving sync.Mutex
 	gateway *gateway.Gateway
@@ -44,7 +45,7 @@ func Start(t testing.TB) *Game { return On(t, Server(t, embedded.Options{}), gat
 // On serves a game on a server. Each player's password is [Password].
 func On(t testing.TB, server *embedded.Server, o gateway.Options) *Game {
 	t.Helper()
-	g := &Game{Host: New(), Server: server, Subjects: nats.Subjects(cmp.Or(o.Namespace, "app"))}
+	g := &Game{Host: New(), Server: server, Subjects: protocol.Subjects(cmp.Or(o.Namespace, "app"))}
 	var err error
 	g.Mount, err = server.Mount(o.Namespace, embedded.MountOptions{Authorize: func(user, password string) bool {
 		return password == g.Password(user)
@@ -85,12 +86,26 @@ func (g *Game) Gateway() *gateway.Gateway {
 // Password returns a player's password for this game.
 func (g *Game) Password(player string) string { return "secret-" + g.Subjects.User(player) }
 
+// Addr returns the server's HOST:PORT.
+func (g *Game) Addr() string { return g.url().Host }
+
+// OwnerPassword returns the password in the owner's credential.
+func (g *Game) OwnerPassword() string {
+	password, _ := g.url().User.Password()
+	return password
+}
+
+func (g *Game) url() *url.URL {
+	u, _ := url.Parse(g.Mount.URL()) // the server made it
+	return u
+}
+
 // Owner connects with the owner's credential.
 func (g *Game) Owner(t testing.TB) *Conn { return Connect(t, g.Mount.URL()) }
 
 // Player connects as a player.
 func (g *Game) Player(t testing.TB, name string) *Conn {
-	return Connect(t, g.Server.Addr().String(), g.As(name))
+	return Connect(t, g.Addr(), g.As(name))
 }
 
 // As makes a connection a player's.
@@ -166,7 +181,7 @@ func (c *Conn) Denied(what string) {
 
 // Code returns the error code of a reply, or 0.
 func Code(reply *natsgo.Msg) int {
-	if err := nats.ErrorOf(reply); err != nil {
+	if err := protocol.ErrorOf(reply); err != nil {
 		return err.Code
 	}
 	return 0

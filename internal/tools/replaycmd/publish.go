@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -107,7 +107,7 @@ moment that has been reached.`,
 // awaitListener returns once a client subscribes to one of the session's
 // subjects, or asks anything.
 func awaitListener(ctx context.Context, t *tape, mount *embedded.Mount, namespace string) error {
-	game, err := nats.SubjectsOf(namespace)
+	game, err := protocol.SubjectsOf(namespace)
 	if err != nil {
 		return err
 	}

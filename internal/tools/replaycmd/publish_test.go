@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/client"
+	"github.com/reprise/reprise/internal/net/protocol"
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/replay"
 )
@@ -43,14 +43,14 @@ func TestPublishPlaysARecordingToClients(t *testing.T) {
 		require.NoError(t, err)
 		got, err := sub.NextMsg(patience)
 		require.NoError(t, err)
-		assert.Equal(t, []string{fmt.Sprint(want.Seq), want.Subject(), string(want.Data)}, []string{got.Header.Get(nats.HeaderSeq), got.Subject, string(got.Data)})
+		assert.Equal(t, []string{fmt.Sprint(want.Seq), want.Subject(), string(want.Data)}, []string{got.Header.Get(protocol.HeaderSeq), got.Subject, string(got.Data)})
 	}
 	answer, err := conn.Request("app.cave.look", nil, patience)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"x":2,"health":960,"asker":"owner"}`, string(answer.Data))
 	refusal, err := conn.Request("app.cave.walk", nil, patience)
 	require.NoError(t, err)
-	assert.NotNil(t, nats.ErrorOf(refusal))
+	assert.NotNil(t, protocol.ErrorOf(refusal))
 	follower, err := client.Connect(strings.TrimSpace(url), client.Options{})
 	require.NoError(t, err)
 	defer follower.Close()

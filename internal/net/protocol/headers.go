@@ -1,4 +1,4 @@
-package nats
+package protocol
 
 import (
 	"strconv"

@@ -1,9 +1,6 @@
-// Package nats names a game's subjects and headers on a NATS server, for programs
-// that use a NATS library and not the Go client. docs/protocol.md describes the wire.
-//
-// The server needs the [Subjects.Mappings]. Package embedded runs one that has
-// them, with permissions and back-pressure.
-package nats
+// Package protocol names the subjects, headers and users by which a host and its
+// clients talk over NATS. docs/protocol.md describes what they say.
+package protocol
 
 import (
 	"fmt"
@@ -15,11 +12,12 @@ import (
 // root is the first token of every subject that is not a game's own.
 const root = "_reprise"
 
-// Subjects is a namespace, and names the subjects that belong to it. A method
-// whose result ends in a dot returns a prefix, which a topic or ">" completes.
+// Subjects is a game's namespace. Its methods name the subjects that belong to it.
+// A result that ends in a dot is a prefix: add a topic, or ">", to make a subject.
 type Subjects string
 
-// SubjectsOf checks a namespace. The empty one is [bus.DefaultNamespace].
+// SubjectsOf returns the subjects of a namespace, or an error if its name is not
+// valid. The empty namespace stands for [bus.DefaultNamespace].
 func SubjectsOf(namespace string) (Subjects, error) {
 	if namespace == "" {
 		return bus.DefaultNamespace, nil
@@ -41,13 +39,13 @@ func (s Subjects) In() string { return s.own("in.") }
 // Out is the prefix under which the host publishes what subscribers hear under Game.
 func (s Subjects) Out() string { return s.own("out.") }
 
-// Batch takes numbered inputs from Go clients and guests.
+// Batch is where Go clients and guests send their numbered inputs.
 func (s Subjects) Batch() string { return s.own("batch") }
 
-// Feed answers polls for the log's blocks.
+// Feed is where Go clients and guests ask for the log's blocks.
 func (s Subjects) Feed() string { return s.own("feed") }
 
-// Status answers with the host's status as JSON.
+// Status is where a client asks for the host's status, which comes as JSON.
 func (s Subjects) Status() string { return s.own("status") }
 
 // Started is where a host announces that it has begun to serve.
@@ -56,7 +54,7 @@ func (s Subjects) Started() string { return s.own("started") }
 // Public is the prefix of the events that every player may see.
 func (s Subjects) Public() string { return s.own("public.") }
 
-// Players is the prefix of all that belongs to single players.
+// Players is the prefix of the subjects that each belong to one player.
 func (s Subjects) Players() string { return s.own("player.") }
 
 // PlayerIn is the prefix under which one player sends.
@@ -68,29 +66,6 @@ func (s Subjects) PlayerEvents(name string) string { return s.Players() + name +
 // PlayerInbox is what a player gives its NATS library as the inbox prefix. Such
 // libraries add the dot themselves.
 func (s Subjects) PlayerInbox(name string) string { return s.Players() + name + ".inbox" }
-
-// Mapping is one subject mapping of a NATS server.
-type Mapping struct{ From, To string }
-
-// Mappings returns the two mappings without which plain clients would reach
-// each other and bypass the log.
-func (s Subjects) Mappings() []Mapping {
-	return []Mapping{{s.Game() + ">", s.In() + ">"}, {s.Out() + ">", s.Game() + ">"}}
-}
-
-// MappingsConfig returns the block for a stock nats-server's configuration file
-// that lets it carry the given games.
-func MappingsConfig(games ...Subjects) string {
-	var config strings.Builder
-	config.WriteString("mappings {\n")
-	for _, game := range games {
-		for _, m := range game.Mappings() {
-			fmt.Fprintf(&config, "  %q: %q\n", m.From, m.To)
-		}
-	}
-	config.WriteString("}\n")
-	return config.String()
-}
 
 // Owner is the name in the owner's credential. No player can have it.
 const Owner = "owner"
@@ -104,7 +79,7 @@ func (s Subjects) User(name string) string {
 	return s.Game() + name
 }
 
-// ParseUser is the inverse of [Subjects.User]. It checks neither part.
+// ParseUser is the inverse of [Subjects.User]. It does not check that the names are valid.
 func ParseUser(user string) (game Subjects, name string) {
 	if namespace, name, found := strings.Cut(user, "."); found {
 		return Subjects(namespace), name
