@@ -25,8 +25,9 @@ linters:
       # A package imports only from the floors below its own:
       #
       #   7    cmd/*, examples/*, internal/cmd/*
-      #   6    cli, gametest, internal/tools, internal/testkit
+      #   6    cli, gametest, the rest of internal/tools, internal/testkit
       #   5    the root package, internal/tools/viewer
+      #   4.5  internal/tools/lookup
       #   4    replay, client, adapter/*
       #   3    application, internal/net/gateway, internal/net/jetstream, bus/nats/embedded
       #   2    lifecycle, internal/logfile, savestore, bus/nats
@@ -83,6 +84,13 @@ linters:
             - { pkg: "github.com/reprise/reprise/adapter/", desc: "it is on floor 4" }
             - { pkg: "github.com/reprise/reprise/client$", desc: "it is on floor 4" }
             - { pkg: "github.com/reprise/reprise/replay$", desc: "it is on floor 4" }
+        floor-4-5:
+          files:
+            - "${config-path}/{bus,lifecycle,eventlog,savestore,application,replay,client,adapter,internal}/**"
+            - "!${config-path}/internal/{tools,testkit,cmd}/**"
+            - "!$test"
+          deny:
+            - { pkg: "github.com/reprise/reprise/internal/tools/lookup$", desc: "it is on floor 4.5" }
         floor-5:
           files:
             - "${config-path}/{bus,lifecycle,eventlog,savestore,application,replay,client,adapter,internal}/**"

@@ -17,11 +17,11 @@ var (
 )
 
 // RaiseQuit raises [Quit] from inside the game.
-func RaiseQuit(ctx bus.Context) { Quit.Raise(ctx, About{SubjectApplication}) }
+func RaiseQuit(ctx bus.Context) { Quit.Raise(ctx, About{subjectApplication}) }
 
 // PublishQuit raises [Quit] from outside the game, and waits for its step.
 func PublishQuit(ctx context.Context, game bus.Caller) error {
-	return Quit.Publish(ctx, game, About{SubjectApplication})
+	return Quit.Publish(ctx, game, About{subjectApplication})
 }
 
 // coordinator starts the platform, and has the last word on focus and quit.

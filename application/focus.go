@@ -9,11 +9,10 @@ import (
 	"github.com/reprise/reprise/lifecycle"
 )
 
-// The subjects that the domain's payloads name. An empty subject stands for
-// the one that its message is about.
+// The subjects that the domain's payloads name.
 const (
-	SubjectFocus       = "focus"
-	SubjectApplication = "application"
+	subjectFocus       = "focus"
+	subjectApplication = "application"
 )
 
 var (
@@ -23,7 +22,8 @@ var (
 	Get = bus.NewQuery[About, Focus](Domain, "get")
 )
 
-// About is the payload of [Get] and of [Quit].
+// About is the payload of [Get], whose subject is "focus", and of [Quit], whose
+// subject is "application". The subject may be left empty.
 type About struct {
 	Subject string `json:"subject"`
 }
@@ -49,13 +49,13 @@ func (c *Change) UnmarshalJSON(data []byte) error {
 	if given.HasFocus == nil {
 		return errors.New(`"has_focus" is missing: give true or false`)
 	}
-	*c = Change{SubjectFocus, *given.HasFocus}
+	*c = Change{subjectFocus, *given.HasFocus}
 	return nil
 }
 
 func checkSubject(subject string) error {
-	if subject != SubjectFocus && subject != "" {
-		return bus.ErrBadPayload.Withf("the subject %.80q is unknown: use %q", subject, SubjectFocus)
+	if subject != subjectFocus && subject != "" {
+		return bus.ErrBadPayload.Withf("the subject %.80q is unknown: use %q", subject, subjectFocus)
 	}
 	return nil
 }
@@ -69,19 +69,19 @@ type Focus struct {
 }
 
 // RaiseFocus raises [Changed] from inside the game.
-func RaiseFocus(ctx bus.Context, hasFocus bool) { Changed.Raise(ctx, Change{SubjectFocus, hasFocus}) }
+func RaiseFocus(ctx bus.Context, hasFocus bool) { Changed.Raise(ctx, Change{subjectFocus, hasFocus}) }
 
 // PublishFocus raises [Changed] from outside the game, and waits for its step.
 func PublishFocus(ctx context.Context, game bus.Caller, hasFocus bool) error {
-	return Changed.Publish(ctx, game, Change{SubjectFocus, hasFocus})
+	return Changed.Publish(ctx, game, Change{subjectFocus, hasFocus})
 }
 
 // AskFocus asks [Get] from inside the game.
-func AskFocus(ctx bus.Context) (Focus, error) { return Get.Ask(ctx, About{SubjectFocus}) }
+func AskFocus(ctx bus.Context) (Focus, error) { return Get.Ask(ctx, About{subjectFocus}) }
 
 // CallFocus asks [Get] from outside the game.
 func CallFocus(ctx context.Context, game bus.Caller) (Focus, error) {
-	return Get.Call(ctx, game, About{SubjectFocus})
+	return Get.Call(ctx, game, About{subjectFocus})
 }
 
 // focus belongs to the process and not to a game, so no slot holds it. It

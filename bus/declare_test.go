@@ -58,15 +58,6 @@ func TestNamesThatCannotBeTokensAreRefused(t *testing.T) {
 	assert.NoError(t, bus.CheckTopic("Main_menu-2."+strings.Repeat("x", bus.MaxName)))
 }
 
-func TestMatch(t *testing.T) {
-	for pattern, want := range map[string]bool{
-		"a.b": true, "a.*": true, "*.b": true, "*.*": true, "a.>": true, ">": true,
-		"a": false, "*": false, "a.b.c": false, "a.b.>": false, "a.b*": false, ">.b": false, "A.b": false, "": false,
-	} {
-		assert.Equal(t, want, bus.Match(pattern, "a.b"), pattern)
-	}
-}
-
 func TestErrorKeepsItsCodeAndFitsAHeader(t *testing.T) {
 	assert.Nil(t, bus.AsError(nil))
 	assert.Equal(t, &bus.Error{Code: 409, Text: "a wall"}, bus.AsError(errors.New("a wall")))

@@ -34,21 +34,3 @@ func checkNames(domain, verb string) error {
 	}
 	return CheckName("verb", verb)
 }
-
-// Match reports whether a subject or topic matches a NATS pattern, in which
-// "*" stands for one token and a final ">" for one or more.
-func Match(pattern, subject string) bool {
-	for {
-		want, patternRest, patternMore := strings.Cut(pattern, ".")
-		got, subjectRest, subjectMore := strings.Cut(subject, ".")
-		switch {
-		case want == ">" && !patternMore:
-			return true
-		case want != "*" && want != got:
-			return false
-		case !patternMore || !subjectMore:
-			return patternMore == subjectMore
-		}
-		pattern, subject = patternRest, subjectRest
-	}
-}

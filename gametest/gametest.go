@@ -141,7 +141,7 @@ func (g *Game) Restart(build *lifecycle.Game, options ...Option) {
 func (g *Game) Quit() {
 	g.t.Helper()
 	g.Release()
-	Publish(&Game{g.run, bus.SourceAdapter}, application.Quit, application.About{Subject: application.SubjectApplication})
+	Publish(&Game{g.run, bus.SourceAdapter}, application.Quit, application.About{Subject: "application"})
 }
 
 // Crash ends the session where it stands, as if its process had died.

@@ -23,18 +23,6 @@ func hasInputs(crash *eventlog.Crash) bool {
 	return len(crash.Steps) > 0 && !slices.ContainsFunc(crash.Steps, func(s bus.Step) bool { return len(s.Messages) == 0 })
 }
 
-// LastCrash opens the latest session that died inside a step: this one again,
-// or one of its parents. It returns nil if none did. The caller closes it.
-func (l *Log) LastCrash() (crashed *Log, crash *eventlog.Crash, err error) {
-	err = l.ancestry(func(session *Log) (more bool, err error) {
-		if crash, err = session.Crash(); crash != nil {
-			crashed, err = l.shelf.open(session.name)
-		}
-		return crash == nil, err
-	})
-	return crashed, crash, err
-}
-
 // RunCrash replays the end of a log and then the inputs of its crash. If the
 // fault is still there, the process dies or hangs as the recorded one did. It
 // calls before just ahead of the fatal input.

@@ -54,7 +54,25 @@ func topicPatterns(subjects []string) (patterns []string, err error) {
 }
 
 func matchesAny(patterns []string, topic string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return bus.Match(pattern, topic) })
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return match(pattern, topic) })
+}
+
+// match reports whether a topic matches a NATS pattern, in which
+// "*" stands for one token and a final ">" for one or more.
+func match(pattern, subject string) bool {
+	for {
+		want, patternRest, patternMore := strings.Cut(pattern, ".")
+		got, subjectRest, subjectMore := strings.Cut(subject, ".")
+		switch {
+		case want == ">" && !patternMore:
+			return true
+		case want != "*" && want != got:
+			return false
+		case !patternMore || !subjectMore:
+			return patternMore == subjectMore
+		}
+		pattern, subject = patternRest, subjectRest
+	}
 }
 
 // topicPattern drops a pattern's namespace.

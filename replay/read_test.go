@@ -3,19 +3,15 @@ package replay_test
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
-	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/layout"
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
-	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
-	"github.com/reprise/reprise/state"
 )
 
 func TestEachFilterPicksItsMessages(t *testing.T) {
@@ -62,50 +58,6 @@ func TestPatternsThatCanMatchNothingAreRefused(t *testing.T) {
 		assert.Error(t, check(replay.Filter{Subjects: []string{bad}}), bad)
 		assert.Error(t, check(replay.Filter{Except: []string{bad}}), bad)
 	}
-}
-
-func TestPositionsAreSeqsOrTimes(t *testing.T) {
-	dir := t.TempDir()
-	node := cave.Start(t, sound, dir)
-	var seqs []uint64
-	for range 3 {
-		time.Sleep(3 * time.Millisecond)
-		seqs = append(seqs, cave.Play(t, node, cave.By(cave.Hit, 1))...)
-	}
-	require.NoError(t, node.Close())
-	log := cave.Open(t, dir)
-	step, err := log.Step(seqs[1])
-	require.NoError(t, err)
-
-	for text, want := range map[string]uint64{
-		"17": 17, "start": 1, "END": log.Info().LastSeq, "100h": log.Info().LastSeq, "99:00:00": log.Info().LastSeq,
-		step.Time.String(): step.LastSeq(), cmdline.Clock(step.Time): step.LastSeq(), (step.Time - 1).String(): seqs[1] - 1,
-	} {
-		seq, err := log.Position(text)
-		require.NoError(t, err)
-		assert.Equal(t, want, seq, text)
-	}
-	for _, bad := range []string{"", "-1", "-1s", "1.5", "1:99", "soon"} {
-		_, err := log.Position(bad)
-		assert.ErrorContains(t, err, "is not a position", bad)
-	}
-	from, to, err := log.Range(cmdline.Clock(step.Time), cmdline.Clock(step.Time))
-	require.NoError(t, err)
-	assert.Equal(t, []uint64{seqs[1], step.LastSeq()}, []uint64{from, to})
-	_, _, err = log.Range("9", "8")
-	assert.Error(t, err)
-}
-
-func TestComponentsAreFoundByTypeOrTheStartOfTheirID(t *testing.T) {
-	dir, _ := record(t, sound)
-	log, guid := cave.Open(t, dir), cave.TrollID.String()
-	for _, name := range []string{"troll", guid, guid[:8] + "…", fmt.Sprintf("%X", cave.TrollID[:3])} {
-		id, err := log.FindID(t.Context(), name)
-		require.NoError(t, err)
-		assert.Equal(t, cave.TrollID, id)
-	}
-	_, err := log.FindID(t.Context(), "wizard")
-	assert.ErrorContains(t, err, "no component is called")
 }
 
 func TestWhyFollowsCausesAndEffectsAcrossSteps(t *testing.T) {
@@ -219,35 +171,4 @@ func TestTwoLogsPartWhereAnotherSenderActed(t *testing.T) {
 	require.NotNil(t, parting)
 	assert.Equal(t, seq, parting.Seq)
 	assert.Regexp(t, `^the logs part (?s:.*)source +first "player:ada" +second "player:bob"$`, fmt.Sprint(parting))
-}
-
-// crowd returns a game of two traps whose SaveIDs start alike, and as the name of a third type does.
-func crowd() (game *lifecycle.Game, traps []state.SaveID) {
-	traps = []state.SaveID{state.MustID("bee00000-0000-4000-8000-000000000001"), state.MustID("bee00000-0000-4000-8000-000000000002")}
-	return &lifecycle.Game{
-		Name:  "crowd",
-		Types: []lifecycle.Type{lifecycle.Define[cave.Trap]("trap"), lifecycle.Define[cave.Troll]("bee")},
-		Setup: func(ctx *lifecycle.Context) error {
-			lifecycle.Register(ctx, traps[0], &cave.Trap{})
-			lifecycle.Register(ctx, traps[1], &cave.Trap{})
-			lifecycle.Register(ctx, cave.TrollID, &cave.Troll{})
-			return nil
-		},
-	}, traps
-}
-
-func TestAnAmbiguousNameIsAnsweredWithIDsThatCanBeUsed(t *testing.T) {
-	game, traps := crowd()
-	dir, _ := record(t, game)
-	_, err := cave.Open(t, dir).FindID(t.Context(), "trap")
-	assert.ErrorContains(t, err, traps[0].String())
-	assert.ErrorContains(t, err, traps[1].String())
-}
-
-func TestATypeWinsOverTheIDsThatStartAsItsNameDoes(t *testing.T) {
-	game, _ := crowd()
-	dir, _ := record(t, game)
-	id, err := cave.Open(t, dir).FindID(t.Context(), "bee")
-	require.NoError(t, err)
-	assert.Equal(t, cave.TrollID, id)
 }

@@ -22,7 +22,7 @@ const (
 
 // build writes a new file and syncs it.
 func build(path string, c *contents, records []state.Record) error {
-	// One that a crash left may still be there: Windows cannot remove it while a scanner has it open.
+	// A file that a crash left at this path may still be there: Windows cannot remove it while a scanner has it open.
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
@@ -72,7 +72,8 @@ func fill(db *bolt.DB, c *contents, records []state.Record) (size int64, err err
 	return size, err
 }
 
-// takeBatch splits edits that only put after batchSize records.
+// takeBatch splits off the edits for the first batchSize records. The edits must
+// hold only puts.
 func takeBatch(edits []edit) (taken, rest []edit) {
 	for room := batchSize; len(edits) > 0 && room > 0; {
 		e := &edits[0]

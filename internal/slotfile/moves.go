@@ -84,8 +84,8 @@ func (m *moves) run() error {
 }
 
 // rotate plans for f to become NAME-1, and for older ones to move up as far as
-// the first free number. The oldest is dropped, unless ours could not have
-// overwritten it: then it is kept as a backup.
+// the first free number. The oldest is dropped. But if it is damaged, or newer than
+// ours, the slot being saved, it is kept as a backup.
 func (f File) rotate(m *moves, ours state.Meta, keep int) error {
 	path := func(n int) string { return locate(m.dir, rotatedName(f.slot, n)) }
 	last := 1

@@ -7,7 +7,8 @@ import (
 )
 
 // bbolt trusts its files: it follows a loop of pages until memory runs out,
-// and answers a bad newest commit with the one before. So files are read here,
+// and silently falls back to the commit before if the newest is bad.
+// So files are read here,
 // with every offset checked, and bbolt is given only those that have passed.
 
 const (

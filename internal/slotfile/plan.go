@@ -31,8 +31,9 @@ type contents struct {
 	size   int // about what the file takes, in bytes
 }
 
-// stored checks the whole file and returns its contents. Trusting checksums
-// remembered from the last write would acknowledge a save on top of damage.
+// stored checks the whole file and returns its contents. It reads the file every
+// time: with checksums remembered from the last write, a save would miss damage
+// done since, and report success.
 func (f File) stored() (*contents, error) {
 	c := &contents{scenes: map[string][]entry{}}
 	return c, f.view(func(v *view) error {

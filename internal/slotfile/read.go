@@ -16,7 +16,8 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// Read is [Store.Read] for this file.
+// Read returns the whole slot, with its records in order of scene and SaveID. The
+// error wraps [fs.ErrNotExist] if there is no such file.
 func (f File) Read() (*state.Slot, error) {
 	slot := new(state.Slot)
 	err := f.view(func(v *view) error {
@@ -53,13 +54,14 @@ func (f File) Meta() (meta state.Meta, err error) {
 	return meta, err
 }
 
-// named gives meta the name that the file has, since files get moved.
+// named puts the name that the file has now into meta. The stored name is out of
+// date if the file was moved.
 func (f File) named(meta state.Meta) state.Meta {
 	meta.Slot = cmp.Or(f.slot, nameFor(filepath.Base(f.path), meta.Slot))
 	return meta
 }
 
-// names holds each of many repeated names once.
+// names keeps one copy of each name, however many records repeat it.
 type names struct {
 	last string
 	all  map[string]string
@@ -197,7 +199,7 @@ func openView(data []byte) (*view, error) {
 }
 
 // eachRecord checks the whole file, and visits each record in order of bucket
-// and SaveID. What was visited counts only if the result is nil.
+// and SaveID. If it returns an error, discard what was visited.
 func (v *view) eachRecord(visit func(scene string, id []byte, sum uint64, b *body)) error {
 	var found tally
 	var b body

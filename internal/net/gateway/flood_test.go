@@ -10,6 +10,7 @@ import (
 	"runtime/metrics"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -82,7 +83,7 @@ func TestFloodIsLoggedWholeInBoundedMemory(t *testing.T) {
 
 	counts := map[string]int{}
 	n.readLog(func(step *bus.Step) {
-		if in := step.Input(); bus.Match("flood.*", in.Topic) {
+		if in := step.Input(); strings.HasPrefix(in.Topic, "flood.") {
 			if !bytes.HasPrefix(in.Data, fmt.Appendf(nil, "[%d,", counts[in.Topic])) {
 				t.Fatalf("%s has %s in place %d", in.Topic, in.Data, counts[in.Topic])
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -41,7 +42,7 @@ func askCommand(game *lifecycle.Game) *cobra.Command {
 			query.Source = bus.PlayerPrefix + *as
 		}
 		if *to != "" {
-			if query.To, err = log.FindID(cmd.Context(), *to); err != nil {
+			if query.To, err = lookup.ID(cmd.Context(), log, *to); err != nil {
 				return err
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -38,7 +39,7 @@ game's own program replays those stretches, and is exact.`,
 		if *id == "" {
 			return errors.New("name the component with --id: a SaveID, the start of one, or a type; replay state lists them")
 		}
-		if o.ID, err = log.FindID(cmd.Context(), *id); err != nil {
+		if o.ID, err = lookup.ID(cmd.Context(), log, *id); err != nil {
 			return err
 		}
 		if o.From, o.To, err = seqs(log); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/replay"
 )
 
@@ -37,7 +38,7 @@ func addFilter(cmd *cobra.Command) func(*replay.Log) (replay.Filter, error) {
 			return f, fmt.Errorf("%.80q is not a kind: want event, command, query or answer", *kind)
 		}
 		if *id != "" {
-			if f.ID, err = log.FindID(cmd.Context(), *id); err != nil {
+			if f.ID, err = lookup.ID(cmd.Context(), log, *id); err != nil {
 				return f, err
 			}
 		}

@@ -51,10 +51,28 @@ func (c *crash) String() string {
 	return cmdline.Text(text)
 }
 
+// lastCrash opens the latest session that died inside a step: log's own again, or
+// one of its parents. It returns nil if none did. The caller closes it.
+func lastCrash(log *replay.Log) (*replay.Log, *eventlog.Crash, error) {
+	session, err := log.Session(log.Name())
+	for session != nil {
+		child := session
+		var c *eventlog.Crash
+		if c, err = child.Crash(); c != nil {
+			return child, c, nil
+		}
+		if session = nil; err == nil {
+			session, err = child.Parent()
+		}
+		child.Close()
+	}
+	return nil, nil, err
+}
+
 // runCrash runs the latest input that killed a process. It returns only if this
 // process survives it.
 func runCrash(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log) error {
-	session, inputs, err := log.LastCrash()
+	session, inputs, err := lastCrash(log)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
@@ -130,7 +131,7 @@ func (d *debugger) back(ctx context.Context, argument string) error {
 }
 
 func (d *debugger) jump(ctx context.Context, position string) error {
-	seq, err := d.log.Position(position)
+	seq, err := lookup.Position(d.log, position)
 	if err != nil {
 		return err
 	}
@@ -154,7 +155,7 @@ func (d *debugger) component(ctx context.Context, argument string) (id state.Sav
 	if records := (&cmdline.Selection{ID: name}).Pick(all); err == nil && len(records) == 1 {
 		return records[0].ID, field, nil
 	}
-	id, err = d.log.FindID(ctx, name)
+	id, err = lookup.ID(ctx, d.log, name)
 	return id, field, err
 }
 
@@ -222,7 +223,7 @@ func (d *debugger) picture(context.Context, string) error {
 }
 
 func (d *debugger) why(ctx context.Context, argument string) error {
-	seq, err := d.log.Position(cmp.Or(argument, fmt.Sprint(d.player.Seq())))
+	seq, err := lookup.Position(d.log, cmp.Or(argument, fmt.Sprint(d.player.Seq())))
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package replaycmd
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -13,7 +14,7 @@ func addRange(cmd *cobra.Command) func(*replay.Log) (from, to uint64, err error)
 	to := cmd.Flags().String("to", "", "end at this `position`")
 	completeFlag(cmd, "from", "start", "end")
 	completeFlag(cmd, "to", "start", "end")
-	return func(log *replay.Log) (uint64, uint64, error) { return log.Range(*from, *to) }
+	return func(log *replay.Log) (uint64, uint64, error) { return lookup.Range(log, *from, *to) }
 }
 
 // addAt adds --at.
@@ -25,7 +26,7 @@ func addAt(cmd *cobra.Command) *string {
 
 // locate opens the session that holds a position. The caller closes it.
 func locate(log *replay.Log, position string) (*replay.Log, uint64, error) {
-	seq, err := log.Position(position)
+	seq, err := lookup.Position(log, position)
 	if err != nil {
 		return nil, 0, err
 	}

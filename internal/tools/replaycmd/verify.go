@@ -12,6 +12,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -92,7 +93,7 @@ func (v *verifier) verify(cmd *cobra.Command, log *replay.Log) (_ *verdict, err 
 		if !mayBeDebugged() {
 			return nil, fmt.Errorf("--break-at needs a debugger: dlv exec %s -- replay verify LOG --break-at %s", cmd.Root().Name(), v.breakAt)
 		}
-		if o.BreakAt, err = log.Position(v.breakAt); err != nil {
+		if o.BreakAt, err = lookup.Position(log, v.breakAt); err != nil {
 			return nil, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/replay"
 )
 
@@ -81,7 +82,7 @@ type position struct {
 // locate finds the seq that is some steps away from a position. A seq from
 // before this session leads into a parent, and any other is kept within it.
 func (s *session) locate(r *request) error {
-	seq, err := s.log.Position(r.text("at"))
+	seq, err := lookup.Position(s.log, r.text("at"))
 	if err != nil {
 		return err
 	}
