@@ -48,8 +48,8 @@ type Option func(*Type)
 func Define[T any](name string, options ...Option) Type {
 	t := Type{name: name, goType: reflect.TypeFor[T](), newValue: func() any { return new(T) }, priority: defaultPriority}
 	t.check(bus.CheckName("type name", name))
-	if copyOf := codec.Copier[T](); copyOf != nil {
-		t.copy = func(value any) any { return copyOf(value.(*T)) }
+	if plan := codec.For(t.goType); plan.Copyable() {
+		t.copy = plan.Copy
 	}
 	for h, method := range hooks {
 		t.has[h] = t.implements(method.iface)

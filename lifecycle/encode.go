@@ -1,8 +1,8 @@
 package lifecycle
 
 import (
-	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/reprise/reprise/internal/codec"
@@ -56,21 +56,25 @@ func encodeAll(components []*component, record func(*component) (state.Record, a
 // a guess at its size.
 func encodeInto(records []state.Record, valueOf func(i int) (value any, size int)) error {
 	return parallel.Shares(len(records), shareOfWork, func(from, to int) error {
-		var arena *bytes.Buffer
+		var arena []byte
 		previous := 0 // a better guess, for a component that has never been encoded
 		for i := from; i < to; i++ {
 			value, size := valueOf(i)
 			if value == nil {
 				continue
 			}
-			if room := max(size, min(previous, arenaSize/64)) * 5 / 4; arena == nil || arena.Available() < room {
-				arena = bytes.NewBuffer(make([]byte, 0, max(room, min(arenaSize, room*(to-i)))))
+			if room := max(size, min(previous, arenaSize/64)) * 5 / 4; arena == nil || cap(arena)-len(arena) < room {
+				arena = make([]byte, 0, max(room, min(arenaSize, room*(to-i))))
 			}
-			start := arena.Len()
-			if err := protect(func() error { return codec.EncodeTo(arena, value) }); err != nil {
+			start := len(arena)
+			err := protect(func() (err error) {
+				arena, err = codec.For(reflect.TypeOf(value).Elem()).Append(arena, value)
+				return err
+			})
+			if err != nil {
 				return fmt.Errorf("%s cannot be encoded: %w", describe(&records[i]), err)
 			}
-			records[i].State, previous = slices.Clip(arena.Bytes()[start:]), arena.Len()-start
+			records[i].State, previous = slices.Clip(arena[start:]), len(arena)-start
 		}
 		return nil
 	})

@@ -29,8 +29,8 @@ func Check(t reflect.Type, components ...reflect.Type) error {
 		err, _ := result.(error)
 		return err
 	}
-	c := checker{components: components, seen: map[*shape]bool{}}
-	root := shapeOf(t).pointee()
+	c := checker{components: components, seen: map[*Plan]bool{}}
+	root := For(t).pointee()
 	c.visit(root, root.typ.String())
 	err := errors.Join(c.errs...)
 	if len(components) == 0 {
@@ -39,51 +39,57 @@ func Check(t reflect.Type, components ...reflect.Type) error {
 	return err
 }
 
+// fault is a reason to refuse a type, or one of its fields.
+type fault struct{ field, why string }
+
+func (p *Plan) refuse(field, why string) { p.faults = append(p.faults, fault{field, why}) }
+
 type checker struct {
 	components []reflect.Type
-	seen       map[*shape]bool
+	seen       map[*Plan]bool
 	errs       []error
 }
 
 func (c *checker) refuse(path, why string) { c.errs = append(c.errs, errors.New(path+" "+why)) }
 
-func (c *checker) visit(s *shape, path string) {
-	if s.typ.Name() != "" && len(s.fields) > 0 || s.unbounded && (s.elem != nil || len(s.fields) > 0) {
-		if c.seen[s] {
+func (c *checker) visit(p *Plan, path string) {
+	// A struct's faults are reported once, and recursion ends at a struct or a named type.
+	if named := p.typ.Name() != ""; len(p.fields) > 0 && (named || p.is(unbounded)) || named && p.elem != nil && p.is(unbounded) {
+		if c.seen[p] {
 			return
 		}
-		c.seen[s] = true
+		c.seen[p] = true
 	}
-	for _, f := range s.faults {
+	for _, f := range p.faults {
 		if f.field == "" {
 			c.refuse(path, f.why)
 		} else {
 			c.refuse(path+"."+f.field, f.why)
 		}
 	}
-	for _, f := range s.fields {
-		c.visit(f.shape, path+"."+f.goName)
+	for _, f := range p.fields {
+		c.visit(f.plan, path+"."+f.goName)
 	}
-	if s.key != nil {
-		if s.key.holdsPointer() {
+	if p.key != nil {
+		if p.key.holdsPointer() {
 			c.refuse(path, "has pointers in its keys, which no load can make equal again: use values or SaveIDs")
 		}
-		c.visit(s.key, path+"[key]")
+		c.visit(p.key, path+"[key]")
 	}
 	switch {
-	case s.elem == nil:
-	case s.typ.Kind() != reflect.Pointer:
-		c.visit(s.elem, path+"[]")
-	case slices.Contains(c.components, s.elem.typ) || slices.Contains(c.components, s.typ):
-		c.refuse(path, fmt.Sprintf("points to the component %v, and a load would make it a copy: use a lifecycle.Ref", s.elem.typ))
+	case p.elem == nil:
+	case p.typ.Kind() != reflect.Pointer:
+		c.visit(p.elem, path+"[]")
+	case slices.Contains(c.components, p.elem.typ) || slices.Contains(c.components, p.typ):
+		c.refuse(path, fmt.Sprintf("points to the component %v, and a load would make it a copy: use a lifecycle.Ref", p.elem.typ))
 	default:
-		c.visit(s.elem, path)
+		c.visit(p.elem, path)
 	}
 }
 
-// holdsPointer reports whether a map key of this shape compares by address.
-func (s *shape) holdsPointer() bool {
-	return s.typ.Kind() == reflect.Pointer ||
-		s.elem != nil && s.typ.Kind() == reflect.Array && s.elem.holdsPointer() ||
-		slices.ContainsFunc(s.fields, func(f field) bool { return f.shape.holdsPointer() })
+// holdsPointer reports whether a map key of this type compares by address.
+func (p *Plan) holdsPointer() bool {
+	return p.typ.Kind() == reflect.Pointer ||
+		p.elem != nil && p.typ.Kind() == reflect.Array && p.elem.holdsPointer() ||
+		slices.ContainsFunc(p.fields, func(f field) bool { return f.plan.holdsPointer() })
 }

@@ -1,6 +1,11 @@
 // Package codec turns Go values into state, which is deterministic CBOR, and
 // back. It also works on state without a Go type: as JSON, by path, and as a
 // list of differences.
+//
+// Each Go type is walked once, into a [Plan]. Checking, encoding, decoding,
+// copying and comparing all follow that plan. What is rare, such as a time.Time
+// or a type with its own marshaler, the plan hands to fxamacker/cbor, and the
+// bytes are always those that this library would write with the options below.
 package codec
 
 import (
@@ -9,6 +14,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"sync"
 
 	"github.com/fxamacker/cbor/v2"
 )
@@ -28,7 +34,7 @@ var encoding = must(cbor.EncOptions{
 	Time:          cbor.TimeRFC3339Nano,
 	IndefLength:   cbor.IndefLengthForbidden,
 	NilContainers: cbor.NilContainerAsNull,
-}.UserBufferEncMode())
+}.EncMode())
 
 // The decoder takes all that the encoder writes. It checks every count against
 // the bytes present before it allocates, so counts need no limit of their own.
@@ -49,51 +55,30 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
 // Encode returns the deterministic CBOR of v. Package state lists what does not
 // come back from [Decode] exactly as it was.
 func Encode(v any) ([]byte, error) {
-	unbounded, err := checkDepth(v)
-	if err != nil {
+	buf := scratch.Get().(*[]byte)
+	defer scratch.Put(buf)
+	p, at := unbox(v)
+	data, err := p.appendChecked((*buf)[:0], at)
+	if *buf = data; err != nil {
 		return nil, err
 	}
-	data, err := encoding.Marshal(v)
-	if err == nil && unbounded {
-		err = Valid(data)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return data, nil
+	return bytes.Clone(data), nil
 }
 
-// EncodeTo appends what [Encode] returns to buf. On an error it appends nothing.
-func EncodeTo(buf *bytes.Buffer, v any) error {
-	unbounded, err := checkDepth(v)
-	if err != nil {
-		return err
+// Decode reads data into what target points to, which should be a zero value.
+// Stored data that the type has no room for, such as a field that it no longer
+// has, is an error that names the field. The result shares no memory with data.
+func Decode(data []byte, target any) error {
+	v := reflect.ValueOf(target)
+	if v.Kind() != reflect.Pointer || v.IsNil() {
+		return fmt.Errorf("cannot decode into %T: want a pointer that is not nil", target)
 	}
-	start := buf.Len()
-	if err = encoding.MarshalToBuffer(v, buf); err == nil && unbounded {
-		err = Valid(buf.Bytes()[start:])
-	}
-	if err != nil {
-		buf.Truncate(start)
-	}
-	return err
-}
-
-// checkDepth refuses a value that would overflow the encoder's stack. It
-// reports whether v's type lets it nest without bound; few types do.
-func checkDepth(v any) (unbounded bool, err error) {
-	if v == nil {
-		return false, nil
-	}
-	s := shapeOf(reflect.TypeOf(v))
-	// A level of CBOR takes up to three steps: interface, pointer, struct.
-	if s.unbounded && !s.within(reflect.ValueOf(v), 3*(MaxDepth+1)) {
-		return true, errTooDeep
-	}
-	return s.unbounded, nil
+	return For(v.Type().Elem()).Decode(data, target)
 }
 
 // Valid returns an error unless data is exactly one CBOR value within [MaxDepth].
@@ -106,73 +91,4 @@ func Valid(data []byte) error {
 		return errTooDeep
 	}
 	return fmt.Errorf("the state is not valid CBOR: %w", err)
-}
-
-// Decode reads data into what target points to, which should be a zero value.
-// Stored data that the type has no room for, such as a field that it no longer
-// has, is an error that names the field. The result shares no memory with data.
-func Decode(data []byte, target any) error {
-	err := decoding.Unmarshal(data, target)
-	t := reflect.TypeOf(target)
-	if t == nil || t.Kind() != reflect.Pointer {
-		return err
-	}
-	s := shapeOf(t)
-	if err == nil && !s.hasArray {
-		return nil
-	}
-	if err != nil {
-		if invalid := Valid(data); invalid != nil {
-			return invalid
-		}
-	}
-	if _, misfit := s.fit(data, err != nil); misfit != nil {
-		return misfit
-	}
-	return err
-}
-
-// DecodeWithDefaults is [Decode] for a struct whose absent top-level fields
-// take their values from defaults, a struct of the same type or a pointer to
-// one. A stored field is never merged with its default, and the result shares
-// no memory with defaults. See also [CheckDefaults].
-func DecodeWithDefaults(data []byte, target, defaults any) error {
-	if err := Decode(data, target); err != nil || defaults == nil || majorOf(data) != majorMap {
-		return err
-	}
-	s := shapeOf(reflect.TypeOf(target)).pointee()
-	stored, _ := readHead(data)
-	if s.opaque || stored.arg == uint64(len(s.fields)) {
-		return nil
-	}
-	encoded, err := Encode(defaults)
-	if err != nil {
-		return fmt.Errorf("the defaults: %w", err)
-	}
-	if majorOf(encoded) != majorMap {
-		return nil
-	}
-	var absent []entry
-	for _, e := range entriesOf(encoded) {
-		if f := s.field(e.key); f != nil && !f.omitted && lookup(data, e.key) == nil {
-			absent = append(absent, e)
-		}
-	}
-	return Decode(appendMap(nil, absent), target)
-}
-
-// CheckDefaults refuses a default for a field tagged omitempty or omitzero.
-// Such a field is absent whenever it is zero, so it never takes a default.
-func CheckDefaults(defaults any) error {
-	encoded, err := Encode(defaults)
-	if err != nil || majorOf(encoded) != majorMap {
-		return err
-	}
-	s := shapeOf(reflect.TypeOf(defaults)).pointee()
-	for _, f := range s.fields {
-		if f.omitted && lookup(encoded, f.key) != nil {
-			return fmt.Errorf("%v.%s has a default, but its tag leaves a zero out of saves: remove omitempty or omitzero", s.typ, f.goName)
-		}
-	}
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -74,6 +75,8 @@ func awkward() *Awkward {
 		Maybe:     &Point{},
 	}
 }
+
+func planOf(pointer any) *codec.Plan { return codec.For(reflect.TypeOf(pointer).Elem()) }
 
 func encode(t testing.TB, v any) []byte {
 	t.Helper()
@@ -148,19 +151,19 @@ func TestCyclesAndDeepNestingAreErrors(t *testing.T) {
 	for _, v := range []any{ring, kids, by, boxed, deepRaw, chain(codec.MaxDepth + 1), chain(100_000)} {
 		_, err := codec.Encode(v)
 		require.ErrorContains(t, err, "nests more than 1000 deep, or refers to itself")
-		buf := bytes.NewBufferString("kept")
-		require.Error(t, codec.EncodeTo(buf, v))
-		require.Equal(t, "kept", buf.String())
+		buf, err := planOf(&v).Append([]byte("kept"), &v)
+		require.Error(t, err)
+		require.Equal(t, "kept", string(buf))
 	}
 	roundTrip(t, chain(codec.MaxDepth))
 	_, err := codec.FromJSON([]byte(strings.Repeat("[", 1_000_000)))
 	assert.ErrorContains(t, err, "nests more than")
 }
 
-func TestEncodeToAppends(t *testing.T) {
-	buf := bytes.NewBufferString("kept")
-	require.NoError(t, codec.EncodeTo(buf, awkward()))
-	assert.Equal(t, "kept"+string(encode(t, awkward())), buf.String())
+func TestAppendKeepsWhatWasThere(t *testing.T) {
+	buf, err := planOf(awkward()).Append([]byte("kept"), awkward())
+	require.NoError(t, err)
+	assert.Equal(t, "kept"+string(encode(t, awkward())), string(buf))
 }
 
 func TestDecodeNamesWhatDoesNotFit(t *testing.T) {
@@ -253,12 +256,19 @@ func monster() *Monster {
 	return m
 }
 
-func BenchmarkEncodeTo(b *testing.B) {
-	m, buf := monster(), new(bytes.Buffer)
+func BenchmarkAppend(b *testing.B) {
+	m, plan, buf := monster(), planOf(monster()), make([]byte, 0, 1024)
 	for b.Loop() {
-		if buf.Reset(); codec.EncodeTo(buf, m) != nil {
-			b.Fatal("cannot encode")
+		if _, err := plan.Append(buf, m); err != nil {
+			b.Fatal(err)
 		}
+	}
+}
+
+func BenchmarkCopy(b *testing.B) {
+	m, plan := monster(), planOf(monster())
+	for b.Loop() {
+		plan.Copy(m)
 	}
 }
 

@@ -1,143 +1,62 @@
 package codec
 
-import (
-	"math/rand/v2"
-	"reflect"
-	"time"
-)
+import "reflect"
 
-// Copier returns a function that copies all that [Encode] reads of a T, so that
-// the copy can be encoded while the original changes. Copying is the quicker.
-//
-// It returns nil if encoding a T calls methods that could read anything, or if
-// a T can refer to itself.
-func Copier[T any]() func(*T) *T {
-	s := shapeOf(reflect.TypeFor[T]())
-	if s.unbounded || !s.copyable() {
-		return nil
-	}
-	detach := s.detacher()
-	return func(original *T) *T {
-		clone := new(*original)
-		if detach != nil {
-			detach(reflect.ValueOf(clone).Elem(), reflect.ValueOf(original).Elem())
-		}
-		return clone
-	}
+// Copyable reports whether [Plan.Copy] and [Plan.Equal] may be called. They may
+// not if encoding calls the game's own methods, which could read anything, or if
+// the type can refer to itself, holds a big.Int or embeds a pointer.
+func (p *Plan) Copyable() bool { return !p.is(opaque | unbounded) }
+
+// Copy returns a pointer to a value that shares no saved memory with value, so
+// that another goroutine can encode it while value changes. Transient fields are
+// assigned. Encoding the copy can fail in one way only: on a time.Time that
+// RFC 3339 cannot spell, such as one in the year 10000.
+func (p *Plan) Copy(value any) any {
+	return p.pointer(p.clone(p.target(value)))
 }
 
-func (s *shape) copyable() bool {
-	if s.opaque {
-		return s.typ == reflect.TypeFor[time.Time]() || s.typ == reflect.TypeFor[rand.PCG]() ||
-			isIDType(s.typ)
-	}
-	for _, f := range s.fields {
-		_, asked := reflect.PointerTo(f.shape.pointee().typ).MethodByName("IsZero")
-		if !f.shape.copyable() || f.omitted && asked && !f.shape.opaque || s.embedsPointerTo(f) {
-			return false
-		}
-	}
-	return (s.key == nil || s.key.copyable()) && (s.elem == nil || s.elem.copyable())
+func (p *Plan) clone(original place) place {
+	clone := reflect.New(p.typ).Elem()
+	clone.Set(p.value(original))
+	p.detach(placeOf(clone), original)
+	return placeOf(clone)
 }
 
-func (s *shape) embedsPointerTo(f field) bool {
-	for depth := 1; depth < len(f.index); depth++ {
-		if s.typ.FieldByIndex(f.index[:depth]).Type.Kind() == reflect.Pointer {
-			return true
-		}
+// detach gives clone, which is a shallow copy of original, memory of its own.
+func (p *Plan) detach(clone, original place) {
+	if !p.is(indirect) || p.isNil(original) {
+		return
 	}
-	return false
-}
-
-// detacher gives clone, which is a shallow copy of original, memory of its own.
-type detacher func(clone, original reflect.Value)
-
-// detacher returns nil if a shallow copy will do.
-func (s *shape) detacher() detacher {
-	if s.elem == nil {
-		return s.fieldsDetacher()
-	}
-	item := s.elem.detacher()
-	switch s.typ.Kind() {
-	case reflect.Pointer:
-		return pointerDetacher(item)
-	case reflect.Map:
-		return mapDetacher(item)
-	case reflect.Slice:
-		return sliceDetacher(itemsDetacher(item))
-	}
-	return itemsDetacher(item)
-}
-
-func (s *shape) fieldsDetacher() detacher {
-	var indexes [][]int
-	var detachers []detacher
-	for _, f := range s.fields {
-		if detach := f.shape.detacher(); detach != nil {
-			indexes, detachers = append(indexes, f.index), append(detachers, detach)
-		}
-	}
-	if detachers == nil {
-		return nil
-	}
-	return func(clone, original reflect.Value) {
-		for i, detach := range detachers {
-			detach(clone.FieldByIndex(indexes[i]), original.FieldByIndex(indexes[i]))
-		}
-	}
-}
-
-func itemsDetacher(item detacher) detacher {
-	if item == nil {
-		return nil
-	}
-	return func(clone, original reflect.Value) {
-		for i := range original.Len() {
-			item(clone.Index(i), original.Index(i))
-		}
-	}
-}
-
-func sliceDetacher(items detacher) detacher {
-	return func(clone, original reflect.Value) {
-		if original.Len() == 0 {
-			return
-		}
-		clone.SetZero()
-		clone.Grow(original.Len())
-		clone.SetLen(original.Len())
-		if reflect.Copy(clone, original); items != nil {
-			items(clone, original)
-		}
-	}
-}
-
-func pointerDetacher(pointee detacher) detacher {
-	return func(clone, original reflect.Value) {
-		if original.IsNil() {
-			return
-		}
-		clone.Set(reflect.New(original.Type().Elem()))
-		if clone.Elem().Set(original.Elem()); pointee != nil {
-			pointee(clone.Elem(), original.Elem())
-		}
-	}
-}
-
-func mapDetacher(item detacher) detacher {
-	return func(clone, original reflect.Value) {
-		if original.IsNil() {
-			return
-		}
-		t := original.Type()
-		clone.Set(reflect.MakeMapWithSize(t, original.Len()))
-		key, value := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
-		for pairs := original.MapRange(); pairs.Next(); {
-			key.SetIterKey(pairs)
-			if value.SetIterValue(pairs); item != nil {
-				item(value, pairs.Value())
+	switch p.form {
+	case formStruct:
+		for i := range p.fields {
+			if f := &p.fields[i]; f.plan.is(indirect) {
+				f.plan.detach(f.in(clone), f.in(original))
 			}
-			clone.SetMapIndex(key, value)
 		}
+	case formPointer:
+		*as[place](clone) = p.elem.clone(*as[place](original))
+	case formMap:
+		p.detachMap(p.value(clone), p.value(original))
+	case formSlice, formArray:
+		from, n := p.items(original)
+		if p.form == formSlice {
+			p.makeSlice(clone, int(n))
+			reflect.Copy(p.value(clone), p.value(original))
+		}
+		to, _ := p.items(clone)
+		for i := uintptr(0); i < n && p.elem.is(indirect); i++ {
+			p.elem.detach(to.plus(i*p.elem.size), from.plus(i*p.elem.size))
+		}
+	}
+}
+
+func (p *Plan) detachMap(clone, original reflect.Value) {
+	clone.Set(reflect.MakeMapWithSize(p.typ, original.Len()))
+	for key, value := range pairs(original) {
+		if p.elem.is(indirect) {
+			value = p.elem.value(p.elem.clone(placeOf(value)))
+		}
+		clone.SetMapIndex(key, value)
 	}
 }

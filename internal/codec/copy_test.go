@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -62,7 +61,8 @@ func wipe(v reflect.Value) {
 
 func requireCopied[T any](t *testing.T, original *T) {
 	t.Helper()
-	want, clone := encode(t, original), codec.Copier[T]()(original)
+	require.True(t, planOf(original).Copyable())
+	want, clone := encode(t, original), planOf(original).Copy(original)
 	require.Equal(t, want, encode(t, original))
 	wipe(reflect.ValueOf(original))
 	require.Equal(t, want, encode(t, clone))
@@ -88,10 +88,10 @@ type judged struct{ N int }
 func (judged) IsZero() bool { return false }
 
 func TestWhatOnlyTheEncoderCanReadIsNotCopied(t *testing.T) {
-	assert.Nil(t, codec.Copier[Node](), "it can refer to itself")
-	assert.Nil(t, codec.Copier[struct{ Sums map[string]*big.Int }](), "its memory is hidden")
-	assert.Nil(t, codec.Copier[struct{ *Pouch }](), "its fields lie behind a pointer")
-	assert.Nil(t, codec.Copier[struct {
+	assert.False(t, planOf(new(Node)).Copyable(), "it can refer to itself")
+	assert.False(t, planOf(new(struct{ Sums map[string]*big.Int })).Copyable(), "its memory is hidden")
+	assert.False(t, planOf(new(struct{ *Pouch })).Copyable(), "its fields lie behind a pointer")
+	assert.False(t, planOf(new(struct {
 		Score judged `cbor:",omitzero"`
-	}](), "the encoder calls its method")
+	})).Copyable(), "the encoder calls its method")
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/x448/float16"
 )
 
 // This file takes CBOR apart without a Go type. Everything that reads here
@@ -24,10 +26,13 @@ const (
 
 // First bytes of the simple values.
 const (
-	cborFalse   = 0xf4
-	cborTrue    = 0xf5
-	cborNull    = 0xf6
-	cborFloat16 = 0xf9
+	cborFalse     = 0xf4
+	cborTrue      = 0xf5
+	cborNull      = 0xf6
+	cborUndefined = 0xf7
+	cborFloat16   = 0xf9
+	cborFloat32   = 0xfa
+	cborFloat64   = 0xfb
 )
 
 // head is the start of an item: its type, and its value, length or count.
@@ -76,6 +81,38 @@ func appendHead(buf []byte, major byte, arg uint64) []byte {
 
 func appendString[S string | []byte](buf []byte, major byte, s S) []byte {
 	return append(appendHead(buf, major, uint64(len(s))), s...)
+}
+
+func appendInt(buf []byte, n int64) []byte {
+	if n < 0 {
+		return appendHead(buf, majorNegative, uint64(^n))
+	}
+	return appendHead(buf, majorUint, uint64(n))
+}
+
+// appendFloat appends the shortest float that holds f.
+func appendFloat(buf []byte, f float64) []byte {
+	single := float32(f)
+	switch {
+	case math.IsNaN(f):
+		return append(buf, cborFloat16, 0x7e, 0)
+	case float64(single) != f:
+		return binary.BigEndian.AppendUint64(append(buf, cborFloat64), math.Float64bits(f))
+	}
+	if half := float16.Fromfloat32(single); half.Float32() == single {
+		return binary.BigEndian.AppendUint16(append(buf, cborFloat16), half.Bits())
+	}
+	return binary.BigEndian.AppendUint32(append(buf, cborFloat32), math.Float32bits(single))
+}
+
+func readFloat(item []byte) float64 {
+	switch item[0] {
+	case cborFloat16:
+		return float64(float16.Frombits(binary.BigEndian.Uint16(item[1:])).Float32())
+	case cborFloat32:
+		return float64(math.Float32frombits(binary.BigEndian.Uint32(item[1:])))
+	}
+	return math.Float64frombits(binary.BigEndian.Uint64(item[1:]))
 }
 
 // shortestHead reports whether item starts as [appendHead] would start it.

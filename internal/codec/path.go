@@ -85,7 +85,7 @@ func SetField(data []byte, path string, text []byte) ([]byte, error) {
 		item = inner
 	}
 	var f float64
-	if isFloat(item) && majorOf(value) <= majorNegative && decoding.Unmarshal(value, &f) == nil {
+	if isFloat(item) && majorOf(value) <= majorNegative && Decode(value, &f) == nil {
 		value = appendFloat(nil, f)
 	}
 	start := cap(data) - cap(item) // item is a part of data

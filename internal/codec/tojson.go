@@ -97,10 +97,10 @@ func isName(key []byte, plain bool) bool {
 }
 
 func appendFloatItem(buf, item []byte) []byte {
-	var f float64
+	f := readFloat(item)
 	var room [9]byte
 	switch {
-	case decoding.Unmarshal(item, &f) != nil || !bytes.Equal(item, appendFloat(room[:0], f)):
+	case !bytes.Equal(item, appendFloat(room[:0], f)):
 		return appendEscape(buf, escapeCBOR, hex.EncodeToString(item))
 	case math.IsNaN(f):
 		return appendEscape(buf, escapeFloat, "NaN")
@@ -111,9 +111,6 @@ func appendFloatItem(buf, item []byte) []byte {
 	}
 	return appendDecimal(buf, f)
 }
-
-// appendFloat appends the CBOR of f.
-func appendFloat(buf []byte, f float64) []byte { return append(buf, must(encoding.Marshal(f))...) }
 
 // appendDecimal appends a finite float so that it cannot be read as an integer.
 func appendDecimal(buf []byte, f float64) []byte {
