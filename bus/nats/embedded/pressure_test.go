@@ -2,9 +2,12 @@ package embedded_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io"
+	"net"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,94 +26,132 @@ import (
 	"github.com/reprise/reprise/internal/testkit/processtest"
 )
 
-// floodUntilHeld returns how many inputs it began to send, and the rest of the last.
-func (w *wire) floodUntilHeld() (sent int, rest []byte) {
-	message := fmt.Appendf(nil, "PUB app.test.x 4000\r\n1%3999s\r\n", "")
-	for err := error(nil); !errors.Is(err, os.ErrDeadlineExceeded); sent++ {
-		if sent == 20_000 || err != nil {
-			w.t.Fatalf("the server took %d MB for a host that takes nothing: %v", sent*len(message)>>20, err)
+// atGate counts the publishers that are parked in a gate, in the given state and
+// function. It returns 0 if any goroutine of a gate is doing something else, since
+// that one may yet let them through. Go takes all the stacks at one instant.
+func atGate(state, function string) (waiting int) {
+	stacks := make([]byte, 8<<20)
+	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
+		if !strings.Contains(stack, "embedded.(*gate).") {
+			continue
 		}
-		_ = w.SetWriteDeadline(time.Now().Add(500 * time.Millisecond))
-		var n int
-		n, err = w.Write(message)
-		rest = message[n:]
+		first, _, _ := strings.Cut(stack, "\n")
+		if !strings.Contains(first, "["+state) || !strings.Contains(stack, function) {
+			return 0
+		}
+		waiting++
 	}
-	return sent, rest
+	return waiting
+}
+
+// blocked counts the publishers that cannot go on until their host does.
+func blocked() int { return atGate("select", "semaphore.(*Weighted).Acquire") }
+
+// admitted waits until each sender's one message has either reached the host's
+// connection or is blocked at the gate, and returns how many have reached it.
+func admitted(t *testing.T, mount *embedded.Mount, senders int) (arrived int) {
+	require.Eventually(t, func() bool {
+		arrived = int(mount.Conn().Stats().InMsgs)
+		return arrived+blocked() == senders
+	}, hosttest.Timeout, poll)
+	return arrived
+}
+
+// flood sends four windows' worth of inputs to a host that takes none, and returns
+// once the gate has blocked it. The channel tells when it has sent them all.
+func flood(t *testing.T, g *hosttest.Game) (inputs int, sent <-chan error) {
+	message := fmt.Appendf(nil, "PUB app.test.x 4000\r\n1%3999s\r\n", "")
+	inputs = 4 * embedded.InboxWindow / len(message)
+	w, done := dial(t, g, protocol.Owner, g.OwnerPassword()), make(chan error, 1)
+	go func() {
+		_, err := w.Write(bytes.Repeat(message, inputs))
+		done <- err
+	}()
+	arrived := func() int { return int(g.Mount.Conn().Stats().InBytes) }
+	require.Eventually(t, func() bool { return blocked() == 1 || arrived() > 2*embedded.InboxWindow }, hosttest.Timeout, poll)
+	require.LessOrEqual(t, arrived(), 2*embedded.InboxWindow, "bytes let in for a host that takes nothing")
+	return inputs, done
+}
+
+// stopHost keeps the host from taking inputs until resume is called, or the test ends.
+func stopHost(t *testing.T, g *hosttest.Game) (resume func()) {
+	g.Hold.Lock()
+	resume = sync.OnceFunc(g.Hold.Unlock)
+	t.Cleanup(resume)
+	return resume
 }
 
 func TestPublisherWaitsForAHostThatIsBehind(t *testing.T) {
 	server := hosttest.Server(t, embedded.Options{})
 	g, other := hosttest.On(t, server, gateway.Options{}), hosttest.On(t, server, gateway.Options{Namespace: "other"})
-	w := dial(t, g, protocol.Owner, g.OwnerPassword())
 
-	g.Hold.Lock()
-	release := sync.OnceFunc(g.Hold.Unlock)
-	defer release()
-	sent, rest := w.floodUntilHeld()
+	resume := stopHost(t, g)
+	inputs, sent := flood(t, g)
 	assert.Zero(t, hosttest.Code(other.Owner(t).Ask("other.test.x", "")), "another game goes on")
 	assert.Zero(t, hosttest.Code(g.Owner(t).Ask(g.Subjects.Status(), "")), "so does what is not an input")
-	release()
+	resume()
 
-	require.NoError(t, w.SetDeadline(time.Now().Add(hosttest.Timeout)))
-	w.send(string(rest))
-	assert.Eventually(t, func() bool { return g.Seq() == uint64(sent) }, hosttest.Timeout, poll)
+	require.NoError(t, <-sent)
+	assert.Eventually(t, func() bool { return g.Seq() == uint64(inputs) }, hosttest.Timeout, poll)
 }
 
 func TestManyLongMessagesDoNotOverflowAHostThatIsBehind(t *testing.T) {
 	for _, subject := range []string{"app.test.x", "_reprise.app.batch"} {
 		mount, err := hosttest.Server(t, embedded.Options{}).Mount("", embedded.MountOptions{})
 		require.NoError(t, err)
-		behind := make(chan struct{})
-		var arrived atomic.Int32
-		inbox, err := mount.Conn().Subscribe("_reprise.app.>", func(*natsgo.Msg) { <-behind; arrived.Add(1) })
+		behind, catchUp := context.WithCancel(t.Context())
+		var handled atomic.Int32
+		inbox, err := mount.Conn().Subscribe("_reprise.app.>", func(*natsgo.Msg) { <-behind.Done(); handled.Add(1) })
 		require.NoError(t, errors.Join(err, inbox.SetPendingLimits(-1, -1), mount.Conn().Flush()))
 
 		const senders = 100
 		long := make([]byte, bus.MaxPayload)
 		var sending sync.WaitGroup
-		for range senders {
+		for i := range senders {
 			conn := hosttest.Connect(t, mount.URL())
 			sending.Go(func() { assert.NoError(t, conn.Publish(subject, long)) })
+			if i == 0 { // the host is behind only once it has a message
+				admitted(t, mount, 1)
+			}
 		}
-		for before, now := -1, 0; now == 0 || now > before; time.Sleep(200 * time.Millisecond) {
-			before = now
-			now, _, _ = inbox.Pending()
-		}
-		waiting, _, _ := inbox.MaxPending()
-		assert.LessOrEqual(t, waiting, 8, subject)
-		close(behind)
+		assert.Equal(t, embedded.InboxWindow/len(long), admitted(t, mount, senders), subject)
+		catchUp()
 		sending.Wait()
-		assert.Eventually(t, func() bool { return arrived.Load() == senders }, hosttest.Timeout, poll)
+		assert.Eventually(t, func() bool { return handled.Load() == senders }, hosttest.Timeout, poll)
 	}
 }
 
 func TestLongMessagesThatEndTogetherDoNotOverflowTheHost(t *testing.T) {
 	g := hosttest.On(t, hosttest.Server(t, embedded.Options{}), gateway.Options{})
-	senders := make([]*wire, 48)
+	send := func(pipe net.Conn, text string) {
+		_, err := io.WriteString(pipe, text)
+		require.NoError(t, err)
+	}
+	senders := make([]net.Conn, 48)
 	for i := range senders {
-		senders[i] = dial(t, g, protocol.Owner, g.OwnerPassword())
-		senders[i].send(fmt.Sprintf("PUB app.test.x %d\r\n%s", bus.MaxPayload, strings.Repeat("1", bus.MaxPayload)))
+		pipe := g.Server.Pipe()
+		t.Cleanup(func() { _ = pipe.Close() })
+		require.NoError(t, pipe.SetWriteDeadline(time.Now().Add(hosttest.Timeout)))
+		go func() { _, _ = io.Copy(io.Discard, pipe) }()
+		send(pipe, connectLine(protocol.Owner, g.OwnerPassword()))
+		send(pipe, fmt.Sprintf("PUB app.test.x %d\r\n%s", bus.MaxPayload, strings.Repeat("1", bus.MaxPayload)))
+		send(pipe, "\r") // so the payload has passed the gate while the host is idle
+		senders[i] = pipe
 	}
-	time.Sleep(200 * time.Millisecond) // lets that arrive, while the host is idle
-	arrived := func() uint64 { return g.Mount.Conn().Stats().InMsgs }
 
-	g.Hold.Lock()
-	for _, w := range senders {
-		w.send("\r\n")
+	resume := stopHost(t, g)
+	for _, pipe := range senders {
+		send(pipe, "\n")
 	}
-	for before, now := uint64(0), uint64(0); now == 0 || now > before; time.Sleep(200 * time.Millisecond) {
-		before, now = now, arrived()
-	}
-	assert.LessOrEqual(t, arrived(), uint64(len(senders)/2))
-	g.Hold.Unlock()
+	assert.LessOrEqual(t, admitted(t, g.Mount, len(senders)), len(senders)/2)
+	resume()
 	assert.Eventually(t, func() bool { return g.Seq() == uint64(len(senders)) }, hosttest.Timeout, poll)
 }
 
 func TestBatchDoesNotWaitBehindAFloodOfPlainInputs(t *testing.T) {
 	g := hosttest.On(t, hosttest.Server(t, embedded.Options{}), gateway.Options{})
-	g.Hold.Lock()
-	defer g.Hold.Unlock()
-	dial(t, g, protocol.Owner, g.OwnerPassword()).floodUntilHeld()
+	stopHost(t, g)
+	flood(t, g)
 	assert.Equal(t, bus.ErrBadPayload.Code, hosttest.Code(g.Owner(t).Ask(g.Subjects.Batch(), "")), "the gateway has read it")
 }
 
@@ -118,7 +159,7 @@ func TestInputWaitsForAGatewayThatIsStarting(t *testing.T) {
 	mount, err := hosttest.Server(t, embedded.Options{}).Mount("", embedded.MountOptions{})
 	require.NoError(t, err)
 	require.NoError(t, hosttest.Connect(t, mount.URL()).Publish("app.test.early", nil))
-	time.Sleep(50 * time.Millisecond) // lets it arrive
+	require.Eventually(t, func() bool { return atGate("sleep", "time.Sleep") == 1 }, hosttest.Timeout, poll, "the input waits at the gate")
 
 	host := hosttest.New()
 	served, err := gateway.Serve(mount.Conn(), host, gateway.Options{})
