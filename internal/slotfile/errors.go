@@ -29,7 +29,7 @@ func errBusy() error { return fmt.Errorf("%w for over %v: try again", ErrBusy, l
 // fault is something wrong with a file's contents.
 type fault struct {
 	what   string
-	advice string // if it is not to rebuild the slot
+	advice string // empty if the way out is to restore the slot from the log
 	newer  bool
 }
 

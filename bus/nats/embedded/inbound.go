@@ -14,7 +14,7 @@ import (
 const readBuffer = 2 * maxControlLine
 
 // carryIn passes what the client sends on to the server. Only inputs, alone or in
-// batches, wait at a gate: a connection that only polls the feed is never held up.
+// batches, wait at a gate: a connection that only polls the feed never waits.
 func (l *link) carryIn() {
 	r := bufio.NewReaderSize(l.remote, readBuffer)
 	if !l.authenticate(r) {
