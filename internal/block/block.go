@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"time"
 
+	"github.com/reprise/reprise/internal/cursor"
 	"github.com/reprise/reprise/state"
 )
 
@@ -83,12 +84,12 @@ type layout struct {
 }
 
 func parseLayout(frame []byte) (layout, error) {
-	c := cursor{data: frame}
-	c.take(checksumSize)
-	l := layout{first: c.uvarint(), messages: c.uvarint(), end: time.Duration(c.varint())}
+	c := cursor.Cursor{Data: frame}
+	c.Take(checksumSize)
+	l := layout{first: c.Uvarint(), messages: c.Uvarint(), end: time.Duration(c.Varint())}
 	l.room = int(min(MaxWeight, freeWeight+weightPerByte*int64(len(frame))))
 	for i := range l.stored {
-		head := c.uvarint()
+		head := c.Uvarint()
 		size, how := head>>2, codec(head&3)
 		if size > uint64(l.room) {
 			return l, errTooHeavy
@@ -96,11 +97,11 @@ func parseLayout(frame []byte) (layout, error) {
 		l.room -= int(size)
 		length := size
 		if how != codecNone {
-			length = c.uvarint()
+			length = c.Uvarint()
 		}
-		l.stored[i] = storedColumn{how, int(size), c.take(length)}
+		l.stored[i] = storedColumn{how, int(size), c.Take(length)}
 	}
-	if c.bad || l.first+l.messages < l.first || l.first != 0 && l.messages == 0 {
+	if c.Bad || l.first+l.messages < l.first || l.first != 0 && l.messages == 0 {
 		return l, errMalformed
 	}
 	return l, nil
@@ -112,46 +113,3 @@ var (
 )
 
 func damaged(what string) error { return fmt.Errorf("%w: a block %s", state.ErrDamaged, what) }
-
-// cursor reads a column. Past the end it yields zeros and sets bad, so that
-// callers check once, not after each field.
-type cursor struct {
-	data []byte
-	at   int
-	bad  bool
-}
-
-func (c *cursor) uvarint() uint64 {
-	if c.at < len(c.data) && c.data[c.at] < 0x80 { // as most are
-		c.at++
-		return uint64(c.data[c.at-1])
-	}
-	v, n := binary.Uvarint(c.data[c.at:])
-	if n <= 0 {
-		c.bad = true
-		return 0
-	}
-	c.at += n
-	return v
-}
-
-func (c *cursor) varint() int64 {
-	v := c.uvarint()
-	return int64(v>>1) ^ -int64(v&1)
-}
-
-// take returns the next n bytes, or nil for none.
-func (c *cursor) take(n uint64) []byte {
-	if n > uint64(len(c.data)-c.at) {
-		c.bad = true
-		return nil
-	}
-	if n == 0 {
-		return nil
-	}
-	start := c.at
-	c.at += int(n)
-	return c.data[start:c.at:c.at]
-}
-
-func (c *cursor) text() []byte { return c.take(c.uvarint()) }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/cursor"
 	"github.com/reprise/reprise/state"
 )
 
@@ -104,10 +105,10 @@ func (b *Builder) addMessage(m *bus.Message, fromInputTo bool) {
 	}
 	if flags&hasErr != 0 {
 		b.varint(int64(m.Err.Code))
-		b.cols[colMeta] = appendText(b.cols[colMeta], m.Err.Text)
+		b.cols[colMeta] = cursor.AppendText(b.cols[colMeta], m.Err.Text)
 	}
 	if flags&hasID != 0 {
-		b.cols[colMeta] = appendText(b.cols[colMeta], m.ID)
+		b.cols[colMeta] = cursor.AppendText(b.cols[colMeta], m.ID)
 	}
 }
 
@@ -142,7 +143,7 @@ func (b *Builder) addShape(s *shape) *knownShape {
 		b.uvarint(s.kind)
 		b.uvarint(s.flags)
 		for _, name := range s.names {
-			b.cols[colMeta] = appendText(b.cols[colMeta], name)
+			b.cols[colMeta] = cursor.AppendText(b.cols[colMeta], name)
 		}
 	}
 	b.shapes[b.lastShape].next = i

@@ -97,10 +97,6 @@ func appendColumn(frame, plain []byte, how codec) []byte {
 	return frame
 }
 
-func appendText[T string | []byte](buf []byte, text T) []byte {
-	return append(binary.AppendUvarint(buf, uint64(len(text))), text...)
-}
-
 // storedColumn is a column as it lies in a frame.
 type storedColumn struct {
 	codec codec

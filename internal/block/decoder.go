@@ -6,21 +6,19 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/cursor"
 	"github.com/reprise/reprise/state"
 )
-
-// maxKeptName is the longest string that a Decoder interns.
-const maxKeptName = 256
 
 // Decoder reads the steps of blocks. The zero value is ready to use. It reuses
 // its memory, so it serves one goroutine and one block at a time.
 type Decoder struct {
 	buffers columns
-	names   map[string]string
+	names   cursor.Names
 	step    bus.Step
 
 	// The position in the current block.
-	cols     [columnCount]cursor
+	cols     [columnCount]cursor.Cursor
 	shapes   []knownShape
 	first    uint64
 	messages uint64
@@ -34,7 +32,7 @@ type Decoder struct {
 func (d *Decoder) Steps(b Block) iter.Seq2[*bus.Step, error] {
 	return func(yield func(*bus.Step, error) bool) {
 		l, err := d.start(b)
-		for err == nil && d.cols[colMeta].at < len(d.cols[colMeta].data) {
+		for err == nil && d.cols[colMeta].At < len(d.cols[colMeta].Data) {
 			if err = d.readStep(l.messages); err == nil && !yield(&d.step, nil) {
 				return
 			}
@@ -54,15 +52,15 @@ func (d *Decoder) start(b Block) (layout, error) {
 		return l, err
 	}
 	for i, stored := range l.stored {
-		d.cols[i] = cursor{}
+		d.cols[i] = cursor.Cursor{}
 		if b.plain != nil && b.plain[colMeta] != nil {
-			d.cols[i].data = b.plain[i]
+			d.cols[i].Data = b.plain[i]
 			continue
 		}
 		if cap(d.buffers[i]) > max(maxKeptColumn, 4*stored.size) {
 			d.buffers[i] = nil
 		}
-		if d.cols[i].data, err = stored.plain(&d.buffers[i]); err != nil {
+		if d.cols[i].Data, err = stored.plain(&d.buffers[i]); err != nil {
 			return l, err
 		}
 	}
@@ -74,7 +72,7 @@ func (d *Decoder) start(b Block) (layout, error) {
 // readStep reads the next step of a block that has total messages.
 func (d *Decoder) readStep(total uint64) error {
 	meta, s := &d.cols[colMeta], &d.step
-	head := meta.uvarint()
+	head := meta.Uvarint()
 	count := head >> stepFlagBits
 	if count == 0 || count > total-d.messages {
 		return errMalformed
@@ -82,7 +80,7 @@ func (d *Decoder) readStep(total uint64) error {
 	if count > uint64(max(d.room, 0)/itemWeight) {
 		return errTooHeavy
 	}
-	s.Time += time.Duration(meta.varint())
+	s.Time += time.Duration(meta.Varint())
 	s.Captured = head&stepCaptured != 0
 	s.Messages = slices.Grow(s.Messages[:0], int(count))[:count]
 	for i := range s.Messages {
@@ -90,7 +88,7 @@ func (d *Decoder) readStep(total uint64) error {
 	}
 	s.Capture = s.Capture[:0]
 	if head&stepHasRecords != 0 {
-		records := meta.uvarint()
+		records := meta.Uvarint()
 		if records > uint64(max(d.room/itemWeight-int(count), 0)) {
 			return errTooHeavy
 		}
@@ -99,7 +97,7 @@ func (d *Decoder) readStep(total uint64) error {
 			d.readRecord(&s.Capture[i])
 		}
 	}
-	if meta.bad || d.cols[colIDs].bad || d.cols[colPayloads].bad || d.cols[colStates].bad || d.cols[colBlobs].bad {
+	if meta.Bad || d.cols[colIDs].Bad || d.cols[colPayloads].Bad || d.cols[colStates].Bad || d.cols[colBlobs].Bad {
 		return errMalformed
 	}
 	return nil
@@ -116,9 +114,9 @@ func (d *Decoder) readMessage(m *bus.Message) {
 	*m = bus.Message{}
 	m.Seq, m.Kind, m.Deferred = lastSeq(d.first, d.messages), bus.Kind(known.kind), flags&isDeferred != 0
 	m.Topic, m.Source, m.Audience, m.Stream = known.names[0], known.names[1], known.names[2], known.names[3]
-	m.Data = d.cols[colPayloads].take(meta.uvarint())
+	m.Data = d.cols[colPayloads].Take(meta.Uvarint())
 	if flags&hasCause != 0 {
-		m.Cause = m.Seq - meta.uvarint()
+		m.Cause = m.Seq - meta.Uvarint()
 	}
 	if flags&hasFrom != 0 {
 		m.From = d.readID()
@@ -133,13 +131,13 @@ func (d *Decoder) readMessage(m *bus.Message) {
 		m.N = d.readCounter(known)
 	}
 	if flags&hasBlob != 0 {
-		m.Blob = d.cols[colBlobs].take(meta.uvarint())
+		m.Blob = d.cols[colBlobs].Take(meta.Uvarint())
 	}
 	if flags&hasErr != 0 {
-		m.Err = &bus.Error{Code: int(meta.varint()), Text: string(meta.text())}
+		m.Err = &bus.Error{Code: int(meta.Varint()), Text: string(meta.Text())}
 	}
 	if flags&hasID != 0 {
-		m.ID = string(meta.text())
+		m.ID = string(meta.Text())
 	}
 }
 
@@ -152,57 +150,42 @@ func (d *Decoder) readRecord(r *state.Record) {
 	r.Type, r.Scene, r.Process = known.names[0], known.names[1], known.names[2]
 	r.ID = d.readID()
 	r.Order = d.readCounter(known)
-	r.State = d.cols[colStates].take(d.cols[colMeta].uvarint())
+	r.State = d.cols[colStates].Take(d.cols[colMeta].Uvarint())
 }
 
 // readShape returns nil, having marked the column bad, if there is no such shape.
 func (d *Decoder) readShape() *knownShape {
 	meta := &d.cols[colMeta]
-	i := meta.uvarint()
+	i := meta.Uvarint()
 	if i == uint64(len(d.shapes)) && d.room >= shapeWeight {
 		d.room -= shapeWeight
-		s := shape{kind: meta.uvarint(), flags: meta.uvarint()}
+		s := shape{kind: meta.Uvarint(), flags: meta.Uvarint()}
 		for n := range s.names {
-			s.names[n] = d.intern(meta.text())
+			s.names[n] = d.names.Read(meta)
 		}
 		d.shapes = append(d.shapes, knownShape{shape: s})
 	}
 	if i >= uint64(len(d.shapes)) {
-		meta.bad = true
+		meta.Bad = true
 		return nil
 	}
 	return &d.shapes[i]
 }
 
-func (d *Decoder) intern(text []byte) string {
-	if len(text) == 0 || len(text) > maxKeptName {
-		return string(text)
-	}
-	name, known := d.names[string(text)]
-	if !known {
-		if d.names == nil || len(d.names) >= maxKeptTable {
-			d.names = map[string]string{}
-		}
-		name = string(text)
-		d.names[name] = name
-	}
-	return name
-}
-
 func (d *Decoder) readID() (id state.SaveID) {
 	ids := &d.cols[colIDs]
-	switch back := d.cols[colMeta].uvarint(); {
+	switch back := d.cols[colMeta].Uvarint(); {
 	case back == 0:
-		copy(id[:], ids.take(uint64(len(id))))
-	case back <= uint64(ids.at/len(id)):
-		id = state.SaveID(ids.data[ids.at-int(back)*len(id):])
+		copy(id[:], ids.Take(uint64(len(id))))
+	case back <= uint64(ids.At/len(id)):
+		id = state.SaveID(ids.Data[ids.At-int(back)*len(id):])
 	default:
-		ids.bad = true
+		ids.Bad = true
 	}
 	return id
 }
 
 func (d *Decoder) readCounter(s *knownShape) uint64 {
-	s.counter += uint64(d.cols[colMeta].varint())
+	s.counter += uint64(d.cols[colMeta].Varint())
 	return s.counter
 }

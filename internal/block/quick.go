@@ -7,6 +7,7 @@ import (
 	"github.com/klauspost/compress/huff0"
 	"github.com/klauspost/compress/s2"
 
+	"github.com/reprise/reprise/internal/cursor"
 	"github.com/reprise/reprise/internal/parallel"
 )
 
@@ -63,7 +64,7 @@ func (c *pieceCoder) encode(plain []byte) []byte {
 func decodeQuick(out, data []byte) ([]byte, error) {
 	c := pieceCoders.Get().(*pieceCoder)
 	defer pieceCoders.Put(c)
-	for in := (cursor{data: data}); in.at < len(data); {
+	for in := (cursor.Cursor{Data: data}); in.At < len(data); {
 		matched, err := c.readMatched(&in)
 		if err != nil {
 			return nil, err
@@ -81,15 +82,15 @@ func decodeQuick(out, data []byte) ([]byte, error) {
 }
 
 // readMatched returns the S2 form of the next piece.
-func (c *pieceCoder) readMatched(in *cursor) ([]byte, error) {
-	size, coded := in.uvarint(), in.uvarint()
-	if in.bad || size > uint64(len(c.s2)) {
+func (c *pieceCoder) readMatched(in *cursor.Cursor) ([]byte, error) {
+	size, coded := in.Uvarint(), in.Uvarint()
+	if in.Bad || size > uint64(len(c.s2)) {
 		return nil, errMalformed
 	}
 	if coded == 0 {
-		return in.take(size), nil
+		return in.Take(size), nil
 	}
-	_, streams, err := huff0.ReadTable(in.take(coded), &c.huffman)
+	_, streams, err := huff0.ReadTable(in.Take(coded), &c.huffman)
 	if err != nil {
 		return nil, err
 	}

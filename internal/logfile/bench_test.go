@@ -194,3 +194,43 @@ func BenchmarkLargeState(b *testing.B) {
 		b.ReportMetric(attempts.Seconds()*1000/float64(b.N), "attempt-ms")
 	})
 }
+
+// BenchmarkDifference flattens 100,000 records of 150 bytes, of which one in a
+// hundred has changed, and stores them as a difference.
+func BenchmarkDifference(b *testing.B) {
+	r, pair := seeded(1), [2]bus.Keyframe{}
+	for i := range 100_000 {
+		record := state.Record{ID: state.IDFor(fmt.Sprint(i)), Type: "monster", Order: uint64(i), State: noise(150)}
+		binary.LittleEndian.PutUint32(record.State[40:], r.Uint32())
+		pair[0].Records = append(pair[0].Records, record)
+		if r.IntN(100) == 0 {
+			record.State = slices.Replace(slices.Clone(record.State), 40, 43+r.IntN(3), 1, 2, 3, 4)
+		}
+		pair[1].Records = append(pair[1].Records, record)
+	}
+	var s series
+	p, _ := s.pack(&pair[0], true)
+	for i := 1; b.Loop(); i++ {
+		s.count = 0
+		p, _ = s.pack(&pair[i%2], false)
+	}
+	b.ReportMetric(float64(len(p.body)), "B/keyframe")
+}
+
+func BenchmarkManyKeyframes(b *testing.B) {
+	path := manyPoints(b, 100_000).path
+	b.Run("open unsealed", func(b *testing.B) {
+		for b.Loop() {
+			open(b, path).Close()
+		}
+	})
+	b.Run("read all", func(b *testing.B) {
+		for r := open(b, path); b.Loop(); {
+			for _, m := range r.Keyframes() {
+				if _, err := r.Keyframe(m.Seq); err != nil {
+					b.Fatal(err)
+				}
+			}
+		}
+	})
+}

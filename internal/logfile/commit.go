@@ -9,40 +9,36 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/durable"
 )
 
-// builders are shared, so that an idle writer holds none.
-var builders = sync.Pool{New: func() any { return new(block.Builder) }}
+// These are shared, so that an idle writer holds none.
+var (
+	builders      = sync.Pool{New: func() any { return new(block.Builder) }}
+	commitBuffers = sync.Pool{New: func() any { return new([]byte) }}
+)
 
-// job is a block or a keyframe on its way to the disk.
+// job is what waits for the disk: a block, a keyframe, or one and then the other.
 type job struct {
 	steps *block.Builder
 	size  int
+	once  sync.Once
+	block block.Block
 
-	keyframe *bus.Keyframe
-	seals    bool      // the keyframe is the log's last
-	next     string    // or it starts this session,
-	started  time.Time // at this time
-
-	once   sync.Once
-	packed block.Block
-	err    error
+	encode  func() *bus.Keyframe
+	whole   bool      // the keyframe may not be a difference
+	ends    bool      // it is the log's last,
+	next    string    // and perhaps the first of this session,
+	started time.Time // which starts at this time
 }
 
-// pack compresses the job, or waits for the goroutine that is doing so. Full
-// blocks and keyframes get a goroutine each, so they are packed while the
-// committer waits for the disk.
-func (w *Writer) pack(j *job) {
+// compress makes the job's block, or waits for the goroutine that is doing so.
+// Each full block gets a goroutine, which works while the committer is busy.
+func (w *Writer) compress(j *job) {
 	j.once.Do(func() {
-		if j.keyframe != nil {
-			j.packed, j.err = packKeyframe(j.keyframe, j.seals)
-			return
-		}
 		j.steps.Hurry = w.waiting.Load() > 0
-		j.packed = j.steps.Lend()
+		j.block = j.steps.Lend()
 	})
 }
 
@@ -53,52 +49,19 @@ func (w *Writer) closeBlock() *job {
 	return j
 }
 
-func (w *Writer) queueKeyframe(k *bus.Keyframe, seals bool) (*job, error) {
-	if err := w.stopped(); err != nil {
-		return nil, err
-	}
-	if k.Seq != w.last {
-		return nil, fmt.Errorf("session %s is at seq %d, and cannot take a keyframe of seq %d", w.session, w.last, k.Seq)
-	}
-	if w.open != nil {
-		w.closeBlock()
-	}
-	j := &job{keyframe: k, seals: seals}
-	w.queue = append(w.queue, j)
-	w.spacing.pending++
-	w.spacing.seq = k.Seq
-	w.work.Signal()
-	go w.pack(j)
-	return j, nil
-}
-
 // run is the committer. Whatever is appended during one commit joins the next.
 func (w *Writer) run() {
-	var jobs []*job
-	var blocks []block.Block
-	for {
-		if jobs = w.take(jobs[:0]); len(jobs) == 0 {
-			break
-		}
-		var err error
-		if jobs[0].keyframe != nil {
-			err = w.commitKeyframe(jobs[0])
-		} else {
-			blocks = slices.Grow(blocks[:0], len(jobs))[:len(jobs)]
-			err = w.commitBlocks(jobs, blocks)
-		}
-		if err != nil {
+	for jobs := w.take(); len(jobs) > 0; jobs = w.take() {
+		if err := w.commit(jobs); err != nil {
 			w.locked(func() { w.fail(err) })
 		}
-		clear(jobs)
-		clear(blocks)
 	}
 	w.finish()
 }
 
-// take waits for the jobs of the next commit: one keyframe, or all the blocks up
-// to one. It returns none when the writer has stopped.
-func (w *Writer) take(jobs []*job) []*job {
+// take waits for the jobs of the next commit: one that ends the log, or all up to
+// such a one. It returns none when the writer has stopped.
+func (w *Writer) take() (jobs []*job) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.flooded {
@@ -111,17 +74,14 @@ func (w *Writer) take(jobs []*job) []*job {
 	if w.err != nil {
 		return nil
 	}
-	n := slices.IndexFunc(w.queue, func(j *job) bool { return j.keyframe != nil })
-	if n < 0 {
-		if w.open != nil {
-			w.closeBlock()
-		}
-		n = len(w.queue)
-	} else {
-		n = max(n, 1)
+	if n := slices.IndexFunc(w.queue, func(j *job) bool { return j.ends }); n >= 0 {
+		jobs, w.queue = w.queue[:max(n, 1)], slices.Clone(w.queue[max(n, 1):])
+		return jobs
 	}
-	jobs = append(jobs, w.queue[:n]...)
-	w.queue = slices.Delete(w.queue, 0, n)
+	if w.open != nil {
+		w.closeBlock()
+	}
+	jobs, w.queue = w.queue, nil
 	return jobs
 }
 
@@ -135,24 +95,26 @@ func (w *Writer) linger() {
 	}
 }
 
-func (w *Writer) commitBlocks(jobs []*job, blocks []block.Block) error {
-	size := 0
-	for i, j := range slices.Backward(jobs) { // the last is the one that nobody else packs
-		w.pack(j)
-		blocks[i], size = j.packed, size+j.size
-	}
-	before, last := w.out.written, blocks[len(blocks)-1].Last
-	if err := w.out.commitBlocks(blocks); err != nil {
+// commit makes jobs durable, and only then says so.
+func (w *Writer) commit(jobs []*job) error {
+	if err := w.write(jobs); err != nil {
 		return err
 	}
-	w.claim()
+	w.side.claim(w.out.salt, w.out.written)
+	last := w.out.index.last.Seq
 	w.locked(func() {
-		w.durable, w.backlog = last, w.backlog-size
-		w.spacing.steps, w.spacing.size = w.spacing.steps+w.out.written-before, w.out.written
+		w.durable, w.spacing.file = last, w.sizes()
+		for _, j := range jobs {
+			w.backlog -= j.size
+			w.spacing.committed(j)
+		}
 	})
 	for _, j := range jobs {
+		if j.steps == nil {
+			continue
+		}
 		if w.opts.Committed != nil {
-			w.opts.Committed(j.packed)
+			w.opts.Committed(j.block)
 		}
 		j.steps.Reset()
 		builders.Put(j.steps)
@@ -162,49 +124,66 @@ func (w *Writer) commitBlocks(jobs []*job, blocks []block.Block) error {
 	return nil
 }
 
-func (w *Writer) commitKeyframe(j *job) error {
-	w.pack(j)
-	m, err := eventlog.Mark{Seq: j.keyframe.Seq, Time: j.keyframe.Time}, j.err
-	switch {
-	case err != nil:
-	case j.seals:
-		err = w.out.seal(m, j.packed, "")
-	case j.next != "":
-		err = w.rollOver(j, m)
-	default:
-		err = w.out.commitKeyframe(m, j.packed)
+// write puts jobs in the file with one write and one sync, apart from a keyframe
+// that ends the log.
+func (w *Writer) write(jobs []*job) (err error) {
+	for _, j := range slices.Backward(jobs) { // the last is the one that nobody else compresses
+		if j.steps != nil {
+			w.compress(j)
+		}
 	}
-	if err != nil {
+	buf := commitBuffers.Get().(*[]byte)
+	defer commitBuffers.Put(buf)
+	*buf = (*buf)[:0]
+	var keyframe packed
+	blockKind, keyframeKind := kindBlock, kindKeyframe
+	for _, j := range jobs {
+		if j.steps != nil {
+			*buf = w.out.appendBlock(*buf, blockKind, j.block)
+			keyframeKind = kindMoreKeyframe
+		}
+		if j.encode != nil {
+			k := j.encode()
+			if err := checkSeq(k, w.out.index.last.Seq); err != nil {
+				return err
+			}
+			if keyframe, err = w.series.pack(k, j.whole); err != nil {
+				return err
+			}
+			if !j.ends {
+				*buf = w.out.appendKeyframe(*buf, keyframeKind, keyframe)
+			}
+		}
+		blockKind, keyframeKind = kindMore, kindMoreKeyframe
+	}
+	if len(*buf) > 0 {
+		err = w.out.commit(*buf)
+	}
+	if err != nil || !jobs[0].ends {
 		return err
 	}
-	w.claim()
-	w.locked(func() {
-		s := &w.spacing
-		s.done, s.pending = s.done+1, s.pending-1
-		s.length, s.steps, s.size = int64(len(j.packed.Frame)), 0, w.out.written
-	})
-	w.progress.Broadcast()
-	return nil
+	return w.endLog(jobs[0], keyframe)
 }
 
-// rollOver creates the new log before it seals the old, so that a crash between
-// the two never leaves a sealed log as the newest, which means a clean end.
-func (w *Writer) rollOver(j *job, m eventlog.Mark) error {
+// endLog seals the log. At a rollover it creates the new log first, so that a
+// crash between the two never leaves a sealed log as the newest, which would
+// mean a clean end.
+func (w *Writer) endLog(j *job, last packed) error {
 	old, h := w.out, w.out.header
+	if j.next == "" {
+		return old.seal(last, "")
+	}
 	h.Parent, h.Session, h.Started = h.Session, j.next, j.started
-	out, err := createOutput(logPath(w.dir, h.Session), h, m, j.packed, &w.opts)
+	out, err := createOutput(logPath(w.dir, h.Session), h, last, &w.opts)
 	if err != nil {
 		return err
 	}
 	w.out = out
-	if err := old.seal(m, j.packed, h.Session); err != nil {
+	if err := old.seal(last, h.Session); err != nil {
 		return errors.Join(err, old.file.Close())
 	}
 	return old.close()
 }
-
-// claim tells readers how much of the file is committed.
-func (w *Writer) claim() { w.side.claim(w.out.salt, w.out.written) }
 
 // finish closes the file, and reports a failure.
 func (w *Writer) finish() {

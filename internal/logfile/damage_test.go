@@ -44,7 +44,7 @@ func TestACutAtAnyByteOfTheLastBlockKeepsTheStepsBefore(t *testing.T) {
 }
 
 func TestASealedLogCutAnywhereSaysSo(t *testing.T) {
-	rec := record(t, t.TempDir(), 0, Options{}).play(2, 2, 2).seal()
+	rec := record(t, t.TempDir(), 0, Options{}).play(2, 2, 2).points(3).seal()
 	data := rec.bytes()
 	for n := range data {
 		r, err := fromBytes(data[:n])
@@ -60,7 +60,7 @@ func TestASealedLogCutAnywhereSaysSo(t *testing.T) {
 }
 
 func TestAFlippedBitAnywhereIsDamage(t *testing.T) {
-	rec := record(t, t.TempDir(), 0, Options{}).play(2, 2, 2)
+	rec := record(t, t.TempDir(), 0, Options{}).play(2, 2, 2).points(3)
 	for _, data := range [][]byte{bytes.TrimRight(rec.bytes(), "\x00"), rec.seal().bytes()} {
 		for i := range data {
 			bad := bytes.Clone(data)
@@ -69,7 +69,9 @@ func TestAFlippedBitAnywhereIsDamage(t *testing.T) {
 			if err == nil {
 				err = r.Check()
 			}
-			require.ErrorIs(t, err, state.ErrDamaged, "byte %d of %d", i, len(data))
+			if i != formatAt && i != formatAt+1 { // a higher number there is a newer format
+				require.ErrorIs(t, err, state.ErrDamaged, "byte %d of %d", i, len(data))
+			}
 			require.ErrorContains(t, err, "test.rlog")
 		}
 	}
@@ -88,12 +90,9 @@ func TestAZeroedSectorBeforeALaterCommitIsDamage(t *testing.T) {
 
 func TestOtherFilesAreRefusedWithAReason(t *testing.T) {
 	rec := record(t, t.TempDir(), 0, Options{}).play(1, 1, 1).seal()
-	newer := rec.bytes()
-	newer[formatAt]++
 	for want, data := range map[string][]byte{
 		"is empty":          nil,
 		"does not start as": []byte(`{"this is": "JSON, and long enough for a preamble"}`),
-		"has format 2":      newer,
 		"replay repair":     append(rec.bytes(), "more"...),
 	} {
 		_, err := Open(writeFile(t, rec.path+".copy", data))
@@ -104,6 +103,25 @@ func TestOtherFilesAreRefusedWithAReason(t *testing.T) {
 	require.ErrorContains(t, err, "not a file")
 	_, err = Open(rec.path + ".absent")
 	require.ErrorIs(t, err, fs.ErrNotExist)
+}
+
+func TestALogOfANewerFormatIsNotCalledDamaged(t *testing.T) {
+	old := record(t, t.TempDir(), 0, Options{}).play(1, 1, 1).seal()
+	rec := record(t, old.dir, old.seq, Options{}).play(1, 1, 1).seal()
+	data := rec.bytes()
+	data[formatAt]++
+	clear(data[saltAt:]) // nothing after the number has to mean what it does now
+	_, opened := Open(writeFile(t, rec.path, data))
+	_, repaired := Repair(rec.path, rec.path+".copy")
+	_, pruned := Prune(rec.dir, eventlog.Retention{Sessions: 1})
+	_, created := Create(rec.dir, eventlog.Header{}, keyframeAt(rec.seq), Options{})
+	mirrored := NewMirror(t.TempDir()).Write(Commit{Session: rec.Session(), Data: data})
+	for _, err := range []error{opened, repaired, pruned, created, mirrored} {
+		require.ErrorIs(t, err, state.ErrNewer)
+		require.NotErrorIs(t, err, state.ErrDamaged)
+		require.ErrorContains(t, err, "has format 3, and this build reads up to format 2")
+	}
+	require.Len(t, namesIn(t, rec.dir), 2)
 }
 
 // harm damages a copy of data somewhere in its first used bytes.
@@ -146,14 +164,14 @@ func readAll(t *testing.T, path string) ([]bus.Step, eventlog.Info, error) {
 	for _, m := range r.Keyframes() {
 		k, kerr := r.Keyframe(m.Seq)
 		if err = errors.Join(err, kerr); kerr == nil {
-			require.Equal(t, keyframeAt(m.Seq), k)
+			require.True(t, k.Seq == m.Seq && isGiven(k))
 		}
 	}
 	return steps, r.Info(), err
 }
 
 func TestDamagedCopiesGiveAnErrorOrTheTruth(t *testing.T) {
-	rec := record(t, t.TempDir(), 0, Options{}).play(4, 8, 5)
+	rec := record(t, t.TempDir(), 0, Options{}).points(9).play(4, 8, 5).points(9)
 	crashed, sidecar := rec.bytes(), readFile(t, sidecarPath(rec.dir, rec.Session()))
 	sealed := rec.seal().bytes()
 	writeFile(t, sidecarPath(rec.dir, rec.Session()), sidecar)

@@ -7,23 +7,29 @@ import (
 	"github.com/reprise/reprise/internal/durable"
 )
 
-// disk is what logs are written through, so that tests can make it fail.
-type disk interface {
-	open(path string, flag int) (file, error)
-	rename(from, to string) error // durably
-	remove(path string) error
+// Disk is what logs are written through. A test wraps [RealDisk] to hold up or
+// fail an operation. Readers and the sidecar do not go through it.
+type Disk interface {
+	// Open opens a file for writing, with the flags of [os.OpenFile].
+	Open(path string, flag int) (File, error)
+	// Rename returns once the new name is durable.
+	Rename(from, to string) error
+	Remove(path string) error
 }
 
-type file interface {
+// File is an open file of a [Disk].
+type File interface {
 	io.WriterAt
 	Sync() error
 	Truncate(size int64) error
 	Close() error
 }
 
-type realDisk struct{}
+// RealDisk is the operating system's file system.
+type RealDisk struct{}
 
-func (realDisk) open(path string, flag int) (file, error) {
+// Open opens a file that only its owner can read.
+func (RealDisk) Open(path string, flag int) (File, error) {
 	f, err := os.OpenFile(path, flag, 0o600)
 	if err != nil {
 		return nil, err
@@ -31,17 +37,20 @@ func (realDisk) open(path string, flag int) (file, error) {
 	return realFile{f}, nil
 }
 
-func (realDisk) rename(from, to string) error { return durable.Rename(from, to) }
-func (realDisk) remove(path string) error     { return os.Remove(path) }
+// Rename renames a file, and syncs its folder.
+func (RealDisk) Rename(from, to string) error { return durable.Rename(from, to) }
+
+// Remove removes a file.
+func (RealDisk) Remove(path string) error { return os.Remove(path) }
 
 type realFile struct{ *os.File }
 
 func (f realFile) Sync() error { return durable.SyncData(f.File) }
 
 // createWhole makes a file that appears under its name complete or not at all.
-func createWhole(d disk, path string, fill func(file) error) error {
+func createWhole(d Disk, path string, fill func(File) error) error {
 	temp := path + tempExt
-	f, err := d.open(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+	f, err := d.Open(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 	if err != nil {
 		return err
 	}
@@ -52,10 +61,10 @@ func createWhole(d disk, path string, fill func(file) error) error {
 		err = closed
 	}
 	if err == nil {
-		err = d.rename(temp, path)
+		err = d.Rename(temp, path)
 	}
 	if err != nil {
-		_ = d.remove(temp) // the first error is the one to tell
+		_ = d.Remove(temp) // the first error is the one to tell
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/cursor"
 	"github.com/reprise/reprise/state"
 )
 
@@ -37,19 +38,13 @@ func appendEntry(e []byte, seq uint64, at time.Duration, in *bus.Message) []byte
 	binary.LittleEndian.PutUint64(e[entryNAt:], in.N)
 	*(*state.SaveID)(e[entryFromAt:]), *(*state.SaveID)(e[entryToAt:]) = in.From, in.To
 	e[entryKindAt] = byte(in.Kind)
-	e = appendText(appendText(appendText(e, in.Topic), in.Source), in.Audience)
-	e = appendText(appendText(e, in.ID), in.Stream)
-	e = appendText(appendText(e, in.Data), in.Blob)
+	for _, text := range [...]string{in.Topic, in.Source, in.Audience, in.ID, in.Stream} {
+		e = cursor.AppendText(e, text)
+	}
+	e = cursor.AppendText(cursor.AppendText(e, in.Data), in.Blob)
 	binary.LittleEndian.PutUint32(e[entrySizeAt:], uint32(len(e)))
 	binary.LittleEndian.PutUint32(e, checksum(0, e[entrySizeAt:]))
 	return e
-}
-
-func appendText[T string | []byte](buf []byte, text T) []byte {
-	if len(text) == 0 {
-		return append(buf, 0)
-	}
-	return append(binary.AppendUvarint(buf, uint64(len(text))), text...)
 }
 
 // parseEntries returns the inputs after seq last. It returns none if they are
@@ -76,22 +71,13 @@ func parseEntries(data []byte, last uint64) []bus.Step {
 }
 
 func parseEntry(e []byte) (bus.Step, bool) {
-	var texts [entryTexts][]byte
-	rest := e[entryTextsAt:]
-	for i := range texts {
-		size, n := binary.Uvarint(rest)
-		if n <= 0 || size > uint64(len(rest)-n) {
-			return bus.Step{}, false
-		}
-		if rest = rest[n:]; size > 0 {
-			texts[i], rest = rest[:size:size], rest[size:]
-		}
-	}
+	in := cursor.Cursor{Data: e[entryTextsAt:]}
 	number := func(at int) uint64 { return binary.LittleEndian.Uint64(e[at:]) }
-	return bus.Step{Time: time.Duration(number(entryTimeAt)), Messages: []bus.Message{{
+	step := bus.Step{Time: time.Duration(number(entryTimeAt)), Messages: []bus.Message{{
 		Seq: number(entrySeqAt), Cause: number(entryCauseAt), N: number(entryNAt), Kind: bus.Kind(e[entryKindAt]),
 		From: state.SaveID(e[entryFromAt:]), To: state.SaveID(e[entryToAt:]),
-		Topic: string(texts[0]), Source: string(texts[1]), Audience: string(texts[2]), ID: string(texts[3]), Stream: string(texts[4]),
-		Data: texts[5], Blob: texts[6],
-	}}}, true
+		Topic: string(in.Text()), Source: string(in.Text()), Audience: string(in.Text()), ID: string(in.Text()), Stream: string(in.Text()),
+		Data: in.Text(), Blob: in.Text(),
+	}}}
+	return step, !in.Bad
 }

@@ -48,7 +48,7 @@ func newFaultyDisk(r *rand.Rand) *faultyDisk {
 
 func (d *faultyDisk) strikes() bool { return d.faultEvery > 0 && d.rand.IntN(d.faultEvery) == 0 }
 
-func (d *faultyDisk) open(path string, flag int) (file, error) {
+func (d *faultyDisk) Open(path string, flag int) (File, error) {
 	d.before()
 	if flag&os.O_CREATE != 0 {
 		d.files[path] = &faultyFile{disk: d, name: path, versions: [][]byte{nil}}
@@ -59,7 +59,7 @@ func (d *faultyDisk) open(path string, flag int) (file, error) {
 	return d.files[path], nil
 }
 
-func (d *faultyDisk) rename(from, to string) error {
+func (d *faultyDisk) Rename(from, to string) error {
 	d.before()
 	if d.strikes() {
 		return syscall.EIO
@@ -72,7 +72,7 @@ func (d *faultyDisk) rename(from, to string) error {
 	return nil
 }
 
-func (d *faultyDisk) remove(path string) error {
+func (d *faultyDisk) Remove(path string) error {
 	delete(d.files, path)
 	return nil
 }

@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -32,15 +33,23 @@ const (
 
 type kind byte
 
-// A frame of any kind but kindMore is the first of its commit: it is written
-// only once everything before it is synced.
+// A frame whose kind is a capital is the first of its commit: it is written only
+// once everything before it is synced.
 const (
-	kindHeader   kind = 'H'
-	kindKeyframe kind = 'K'
-	kindBlock    kind = 'B'
-	kindMore     kind = 'm' // a block in the same commit as the one before
-	kindSeal     kind = 'S'
+	kindHeader       kind = 'H'
+	kindKeyframe     kind = 'K'
+	kindBlock        kind = 'B'
+	kindSeal         kind = 'S'
+	kindMore         kind = 'm' // a block in the same commit as the frame before
+	kindMoreKeyframe kind = 'k' // a whole keyframe, likewise
+	kindDifference   kind = 'd' // a keyframe as its difference from the one before, likewise
 )
+
+func (k kind) startsCommit() bool { return k < 'a' }
+
+func (k kind) isKeyframe() bool {
+	return k == kindKeyframe || k == kindMoreKeyframe || k == kindDifference
+}
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -109,8 +118,9 @@ func (c *chain) appendFrame(buf []byte, k kind, parts ...[]byte) []byte {
 	return append(binary.LittleEndian.AppendUint32(buf, c.sum), fence)
 }
 
-// readAhead is the most that is read beyond what is needed.
-const readAhead = 128 << 10
+// A walker first reads minReadAhead bytes beyond what it needs, so that one small
+// frame is cheap. It reads further ahead the longer it goes on, up to readAhead.
+const minReadAhead, readAhead = 1 << 10, 128 << 10
 
 // walker reads frames in order. It never reuses the memory of one.
 type walker struct {
@@ -118,16 +128,17 @@ type walker struct {
 	r      io.ReaderAt
 	limit  int64
 	window []byte // what has been read from at on
+	ahead  int64
+	err    error // from finding its place
 }
 
 // walkFrom returns a walker at the start of any frame but the header.
-func walkFrom(r io.ReaderAt, s salt, at, limit int64) (*walker, error) {
+func walkFrom(r io.ReaderAt, s salt, at, limit int64) *walker {
 	w := &walker{r: r, chain: chain{salt: s, at: at - tailSize}, limit: limit}
-	if err := w.fill(tailSize); err != nil {
-		return nil, err
+	if w.err = w.fill(tailSize); w.err == nil {
+		w.at, w.sum, w.window = at, binary.LittleEndian.Uint32(w.window), w.window[tailSize:]
 	}
-	w.at, w.sum, w.window = at, binary.LittleEndian.Uint32(w.window), w.window[tailSize:]
-	return w, nil
+	return w
 }
 
 // fill makes the window at least n bytes long.
@@ -138,7 +149,8 @@ func (w *walker) fill(n int64) error {
 	if n > w.limit-w.at {
 		return errShort
 	}
-	window := make([]byte, min(n+readAhead, w.limit-w.at))
+	w.ahead = min(max(4*w.ahead, minReadAhead), readAhead)
+	window := make([]byte, min(n+w.ahead, w.limit-w.at))
 	kept := copy(window, w.window)
 	read, err := w.r.ReadAt(window[kept:], w.at+int64(kept))
 	w.window = window[:kept+read]
@@ -155,7 +167,7 @@ func (w *walker) fill(n int64) error {
 // that fail it, and stays where it is.
 func (w *walker) next() (frame, error) {
 	f := frame{at: w.at}
-	if err := w.fill(headSize); err != nil {
+	if err := cmp.Or(w.err, w.fill(headSize)); err != nil {
 		return f, err
 	}
 	k, length := w.salt.parseHead(w.at, w.window)

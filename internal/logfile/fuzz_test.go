@@ -37,7 +37,24 @@ func exercise(t *testing.T, data []byte) {
 
 func FuzzFile(f *testing.F) {
 	f.Add(readFile(f, samplePath))
+	f.Add(record(f, f.TempDir(), 0, Options{}).points(4).seal().bytes())
 	f.Fuzz(exercise)
+}
+
+// withDifferences adds a series of keyframes to the start of a log.
+func withDifferences(t testing.TB, start []byte) []byte {
+	_, c, err := readStart(bytes.NewReader(start), int64(len(start)))
+	require.NoError(t, err)
+	data, o, s := bytes.Clone(start), output{chain: c}, series{}
+	for i := range 4 {
+		k := pointAt(0)
+		k.Machine[1] = byte(i)
+		p, err := s.pack(k, i == 0)
+		require.NoError(t, err)
+		require.Equal(t, i == 0, p.whole)
+		data = o.appendKeyframe(data, kindKeyframe, p)
+	}
+	return data
 }
 
 // FuzzFrames puts right the checksums of a file's frames, as its forger would.
@@ -46,6 +63,8 @@ func FuzzFrames(f *testing.F) {
 	frames := framesOf(f, sample)
 	f.Add(sample[frames[0].at:])
 	f.Add(sample[frames[0].at:frames[len(frames)-1].at])
+	fresh := withDifferences(f, sample[:frames[0].at])
+	f.Add(fresh[frames[0].at:])
 	f.Fuzz(func(t *testing.T, rest []byte) {
 		data := bytes.Clone(sample[:frames[0].at])
 		_, c, err := readStart(bytes.NewReader(data), int64(len(data)))
@@ -54,7 +73,7 @@ func FuzzFrames(f *testing.F) {
 			size := min(int(binary.LittleEndian.Uint16(rest[5:])), len(rest)-frameOverhead)
 			k, body := kind(rest[headSize-1]), bytes.Clone(rest[headSize:][:size])
 			inner := body
-			if k == kindKeyframe && size >= linkSize {
+			if k.isKeyframe() && size >= linkSize {
 				binary.LittleEndian.PutUint32(body[markSize:], checksum(0, body[:markSize]))
 				inner = body[linkSize:]
 			}

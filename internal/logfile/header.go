@@ -11,10 +11,15 @@ import (
 
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/version"
+	"github.com/reprise/reprise/state"
 )
 
-// Format is the version of the file format that this package reads and writes.
-const Format = 1
+// Format is the version of the file format that this package writes. It reads
+// every earlier one too.
+const Format = 2
+
+// maxFormat is the highest number that is taken for a newer format, and not for damage.
+const maxFormat = 1<<16 - 1
 
 // ThisBuild returns a header that describes the running program.
 func ThisBuild(game, gameVersion string) eventlog.Header {
@@ -93,15 +98,16 @@ func (c *chain) appendStart(buf []byte, h storedHeader) ([]byte, error) {
 func readStart(r io.ReaderAt, size int64) (h storedHeader, c chain, err error) {
 	var raw [preambleSize]byte
 	n, err := r.ReadAt(raw[:max(0, min(size, int64(len(raw))))], 0)
-	switch format := binary.LittleEndian.Uint32(raw[formatAt:]); {
+	format := binary.LittleEndian.Uint32(raw[formatAt:])
+	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return h, c, err
 	case n == 0:
 		return h, c, damaged("the file is empty; use another copy or an earlier session")
+	case string(raw[:formatAt]) == magic && format > Format && format <= maxFormat:
+		return h, c, fmt.Errorf("%w: the log has format %d, and this build reads up to format %d; use the newer build", state.ErrNewer, format, Format)
 	case n < len(raw) || string(raw[:formatAt]) != magic:
 		return h, c, damaged("the file does not start as a log does; logs are the .rlog files in a data folder's sessions/")
-	case format != Format:
-		return h, c, damaged("the log has format %d, and this build reads format %d; open it with the version that wrote it", format, Format)
 	}
 	seed := binary.LittleEndian.Uint32(raw[saltAt:])
 	w := walker{r: r, chain: chain{salt(seed), int64(preambleSize), seed}, limit: min(size, int64(preambleSize+frameOverhead+maxHeader))}
@@ -109,7 +115,7 @@ func readStart(r io.ReaderAt, size int64) (h storedHeader, c chain, err error) {
 	if err != nil && !isFlaw(err) {
 		return h, c, err
 	}
-	if err != nil || f.kind != kindHeader || json.Unmarshal(f.body, &h) != nil {
+	if err != nil || f.kind != kindHeader || json.Unmarshal(f.body, &h) != nil || h.Format != int(format) {
 		return h, c, damaged("the header is cut off or fails its checksum; use another copy or an earlier session")
 	}
 	return h, w.chain, nil

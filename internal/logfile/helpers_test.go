@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"testing"
 	"time"
 
@@ -32,6 +33,20 @@ func keyframeAt(seq uint64) *bus.Keyframe {
 	}
 }
 
+// pointAt is a keyframe that depends on its seq alone, and is like enough to its
+// neighbours to be stored as a difference.
+func pointAt(seq uint64) *bus.Keyframe {
+	k := keyframeAt(seq)
+	k.Needs = seq / 2
+	k.Records = append(k.Records, state.Record{ID: state.SaveID{2}, Type: "map", State: noise(300 + int(seq%7))})
+	return k
+}
+
+// isGiven says whether k is one of the two keyframes that tests give for its seq.
+func isGiven(k *bus.Keyframe) bool {
+	return reflect.DeepEqual(k, keyframeAt(k.Seq)) || reflect.DeepEqual(k, pointAt(k.Seq))
+}
+
 // recording is a writer, and what it was given.
 type recording struct {
 	*Writer
@@ -57,6 +72,25 @@ func (r *recording) add(n int) {
 		require.NoError(r.t, r.Append(&s))
 		r.steps, r.seq = append(r.steps, s), s.LastSeq()
 	}
+}
+
+// point appends a step with a recovery point.
+func (r *recording) point(at func(seq uint64) *bus.Keyframe) {
+	r.t.Helper()
+	s := blocktest.Random(r.rand, r.seq+1, 1)[0]
+	require.NoError(r.t, r.AppendPoint(&s, func() *bus.Keyframe { return at(s.LastSeq()) }))
+	r.steps, r.seq = append(r.steps, s), s.LastSeq()
+}
+
+// points commits n recovery points, each after a few steps.
+func (r *recording) points(n int) *recording {
+	r.t.Helper()
+	for range n {
+		r.add(2)
+		r.point(pointAt)
+		require.NoError(r.t, r.Sync())
+	}
+	return r
 }
 
 // commit appends n steps and waits for the disk.

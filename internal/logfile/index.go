@@ -53,24 +53,22 @@ type index struct {
 	size   int64 // where the next frame starts
 	sealed bool
 	next   string // the session that a rollover went on in
+
+	known []mark // marks that are expected, which are shared and not copied
 }
 
-// indexBefore returns the index of what precedes the last of marks.
-func indexBefore(marks []mark) index {
-	n := len(marks) - 1
-	return index{marks: marks[:n:n], last: marks[n].Mark, blocks: marks[n].blocks, size: marks[n].at}
-}
-
-func (x *index) lastKeyframeAt() int64 {
-	if len(x.marks) == 0 {
-		return 0
-	}
-	return x.marks[len(x.marks)-1].at
+// indexBefore returns the index of what precedes marks[n].
+func indexBefore(marks []mark, n int) index {
+	return index{marks: marks[:n:n], known: marks, last: marks[n].Mark, blocks: marks[n].blocks, size: marks[n].at}
 }
 
 // link returns the link of a keyframe that comes next.
 func (x *index) link(m eventlog.Mark) []byte {
-	link := mark{m, x.blocks, x.lastKeyframeAt()}.append(nil)
+	previous := int64(0)
+	if n := len(x.marks); n > 0 {
+		previous = x.marks[n-1].at
+	}
+	link := mark{m, x.blocks, previous}.append(nil)
 	return binary.LittleEndian.AppendUint32(link, checksum(0, link))
 }
 
@@ -104,8 +102,12 @@ func (x *index) addBlock(b block.Block) {
 }
 
 func (x *index) addKeyframe(m eventlog.Mark) {
-	x.last = m
-	x.marks = append(x.marks, mark{m, x.blocks, x.size})
+	n, next := len(x.marks), mark{m, x.blocks, x.size}
+	if x.last = m; n < len(x.known) && x.known[n] == next {
+		x.marks = x.known[: n+1 : n+1]
+	} else {
+		x.marks, x.known = append(x.marks, next), nil
+	}
 }
 
 // add takes in the next frame, and returns its block if it is one. A frame that
@@ -120,9 +122,9 @@ func (x *index) add(f frame) (b block.Block, err error) {
 			return block.Block{}, errMisfit
 		}
 		x.addBlock(b)
-	case kindKeyframe:
+	case kindKeyframe, kindMoreKeyframe, kindDifference:
 		m, _, ok := parseLink(f.body, f.at)
-		if !ok || len(x.marks) > 0 && m.Seq != x.last.Seq || !bytes.HasPrefix(f.body, x.link(m.Mark)) {
+		if !ok || len(x.marks) == 0 && f.kind != kindKeyframe || len(x.marks) > 0 && m.Seq != x.last.Seq || !bytes.HasPrefix(f.body, x.link(m.Mark)) {
 			return b, errMisfit
 		}
 		x.addKeyframe(m.Mark)

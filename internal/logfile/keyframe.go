@@ -1,30 +1,77 @@
 package logfile
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/delta"
+	"github.com/reprise/reprise/internal/records"
 )
 
-// Keyframes are spaced by the steps between them: enough that the keyframes
-// stay a small share of the file, and no more, because a seek runs them.
+// A keyframe is stored whole, or as the difference between its flat form and
+// that of the keyframe before it. A whole one and the differences after it make
+// a series, and a reader goes through a series from its start.
 const (
-	keyframeShare    = 25      // steps take this many times the bytes of the keyframe before them
-	keyframeMessages = 8192    // and are this many messages,
-	keyframeBytes    = 4 << 20 // or this many bytes
+	// maxSeries is the most differences in a series.
+	maxSeries = 128
+	// Together they are at most seriesShare times as long as the flat form.
+	seriesShare = 8
 )
 
-// packKeyframe stores a keyframe as a block of one step, whose message holds
-// the machine and whose capture holds the records.
-func packKeyframe(k *bus.Keyframe, hurry bool) (block.Block, error) {
-	b := block.Builder{Hurry: hurry}
-	b.Add(&bus.Step{Messages: []bus.Message{{Blob: k.Machine}}, Capture: k.Records})
-	if b.Weight() > block.MaxWeight {
-		return block.Block{}, tooHeavy("keyframe", k.Seq, b.Weight())
+// flatten appends a keyframe's flat form: its records, and then its machine.
+func flatten(buf []byte, k *bus.Keyframe) []byte {
+	return append(records.Append(buf, k.Records), k.Machine...)
+}
+
+// maxFlat limits the flat forms of a series whose first is of the given size, so
+// that a few small frames cannot make a reader allocate much.
+func maxFlat(first int) int { return min(2*first+1<<20, block.MaxWeight) }
+
+// series is what a writer knows of the series that it is adding to.
+type series struct {
+	flat, spare []byte // the last keyframe's flat form, and memory for the next
+	limit       int    // see maxFlat
+	count       int    // of the differences so far
+	bytes       int    // that they take before compression
+}
+
+// packed is a keyframe that is ready to be written.
+type packed struct {
+	eventlog.Mark
+	body  []byte
+	whole bool
+}
+
+// pack stores the next keyframe, as a difference if that is allowed and pays.
+// Either way it is a block of one step, whose message has the keyframe's Needs.
+func (s *series) pack(k *bus.Keyframe, whole bool) (packed, error) {
+	base, flat := s.flat, flatten(slices.Grow(s.spare[:0], len(s.flat)), k)
+	s.flat, s.spare = flat, base
+	if cap(base) > maxFlat(len(flat)) {
+		s.spare = nil // the game has shrunk
 	}
-	return b.Seal(), nil
+	step := bus.Step{Messages: []bus.Message{{N: k.Needs, Blob: k.Machine}}, Capture: k.Records}
+	whole = whole || s.count == maxSeries || len(flat) > s.limit
+	if !whole {
+		diff := delta.Diff(base, flat)
+		s.count, s.bytes = s.count+1, s.bytes+len(diff)
+		if whole = len(diff) > len(flat)/2 || s.bytes > seriesShare*len(flat); !whole {
+			step.Input().Blob, step.Capture = diff, nil
+		}
+	}
+	if whole {
+		s.limit, s.count, s.bytes = maxFlat(len(flat)), 0, 0
+	}
+	var b block.Builder
+	if b.Add(&step); b.Weight() > block.MaxWeight {
+		return packed{}, tooHeavy("keyframe", k.Seq, b.Weight())
+	}
+	return packed{eventlog.Mark{Seq: k.Seq, Time: k.Time}, b.Seal().Frame, whole}, nil
 }
 
 func tooHeavy(what string, seq uint64, weight int) error {
@@ -32,21 +79,96 @@ func tooHeavy(what string, seq uint64, weight int) error {
 		what, seq, weight>>20, block.MaxWeight>>20)
 }
 
-// unpackKeyframe decodes the body of a keyframe whose link has been checked.
-func unpackKeyframe(m eventlog.Mark, body []byte) (*bus.Keyframe, error) {
-	b, err := block.Parse(body[linkSize:])
+// rebuilt is the flat form of a log's nth keyframe. It is never changed.
+type rebuilt struct {
+	n     int
+	flat  []byte
+	limit int // see maxFlat
+}
+
+// Keyframe returns the latest keyframe at or before seq. The caller owns it.
+// Reading keyframes in order applies each difference only once.
+func (r *Reader) Keyframe(seq uint64) (*bus.Keyframe, error) {
+	v := r.seen.Load()
+	n := v.count(func(m eventlog.Mark) bool { return m.Seq <= seq }) - 1
+	if n < 0 {
+		return nil, fmt.Errorf("%s starts after seq %d: seq %d is in an earlier session", r.name, v.marks[0].Seq, seq)
+	}
+	k, whole, err := r.readStored(v, n)
+	if err != nil || whole {
+		return k, err
+	}
+	flat, err := r.rebuild(v, n)
 	if err != nil {
-		return nil, errMisfit
+		return nil, err
 	}
-	var k *bus.Keyframe
-	for s, err := range new(block.Decoder).Steps(b) {
-		if err != nil || k != nil {
-			return nil, errMisfit
-		}
-		k = &bus.Keyframe{Seq: m.Seq, Time: m.Time, Records: s.Capture, Machine: s.Input().Blob}
+	if k.Records, k.Machine, err = records.Cut(bytes.Clone(flat)); err != nil {
+		return nil, r.flawed(v, n, errMisfit)
 	}
-	if k == nil {
-		return nil, errMisfit
+	if len(k.Machine) == 0 {
+		k.Machine = nil // as it is in a whole keyframe
 	}
 	return k, nil
+}
+
+// rebuild returns the flat form of the nth keyframe. It starts from the last one
+// that it made if that is on the way, and otherwise from the start of the series.
+func (r *Reader) rebuild(v *view, n int) ([]byte, error) {
+	base, first := r.rebuilt.Load(), n
+	for ; base == nil || base.n != first; first-- {
+		if first < 0 || n-first > maxSeries {
+			return nil, r.flawed(v, n, errMisfit)
+		}
+		// A head that cannot be read is reported below, with the rest of its frame.
+		if head, _ := readSome(r.r, make([]byte, headSize), v.marks[first].at, v.size); bytes.HasSuffix(head, []byte{byte(kindDifference)}) {
+			continue
+		}
+		k, _, err := r.readStored(v, first)
+		if err != nil {
+			return nil, err
+		}
+		flat := flatten(nil, k)
+		base = &rebuilt{first, flat, maxFlat(len(flat))}
+		break
+	}
+	flat := base.flat
+	var buffers [2][]byte // used in turn, so that base stays as it is
+	for i := first + 1; i <= n; i++ {
+		k, _, err := r.readStored(v, i)
+		if err != nil {
+			return nil, err
+		}
+		if flat, err = delta.Apply(buffers[i%2], flat, k.Machine, base.limit); err != nil {
+			return nil, r.flawed(v, i, errMisfit)
+		}
+		buffers[i%2] = flat
+	}
+	r.rebuilt.Store(&rebuilt{n, flat, base.limit})
+	return flat, nil
+}
+
+// readStored reads the frame of the nth keyframe. If that is not whole, the
+// keyframe has no records, and the difference in place of its machine.
+func (r *Reader) readStored(v *view, n int) (k *bus.Keyframe, whole bool, err error) {
+	x, m := indexBefore(v.marks, n), v.marks[n]
+	f, _, err := x.read(walkFrom(r.r, r.start.salt, m.at, v.size))
+	if err != nil || !f.kind.isKeyframe() || x.last != m.Mark {
+		return nil, false, r.flawed(v, n, cmp.Or[error](err, errMisfit))
+	}
+	for s, err := range new(block.Decoder).Steps(block.Block{Frame: f.body[linkSize:]}) {
+		if err != nil || k != nil {
+			return nil, false, r.flawed(v, n, errMisfit)
+		}
+		k = &bus.Keyframe{Seq: m.Seq, Time: m.Time, Records: s.Capture, Machine: s.Input().Blob, Needs: s.Input().N}
+	}
+	if k == nil {
+		return nil, false, r.flawed(v, n, errMisfit)
+	}
+	return k, f.kind != kindDifference, nil
+}
+
+// flawed explains an error in the nth keyframe.
+func (r *Reader) flawed(v *view, n int, err error) error {
+	x := indexBefore(v.marks, n)
+	return inFile(r.name, x.explain(err))
 }

@@ -28,7 +28,7 @@ type mirrored struct {
 	*Reader
 	index   index
 	end     chain
-	out     file // nil until something is written
+	out     File // nil until something is written
 	session string
 }
 
@@ -85,7 +85,7 @@ func (m *Mirror) create(c Commit) error {
 	if err := durable.MkdirAll(m.dir); err != nil {
 		return err
 	}
-	return createWhole(realDisk{}, path, writes(c.Data))
+	return createWhole(RealDisk{}, path, writes(c.Data))
 }
 
 func (m *Mirror) open(session string) error {
@@ -143,7 +143,7 @@ func (l *mirrored) openForWriting() (err error) {
 	if _, live := l.askSidecar(); live {
 		return errors.New("its writer is still running: close that first")
 	}
-	if l.out, err = (realDisk{}).open(l.name, os.O_WRONLY); err != nil {
+	if l.out, err = (RealDisk{}).Open(l.name, os.O_WRONLY); err != nil {
 		return err
 	}
 	return l.start.salt.finish(l.out, l.end.at)

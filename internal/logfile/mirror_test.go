@@ -47,7 +47,7 @@ func replicated(t *testing.T) ([]Commit, []string) {
 	var replica memoryReplica
 	rec := record(t, t.TempDir(), 0, Options{Replica: &replica, MaxSize: 3000, Committed: func(b block.Block) {
 		assert.GreaterOrEqual(t, replica.commits[len(replica.commits)-1].Seq, b.Last, "the replica has it first")
-	}}).play(6, 3, 4).seal()
+	}}).points(8).play(6, 3, 4).points(8).seal()
 	paths, err := Sessions(rec.dir)
 	require.NoError(t, err)
 	require.Greater(t, len(paths), 1)

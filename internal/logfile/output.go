@@ -1,12 +1,11 @@
 package logfile
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"os"
-	"sync"
 
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/durable"
 )
@@ -27,65 +26,61 @@ type output struct {
 	index   index
 	header  storedHeader
 	opts    *Options
-	file    file
+	file    File
 	zeroed  int64 // the file's length
 	written int64 // the end of the last commit
+	sizes   sizes
 }
 
 // createOutput makes a log that holds its header and first keyframe.
-func createOutput(path string, h storedHeader, m eventlog.Mark, keyframe block.Block, opts *Options) (*output, error) {
+func createOutput(path string, h storedHeader, first packed, opts *Options) (*output, error) {
 	o := &output{chain: chain{salt: salt(rand.Uint32())}, header: h, opts: opts}
 	data, err := o.appendStart(nil, h)
 	if err != nil {
 		return nil, err
 	}
-	o.index.size = o.at
-	data = o.appendKeyframe(data, m, keyframe)
-	if err := o.replicate(data, m.Seq); err != nil {
+	data = o.appendKeyframe(data, kindKeyframe, first)
+	if err := o.replicate(data); err != nil {
 		return nil, err
 	}
-	if err := createWhole(opts.disk, path, writes(data)); err != nil {
+	if err := createWhole(opts.Disk, path, writes(data)); err != nil {
 		return nil, err
 	}
-	o.written, o.zeroed, o.index.size = o.at, o.at, o.at
-	o.file, err = opts.disk.open(path, os.O_WRONLY)
+	o.written, o.zeroed = o.at, o.at
+	o.file, err = opts.Disk.Open(path, os.O_WRONLY)
 	return o, err
 }
 
-func writes(data []byte) func(file) error {
-	return func(f file) error {
+func writes(data []byte) func(File) error {
+	return func(f File) error {
 		_, err := f.WriteAt(data, 0)
 		return err
 	}
 }
 
-func (o *output) appendKeyframe(buf []byte, m eventlog.Mark, keyframe block.Block) []byte {
-	buf = o.appendFrame(buf, kindKeyframe, o.index.link(m), keyframe.Frame)
-	o.index.addKeyframe(m)
+func (o *output) appendKeyframe(buf []byte, k kind, p packed) []byte {
+	if !p.whole {
+		k = kindDifference
+	}
+	link := o.index.link(p.Mark)
+	o.index.size = o.at
+	o.index.addKeyframe(p.Mark)
+	buf = o.appendFrame(buf, k, link, p.body)
+	if p.whole {
+		o.sizes.firstEnd = cmp.Or(o.sizes.firstEnd, o.at)
+		o.sizes.wholeSeq, o.sizes.wholeEnd, o.sizes.whole = p.Seq, o.at, int64(len(p.body))
+	}
 	return buf
 }
 
-var commitBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
-func (o *output) commitBlocks(blocks []block.Block) error {
-	buf := commitBuffers.Get().(*[]byte)
-	defer commitBuffers.Put(buf)
-	*buf = (*buf)[:0]
-	k := kindBlock
-	for _, b := range blocks {
-		*buf, k = o.appendFrame(*buf, k, b.Frame), kindMore
-		o.index.addBlock(b)
-	}
-	return o.commit(*buf)
+func (o *output) appendBlock(buf []byte, k kind, b block.Block) []byte {
+	o.index.addBlock(b)
+	return o.appendFrame(buf, k, b.Frame)
 }
 
-func (o *output) commitKeyframe(m eventlog.Mark, keyframe block.Block) error {
-	return o.commit(o.appendKeyframe(nil, m, keyframe))
-}
-
-// seal ends the log with a keyframe and the index.
-func (o *output) seal(m eventlog.Mark, keyframe block.Block, next string) error {
-	if err := o.commitKeyframe(m, keyframe); err != nil {
+// seal ends the log with a whole keyframe and the index.
+func (o *output) seal(last packed, next string) error {
+	if err := o.commit(o.appendKeyframe(nil, kindKeyframe, last)); err != nil {
 		return err
 	}
 	o.index.sealed = true
@@ -95,7 +90,7 @@ func (o *output) seal(m eventlog.Mark, keyframe block.Block, next string) error 
 // commit makes frames durable with one write and one sync. The replica gets
 // them first, so the file never holds what the replica refused.
 func (o *output) commit(frames []byte) error {
-	if err := o.replicate(frames, o.index.last.Seq); err != nil {
+	if err := o.replicate(frames); err != nil {
 		return err
 	}
 	if _, err := o.file.WriteAt(frames, o.written); err != nil {
@@ -106,10 +101,12 @@ func (o *output) commit(frames []byte) error {
 			return err
 		}
 	}
-	if err := o.sync(); err != nil {
-		return err
+	if !o.opts.NoSync {
+		if err := o.file.Sync(); err != nil {
+			return err
+		}
 	}
-	o.written, o.index.size = o.at, o.at
+	o.written = o.at
 	return nil
 }
 
@@ -127,18 +124,11 @@ func (o *output) grow(commit int) error {
 	return o.salt.writeReceipt(o.file, o.written)
 }
 
-func (o *output) sync() error {
-	if o.opts.NoSync {
-		return nil
-	}
-	return o.file.Sync()
-}
-
-func (o *output) replicate(frames []byte, seq uint64) error {
+func (o *output) replicate(frames []byte) error {
 	if o.opts.Replica == nil {
 		return nil
 	}
-	return o.opts.Replica.Append(Commit{Session: o.header.Session, Offset: o.written, Seq: seq, Data: frames})
+	return o.opts.Replica.Append(Commit{Session: o.header.Session, Offset: o.written, Seq: o.index.last.Seq, Data: frames})
 }
 
 // close drops the zeros, records the final length, and closes the file.
@@ -146,14 +136,14 @@ func (o *output) close() error {
 	return errors.Join(o.salt.finish(o.file, o.written), o.file.Close())
 }
 
-func (s salt) writeReceipt(f file, size int64) error {
+func (s salt) writeReceipt(f File, size int64) error {
 	_, err := f.WriteAt(s.appendReceipt(nil, size), int64(receiptAt))
 	return err
 }
 
 // finish cuts a file to size and makes all of it durable, and only then the
 // receipt that says so.
-func (s salt) finish(f file, size int64) error {
+func (s salt) finish(f File, size int64) error {
 	if err := f.Truncate(size); err != nil {
 		return err
 	}

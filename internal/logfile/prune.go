@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/state"
 )
 
 // Prune removes the oldest logs of dir that are past the retention, with their
 // sidecars, and returns their paths. It is safe beside a running game. It never
-// removes the newest log that has steps, any after it, or one that a person has
-// named.
+// removes a log that recovery needs, one that a person has named, or one that
+// [Keep] has marked.
 func Prune(dir string, keep eventlog.Retention) (removed []string, err error) {
 	if keep.Sessions < 0 || keep.Age < 0 || keep.Bytes < 0 {
 		return nil, errors.New("a retention limit cannot be negative; 0 means no limit")
@@ -29,7 +30,14 @@ func Prune(dir string, keep eventlog.Retention) (removed []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range paths[:min(expired, countSpare(paths))] {
+	spare, err := countSpare(paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths[:min(expired, spare)] {
+		if isKept(path) {
+			continue
+		}
 		if err := removeLog(path); err != nil {
 			return removed, err
 		}
@@ -61,16 +69,49 @@ func countExpired(keep eventlog.Retention, paths []string) (int, error) {
 	return max(expired, tooOld), nil
 }
 
-// countSpare returns how many logs, from the oldest, recovery can do without.
-// One with no steps is a start that died, and one that cannot be read may have
+// countSpare returns how many logs, from the oldest, recovery can do without. It
+// needs the newest log that has steps, and the seqs that its last keyframe names.
+// A log with no steps is a start that died, and one that cannot be read may have
 // to be set aside: either sends recovery to the log before it.
-func countSpare(paths []string) int {
+func countSpare(paths []string) (int, error) {
+	found, needs := false, uint64(0)
 	for i, path := range slices.Backward(paths) {
-		if info, err := readInfo(path); err == nil && info.Messages > 0 {
-			return i
+		r, err := Open(path)
+		if errors.Is(err, state.ErrNewer) {
+			return 0, err // only the build that wrote it knows what it needs
+		} else if err != nil {
+			continue
+		}
+		v, info := r.seen.Load(), r.Info()
+		wasFound := found
+		if !found && info.Messages > 0 {
+			if k, _, err := r.readStored(v, len(v.marks)-1); err == nil {
+				found, needs = true, k.Needs
+			}
+		}
+		r.Close()
+		switch {
+		case wasFound && info.LastSeq < needs:
+			return i + 1, nil
+		case found && (needs == 0 || info.FirstSeq <= needs):
+			return i, nil
 		}
 	}
-	return 0
+	return 0, nil
+}
+
+// Keep durably marks a log, with an empty file beside it, so that [Prune] passes
+// over it. Removing that file undoes it.
+func Keep(logPath string) error {
+	if _, err := os.Stat(logPath); err != nil {
+		return err
+	}
+	return advise(createWhole(RealDisk{}, logPath+keepExt, writes(nil)))
+}
+
+func isKept(logPath string) bool {
+	_, err := os.Lstat(logPath + keepExt)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func removeLog(path string) error {

@@ -22,12 +22,14 @@ type Reader struct {
 
 	refreshing sync.Mutex
 	seen       atomic.Pointer[view]
+	rebuilt    atomic.Pointer[rebuilt] // the last keyframe that was made from a difference
 }
 
 // view is the log as of the last refresh.
 type view struct {
 	index
 	cut, live bool
+	keyframes func() []eventlog.Mark
 }
 
 // Open opens a log. Of one that is being written, it shows what is durable.
@@ -107,6 +109,13 @@ func (r *Reader) look(size int64) error {
 	if v.cut, err = s.extend(&v.index); err != nil {
 		return inFile(r.name, err)
 	}
+	v.keyframes = sync.OnceValue(func() []eventlog.Mark {
+		marks := make([]eventlog.Mark, len(v.marks))
+		for i, m := range v.marks {
+			marks[i] = m.Mark
+		}
+		return marks
+	})
 	r.seen.Store(&v)
 	return nil
 }
@@ -135,15 +144,9 @@ func (r *Reader) Info() eventlog.Info {
 	return info
 }
 
-// Keyframes lists the keyframes in order. There is at least one.
-func (r *Reader) Keyframes() []eventlog.Mark {
-	v := r.seen.Load()
-	marks := make([]eventlog.Mark, len(v.marks))
-	for i, m := range v.marks {
-		marks[i] = m.Mark
-	}
-	return marks
-}
+// Keyframes lists the keyframes in order. There is at least one. The list is
+// shared between callers, and is read-only.
+func (r *Reader) Keyframes() []eventlog.Mark { return r.seen.Load().keyframes() }
 
 // Close closes the file, if [Open] opened one.
 func (r *Reader) Close() error {

@@ -98,11 +98,11 @@ func TestReadersFollowAWriter(t *testing.T) {
 
 type countingReader struct {
 	io.ReaderAt
-	bytes int
+	reads, bytes int
 }
 
 func (c *countingReader) ReadAt(p []byte, at int64) (int, error) {
-	c.bytes += len(p)
+	c.reads, c.bytes = c.reads+1, c.bytes+len(p)
 	return c.ReaderAt.ReadAt(p, at)
 }
 

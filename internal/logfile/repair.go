@@ -24,7 +24,7 @@ func Repair(from, to string) (eventlog.Info, error) {
 	if err != nil {
 		return eventlog.Info{}, inFile(from, err)
 	}
-	err = createWhole(realDisk{}, to, func(f file) error {
+	err = createWhole(RealDisk{}, to, func(f File) error {
 		if _, err := io.Copy(io.NewOffsetWriter(f, 0), io.NewSectionReader(r.r, 0, x.size)); err != nil {
 			return err
 		}

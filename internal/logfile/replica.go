@@ -9,10 +9,10 @@ type Replica interface {
 	Append(c Commit) error
 }
 
-// Commit is a run of whole frames of one log: its header and first keyframe,
-// some blocks, a keyframe, or its seal. Each commit of a session starts where
-// the one before ended. At a rollover, the new session's first commit comes
-// before the old one's last two.
+// Commit is a run of whole frames of one log: its header and first keyframe, some
+// blocks and keyframes, or its seal. Each commit of a session starts where the
+// one before ended. At a rollover, the new session's first commit comes before
+// the old one's last two.
 type Commit struct {
 	Session string
 	Offset  int64  // of Data in the file; 0 starts a session, and needs nothing before it

@@ -17,17 +17,19 @@ import (
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/state"
 )
 
 const (
 	logExt     = layout.LogExt
 	sidecarExt = ".inflight"
+	keepExt    = ".keep" // after a log's whole name
 	tempExt    = ".tmp"
 )
 
 // A session's name starts with its number in the folder, so names sort by age
 // even when the wall clock steps back.
-var sessionName = regexp.MustCompile(`^(\d{8})-\d{8}T\d{6}Z-[0-9a-f]{6}$`)
+var sessionName = regexp.MustCompile(`^\d{8}-\d{8}T\d{6}Z-[0-9a-f]{6}$`)
 
 // IsSessionName tells the name of a session from one that a person gave a log.
 func IsSessionName(name string) bool { return sessionName.MatchString(name) }
@@ -36,14 +38,19 @@ func logPath(dir, session string) string     { return filepath.Join(dir, session
 func sidecarPath(dir, session string) string { return filepath.Join(dir, session+sidecarExt) }
 func sessionOf(path string) string           { return strings.TrimSuffix(filepath.Base(path), logExt) }
 
+// numberOf returns a session's number, or 0 for any other name.
+func numberOf(session string) (n int) {
+	if IsSessionName(session) {
+		n, _ = strconv.Atoi(session[:8])
+	}
+	return n
+}
+
 // nameAfter names a session that sorts after the others.
 func nameAfter(started time.Time, others ...string) string {
 	highest := 0
 	for _, other := range others {
-		if match := sessionName.FindStringSubmatch(other); match != nil {
-			n, _ := strconv.Atoi(match[1])
-			highest = max(highest, n)
-		}
+		highest = max(highest, numberOf(other))
 	}
 	return fmt.Sprintf("%08d-%s-%06x", highest+1, started.UTC().Format("20060102T150405Z"), rand.IntN(1<<24))
 }
@@ -54,6 +61,20 @@ func nameAfter(started time.Time, others ...string) string {
 func Sessions(dir string) ([]string, error) {
 	own, strays, err := listLogs(dir)
 	return append(strays, own...), err
+}
+
+// History returns the logs in dir that follow on from one another, oldest first.
+// It leaves out those that people have named, and old ones that are there only
+// because of [Keep], with a gap after them.
+func History(dir string) ([]string, error) {
+	paths, _, err := listLogs(dir)
+	start := 0
+	for i := 1; i < len(paths) && isKept(paths[i-1]); i++ {
+		if numberOf(sessionOf(paths[i])) > numberOf(sessionOf(paths[i-1]))+1 {
+			start = i
+		}
+	}
+	return paths[start:], err
 }
 
 func listLogs(dir string) (own, strays []string, err error) {
@@ -83,8 +104,11 @@ func prepareFolder(dir string, seq uint64) (newest string, err error) {
 	}
 	if len(paths) > 0 {
 		newest = sessionOf(paths[len(paths)-1])
-		// Whether to go on after an unreadable session is for the caller to decide.
-		info, _ := readInfo(logPath(dir, newest))
+		// Whether to go on after a damaged session is for the caller to decide.
+		info, err := readInfo(logPath(dir, newest))
+		if errors.Is(err, state.ErrNewer) {
+			return "", err
+		}
 		if info.Live {
 			return "", fmt.Errorf("session %s is still being written: stop that game, or choose another folder", newest)
 		}
@@ -127,7 +151,7 @@ func Blocks(dir string, from uint64) iter.Seq2[block.Block, error] {
 			yield(block.Block{}, err)
 			return
 		}
-		next, more := from, true
+		from := from // the loop may be run again
 		for _, path := range paths {
 			r, err := Open(path)
 			if errors.Is(err, fs.ErrNotExist) {
@@ -136,24 +160,20 @@ func Blocks(dir string, from uint64) iter.Seq2[block.Block, error] {
 				yield(block.Block{}, err)
 				return
 			}
-			func() {
-				defer r.Close()
-				for b, err := range r.Blocks(next) {
-					if next, more = b.Last+1, yield(b, err) && err == nil; !more {
-						return
-					}
+			for b, err := range r.Blocks(from) {
+				if from = b.Last + 1; !yield(b, err) || err != nil {
+					r.Close()
+					return
 				}
-			}()
-			if !more {
-				return
 			}
+			r.Close()
 		}
 	}
 }
 
 // sessionsFrom leaves out the sessions that end before seq.
 func sessionsFrom(dir string, seq uint64) ([]string, error) {
-	paths, _, err := listLogs(dir)
+	paths, err := History(dir)
 	for i, path := range slices.Backward(paths) {
 		if info, err := readInfo(path); err == nil && info.FirstSeq <= seq {
 			return paths[i:], nil

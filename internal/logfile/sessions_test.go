@@ -1,6 +1,8 @@
 package logfile
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -119,6 +121,44 @@ func TestPruneKeepsWhatRecoveryFallsBackOn(t *testing.T) {
 	removed, err := Prune(dir, eventlog.Retention{Sessions: 1})
 	require.NoError(t, err)
 	require.Equal(t, paths[:3], removed)
+}
+
+func TestPruneKeepsTheSeqsThatAGuestNeeds(t *testing.T) {
+	for needs, spare := range map[uint64]int{0: 5, 1: 0, 3: 2, 5: 4, 6: 5} {
+		dir := t.TempDir()
+		paths := fiveDays(t, dir) // each holds one seq, from 1
+		rec := record(t, dir, 5, Options{}).points(2)
+		rec.point(func(seq uint64) *bus.Keyframe {
+			k := pointAt(seq)
+			k.Needs = needs
+			return k
+		})
+		require.NoError(t, rec.Close())
+		record(t, dir, rec.seq, Options{}) // it has no steps, so its keyframe does not count
+		removed, err := Prune(dir, eventlog.Retention{Sessions: 1})
+		require.NoError(t, err)
+		require.ElementsMatch(t, paths[:spare], removed, "needs %d", needs)
+	}
+}
+
+func TestPrunePassesOverAKeptLog(t *testing.T) {
+	dir := t.TempDir()
+	paths := fiveDays(t, dir)
+	require.NoError(t, errors.Join(Keep(paths[1]), Keep(paths[1]), Keep(paths[3])))
+	require.ErrorIs(t, Keep(paths[1]+".absent"), fs.ErrNotExist)
+	removed, err := Prune(dir, eventlog.Retention{Sessions: 1})
+	require.NoError(t, err)
+	require.Equal(t, []string{paths[0], paths[2]}, removed)
+
+	listed, err := Sessions(dir)
+	require.NoError(t, err)
+	require.Equal(t, []string{paths[1], paths[3], paths[4]}, listed)
+	var seqs []uint64
+	for b, err := range Blocks(dir, 1) {
+		require.NoError(t, err)
+		seqs = append(seqs, b.Last)
+	}
+	require.Equal(t, []uint64{4, 5}, seqs, "a reader is not led across the gap")
 }
 
 func TestPruneKeepsTheSidecarOfASessionThatRolledOver(t *testing.T) {

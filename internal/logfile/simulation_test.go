@@ -31,6 +31,7 @@ type simulation struct {
 
 	mu       sync.Mutex // shows the race detector the order that the clock imposes
 	steps    []bus.Step
+	points   []uint64 // the seqs of the recovery points
 	created  bool
 	acked    uint64
 	sealing  bool
@@ -79,7 +80,7 @@ func (s *simulation) beforeDiskOperation() {
 
 func (s *simulation) run(dir string) {
 	w, err := Create(dir, eventlog.Header{}, keyframeAt(0), Options{
-		disk: s.disk, MaxSize: int64(s.rand.IntN(2) * (1000 + s.rand.IntN(5000))),
+		Disk: s.disk, MaxSize: int64(s.rand.IntN(2) * (1000 + s.rand.IntN(5000))),
 		Failed: func(error) { s.locked(func() { s.failures++ }) },
 		Committed: func(b block.Block) {
 			s.locked(func() {
@@ -126,8 +127,14 @@ func (s *simulation) play(w *Writer) (seq uint64) {
 			time.Sleep(time.Duration(s.rand.IntN(10)) * time.Millisecond)
 		default:
 			step := blocktest.Random(s.rand, seq+1, 1)[0]
-			s.locked(func() { s.steps = append(s.steps, step) })
-			if err = w.Append(&step); err == nil {
+			var encode func() *bus.Keyframe
+			s.locked(func() {
+				if s.steps = append(s.steps, step); n < 20 {
+					s.points = append(s.points, step.LastSeq())
+					encode = func() *bus.Keyframe { return pointAt(step.LastSeq()) }
+				}
+			})
+			if err = w.AppendPoint(&step, encode); err == nil {
 				seq = step.LastSeq()
 			}
 		}
@@ -142,22 +149,28 @@ func (s *simulation) play(w *Writer) (seq uint64) {
 // least as far as was acknowledged.
 func (s *simulation) checkCrash(powerCut bool) {
 	var info eventlog.Info
-	logs, rest := s.disk.logs(powerCut), s.steps
+	logs, rest, marked := s.disk.logs(powerCut), s.steps, map[uint64]bool{}
 	for _, data := range logs {
 		r, err := fromBytes(data)
 		if s.expect(err == nil, "a crash reads as: %v", err); err != nil {
 			return
 		}
 		got, err := blocktest.Collect(r.Steps(0))
-		k, kerr := r.Keyframe(r.Info().LastSeq)
-		if err = errors.Join(err, kerr, r.Check()); err != nil || len(got) > len(rest) {
+		if err = errors.Join(err, r.Check()); err != nil || len(got) > len(rest) {
 			s.expect(false, "a crash leaves %d steps of %d, and: %v", len(got), len(rest), err)
 			return
 		}
 		s.expect(len(got) == 0 || reflect.DeepEqual(got, rest[:len(got)]), "the steps after seq %d differ", info.LastSeq)
-		s.expect(reflect.DeepEqual(k, keyframeAt(k.Seq)), "the keyframe at seq %d differs", k.Seq)
+		for _, m := range r.Keyframes() {
+			k, err := r.Keyframe(m.Seq)
+			s.expect(err == nil && isGiven(k), "the keyframe at seq %d differs: %v", m.Seq, err)
+			marked[m.Seq] = true
+		}
 		s.expect(r.Info().FirstSeq == info.LastSeq+1, "the steps after seq %d are missing", info.LastSeq)
 		info, rest = r.Info(), rest[len(got):]
+	}
+	for _, seq := range s.points {
+		s.expect(marked[seq] || seq > s.acked, "seq %d was acknowledged without its keyframe", seq)
 	}
 	s.expect(len(logs) > 0 || !s.created, "the log is gone")
 	s.expect(info.LastSeq >= s.acked, "seq %d was acknowledged, and the log ends at %d", s.acked, info.LastSeq)

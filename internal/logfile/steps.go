@@ -16,34 +16,6 @@ func (v *view) count(early func(eventlog.Mark) bool) int {
 	return sort.Search(len(v.marks), func(i int) bool { return !early(v.marks[i].Mark) })
 }
 
-// Keyframe returns the latest keyframe at or before seq. The caller owns it.
-func (r *Reader) Keyframe(seq uint64) (*bus.Keyframe, error) {
-	v := r.seen.Load()
-	n := v.count(func(m eventlog.Mark) bool { return m.Seq <= seq })
-	if n == 0 {
-		return nil, fmt.Errorf("%s starts after seq %d: seq %d is in an earlier session", r.name, v.marks[0].Seq, seq)
-	}
-	before := indexBefore(v.marks[:n])
-	k, err := r.readKeyframe(before, v.size)
-	return k, inFile(r.name, before.explain(err))
-}
-
-func (r *Reader) readKeyframe(x index, limit int64) (*bus.Keyframe, error) {
-	want := x.last
-	w, err := walkFrom(r.r, r.start.salt, x.size, limit)
-	if err != nil {
-		return nil, err
-	}
-	f, _, err := x.read(w)
-	if err != nil {
-		return nil, err
-	}
-	if f.kind != kindKeyframe || x.last != want {
-		return nil, errMisfit
-	}
-	return unpackKeyframe(want, f.body)
-}
-
 // Blocks yields the blocks from the one that holds seq from, or from the first.
 // It ends after an error.
 func (r *Reader) Blocks(from uint64) iter.Seq2[block.Block, error] {
@@ -52,8 +24,9 @@ func (r *Reader) Blocks(from uint64) iter.Seq2[block.Block, error] {
 		if from > v.last.Seq {
 			return
 		}
-		x := indexBefore(v.marks[:max(1, v.count(func(m eventlog.Mark) bool { return m.Seq < from }))])
-		w, err := walkFrom(r.r, r.start.salt, x.size, v.size)
+		x := indexBefore(v.marks, max(0, v.count(func(m eventlog.Mark) bool { return m.Seq < from })-1))
+		w := walkFrom(r.r, r.start.salt, x.size, v.size)
+		var err error
 		for err == nil && x.size < v.size {
 			var b block.Block
 			if _, b, err = x.read(w); b.Frame != nil && b.Last >= from && !yield(b, nil) {

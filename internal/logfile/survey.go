@@ -22,25 +22,30 @@ type survey struct {
 	synced int64 // a length that the file is known to have had on disk
 }
 
-// skipAhead returns the index as far as the seal or the last keyframe, without
+// skipAhead returns the index as far as the seal or a late keyframe, without
 // reading what is before them. If it cannot, it returns an empty index, and
 // extend finds out why.
+//
+// It passes over keyframes inside the last commit. After a power cut, one of
+// those can be whole although a frame before it never reached the disk.
 func (s *survey) skipAhead() index {
 	buf := make([]byte, min(readAhead, s.size)+headSize)
-	tries := 0
+	tries, inLastCommit := 0, true
 	for to := s.size; to > s.start.at && tries < maxLandmarks; to -= readAhead {
 		from := max(s.start.at, to-readAhead)
 		data, err := readSome(s.r, buf, from, min(to+headSize-1, s.size))
 		if err != nil {
 			break
 		}
-		var landmarks []frame
+		var heads []frame
 		for at, k := range s.start.salt.heads(from, data) {
-			if k == kindKeyframe || k == kindSeal {
-				landmarks = append(landmarks, frame{kind: k, at: at})
-			}
+			heads = append(heads, frame{kind: k, at: at})
 		}
-		for _, f := range slices.Backward(landmarks) {
+		for _, f := range slices.Backward(heads) {
+			inLastCommit = inLastCommit && !f.kind.startsCommit()
+			if inLastCommit || !f.kind.isKeyframe() && f.kind != kindSeal {
+				continue
+			}
 			find := s.followLinks
 			if f.kind == kindSeal {
 				find = s.readSeal
@@ -57,33 +62,39 @@ func (s *survey) skipAhead() index {
 }
 
 func (s *survey) readSeal(at int64) (index, bool) {
-	w, err := walkFrom(s.r, s.start.salt, at, s.size)
-	if err != nil {
-		return index{}, false
-	}
+	w := walkFrom(s.r, s.start.salt, at, s.size)
 	f, err := w.next()
 	marks, next, ok := parseSeal(f.body)
 	if err != nil || !ok || !s.inOrder(marks, at) {
 		return index{}, false
 	}
-	x := indexBefore(marks)
+	x := indexBefore(marks, len(marks)-1)
 	x.marks, x.size, x.sealed, x.next = marks, w.at, true, next
 	return x, true
 }
 
+// followLinks indexes the keyframes from the one at an offset back to the first.
+// Where they lie close together, one read serves for many.
 func (s *survey) followLinks(at int64) (index, bool) {
+	const near = 4 << 10
 	var marks []mark
-	buf := make([]byte, linkSize)
+	var window []byte // the file from offset from on
+	buf, from := make([]byte, readAhead+headSize+linkSize), s.size
 	for at != 0 {
-		link, _ := readSome(s.r, buf, at+headSize, s.size)
-		m, previous, ok := parseLink(link, at)
+		if at < from {
+			if from = at; len(marks) > 0 && marks[len(marks)-1].at-at < near {
+				from = max(0, at-readAhead)
+			}
+			window, _ = readSome(s.r, buf, from, at+headSize+linkSize) // a short read fails below
+		}
+		m, previous, ok := parseLink(window[min(at-from+headSize, int64(len(window))):], at)
 		if !ok || previous < 0 || previous > at-frameOverhead-linkSize {
 			return index{}, false
 		}
 		marks, at = append(marks, m), previous
 	}
 	slices.Reverse(marks)
-	return indexBefore(marks), s.inOrder(marks, s.size)
+	return indexBefore(marks, len(marks)-1), s.inOrder(marks, s.size)
 }
 
 // inOrder says whether marks could be all those of this file before end.
@@ -102,8 +113,8 @@ func (s *survey) inOrder(marks []mark, end int64) bool {
 func (s *survey) extend(x *index) (cut bool, err error) {
 	for doubted := int64(-1); ; doubted = x.size {
 		var f frame
-		var w *walker
-		for w, err = walkFrom(s.r, s.start.salt, x.size, s.size); err == nil; {
+		w := walkFrom(s.r, s.start.salt, x.size, s.size)
+		for err = nil; err == nil; {
 			f, _, err = x.read(w)
 		}
 		if len(x.marks) > 0 {
@@ -136,7 +147,7 @@ func (s *survey) judge(x *index, f frame, cause error) (cut bool, err error) {
 		}
 		cut = true
 		for at, k := range s.start.salt.heads(from, data) {
-			if at > x.size && k != kindMore {
+			if at > x.size && k.startsCommit() {
 				return false, cause // a later commit began, so this one was synced
 			}
 		}

@@ -49,8 +49,8 @@ type Options struct {
 	MaxSize int64
 	// Replica, if set, must accept each commit before the file gets it.
 	Replica Replica
-
-	disk disk
+	// Disk, if set, takes the place of [RealDisk].
+	Disk Disk
 }
 
 // Writer appends to the newest log of a folder, which has one writer at a time.
@@ -59,8 +59,11 @@ type Options struct {
 type Writer struct {
 	dir  string
 	opts Options
-	out  *output // the committer's
 	done chan struct{}
+
+	// These are the committer's.
+	out    *output
+	series series
 
 	waiting atomic.Int32 // callers that are held up; blocks are packed in a hurry for them
 
@@ -82,23 +85,13 @@ type Writer struct {
 	err      error
 }
 
-// spacing is what decides when a keyframe is due.
-type spacing struct {
-	done    int    // keyframes that are committed
-	pending int    // and that are not
-	seq     uint64 // of the last keyframe
-	length  int64  // of the last keyframe
-	steps   int64  // bytes committed after it
-	size    int64  // of the file
-}
-
 // Create starts a session in dir, and returns once its header and first keyframe
 // are durable. It sets the header's Format and Session, and Started if that is
 // zero. The first step has the seq after the keyframe's, which may be beyond the
 // end of the session before, but not short of it.
 func Create(dir string, h eventlog.Header, first *bus.Keyframe, opts Options) (*Writer, error) {
 	opts.MaxSize = cmp.Or(max(opts.MaxSize, 0), DefaultMaxSize)
-	opts.disk = cmp.Or[disk](opts.disk, realDisk{})
+	opts.Disk = cmp.Or[Disk](opts.Disk, RealDisk{})
 	w := &Writer{dir: dir, opts: opts, done: make(chan struct{}), last: first.Seq, durable: first.Seq, settled: first.Seq}
 	w.work.L, w.progress.L = &w.mu, &w.mu
 	if err := w.start(h, first); err != nil {
@@ -109,7 +102,7 @@ func Create(dir string, h eventlog.Header, first *bus.Keyframe, opts Options) (*
 }
 
 func (w *Writer) start(h eventlog.Header, first *bus.Keyframe) error {
-	keyframe, err := packKeyframe(first, false)
+	keyframe, err := w.series.pack(first, true)
 	if err != nil {
 		return err
 	}
@@ -127,13 +120,12 @@ func (w *Writer) start(h eventlog.Header, first *bus.Keyframe) error {
 	if w.side, err = createSidecar(sidecarPath(w.dir, h.Session)); err != nil {
 		return err
 	}
-	w.out, err = createOutput(logPath(w.dir, h.Session), storedHeader{h, h.Session}, eventlog.Mark{Seq: first.Seq, Time: first.Time}, keyframe, &w.opts)
+	w.out, err = createOutput(logPath(w.dir, h.Session), storedHeader{h, h.Session}, keyframe, &w.opts)
 	if err != nil {
 		return errors.Join(err, w.side.close(false))
 	}
 	w.side.claim(w.out.salt, w.out.written)
-	w.session = h.Session
-	w.spacing = spacing{seq: first.Seq, length: int64(len(keyframe.Frame)), size: w.out.written}
+	w.session, w.spacing.file = h.Session, w.sizes()
 	return nil
 }
 
@@ -146,13 +138,22 @@ func (w *Writer) Session() string {
 
 // Append copies a step into the log. It returns before the step is durable, but
 // waits while too much else is not.
-func (w *Writer) Append(s *bus.Step) error {
+func (w *Writer) Append(s *bus.Step) error { return w.AppendPoint(s, nil) }
+
+// AppendPoint is Append, followed by a keyframe of the machine just after s. The
+// writer chooses whether to store that whole or as a difference. Committed is not
+// called for s until the keyframe is durable too.
+//
+// encode is called once, on the writer's goroutine, unless the writer fails
+// first. It must not wait for the writer. Its result is only read, so it can be
+// shared with a save. If encode is nil, there is no keyframe.
+func (w *Writer) AppendPoint(s *bus.Step, encode func() *bus.Keyframe) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.side != nil {
 		w.side.keep()
 	}
-	for w.backlog >= maxBacklog && w.stopped() == nil {
+	for (w.backlog >= maxBacklog || encode != nil && w.spacing.crowded()) && w.stopped() == nil {
 		w.wait()
 	}
 	if err := w.stopped(); err != nil {
@@ -172,43 +173,40 @@ func (w *Writer) Append(s *bus.Step) error {
 		w.fail(tooHeavy("step", s.Input().Seq, weight))
 		return w.err
 	}
-	if w.open.Size() >= blockSize {
-		go w.pack(w.closeBlock())
+	if encode != nil {
+		w.queueKeyframe(w.closeBlock(), encode, w.wholeDue())
+	} else if w.open.Size() >= blockSize {
+		go w.compress(w.closeBlock())
 		w.work.Signal()
 	}
 	return nil
 }
 
-// KeyframeDue says whether the caller should pass a keyframe now.
-func (w *Writer) KeyframeDue() bool {
+// Keyframe appends the machine as it is after the last step, whole, and takes
+// ownership of k. If the file has reached its MaxSize, k ends it and starts a new
+// session.
+func (w *Writer) Keyframe(k *bus.Keyframe) error { return w.appendWhole(k, false) }
+
+func (w *Writer) appendWhole(k *bus.Keyframe, seals bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	s := &w.spacing
-	if s.pending > 0 || s.steps < s.length {
-		return false
-	}
-	return s.size >= w.opts.MaxSize ||
-		s.steps >= keyframeShare*s.length && (w.last-s.seq >= keyframeMessages || s.steps >= keyframeBytes)
-}
-
-// maxPendingKeyframes is how many keyframes may wait for the disk.
-const maxPendingKeyframes = 2
-
-// Keyframe appends the machine as it is after the last step, and takes ownership
-// of k. If the file has reached its MaxSize, k ends it and starts a new session.
-func (w *Writer) Keyframe(k *bus.Keyframe) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for w.spacing.pending >= maxPendingKeyframes && w.stopped() == nil {
+	for w.spacing.crowded() && w.stopped() == nil {
 		w.wait()
 	}
-	j, err := w.queueKeyframe(k, false)
-	if err == nil && w.spacing.size >= w.opts.MaxSize && w.spacing.pending == 1 {
-		j.started = time.Now().UTC()
-		j.next = nameAfter(j.started, w.session)
-		w.session = j.next
+	if err := cmp.Or(w.stopped(), checkSeq(k, w.last)); err != nil {
+		return err
 	}
-	return err
+	if w.open != nil {
+		w.closeBlock()
+	}
+	j := &job{ends: seals}
+	w.queue = append(w.queue, j)
+	w.queueKeyframe(j, func() *bus.Keyframe { return k }, true)
+	if seals {
+		w.closing = true
+		w.side.drop()
+	}
+	return nil
 }
 
 // Sync waits until all that was appended is durable, and Committed has returned.
@@ -216,7 +214,7 @@ func (w *Writer) Sync() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.open != nil && w.backlog > 0 {
-		go w.pack(w.closeBlock()) // while the commit before it waits for the disk
+		go w.compress(w.closeBlock()) // while the commit before it waits for the disk
 	}
 	seq, keyframes := w.last, w.spacing.done+w.spacing.pending
 	for w.err == nil && (w.settled < seq || w.spacing.done < keyframes) {
@@ -228,13 +226,7 @@ func (w *Writer) Sync() error {
 // Seal ends the log with a last keyframe and the index, and closes it. If it
 // fails, the log is closed without a seal.
 func (w *Writer) Seal(last *bus.Keyframe) error {
-	w.mu.Lock()
-	_, err := w.queueKeyframe(last, true)
-	if err == nil {
-		w.closing = true
-		w.side.drop()
-	}
-	w.mu.Unlock()
+	err := w.appendWhole(last, true)
 	return cmp.Or(w.Close(), err)
 }
 

@@ -42,7 +42,7 @@ func blobStep(seq uint64, blob []byte) *bus.Step {
 
 func TestOneStepTakesOneWriteAndOneSync(t *testing.T) {
 	d := newFaultyDisk(seeded(1))
-	rec := record(t, t.TempDir(), 0, Options{disk: d})
+	rec := record(t, t.TempDir(), 0, Options{Disk: d})
 	rec.commit(1)
 	size, operations := len(d.files[rec.path].cached()), 0
 	d.before = func() { operations++ }
@@ -58,7 +58,7 @@ func TestStepsShareACommitAndWaitWhenFarAheadOfTheDisk(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d, gate := newFaultyDisk(seeded(1)), make(chan struct{})
 		var commits counter
-		rec := record(t, dir, 0, Options{disk: d, Replica: &commits})
+		rec := record(t, dir, 0, Options{Disk: d, Replica: &commits})
 		d.before = func() { <-gate }
 		appended := make(chan error, 100)
 		go func() {
@@ -82,7 +82,7 @@ func TestAStepAfterAFloodIsCommittedAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d, gate := newFaultyDisk(seeded(1)), make(chan struct{})
 		var acked atomic.Uint64
-		rec := record(t, dir, 0, Options{disk: d, Committed: func(b block.Block) { acked.Store(b.Last) }})
+		rec := record(t, dir, 0, Options{Disk: d, Committed: func(b block.Block) { acked.Store(b.Last) }})
 		d.before = func() { <-gate }
 		const flood = 3 * floodSteps
 		for seq := range uint64(flood) {
@@ -122,7 +122,7 @@ func TestAFullDiskStopsTheWriterAndHarmsNothing(t *testing.T) {
 	d, failed, acked := newFaultyDisk(seeded(1)), make(chan error, 2), uint64(0)
 	d.capacity = 10_000
 	rec := record(t, t.TempDir(), 0, Options{
-		disk: d, Failed: func(err error) { failed <- err }, Committed: func(b block.Block) { acked = b.Last },
+		Disk: d, Failed: func(err error) { failed <- err }, Committed: func(b block.Block) { acked = b.Last },
 	})
 	rec.play(1, 5, 2)
 	require.NoError(t, rec.Append(blobStep(rec.seq+1, noise(d.capacity))))
@@ -150,13 +150,13 @@ func TestAReadOnlyFolderIsRefusedAndStillReads(t *testing.T) {
 	require.Equal(t, rec.steps, stepsOf(t, open(t, rec.path), 0))
 }
 
-type readOnlyDisk struct{ realDisk }
+type readOnlyDisk struct{ RealDisk }
 
-func (readOnlyDisk) open(string, int) (file, error) { return nil, fs.ErrPermission }
+func (readOnlyDisk) Open(string, int) (File, error) { return nil, fs.ErrPermission }
 
 func TestAFailedStartLeavesNothingBehind(t *testing.T) {
 	dir := t.TempDir()
-	_, err := Create(dir, eventlog.Header{}, keyframeAt(0), Options{disk: readOnlyDisk{}})
+	_, err := Create(dir, eventlog.Header{}, keyframeAt(0), Options{Disk: readOnlyDisk{}})
 	require.ErrorContains(t, err, "make it writable")
 	_, err = Create(dir, eventlog.Header{Game: string(make([]byte, maxHeader))}, keyframeAt(0), Options{})
 	require.ErrorContains(t, err, "shorten")

@@ -3,11 +3,11 @@ package slotfile
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/reprise/reprise/internal/cursor"
 	"github.com/reprise/reprise/state"
 )
 
@@ -124,9 +124,7 @@ const maxValueOverhead = sumSize + 1 + 2*binary.MaxVarintLen64 + 2*binary.MaxVar
 func appendBody(buf []byte, r *state.Record) []byte {
 	buf = binary.AppendVarint(append(buf, byte(r.Flags)), int64(r.Version))
 	buf = binary.AppendUvarint(buf, r.Order)
-	buf = append(binary.AppendUvarint(buf, uint64(len(r.Type))), r.Type...)
-	buf = append(binary.AppendUvarint(buf, uint64(len(r.Process))), r.Process...)
-	return append(buf, r.State...)
+	return append(cursor.AppendText(cursor.AppendText(buf, r.Type), r.Process), r.State...)
 }
 
 // body is a parsed record whose bytes are borrowed from the file.
@@ -141,24 +139,9 @@ func (b *body) parse(data []byte) (ok bool) {
 	if len(data) == 0 {
 		return false
 	}
-	version, n := binary.Varint(data[1:])
-	if n <= 0 || version < math.MinInt || version > math.MaxInt {
-		return false
-	}
-	b.flags, b.version, data = state.Flags(data[0]), int(version), data[1+n:]
-	if b.order, n = binary.Uvarint(data); n <= 0 {
-		return false
-	}
-	if b.typ, data, ok = cutName(data[n:]); ok {
-		b.process, b.state, ok = cutName(data)
-	}
-	return ok
-}
-
-func cutName(data []byte) (name, rest []byte, ok bool) {
-	size, n := binary.Uvarint(data)
-	if n <= 0 || size > uint64(len(data)-n) {
-		return nil, nil, false
-	}
-	return data[n:][:size], data[n:][size:], true
+	in := cursor.Cursor{Data: data[1:]}
+	b.flags, b.version, b.order = state.Flags(data[0]), in.Int(), in.Uvarint()
+	b.typ, b.process = in.Text(), in.Text()
+	b.state = in.Rest()
+	return !in.Bad
 }

@@ -134,9 +134,11 @@ func (h *Host) StoodBy() bool { return h.stoodBy }
 // Term ends when the node is no longer the host. Its cause says why.
 func (h *Host) Term() context.Context { return h.alive }
 
-// Prune removes from the stream the sessions before the oldest that the folder still has.
+// Prune removes from the stream the sessions before the oldest that the folder
+// still has. A log that the folder keeps past its retention does not count.
 func (h *Host) Prune() error {
-	local, err := h.saves.shelf.folder.sessions()
+	folder := h.saves.shelf.folder
+	local, err := logfile.History(folder.sessionsDir())
 	if err != nil {
 		return err
 	}
@@ -145,7 +147,7 @@ func (h *Host) Prune() error {
 		return err
 	}
 	sessions := sessionsIn(state)
-	first := slices.IndexFunc(sessions, func(session string) bool { return slices.Contains(local, session) })
+	first := slices.IndexFunc(sessions, func(session string) bool { return slices.Contains(local, folder.logPath(session)) })
 	if first <= 0 {
 		return nil
 	}

@@ -115,6 +115,7 @@ func TestRetentionKeepsTheSavesAndWhatTheHostKeeps(t *testing.T) {
 	require.NoError(t, host.Prune())
 	require.NoError(t, pull(first))
 
+	require.NoError(t, logfile.Keep(filepath.Join(dir, "sessions", first+".rlog")), "which must not hold the stream back")
 	_, err := logfile.Prune(filepath.Join(dir, "sessions"), eventlog.Retention{Sessions: 1})
 	require.NoError(t, err)
 	require.NoError(t, host.Prune())

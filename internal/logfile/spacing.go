@@ -1,0 +1,98 @@
+package logfile
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/reprise/reprise/bus"
+)
+
+// Whole keyframes are spaced by what lies between them: enough that they stay a
+// small share of the file, and no more, because a seek runs the steps.
+const (
+	keyframeShare    = 25      // it takes this many times the bytes of the whole keyframe before it
+	keyframeMessages = 8192    // and is this many messages,
+	keyframeBytes    = 4 << 20 // or this many bytes
+)
+
+// Two keyframes may always wait for the disk. Up to maxPending may, while their
+// flat forms would take less than maxPendingBytes.
+const maxPending, maxPendingBytes = 64, 16 << 20
+
+// sizes describe the log's file, in bytes.
+type sizes struct {
+	end      int64  // of the last commit
+	firstEnd int64  // of the first keyframe
+	wholeEnd int64  // of the last whole keyframe,
+	whole    int64  // which has this length
+	wholeSeq uint64 // and this seq
+	flat     int    // the length of the last keyframe's flat form
+}
+
+// sizes is for the committer, which owns what it reads.
+func (w *Writer) sizes() sizes {
+	s := w.out.sizes
+	s.end, s.flat = w.out.written, len(w.series.flat)
+	return s
+}
+
+// spacing is what decides when a whole keyframe is due.
+type spacing struct {
+	file         sizes
+	done         int // keyframes that are committed
+	pending      int // and that are not,
+	pendingWhole int // of which these must be whole
+}
+
+func (s *spacing) committed(j *job) {
+	if j.encode != nil {
+		s.done, s.pending = s.done+1, s.pending-1
+	}
+	if j.whole {
+		s.pendingWhole--
+	}
+}
+
+// crowded says whether another keyframe must wait for the disk.
+func (s *spacing) crowded() bool {
+	return s.pending >= maxPending || s.pending >= 2 && s.pending*s.file.flat >= maxPendingBytes
+}
+
+// KeyframeDue says whether the log needs a whole keyframe, which the caller
+// should give it with [Writer.AppendPoint] or [Writer.Keyframe].
+func (w *Writer) KeyframeDue() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.wholeDue()
+}
+
+func (w *Writer) wholeDue() bool {
+	f := &w.spacing.file
+	since := f.end - f.wholeEnd
+	full := f.end >= w.opts.MaxSize && f.end-f.firstEnd >= f.whole
+	spaced := since >= keyframeShare*f.whole && (w.last-f.wholeSeq >= keyframeMessages || since >= keyframeBytes)
+	return w.spacing.pendingWhole == 0 && (full || spaced)
+}
+
+// queueKeyframe puts a keyframe after the steps so far. If it must be whole and
+// the file has reached its MaxSize, it ends that and starts a new session.
+func (w *Writer) queueKeyframe(j *job, encode func() *bus.Keyframe, whole bool) {
+	s := &w.spacing
+	if whole && !j.ends && s.pendingWhole == 0 && s.file.end >= w.opts.MaxSize {
+		j.ends, j.started = true, time.Now().UTC()
+		j.next = nameAfter(j.started, w.session)
+		w.session = j.next
+	}
+	j.encode, j.whole = encode, whole
+	if s.pending++; whole {
+		s.pendingWhole++
+	}
+	w.work.Signal()
+}
+
+func checkSeq(k *bus.Keyframe, last uint64) error {
+	if k.Seq != last {
+		return fmt.Errorf("the log is at seq %d, and cannot take a keyframe of seq %d", last, k.Seq)
+	}
+	return nil
+}
