@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"sync"
+	"strings"
 )
-
-var checked sync.Map // reflect.Type to the error, or nil, of Check without components
 
 // Check refuses a type whose values would not come back whole from a save. The
 // error names every field at fault: unexported ones, those tagged "-", funcs,
@@ -25,18 +23,13 @@ func Check(t reflect.Type, components ...reflect.Type) error {
 	if t == nil {
 		return errors.New("nil has no type to save")
 	}
-	if result, known := checked.Load(t); known && len(components) == 0 {
-		err, _ := result.(error)
-		return err
+	root := For(t).pointee()
+	if !root.is(faulty) && len(components) == 0 {
+		return nil
 	}
 	c := checker{components: components, seen: map[*Plan]bool{}}
-	root := For(t).pointee()
 	c.visit(root, root.typ.String())
-	err := errors.Join(c.errs...)
-	if len(components) == 0 {
-		checked.Store(t, err)
-	}
-	return err
+	return errors.Join(c.errs...)
 }
 
 // fault is a reason to refuse a type, or one of its fields.
@@ -61,19 +54,12 @@ func (c *checker) visit(p *Plan, path string) {
 		c.seen[p] = true
 	}
 	for _, f := range p.faults {
-		if f.field == "" {
-			c.refuse(path, f.why)
-		} else {
-			c.refuse(path+"."+f.field, f.why)
-		}
+		c.refuse(strings.TrimSuffix(path+"."+f.field, "."), f.why)
 	}
 	for _, f := range p.fields {
 		c.visit(f.plan, path+"."+f.goName)
 	}
 	if p.key != nil {
-		if p.key.holdsPointer() {
-			c.refuse(path, "has pointers in its keys, which no load can make equal again: use values or SaveIDs")
-		}
 		c.visit(p.key, path+"[key]")
 	}
 	switch {
@@ -85,11 +71,4 @@ func (c *checker) visit(p *Plan, path string) {
 	default:
 		c.visit(p.elem, path)
 	}
-}
-
-// holdsPointer reports whether a map key of this type compares by address.
-func (p *Plan) holdsPointer() bool {
-	return p.typ.Kind() == reflect.Pointer ||
-		p.elem != nil && p.typ.Kind() == reflect.Array && p.elem.holdsPointer() ||
-		slices.ContainsFunc(p.fields, func(f field) bool { return f.plan.holdsPointer() })
 }

@@ -72,7 +72,7 @@ func TestCheckNamesWhatWouldNotBeSaved(t *testing.T) {
 			HP int
 		}{},
 	} {
-		for range 2 { // the second answer is cached
+		for range 2 { // the second time, the plan is cached
 			assert.ErrorContains(t, codec.Check(reflect.TypeOf(value)), want)
 		}
 	}

@@ -12,51 +12,47 @@ func (p *Plan) Copyable() bool { return !p.is(opaque | unbounded) }
 // assigned. Encoding the copy can fail in one way only: on a time.Time that
 // RFC 3339 cannot spell, such as one in the year 10000.
 func (p *Plan) Copy(value any) any {
+	if !p.Copyable() {
+		panic("codec: cannot copy a " + p.typ.String())
+	}
 	return p.pointer(p.clone(p.target(value)))
 }
 
 func (p *Plan) clone(original place) place {
-	clone := reflect.New(p.typ).Elem()
-	clone.Set(p.value(original))
-	p.detach(placeOf(clone), original)
-	return placeOf(clone)
+	clone := p.shallowCopy(slice{original, 1, 1}).first
+	p.detach(clone)
+	return clone
 }
 
-// detach gives clone, which is a shallow copy of original, memory of its own.
-func (p *Plan) detach(clone, original place) {
-	if !p.is(indirect) || p.isNil(original) {
+// detach gives a shallow copy memory of its own.
+func (p *Plan) detach(at place) {
+	if !p.is(indirect) || p.isNil(at) {
 		return
 	}
 	switch p.form {
 	case formStruct:
 		for i := range p.fields {
 			if f := &p.fields[i]; f.plan.is(indirect) {
-				f.plan.detach(f.in(clone), f.in(original))
+				f.plan.detach(f.in(at))
 			}
 		}
 	case formPointer:
-		*as[place](clone) = p.elem.clone(*as[place](original))
+		*as[place](at) = p.elem.clone(*as[place](at))
 	case formMap:
-		p.detachMap(p.value(clone), p.value(original))
-	case formSlice, formArray:
-		from, n := p.items(original)
-		if p.form == formSlice {
-			p.makeSlice(clone, int(n))
-			reflect.Copy(p.value(clone), p.value(original))
+		original := p.value(at)
+		clone := reflect.MakeMapWithSize(p.typ, original.Len())
+		for key, value := range p.pairs(original) {
+			p.elem.detach(value)
+			clone.SetMapIndex(p.key.value(key), p.elem.value(value))
 		}
-		to, _ := p.items(clone)
+		original.Set(clone)
+	case formSlice:
+		*as[slice](at) = p.elem.shallowCopy(*as[slice](at))
+		fallthrough
+	case formArray:
+		first, n := p.items(at)
 		for i := uintptr(0); i < n && p.elem.is(indirect); i++ {
-			p.elem.detach(to.plus(i*p.elem.size), from.plus(i*p.elem.size))
+			p.elem.detach(first.plus(i * p.elem.size))
 		}
-	}
-}
-
-func (p *Plan) detachMap(clone, original reflect.Value) {
-	clone.Set(reflect.MakeMapWithSize(p.typ, original.Len()))
-	for key, value := range pairs(original) {
-		if p.elem.is(indirect) {
-			value = p.elem.value(p.elem.clone(placeOf(value)))
-		}
-		clone.SetMapIndex(key, value)
 	}
 }

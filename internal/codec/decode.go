@@ -80,7 +80,7 @@ func (p *Plan) decode(data []byte, at place) (rest []byte, m *misfit) {
 		}
 	case formPointer:
 		if data[0] != cborNull && data[0] != cborUndefined && h != (head{majorTag, selfDescribed}) {
-			return p.elem.decode(data, at.follow(p.elem.typ))
+			return p.elem.decode(data, p.elem.follow(at))
 		}
 	case formSlice, formArray:
 		if h.major == majorArray || h.major == majorBytes && p.ofBytes {
@@ -126,7 +126,7 @@ func (p *Plan) decodeItems(h head, data []byte, at place) (rest []byte, m *misfi
 	case p.form == formArray && n > p.typ.Len():
 		return nil, &misfit{why: fmt.Sprintf("has %d items, and %v has no room for them: add a migration", n, p.typ)}
 	case p.form == formSlice:
-		p.makeSlice(at, n)
+		*as[slice](at) = p.elem.make(n)
 	case n < p.typ.Len():
 		p.value(at).SetZero()
 	}
@@ -147,12 +147,13 @@ func (p *Plan) decodeMap(count int, data []byte, at place) (rest []byte, m *misf
 	if target.IsNil() {
 		target.Set(reflect.MakeMapWithSize(p.typ, count))
 	}
-	key, value := reflect.New(p.key.typ).Elem(), reflect.New(p.elem.typ).Elem()
+	keyAt, valueAt := p.key.make(1).first, p.elem.make(1).first
+	key, value := p.key.value(keyAt), p.elem.value(valueAt)
 	for range count {
 		key.SetZero()
 		value.SetZero()
-		if rest, m = p.key.decode(data, placeOf(key)); m == nil {
-			rest, m = p.elem.decode(rest, placeOf(value))
+		if rest, m = p.key.decode(data, keyAt); m == nil {
+			rest, m = p.elem.decode(rest, valueAt)
 		}
 		if m != nil {
 			return nil, m.under(data)

@@ -32,7 +32,7 @@ func unbox(value any) (*Plan, place) {
 		v = reflect.New(v.Type())
 		v.Elem().Set(reflect.ValueOf(value))
 	}
-	return For(v.Type().Elem()), placeOf(v.Elem())
+	return For(v.Type().Elem()), place{v.UnsafePointer()}
 }
 
 // encoder appends values to buf, whose content means nothing once err is set.
@@ -146,10 +146,10 @@ func (e *encoder) pairs(p *Plan, at place) {
 	m := p.value(at)
 	e.buf = appendHead(e.buf, majorMap, uint64(m.Len()))
 	start, spans := len(e.buf), slices.Grow(make([]span, 0, 16), m.Len())
-	for key, value := range pairs(m) {
+	for key, value := range p.pairs(m) {
 		from := len(e.buf)
-		e.value(p.key, placeOf(key))
-		e.value(p.elem, placeOf(value))
+		e.value(p.key, key)
+		e.value(p.elem, value)
 		spans = append(spans, span{from, len(e.buf)})
 	}
 	unsorted := e.buf

@@ -75,13 +75,13 @@ func (p *Plan) equalPairs(a, b reflect.Value) bool {
 	if a.Len() != b.Len() {
 		return false
 	}
-	other := reflect.New(p.elem.typ).Elem()
-	for key, value := range pairs(a) {
-		found := b.MapIndex(key)
+	other := p.elem.make(1).first
+	for key, value := range p.pairs(a) {
+		found := b.MapIndex(p.key.value(key))
 		if !found.IsValid() {
 			return false
 		}
-		if other.Set(found); !p.elem.equal(placeOf(value), placeOf(other)) {
+		if p.elem.value(other).Set(found); !p.elem.equal(value, other) {
 			return false
 		}
 	}

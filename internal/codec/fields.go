@@ -27,7 +27,7 @@ type route struct {
 
 type hop struct {
 	offset uintptr
-	to     reflect.Type
+	to     *Plan
 }
 
 // in returns the field's place in a struct, or nil if an embedded pointer is nil.
@@ -43,7 +43,7 @@ func (r *route) in(at place) place {
 // makeIn is in for a decoder, which fills the embedded pointers that are nil.
 func (r *route) makeIn(at place) place {
 	for _, h := range r.hops {
-		at = at.plus(h.offset).follow(h.to)
+		at = h.to.follow(at.plus(h.offset))
 	}
 	return at.plus(r.offset)
 }
@@ -101,7 +101,7 @@ func (b *planner) addFields(p *Plan, from route, chain []reflect.Type) {
 			p.refuse(r.goName, "embeds its own type, so it would not be saved: give the field a name")
 		default:
 			if r.goName += "."; inner != f.Type {
-				r.hops, r.offset = append(slices.Clip(r.hops), hop{r.offset, inner}), 0
+				r.hops, r.offset = append(slices.Clip(r.hops), hop{r.offset, &Plan{typ: inner}}), 0
 				p.traits |= opaque
 			}
 			b.addFields(p, r, append(slices.Clip(chain), inner))

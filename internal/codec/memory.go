@@ -37,9 +37,6 @@ func (p *Plan) pointer(at place) any {
 
 func (p *Plan) value(at place) reflect.Value { return reflect.ValueOf(p.pointer(at)).Elem() }
 
-// placeOf returns the place of an addressable value.
-func placeOf(v reflect.Value) place { return place{unsafe.Pointer(v.UnsafeAddr())} }
-
 // as returns the place as a pointer. A pointer or a map is read as a place.
 func as[T any](at place) *T { return (*T)(at.address) }
 
@@ -49,22 +46,35 @@ func (at place) bytes(size uintptr) []byte { return unsafe.Slice(as[byte](at), s
 
 func sameMemory(a, b place, size uintptr) bool { return bytes.Equal(a.bytes(size), b.bytes(size)) }
 
-// follow returns what the pointer at a place points to, which is a new t if the
-// pointer was nil.
-func (at place) follow(t reflect.Type) place {
-	pointer := as[place](at)
-	if pointer.isNil() {
-		pointer.address = reflect.New(t).UnsafePointer()
-	}
-	return *pointer
+// The runtime's own make and copy, which package reflect wraps in checks that
+// cost more than the work. Go keeps both for this use: see go.dev/issue/67401.
+//
+//go:linkname newArray reflect.unsafe_NewArray
+func newArray(t place, n int) place
+
+//go:linkname copyArray reflect.typedslicecopy
+func copyArray(t place, to, from slice) int
+
+// runtimeType returns what newArray and copyArray know the plan's type by.
+func (p *Plan) runtimeType() place { return (*[2]place)(unsafe.Pointer(&p.typ))[1] }
+
+// make returns n new zero values.
+func (p *Plan) make(n int) slice { return slice{newArray(p.runtimeType(), n), n, n} }
+
+// shallowCopy returns shallow copies of some values, in new memory.
+func (p *Plan) shallowCopy(values slice) slice {
+	clones := p.make(values.len)
+	copyArray(p.runtimeType(), clones, values)
+	return clones
 }
 
-// makeSlice puts a new slice of n zero items at a place, with no spare capacity.
-func (p *Plan) makeSlice(at place, n int) {
-	s := as[slice](at)
-	*s = slice{first: place{unsafe.Pointer(new(struct{}))}} // empty, but not nil
-	p.value(at).Grow(n)
-	s.len, s.cap = n, n
+// follow returns what the pointer at a place points to, which is a new value of
+// the plan's type if the pointer was nil.
+func (p *Plan) follow(pointer place) place {
+	if as[place](pointer).isNil() {
+		*as[place](pointer) = p.make(1).first
+	}
+	return *as[place](pointer)
 }
 
 // load reads an integer of any size, without extending its sign.

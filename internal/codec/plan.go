@@ -11,14 +11,14 @@ import (
 type Plan struct {
 	typ        reflect.Type
 	size       uintptr
-	nilPointer any // to typ
+	nilPointer any // a nil pointer to typ
 	form       form
 	traits     traits
 	key, elem  *Plan   // of a map, slice, array or pointer
 	fields     []field // of a struct in stored order, with those of embedded structs among them
 	toArray    bool    // the struct is stored as a list, without names
 	ofBytes    bool    // the slice or array is stored as a byte string
-	foreign    bool    // the CBOR library decodes it
+	foreign    bool    // it has a way of its own to be decoded, which the CBOR library knows
 	faults     []fault // why values of this very type would not be saved whole
 }
 
@@ -50,6 +50,7 @@ const (
 	indirect                     // it leads to memory that can change, so an assignment is no copy
 	inexact                      // == can disagree with a comparison of the encoded bytes
 	boxed                        // it holds an interface
+	faulty                       // Check refuses it
 )
 
 func (p *Plan) is(t traits) bool { return p.traits&t != 0 }
@@ -81,11 +82,17 @@ func (b *planner) plan(t reflect.Type) *Plan {
 	}
 	p := &Plan{typ: t, size: t.Size(), nilPointer: reflect.Zero(reflect.PointerTo(t)).Interface()}
 	b.seen[t], b.open[p] = p, true
-	defer delete(b.open, p)
-	if p.planLeaf() {
-		return p
+	if !p.planLeaf() {
+		b.planByKind(p)
 	}
-	switch t.Kind() {
+	if delete(b.open, p); len(p.faults) > 0 {
+		p.traits |= faulty
+	}
+	return p
+}
+
+func (b *planner) planByKind(p *Plan) {
+	switch t := p.typ; t.Kind() {
 	case reflect.Bool:
 		p.form = formBool
 	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
@@ -110,7 +117,8 @@ func (b *planner) plan(t reflect.Type) *Plan {
 		p.key, p.elem = b.part(p, t.Key()), b.part(p, t.Elem())
 		p.foreign = p.foreign || p.key.is(boxed) // not every stored value can be a key
 		if p.key.is(indirect) {
-			p.traits |= opaque // a copy of such a key would be another key
+			p.traits |= opaque
+			p.refuse("", "has pointers in its keys, which no load can make equal again: use values or SaveIDs")
 		}
 	case reflect.Struct:
 		b.planStruct(p)
@@ -121,7 +129,6 @@ func (b *planner) plan(t reflect.Type) *Plan {
 		p.traits = opaque
 		p.refuse("", "is a "+t.Kind().String()+`, which cannot be saved: keep it in an unexported field tagged reprise:"transient"`)
 	}
-	return p
 }
 
 // part plans something that whole holds.
@@ -153,18 +160,19 @@ func (p *Plan) items(at place) (first place, n uintptr) {
 	return s.first, uintptr(s.len)
 }
 
-// pairs yields addressable copies of the keys and values of a map. Each pair
-// overwrites the one before.
-func pairs(m reflect.Value) iter.Seq2[reflect.Value, reflect.Value] {
-	return func(yield func(key, value reflect.Value) bool) {
+// pairs yields copies of the keys and values of a map. Each pair overwrites the
+// one before.
+func (p *Plan) pairs(m reflect.Value) iter.Seq2[place, place] {
+	return func(yield func(key, value place) bool) {
 		if m.Len() == 0 {
 			return
 		}
-		key, value := reflect.New(m.Type().Key()).Elem(), reflect.New(m.Type().Elem()).Elem()
+		keyAt, valueAt := p.key.make(1).first, p.elem.make(1).first
+		key, value := p.key.value(keyAt), p.elem.value(valueAt)
 		for next := m.MapRange(); next.Next(); {
 			key.SetIterKey(next)
 			value.SetIterValue(next)
-			if !yield(key, value) {
+			if !yield(keyAt, valueAt) {
 				return
 			}
 		}
