@@ -47,16 +47,14 @@ func Diff(base, target []byte) []byte {
 			}
 		}
 		// A short run may be only a likeness, as between two records of one type.
-		if n < longRun && (n >= minRun || at-done >= patience) {
-			if places.slots == nil {
+		if n < longRun {
+			if places.slots == nil && (n >= minRun || at-done >= patience) {
 				places = newIndex(base)
 			}
-			if at-done < longRun {
-				try(findNear(base, at+home, target[at:at+minRun]))
-			}
-		}
-		if n < longRun {
 			try(places.find(target[at:]))
+		}
+		if n < longRun && (n >= minRun || at-done < patience) {
+			try(findNear(base, at+home, target[at:at+minRun]))
 		}
 		if n < minRun {
 			at += min((at-done)/longRun|1, maxStep)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
@@ -23,8 +22,16 @@ const (
 	seriesShare = 8
 )
 
-// flatten appends a keyframe's flat form: its records, and then its machine.
+// flatten returns a keyframe's flat form, its records and then its machine, in
+// the memory of buf.
 func flatten(buf []byte, k *bus.Keyframe) []byte {
+	if buf = buf[:0]; cap(buf) == 0 { // growing by steps would copy it several times
+		size := len(k.Machine)
+		for i := range k.Records {
+			size += len(k.Records[i].State) + 32
+		}
+		buf = make([]byte, 0, size)
+	}
 	return append(records.Append(buf, k.Records), k.Machine...)
 }
 
@@ -50,7 +57,7 @@ type packed struct {
 // pack stores the next keyframe, as a difference if that is allowed and pays.
 // Either way it is a block of one step, whose message has the keyframe's Needs.
 func (s *series) pack(k *bus.Keyframe, whole bool) (packed, error) {
-	base, flat := s.flat, flatten(slices.Grow(s.spare[:0], len(s.flat)), k)
+	base, flat := s.flat, flatten(s.spare, k)
 	s.flat, s.spare = flat, base
 	if cap(base) > maxFlat(len(flat)) {
 		s.spare = nil // the game has shrunk
