@@ -7,7 +7,6 @@ import (
 	"hash/crc32"
 	"math/rand/v2"
 	"runtime"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -77,25 +76,28 @@ func TestSaveIDsThatShareAKeyStayApart(t *testing.T) {
 
 func TestAHurriedBlockHoldsTheSameSteps(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
-	noise := make([]byte, 2*pieceSize+1)
+	noise := make([]byte, 2*s2Share+1)
 	for i := range noise {
 		noise[i] = byte(r.Uint32())
 	}
-	mixed := []bus.Step{{Messages: []bus.Message{{Seq: 1, Blob: append(noise, make([]byte, pieceSize)...)}}}}
+	mixed := []bus.Step{{Messages: []bus.Message{{Seq: 1, Blob: append(noise, make([]byte, s2Share)...)}}}}
 	for _, steps := range [][]bus.Step{blocktest.Typical(3000), blocktest.Random(r, 1, 2000), mixed} {
 		sealed := seal(&Builder{Hurry: true}, steps)
 		l, err := parseLayout(sealed.Frame)
 		require.NoError(t, err)
-		require.Contains(t, []codec{l.stored[colPayloads].codec, l.stored[colBlobs].codec}, codecQuick)
+		require.Contains(t, []codec{l.stored[colPayloads].codec, l.stored[colBlobs].codec}, codecS2)
 		requireSteps(t, new(Decoder), steps, sealed)
 	}
 }
 
-func FuzzQuickCodec(f *testing.F) {
-	f.Add(slices.Concat(quickPieces(fmt.Append(nil, blocktest.Typical(10)))...))
+func FuzzCodecs(f *testing.F) {
+	piece := encodeS2(nil, fmt.Append(nil, blocktest.Typical(10)))
+	f.Add(piece)
+	f.Add(append(append(binary.AppendUvarint(nil, uint64(len(piece))), 0), piece...))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		_, _ = decodeQuick(make([]byte, 0, 8<<10), data) // it may fail, but not panic
-		back, err := decodeQuick(make([]byte, 0, len(data)), slices.Concat(quickPieces(data)...))
+		_, _ = decodePieces(make([]byte, 0, 8<<10), data) // these may fail, but not panic
+		_, _ = decodeS2(make([]byte, 0, 8<<10), data)
+		back, err := decodeS2(make([]byte, 0, len(data)), encodeS2(nil, data))
 		require.NoError(t, err)
 		require.True(t, bytes.Equal(data, back))
 	})
@@ -163,7 +165,7 @@ func TestASmallFrameCannotClaimMuchMemory(t *testing.T) {
 		return withChecksum(append(append(rest, meta...), 0, 0, 0, 0))
 	}
 	for name, hostile := range map[string][]byte{
-		"column":   frame(1, append(binary.AppendUvarint(nil, 400<<20<<2|uint64(codecQuick)), 0)),
+		"column":   frame(1, append(binary.AppendUvarint(nil, 400<<20<<2|uint64(codecS2)), 0)),
 		"messages": frame(1<<24, appendColumn(nil, binary.AppendUvarint(nil, 1<<24<<stepFlagBits), codecNone)),
 		"records":  frame(1, appendColumn(nil, binary.AppendUvarint([]byte{1<<stepFlagBits | stepHasRecords, 9: 0}, 1<<24), codecNone)),
 	} {

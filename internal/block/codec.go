@@ -6,7 +6,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/reprise/reprise/internal/cursor"
+	"github.com/reprise/reprise/internal/parallel"
 )
 
 // codec says how a column is stored.
@@ -15,7 +19,8 @@ type codec uint8
 const (
 	codecNone codec = iota
 	codecZstd
-	codecQuick
+	codecPieces // read, but no longer written
+	codecS2
 )
 
 const (
@@ -27,6 +32,8 @@ const (
 	maxZstd = 2 << 20
 	// minHurried is the shortest block on which a hurry saves much time.
 	minHurried = 32 << 10
+	// s2Share is how much of a long column one processor compresses at a time.
+	s2Share = 256 << 10
 	// zstdSlack is spare capacity that lets the decoder copy whole words.
 	zstdSlack = 16
 )
@@ -66,35 +73,56 @@ func chooseCodec(column, size int, hurry bool) codec {
 	case column == colIDs || size < minCompressed:
 		return codecNone
 	case size > maxZstd || hurry:
-		return codecQuick
+		return codecS2
 	}
 	return codecZstd
 }
 
 // appendColumn appends a column to a frame, compressed if that is shorter.
 func appendColumn(frame, plain []byte, how codec) []byte {
-	var pieces [][]byte
-	switch how {
-	case codecQuick:
-		pieces = quickPieces(plain)
-	case codecZstd:
+	head := uint64(len(plain)) << 2
+	if how != codecNone {
 		scratch := scratchBuffers.Get().(*[]byte)
 		defer scratchBuffers.Put(scratch)
-		*scratch = compressor.EncodeAll(plain, (*scratch)[:0])
-		pieces = [][]byte{*scratch}
+		if how == codecZstd {
+			*scratch = compressor.EncodeAll(plain, (*scratch)[:0])
+		} else {
+			*scratch = encodeS2((*scratch)[:0], plain)
+		}
+		if len(*scratch)+binary.MaxVarintLen32 < len(plain) {
+			return cursor.AppendText(binary.AppendUvarint(frame, head|uint64(how)), *scratch)
+		}
 	}
-	head, length := uint64(len(plain))<<2, 0
-	for _, piece := range pieces {
-		length += len(piece)
+	return append(binary.AppendUvarint(frame, head), plain...)
+}
+
+// encodeS2 makes one S2 block in the memory of buf. The processors share the
+// work on a long one.
+func encodeS2(buf, plain []byte) []byte {
+	if len(plain) <= s2Share {
+		return s2.Encode(buf[:cap(buf)], plain)
 	}
-	if how == codecNone || length+binary.MaxVarintLen32 >= len(plain) {
-		return append(binary.AppendUvarint(frame, head), plain...)
+	shares := slices.Collect(slices.Chunk(plain, s2Share))
+	_ = parallel.Shares(len(shares), 1, func(from, to int) error {
+		scratch := scratchBuffers.Get().(*[]byte)
+		defer scratchBuffers.Put(scratch)
+		for i := from; i < to; i++ {
+			*scratch = encodeS2(*scratch, shares[i])
+			shares[i] = slices.Clone(*scratch)
+		}
+		return nil
+	})
+	return must(s2.ConcatBlocks(buf, shares...))
+}
+
+// decodeS2 appends to out, within its capacity.
+func decodeS2(out, data []byte) ([]byte, error) {
+	size, err := s2.DecodedLen(data)
+	if err != nil || size > cap(out)-len(out) {
+		return nil, errMalformed
 	}
-	frame = slices.Grow(binary.AppendUvarint(binary.AppendUvarint(frame, head|uint64(how)), uint64(length)), length)
-	for _, piece := range pieces {
-		frame = append(frame, piece...)
-	}
-	return frame
+	_, err = s2.Decode(out[len(out):len(out)+size], data)
+	return out[:len(out)+size], err
 }
 
 // storedColumn is a column as it lies in a frame.
@@ -115,8 +143,10 @@ func (c storedColumn) plain(buf *[]byte) ([]byte, error) {
 	switch c.codec {
 	case codecZstd:
 		out, err = decompressor.DecodeAll(c.data, (*buf)[:0:c.size+zstdSlack])
-	case codecQuick:
-		out, err = decodeQuick((*buf)[:0:c.size], c.data)
+	case codecS2:
+		out, err = decodeS2((*buf)[:0:c.size], c.data)
+	case codecPieces:
+		out, err = decodePieces((*buf)[:0:c.size], c.data)
 	}
 	if err != nil || len(out) != c.size {
 		return nil, damaged("does not decompress")
