@@ -15,8 +15,9 @@ import (
 )
 
 var (
-	// ErrNewer is wrapped by the refusal to overwrite what a newer build saved.
-	ErrNewer = slotfile.ErrNewer
+	// ErrNewer is [state.ErrNewer]. It is wrapped by the error for a slot of a
+	// newer format, and by the refusal to overwrite what a newer build saved.
+	ErrNewer = state.ErrNewer
 	// ErrBusy is wrapped by the error of a read or write that gave up waiting for
 	// another one.
 	ErrBusy = slotfile.ErrBusy

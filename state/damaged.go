@@ -8,6 +8,6 @@ import "errors"
 var ErrDamaged = errors.New("damaged file")
 
 // ErrNewer is wrapped by every error that says a slot, log or report comes from
-// a newer build than this one. Nothing is wrong with such a file, and nothing
-// replaces it. The tools exit with status 2 on it.
+// a newer build than this one. Nothing is wrong with such a file, so it needs no
+// repair. The tools exit with status 2 on it.
 var ErrNewer = errors.New("written by a newer build")

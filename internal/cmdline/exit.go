@@ -29,13 +29,15 @@ func SystemFailure(err error) error {
 }
 
 // ExitCode returns the status for a command's error: 0 fine, 1 diverged,
-// differs or failed, 2 wrong use, 3 damaged file.
+// differs or failed, 2 wrong use or a file from a newer build, 3 damaged file.
 func ExitCode(err error) int {
 	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, state.ErrDamaged):
 		return 3
+	case errors.Is(err, state.ErrNewer):
+		return 2
 	case errors.Is(err, ErrDiffers), errors.Is(err, ErrFailed):
 		return 1
 	default:

@@ -2,6 +2,7 @@ package slotfile
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"hash/fnv"
 	"math/rand/v2"
@@ -120,14 +121,15 @@ func TestDamageIsReportedAndNeverOverwritten(t *testing.T) {
 				little.PutUint64(rest[len(headMagic):], xxh3.Hash(covered))
 			}
 			return d
-		}, "it has format 2, and this build reads format 1", "use the newer build"},
+		}, "it has format 2, and this build reads up to format 1", "use the newer build"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			require.NoError(t, os.WriteFile(store.File("auto").Path(), c.spoil(bytes.Clone(whole)), 0o600))
 			before := snapshot(t, store)
 			_, err := store.File("auto").Read()
 			for _, err := range []error{err, store.Write(slot, 0), store.Write(slot, 5)} {
-				require.ErrorIs(t, err, state.ErrDamaged)
+				require.Equal(t, name != "newer format", errors.Is(err, state.ErrDamaged))
+				require.Equal(t, name == "newer format", errors.Is(err, state.ErrNewer))
 				assert.ErrorContains(t, err, store.File("auto").Path())
 				assert.ErrorContains(t, err, c.what)
 				assert.ErrorContains(t, err, c.advice)

@@ -17,9 +17,6 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// ErrNewer is wrapped by the refusal to overwrite what a newer build saved.
-var ErrNewer = errors.New("saved by a newer build")
-
 // ErrBusy is wrapped by the error of a read or write that gave up waiting for
 // another one.
 var ErrBusy = errors.New("in use by another process")
@@ -27,19 +24,12 @@ var ErrBusy = errors.New("in use by another process")
 func errBusy() error { return fmt.Errorf("%w for over %v: try again", ErrBusy, lockWait) }
 
 // fault is something wrong with a file's contents.
-type fault struct {
-	what   string
-	advice string // empty if the way out is to restore the slot from the log
-	newer  bool
-}
+type fault string
 
-func (f *fault) Error() string { return f.what }
+func (f fault) Error() string { return string(f) }
+func (fault) Unwrap() error   { return state.ErrDamaged }
 
-func (f *fault) Is(target error) bool {
-	return target == state.ErrDamaged || f.newer && target == ErrNewer
-}
-
-func faultf(format string, args ...any) error { return &fault{what: fmt.Sprintf(format, args...)} }
+func faultf(format string, args ...any) error { return fault(fmt.Sprintf(format, args...)) }
 
 var errNotSlot = faultf("it is not a slot, or its first pages are lost")
 
@@ -57,7 +47,7 @@ func (missing) Unwrap() error { return fs.ErrNotExist }
 
 // explain adds the file to an error from reading it, and to damage the way out.
 func (f File) explain(err error, headRead bool) error {
-	damage, damaged := errors.AsType[*fault](err)
+	_, damaged := errors.AsType[fault](err)
 	switch {
 	case err == nil:
 		return nil
@@ -65,8 +55,6 @@ func (f File) explain(err error, headRead bool) error {
 		return missing{f}
 	case !damaged:
 		return fmt.Errorf("%s: %w", f.path, err)
-	case damage.advice != "":
-		return fmt.Errorf("%s: %w\n%s", f.path, err, damage.advice)
 	}
 	return fmt.Errorf("%s is damaged: %w\n%s", f.path, err, f.advice(headRead))
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -35,10 +36,13 @@ func (f File) Path() string { return f.path }
 func (f File) Name() string { return f.slot }
 
 // Create writes a slot where there is none. The error wraps [fs.ErrExist] if
-// there is one.
+// there is one, or else [state.ErrNewer] if that one has a newer format.
 func (f File) Create(slot *state.Slot) error {
 	return f.change(func() error {
 		if exists(f.path) {
+			if _, err := f.Meta(); errors.Is(err, state.ErrNewer) {
+				return err
+			}
 			return fs.ErrExist
 		}
 		_, err := f.replace(slot)
@@ -128,7 +132,7 @@ func (f File) change(run func() error) error {
 		return f.err
 	}
 	err := withLock(filepath.Dir(f.path), run)
-	if err == nil || errors.Is(err, state.ErrDamaged) { // which names the file
+	if err == nil || strings.HasPrefix(err.Error(), f.path) { // it names the file already
 		return err
 	}
 	return fmt.Errorf("cannot change %s: %w", f.path, err)

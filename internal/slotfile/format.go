@@ -82,12 +82,10 @@ func decodeHead(data []byte) (*head, error) {
 	if little.Uint64(data[len(headMagic):]) != xxh3.Hash(covered) {
 		return nil, faultf("its head fails its checksum")
 	}
-	if found := little.Uint32(covered); found != format {
-		return nil, &fault{
-			what:   fmt.Sprintf("it has format %d, and this build reads format %d", found, format),
-			advice: "use the newer build that wrote it",
-			newer:  true,
-		}
+	if found := little.Uint32(covered); found > format {
+		return nil, fmt.Errorf("%w: it has format %d, and this build reads up to format %d; use the newer build", state.ErrNewer, found, format)
+	} else if found != format {
+		return nil, faultf("its head is malformed")
 	}
 	var h head
 	if err := state.Decode(data[headPrefix:], &h); err != nil {

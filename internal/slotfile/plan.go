@@ -166,7 +166,7 @@ func checkNewer(stored, ours state.Meta) error {
 	for _, name := range slices.Sorted(maps.Keys(stored.Types)) {
 		if version, known := ours.Types[name]; known && version < stored.Types[name] {
 			return fmt.Errorf("it was %w: type %q is at version %d there, and at version %d here; use that build, or another slot",
-				ErrNewer, name, stored.Types[name], version)
+				state.ErrNewer, name, stored.Types[name], version)
 		}
 	}
 	return nil

@@ -66,10 +66,13 @@ is kept as a backup.`,
 
 // place writes a slot where there is none or a damaged one, and with force anywhere.
 func place(slot *state.Slot, file slotfile.File, force bool) (backup string, err error) {
+	if force {
+		return file.Replace(slot)
+	}
 	if err := file.Create(slot); !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
-	if _, err := file.Read(); !force && (!errors.Is(err, state.ErrDamaged) || errors.Is(err, slotfile.ErrNewer)) {
+	if _, err := file.Read(); !errors.Is(err, state.ErrDamaged) {
 		return "", fmt.Errorf("there is a slot %q already, in %s: choose another name, or add --force", slot.Meta.Slot, file.Path())
 	}
 	return file.Replace(slot)

@@ -93,7 +93,7 @@ func (r *request) fail(err error) {
 	case !r.sent.IsZero():
 		_ = r.send(map[string]string{"failed": err.Error()}) // the browser has gone
 		return
-	case errors.Is(err, state.ErrDamaged):
+	case errors.Is(err, state.ErrDamaged), errors.Is(err, state.ErrNewer):
 		status = http.StatusUnprocessableEntity
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, replay.ErrOutside):
 		status = http.StatusNotFound

@@ -1,0 +1,69 @@
+package cli_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/zeebo/xxh3"
+)
+
+// rewrite changes the bytes of a file.
+func rewrite(t *testing.T, path string, change func(data []byte)) {
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	change(data)
+	require.NoError(t, os.WriteFile(path, data, 0o600))
+}
+
+// makeLogsNewer gives format 9 to the logs in data, which may be a report.
+func makeLogsNewer(data []byte) {
+	for _, rest := range bytes.SplitAfter(data, []byte("\x89RLOG\r\n\x1a"))[1:] {
+		rest[0] = 9
+	}
+}
+
+// makeSlotNewer gives format 9 to each head in a slot's file.
+func makeSlotNewer(data []byte) {
+	for _, head := range bytes.SplitAfter(data, []byte("reprise slot"))[1:] {
+		head[8] = 9
+		binary.LittleEndian.PutUint64(head, xxh3.Hash(head[8:16+binary.LittleEndian.Uint32(head[12:])]))
+	}
+}
+
+func TestFilesFromANewerBuildAreCalledNewerAndLeftAlone(t *testing.T) {
+	c := newCounter(t)
+	node := c.start()
+	c.send("app.counter.add")
+	c.send("app.save.write", `{"slot":"new"}`)
+	node.Quit()
+	refused := func(commands ...string) {
+		for _, args := range commands {
+			result := c.Run(t, strings.Fields(args)...)
+			assert.Equal(t, 2, result.Code, args)
+			assert.Regexp(t, `has format 9, and this build reads up to format \d; use the newer build`, result.Stdout+result.Stderr, args)
+			assert.NotRegexp(t, `damage|repair|rebuild|move it|--force`, result.Stdout+result.Stderr, args)
+		}
+	}
+
+	rewrite(t, c.path("saves", "new.db"), makeSlotNewer)
+	refused("save ls", "save show new", "save check", "save export new", "save diff auto new", "save cp new other",
+		"save cp auto new", "replay fork data --slot new")
+
+	c.Succeed(t, "replay", "report", "data", "-o", "report.zip")
+	rewrite(t, filepath.Join(c.Dir, "report.zip"), makeLogsNewer)
+	logs, err := filepath.Glob(c.path("sessions", "*.rlog"))
+	require.NoError(t, err)
+	rewrite(t, logs[0], makeLogsNewer)
+	refused("replay info data", "replay cat data", "replay verify data", "replay state data", "replay repair data",
+		"replay fork data --slot other", "replay prune data --keep 1", "replay info report.zip", "replay verify report.zip")
+
+	result := c.Run(t, "run")
+	assert.Equal(t, 2, result.Code)
+	assert.Contains(t, result.Stderr, "use the newer build")
+}
