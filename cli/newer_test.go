@@ -55,7 +55,7 @@ func TestFilesFromANewerBuildAreCalledNewerAndLeftAlone(t *testing.T) {
 	refused("save ls", "save show new", "save check", "save export new", "save diff auto new", "save cp new other",
 		"save cp auto new", "replay fork data --slot new")
 
-	c.Succeed(t, "replay", "report", "data", "-o", "report.zip")
+	c.Succeed(t, "report", "data", "-o", "report.zip")
 	rewrite(t, filepath.Join(c.Dir, "report.zip"), makeLogsNewer)
 	logs, err := filepath.Glob(c.path("sessions", "*.rlog"))
 	require.NoError(t, err)
