@@ -46,13 +46,11 @@ const checksumSize = 4
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// Block is a run of whole steps. It is immutable, but for the end of a loan: see [Builder.Lend].
+// Block is a run of whole steps. It is immutable.
 type Block struct {
 	First, Last uint64        // seqs; both 0 in a client's batch
 	End         time.Duration // the time of the last step
 	Frame       []byte        // self-contained: all that Parse needs
-
-	plain *columns // see Builder.Lend; empty once the loan has ended
 }
 
 // Parse checks a frame's checksum and sizes. The block aliases frame. Errors

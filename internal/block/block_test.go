@@ -50,30 +50,6 @@ func TestStepsComeBackAsTheyWentIn(t *testing.T) {
 	}
 }
 
-func TestALentBlockOutlivesItsLoan(t *testing.T) {
-	var b Builder
-	r := rand.New(rand.NewPCG(2, 0))
-	steps := blocktest.Random(r, 1, 300)
-	for i := range steps {
-		b.Add(&steps[i])
-	}
-	lent := b.Lend()
-	requireSteps(t, new(Decoder), steps, lent)
-	b.Reset()
-	seal(&b, blocktest.Random(r, 1, 300))
-	requireSteps(t, new(Decoder), steps, lent)
-}
-
-func TestSaveIDsThatShareAKeyStayApart(t *testing.T) {
-	one, other := state.SaveID{3: 0x80}, state.SaveID{8: 1}
-	require.Equal(t, idKey(one), idKey(other))
-	var steps []bus.Step
-	for i, to := range []state.SaveID{one, other, other, one, other} {
-		steps = append(steps, bus.Step{Messages: []bus.Message{{Seq: uint64(i + 1), To: to}}})
-	}
-	requireSteps(t, new(Decoder), steps, seal(new(Builder), steps))
-}
-
 func TestAHurriedBlockHoldsTheSameSteps(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
 	noise := make([]byte, 2*s2Share+1)

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"maps"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -19,14 +18,12 @@ const maxKeptTable = 4096
 
 // Builder collects steps into a block. The zero value is ready to use.
 type Builder struct {
-	// Hurry makes Seal about twice as quick on a long block, which it leaves a
-	// third larger.
+	// Hurry makes Seal several times as quick on a long block, which it leaves larger.
 	Hurry bool
 	// Uncompressed is for a block that is read once and not kept, such as a batch.
 	Uncompressed bool
 
 	cols     columns
-	lent     *columns
 	first    uint64
 	messages uint64
 	time     time.Duration
@@ -35,7 +32,7 @@ type Builder struct {
 	shapes     []knownShape
 	shapeIndex map[shape]int
 	lastShape  int
-	idIndex    map[uint64]uint32 // by idKey: one more than the SaveID's place in its column
+	idIndex    map[state.SaveID]uint32 // each SaveID's place in its column
 }
 
 // Add copies a step, which has at least one message, into the block. Only the
@@ -64,7 +61,7 @@ func (b *Builder) Add(s *bus.Step) {
 	}
 }
 
-// reserve makes room for many records at once, which halves the time to add them.
+// reserve makes room for many records at once, which is quicker than growing by steps.
 func (b *Builder) reserve(records []state.Record) {
 	size := 0
 	for i := range records {
@@ -73,7 +70,7 @@ func (b *Builder) reserve(records []state.Record) {
 	b.cols[colStates] = slices.Grow(b.cols[colStates], size)
 	b.cols[colIDs] = slices.Grow(b.cols[colIDs], len(records)*len(state.SaveID{}))
 	if len(b.idIndex) < len(records) {
-		larger := make(map[uint64]uint32, len(b.idIndex)+len(records))
+		larger := make(map[state.SaveID]uint32, len(b.idIndex)+len(records))
 		maps.Copy(larger, b.idIndex)
 		b.idIndex = larger
 	}
@@ -153,22 +150,16 @@ func (b *Builder) addShape(s *shape) *knownShape {
 
 // addID writes 0 for a new SaveID, or else how far back its column has it.
 func (b *Builder) addID(id state.SaveID) {
-	ids, key := b.cols[colIDs], idKey(id)
-	count := len(ids) / len(id)
-	if place := int(b.idIndex[key]) - 1; place >= 0 && state.SaveID(ids[place*len(id):]) == id {
+	count := uint32(len(b.cols[colIDs]) / len(id))
+	if place, known := b.idIndex[id]; known {
 		b.uvarint(uint64(count - place))
 		return
 	}
 	if b.idIndex == nil {
-		b.idIndex = map[uint64]uint32{}
+		b.idIndex = map[state.SaveID]uint32{}
 	}
 	b.uvarint(0)
-	b.cols[colIDs], b.idIndex[key] = append(ids, id[:]...), uint32(count+1)
-}
-
-// idKey is quicker to look up than a SaveID. Two that share one are only written more often.
-func idKey(id state.SaveID) uint64 {
-	return binary.LittleEndian.Uint64(id[:8]) ^ bits.RotateLeft64(binary.LittleEndian.Uint64(id[8:]), 31)
+	b.cols[colIDs], b.idIndex[id] = append(b.cols[colIDs], id[:]...), count
 }
 
 func (b *Builder) addCounter(s *knownShape, n uint64) {
@@ -208,19 +199,6 @@ func (b *Builder) Weight() int {
 // Seal compresses the steps into a block, and empties the builder.
 func (b *Builder) Seal() Block {
 	defer b.Reset()
-	return b.compress()
-}
-
-// Lend is Seal for a block that this process is about to read. Until the builder
-// is Reset, readers borrow its columns and need not decompress them.
-func (b *Builder) Lend() Block {
-	sealed := b.compress()
-	b.lent = new(b.cols)
-	sealed.plain = b.lent
-	return sealed
-}
-
-func (b *Builder) compress() Block {
 	size := b.Size()
 	expected := size
 	if !b.Uncompressed {
@@ -250,9 +228,6 @@ const maxKeptColumn = 2 << 20
 
 // Reset empties the builder, keeping a bounded amount of memory for reuse.
 func (b *Builder) Reset() {
-	if b.lent != nil {
-		*b.lent, b.lent = columns{}, nil
-	}
 	for i, col := range b.cols {
 		b.cols[i] = col[:0]
 		if cap(col) > maxKeptColumn {

@@ -30,7 +30,7 @@ const (
 	// maxZstd is the longest column that gets zstd. A longer one would hold up
 	// its commit for many milliseconds.
 	maxZstd = 2 << 20
-	// minHurried is the shortest block on which a hurry saves much time.
+	// Below minHurried bytes, S2 saves too little time to be worth its larger output.
 	minHurried = 32 << 10
 	// s2Share is how much of a long column one processor compresses at a time.
 	s2Share = 256 << 10

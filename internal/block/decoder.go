@@ -53,10 +53,6 @@ func (d *Decoder) start(b Block) (layout, error) {
 	}
 	for i, stored := range l.stored {
 		d.cols[i] = cursor.Cursor{}
-		if b.plain != nil && b.plain[colMeta] != nil {
-			d.cols[i].Data = b.plain[i]
-			continue
-		}
 		if cap(d.buffers[i]) > max(maxKeptColumn, 4*stored.size) {
 			d.buffers[i] = nil
 		}

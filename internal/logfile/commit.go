@@ -21,7 +21,7 @@ var (
 
 // job is what waits for the disk: a block, a keyframe, or one and then the other.
 type job struct {
-	steps *block.Builder
+	steps *block.Builder // not to be used once the block is made
 	size  int
 	once  sync.Once
 	block block.Block
@@ -38,7 +38,8 @@ type job struct {
 func (w *Writer) compress(j *job) {
 	j.once.Do(func() {
 		j.steps.Hurry = w.waiting.Load() > 0
-		j.block = j.steps.Lend()
+		j.block = j.steps.Seal()
+		builders.Put(j.steps)
 	})
 }
 
@@ -110,14 +111,9 @@ func (w *Writer) commit(jobs []*job) error {
 		}
 	})
 	for _, j := range jobs {
-		if j.steps == nil {
-			continue
-		}
-		if w.opts.Committed != nil {
+		if j.steps != nil && w.opts.Committed != nil {
 			w.opts.Committed(j.block)
 		}
-		j.steps.Reset()
-		builders.Put(j.steps)
 	}
 	w.locked(func() { w.settled = last })
 	w.progress.Broadcast()

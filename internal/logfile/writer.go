@@ -37,7 +37,6 @@ type Options struct {
 	// Committed is called with each block once it is durable: in order, on the
 	// writer's own goroutine. The writer waits for it, so it must not wait for
 	// the writer, or for a lock that is held around Append, Sync, Seal or Close.
-	// No other goroutine may read the block's steps until it has returned.
 	Committed func(block.Block)
 	// Failed is called once, on that goroutine, if the writer stops for good.
 	// It may call Close.
