@@ -116,8 +116,8 @@ func TestASeekReadsLittleOfALongLogSealedOrNot(t *testing.T) {
 			require.NoError(t, rec.Append(&steps[i]))
 		}
 		require.NoError(t, rec.Keyframe(keyframeAt(rec.seq)))
+		require.NoError(t, rec.Sync()) // opening reads all of the last commit
 	}
-	require.NoError(t, rec.Sync())
 	for _, data := range [][]byte{rec.bytes(), rec.seal().bytes()} {
 		counter := &countingReader{ReaderAt: bytes.NewReader(data)}
 		r, err := NewReader(counter, int64(len(data)), "long")

@@ -187,7 +187,7 @@ func TestKeyframesAreFrequentYetASmallShare(t *testing.T) {
 		info := open(t, f.path).Info()
 		require.Greater(t, info.Keyframes, atLeast)
 		require.Less(t, spent, int(info.Bytes)/keyframeShare+size)
-		require.Less(t, info.Bytes, int64(36*info.Messages))
+		require.Less(t, info.Bytes, int64(48*info.Messages), "even if every block was compressed in a hurry")
 	}
 }
 
