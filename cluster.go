@@ -3,11 +3,9 @@ package reprise
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"time"
 
-	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/folder"
 	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/lifecycle"
 )
@@ -33,47 +31,49 @@ type Cluster struct {
 // ErrDeposed is wrapped by the error of a host on a cluster whose place a standby has taken.
 var ErrDeposed = jetstream.ErrDeposed
 
-// joinCluster stands by until this node is the host. The folder is then as if
-// the last host had run in it, and the node starts as any other does.
-func (f *folder) joinCluster(ctx context.Context, game *lifecycle.Game, o *Options) (err error) {
-	f.cluster, err = jetstream.Lead(ctx, f.dir, jetstream.Options{
-		Cluster: jetstream.Cluster(o.Cluster), Namespace: o.Namespace, Game: game.Name,
-		NoSync: o.NoSync, Retention: o.Retention, Logger: o.Logger,
-		StandingBy: func() error { return f.announce(standbyFile, o.Cluster.URL) },
-	})
-	if err != nil || !f.cluster.StoodBy() {
-		return err
-	}
-	o.Logger.Info("taking over as the host")
-	if o.New || o.Load != "" {
-		o.Logger.Warn("a standby goes on with its host's game, and neither begins a new one nor loads a slot")
-		o.New, o.Load = false, ""
-	}
-	return nil
+// home is a node's data folder, and the cluster of which that is a copy, if it is one.
+type home struct {
+	*folder.Folder
+	cluster *jetstream.Host
 }
 
-// An input that kills its host kills one node after another, and each knows only
-// of its own deaths. They count if they lie within this many sessions, and this
-// much of the game's time.
-const (
-	deathSessions = 16
-	deathTime     = 30 * time.Second
-)
-
-// ownDeaths returns the last two times that this node died inside a step, if the game has got nowhere since.
-func ownDeaths(last *past, earlier []string) (latest, before *eventlog.Crash) {
-	paths := slices.Concat(earlier[max(0, len(earlier)-deathSessions):], []string{last.path})
-	for _, path := range slices.Backward(paths) {
-		crash, _ := logfile.Unfinished(path)
-		switch {
-		case crash == nil || last.end-fatalStep(crash).Time > deathTime:
-		case latest == nil:
-			latest = crash
-		default:
-			return latest, crash
+// moveIn claims the data folder. On a cluster it then stands by until this node
+// is the host. The folder is then as if the last host had run in it.
+func moveIn(ctx context.Context, game *lifecycle.Game, o *Options) (h *home, err error) {
+	h = new(home)
+	if h.Folder, err = folder.Claim(o.Dir); err != nil {
+		return nil, err
+	}
+	if jetstream.Copies(o.Dir) {
+		h.FormerURL = "" // a cluster's address and password are not the node's to take up
+	}
+	if o.Cluster.URL == "" {
+		return h, nil
+	}
+	h.cluster, err = jetstream.Lead(ctx, o.Dir, jetstream.Options{
+		Cluster: jetstream.Cluster(o.Cluster), Namespace: o.Namespace, Game: game.Name,
+		NoSync: o.NoSync, Retention: o.Retention, Logger: o.Logger,
+		StandingBy: func() error { return h.AnnounceStandby(o.Cluster.URL) },
+	})
+	if err != nil {
+		h.leave()
+		return nil, err
+	}
+	if h.cluster.StoodBy() {
+		o.Logger.Info("taking over as the host")
+		if o.New || o.Load != "" {
+			o.Logger.Warn("a standby goes on with its host's game, and neither begins a new one nor loads a slot")
+			o.New, o.Load = false, ""
 		}
 	}
-	return nil, nil
+	return h, nil
+}
+
+func (h *home) leave() {
+	if h.cluster != nil {
+		h.cluster.Close()
+	}
+	h.Release()
 }
 
 // stopIfDeposed makes a host stop when its term ends, even if it has nothing to write.
@@ -81,24 +81,18 @@ func (n *Node) stopIfDeposed() {
 	if n.home.cluster == nil {
 		return
 	}
-	term := n.home.cluster.Term()
-	n.wg.Go(func() {
-		select {
-		case <-term.Done():
-			n.stop(context.Cause(term))
-		case <-n.ctx.Done():
-		}
-	})
+	term := n.home.cluster.Term() // which ends when the node leaves, if not before
+	context.AfterFunc(term, func() { n.live.Stop(context.Cause(term)) })
 }
 
 // Pull copies every session and save of a game on a cluster into a data folder
 // in which no node is running. Any node can then start from that folder. An
 // empty namespace is the default one.
 func Pull(ctx context.Context, from Cluster, namespace, dir string) error {
-	home, err := claimFolder(dir)
+	home, err := folder.Claim(dir)
 	if err != nil {
 		return err
 	}
-	defer home.release()
+	defer home.Release()
 	return jetstream.PullAll(ctx, jetstream.Source{URL: from.URL, Credentials: from.Credentials, Namespace: namespace}, dir, slog.Default())
 }

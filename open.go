@@ -6,15 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/reprise/reprise/application"
-	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/session"
 	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )
 
@@ -30,27 +31,26 @@ func OpenContext(ctx context.Context, game *lifecycle.Game, o Options) (*Node, e
 	if err := o.check(game); err != nil {
 		return nil, err
 	}
-	home, err := claimFolder(o.Dir)
+	home, err := moveIn(ctx, game, &o)
 	if err != nil {
 		return nil, err
 	}
-	if o.Cluster.URL != "" {
-		if err := home.joinCluster(ctx, game, &o); err != nil {
-			home.release()
-			return nil, err
-		}
+	n := &Node{game: game, options: o, home: home}
+	var plan *session.Plan
+	if o.New || o.Load != "" {
+		err = n.saveCrashedGame()
 	}
-	start, err := planStart(game, home, o)
-	if err == nil && start.recovers && (o.New || o.Load != "") {
-		if err = saveCrashedGame(game, home, o, start); err == nil {
-			start, err = planStart(game, home, o)
-		}
+	if err == nil {
+		plan, err = n.plan()
 	}
 	if err != nil {
-		home.release()
+		home.leave()
 		return nil, err
 	}
-	return run(game, home, o, start, home.release)
+	if err := n.run(plan, home.leave); err != nil {
+		return nil, err
+	}
+	return n, nil
 }
 
 func (o *Options) check(game *lifecycle.Game) error {
@@ -66,17 +66,41 @@ func (o *Options) check(game *lifecycle.Game) error {
 			return err
 		}
 	}
-	_, err := lifecycle.NewMachine(game)
-	return err
+	return machine.Check(game)
 }
 
-// saveCrashedGame recovers a game and quits it, so that its progress is in a
-// slot before another game takes the folder.
-func saveCrashedGame(game *lifecycle.Game, home *folder, o Options, start *start) error {
-	n, err := run(game, home, Options{Offline: true, EngineTicks: true, NoSync: o.NoSync, Logger: o.Logger}, start, func() {})
-	if err == nil {
-		err = n.dismissProcesses()
-		err = errors.Join(err, n.Close())
+// plan works out how the node's session begins, and recovers the game if it crashed.
+func (n *Node) plan() (*session.Plan, error) {
+	o := &n.options
+	c := session.Config{
+		Game:    n.game,
+		Boot:    machine.BootOptions{Seed: rand.Uint64() >> 11, Date: time.Now(), New: o.New, Load: o.Load, Strict: o.Strict}, // such a seed survives any JSON reader
+		Machine: machine.Options{EngineTicks: o.EngineTicks, OnPanic: session.LogPanics(o.Logger)},
+		Logs:    n.home.Logs(), Log: logfile.Options{Committed: n.wire.publish, NoSync: o.NoSync, Disk: o.disk},
+		Store: savestore.New(n.home.Dir), CaptureEveryStep: o.CaptureEveryStep, Logger: o.Logger,
+	}
+	if o.Seed != nil {
+		c.Boot.Seed = *o.Seed
+	}
+	if cluster := n.home.cluster; cluster != nil {
+		c.Shared, c.Store, c.Log.Replica = true, cluster.Saves(), cluster
+	}
+	return session.NewPlan(c)
+}
+
+// saveCrashedGame recovers the last game, if it crashed, and quits it. Its
+// progress is then in a slot before another game takes the folder.
+func (n *Node) saveCrashedGame() error {
+	old := &Node{game: n.game, home: n.home, options: Options{Offline: true, EngineTicks: true, NoSync: n.options.NoSync, Logger: n.options.Logger}}
+	plan, err := old.plan()
+	if err != nil || !plan.Recovers {
+		return err
+	}
+	if err = old.run(plan, func() {}); err == nil {
+		for _, name := range old.Status().Processes { // nobody can reach it, so it waits for nobody
+			err = errors.Join(err, lifecycle.Leave.Call(context.Background(), old, lifecycle.Departure{Name: name, Gone: true}))
+		}
+		err = errors.Join(err, old.Close())
 	}
 	if err != nil {
 		return fmt.Errorf("the last session crashed, and its game could not be saved: %w", err)
@@ -84,131 +108,48 @@ func saveCrashedGame(game *lifecycle.Game, home *folder, o Options, start *start
 	return nil
 }
 
-// dismissProcesses stops a node that nobody can reach from waiting for anybody.
-func (n *Node) dismissProcesses() error {
-	for _, name := range n.Status().Processes {
-		if err := lifecycle.Leave.Call(context.Background(), n, lifecycle.Departure{Name: name, Gone: true}); err != nil {
-			return err
+// run starts a session. It calls leave when the session is over, or could not start.
+func (n *Node) run(plan *session.Plan, leave func()) error {
+	ended := func(err error) {
+		if err == nil {
+			n.home.Withdraw() // otherwise the next node takes up this address, and clients find it
 		}
+		n.wire.close()
+		leave()
 	}
-	return nil
-}
-
-// run starts a session. It calls release when the session is over, or could not start.
-func run(game *lifecycle.Game, home *folder, o Options, start *start, release func()) (*Node, error) {
-	n := &Node{
-		game: game, options: o, home: home, logger: o.Logger, store: home.store(),
-		machine: start.machine, poison: start.poison, budget: newBudget(o.CaptureEveryStep),
-		waiters: map[uint64][]waiter{}, warnings: rate.NewLimiter(1, 20),
-		release: release, done: make(chan struct{}),
-	}
-	n.gate.L, n.held.durable = &n.mu, n.machine.Seq()
-	n.ctx, n.cancel = context.WithCancel(context.Background())
-	n.clock = newClock(n.machine.Now(), o.Adapters)
-	n.tasks = newTasks(n.ctx, n.inject)
-	n.machine.EngineTicks, n.machine.OnPanic = o.EngineTicks, logPanics(n.logger)
-
 	err := n.listen()
 	if err == nil {
-		err = n.createLog(start.header)
+		n.live, err = session.NewLive(plan, session.Surroundings{Adapters: n.options.Adapters, NewLog: n.prune, Ended: ended})
 	}
-	if err == nil {
-		err = n.serve()
+	if err != nil {
+		ended(err)
+		return err
 	}
-	if err == nil {
-		n.wg.Go(func() { n.clock.run(n.ctx, n.runDue) })
+	if err = n.serve(); err == nil {
 		n.stopIfDeposed()
-		err = n.boot(start.inputs)
+		err = n.live.Boot(plan.First)
 	}
-	if err != nil {
-		n.stop(err)
-		if err := n.Wait(); err != nil {
-			return nil, err
-		}
-	}
-	return n, nil // a game may have quit in order already
-}
-
-func (n *Node) createLog(header eventlog.Header) error {
-	first, err := n.machine.Keyframe()
-	if err != nil {
-		return err
-	}
-	options := logfile.Options{Committed: n.committed, Failed: n.stop, NoSync: n.options.NoSync}
-	if n.home.cluster != nil {
-		options.Replica = n.home.cluster
-	}
-	n.log, err = logfile.Create(n.home.sessions(), header, first, options)
 	if err == nil {
-		n.machine.Running = n.log.Running()
-		n.watchdog = newWatchdog(n.logger, n.log.Running())
+		err = n.home.Announce(n.URL())
 	}
-	return err
-}
-
-// boot applies a session's first inputs, and then lets outside ones in.
-func (n *Node) boot(inputs []bus.Message) error {
-	n.mu.Lock()
-	for i := range inputs {
-		if !n.stopping {
-			n.watched(func() { _ = n.step(n.clock.now(), &inputs[i], waiter{}) })
-		}
-		for n.machine.Busy() && !n.stopping {
-			n.gate.Wait()
-		}
+	if err != nil {
+		n.live.Stop(err)
+		return n.Wait() // which is nil if the game has quit in order already
 	}
-	n.started, n.startedAt = !n.stopping, time.Now()
-	started := n.started
-	n.attachAdapters()
-	n.clock.wakeAt(n.machine.NextDue())
-	n.gate.Broadcast()
-	n.mu.Unlock()
-	if !started {
-		return errStopped
-	}
-
-	if err := n.log.Sync(); err != nil {
-		return err
-	}
-	n.prune()
-	return n.home.announce(nodeFile, n.URL())
-}
-
-// attachAdapters starts each adapter, the first time that it is called.
-func (n *Node) attachAdapters() {
-	if n.attached || n.stopping {
-		return
-	}
-	n.attached = true
-	for _, adapter := range n.options.Adapters {
-		go func() {
-			if err := adapter.Attach(n.ctx, caller{n, bus.SourceAdapter}); err != nil && n.ctx.Err() == nil {
-				n.logger.Error("an adapter has stopped", "adapter", fmt.Sprintf("%T", adapter), "error", err)
-			}
-		}()
-	}
+	return nil
 }
 
 func (n *Node) prune() {
 	if n.options.Retention == (eventlog.Retention{}) {
 		return
 	}
-	removed, err := logfile.Prune(n.home.sessions(), n.options.Retention)
+	removed, err := logfile.Prune(n.home.Logs(), n.options.Retention)
 	if err == nil && n.home.cluster != nil {
 		err = n.home.cluster.Prune()
 	}
 	if err != nil {
-		n.logger.Warn("could not remove old logs", "error", err)
+		n.options.Logger.Warn("could not remove old logs", "error", err)
 	} else if len(removed) > 0 {
-		n.logger.Info("removed old logs", "count", len(removed))
-	}
-}
-
-func logPanics(logger *slog.Logger) func(string, []byte) {
-	limit := rate.NewLimiter(1, 5)
-	return func(cause string, stack []byte) {
-		if limit.Allow() {
-			logger.Error("the game's code panicked", "cause", cause, "stack", string(stack))
-		}
+		n.options.Logger.Info("removed old logs", "count", len(removed))
 	}
 }

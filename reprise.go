@@ -1,5 +1,4 @@
-// Package reprise runs a game: it ties a [lifecycle.Machine] to a log, a NATS
-// server and the saves.
+// Package reprise runs a game: it gives it a log, a NATS server and saves.
 //
 //	node, err := reprise.Open(game, reprise.Options{Dir: "data"})
 //	if err != nil {
@@ -11,11 +10,10 @@
 // [Open] runs the host, which owns the order of messages and the log. [Join]
 // runs a guest: another process with components of its own. Most games call
 // neither, and let cli.Main do it. On a cluster, Open stands by until it is the
-// host's turn (cluster.go).
+// host's turn.
 //
-// An input takes one way. It is stepped under the node's lock (step.go) and
-// appended to the log. Once its block is on disk, the log's goroutine publishes
-// it, replies to it and starts its tasks (held.go).
+// This package only ties the parts together. docs/architecture.md follows one
+// input through them.
 package reprise
 
 import (
@@ -24,6 +22,8 @@ import (
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/folder"
+	"github.com/reprise/reprise/internal/logfile"
 )
 
 // Options say how a node runs. Only Dir is needed.
@@ -76,4 +76,10 @@ type Options struct {
 
 	// Logger gets failures, refusals and recoveries. The default is [slog.Default].
 	Logger *slog.Logger
+
+	disk logfile.Disk // for tests
 }
+
+// URL returns the owner's credential for the node that runs in a data folder.
+// For a host or standby on a cluster, that is the cluster's URLs.
+func URL(dir string) (string, error) { return folder.URL(dir) }

@@ -15,6 +15,7 @@ import (
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/jetstream"
+	"github.com/reprise/reprise/internal/session"
 )
 
 // wire is a node's place on a NATS server. The zero value is offline.
@@ -49,12 +50,12 @@ func (n *Node) listen() (err error) {
 	if w.cluster = n.home.cluster; w.cluster != nil {
 		return nil
 	}
-	former, err := url.Parse(n.home.formerURL)
+	former, err := url.Parse(n.home.FormerURL)
 	if err != nil {
 		former = &url.URL{}
 	}
 	if w.server = o.Server; w.server == nil {
-		o.Bus.Logger = cmp.Or(o.Bus.Logger, n.logger)
+		o.Bus.Logger = cmp.Or(o.Bus.Logger, o.Logger)
 		if w.server, err = startServer(o.Bus, former); err != nil {
 			return err
 		}
@@ -78,12 +79,12 @@ func startServer(o embedded.Options, former *url.URL) (*embedded.Server, error) 
 
 func (n *Node) serve() (err error) {
 	w, o := &n.wire, n.options
-	options := gateway.Options{Namespace: o.Namespace, LastSeq: n.held.durableSeq(), Logger: n.logger, PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst}
+	options := gateway.Options{Namespace: o.Namespace, LastSeq: n.live.Durable(), Logger: o.Logger, PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst}
 	switch {
 	case w.mount != nil:
 		options.Interest = w.mount.Interest
 		w.mount.Conn().SetClosedHandler(func(conn *natsgo.Conn) { // the game must not go on deaf
-			n.stop(fmt.Errorf("the NATS server has cut the host off: %w\nstart the game again: every acknowledged input is in the log", conn.LastError()))
+			n.live.Stop(fmt.Errorf("the NATS server has cut the host off: %w\nstart the game again: every acknowledged input is in the log", conn.LastError()))
 		})
 		w.gateway, err = gateway.Serve(w.mount.Conn(), host{n}, options)
 	case w.cluster != nil:
@@ -117,14 +118,14 @@ func (w *wire) close() {
 // host is the node as its gateway sees it.
 type host struct{ node *Node }
 
-func (h host) Submit(inputs []bus.Message) error { return h.node.submit(inputs, "") }
+func (h host) Submit(inputs []bus.Message) error { return h.node.live.Submit(inputs, "") }
 
 func (h host) Request(in bus.Message, reply func(bus.Reply)) {
-	h.node.request(&in, waiter{reply: reply, outside: true})
+	h.node.live.Request(&in, session.Waiter{Reply: reply, Outside: true})
 }
 
 func (h host) Blocks(from uint64) iter.Seq2[block.Block, error] {
-	return logfile.Blocks(h.node.home.sessions(), from)
+	return logfile.Blocks(h.node.home.Logs(), from)
 }
 
 func (h host) Status() any { return h.node.Status() }

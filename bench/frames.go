@@ -46,10 +46,10 @@ func walkingGame() *lifecycle.Game {
 // frameTimes runs the game as an engine does, and beside it on a machine that records nothing.
 func frameTimes(t *trial) []finding {
 	frames, game := t.size(900, 1800), walkingGame()
-	machine := bootMachine(t.dir(), game)
+	host := bootMachine(t.dir(), game)
 	bare := paced(frames/3, func(i int) {
-		tick, _ := machine.NextTick()
-		must(machine.Step(time.Duration(i)*frame, &tick))
+		tick, _ := host.NextTick()
+		must(host.Step(time.Duration(i)*frame, &tick))
 	})
 
 	quiet := t.openWith(game, reprise.Options{Dir: t.dir(), EngineTicks: true})

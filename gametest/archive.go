@@ -7,6 +7,7 @@ import (
 
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
@@ -70,7 +71,7 @@ func checkSave(t TB, game *lifecycle.Game, path string) []error {
 	if err != nil {
 		return []error{err}
 	}
-	if _, errs := lifecycle.Upgrade(game, slot); len(errs) > 0 {
+	if _, errs := machine.Upgrade(game, slot); len(errs) > 0 {
 		return errs
 	}
 	dir := t.TempDir()

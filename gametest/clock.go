@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/internal/machine"
 )
 
 // maxInputs stops a game that keeps itself busy for ever at one instant.
@@ -23,7 +23,8 @@ const (
 
 // pendingTask is a task that has been started and has not run yet.
 type pendingTask struct {
-	*lifecycle.Work
+	*machine.Work
+	store   machine.Store
 	expires time.Duration
 }
 
@@ -119,38 +120,50 @@ func (r *run) stepOnce() bool {
 	return true
 }
 
-func (r *run) runTask(work *lifecycle.Work) {
+func (r *run) runTask(work *pendingTask) {
 	r.t.Helper()
 	var inputs []bus.Message
-	result := work.Run(context.Background(), r.store, func(progress bus.Message) { inputs = append(inputs, progress) })
+	result := work.Run(context.Background(), work.store, func(progress bus.Message) { inputs = append(inputs, progress) })
 	for _, in := range append(inputs, result) {
 		r.step(in, nil)
 	}
 }
 
 // takeTask removes and returns the oldest task that is wanted, or nil.
-func (r *run) takeTask(wanted func(pendingTask) bool) *lifecycle.Work {
+func (r *run) takeTask(wanted func(pendingTask) bool) *pendingTask {
 	i := slices.IndexFunc(r.tasks, wanted)
 	if i < 0 {
 		return nil
 	}
-	work := r.tasks[i].Work
+	work := r.tasks[i]
 	copy(r.tasks[1:], r.tasks[:i]) // costs no more than the search did
 	r.tasks = r.tasks[1:]
-	return work
+	return &work
 }
 
-// takeWork notes the tasks that the last step started and dropped.
+// changeTasks notes what a step that is now in the log has started and dropped.
+func (l *life) changeTasks(start []*machine.Work, drop []uint64, store machine.Store) {
+	l.changes = append(l.changes, func() {
+		for _, work := range start {
+			l.tasks = append(l.tasks, pendingTask{work, store, l.now + work.Deadline})
+		}
+		if slices.Sort(drop); len(drop) > 0 {
+			l.tasks = slices.DeleteFunc(l.tasks, func(p pendingTask) bool { _, found := slices.BinarySearch(drop, p.ID); return found })
+		}
+	})
+}
+
+// takeWork waits for the log, if the last step has changed the tasks, and makes those changes.
 func (r *run) takeWork() {
-	started, dropped := r.machine.Work()
-	for _, work := range started {
-		r.tasks = append(r.tasks, pendingTask{work, r.now + work.Deadline})
+	r.t.Helper()
+	if r.working {
+		r.must(r.session.Sync())
+		for _, change := range r.changes {
+			change()
+		}
+		r.working, r.changes = false, nil
 	}
-	if len(dropped) > 0 || r.machine.Done() {
-		dropped = slices.Sorted(slices.Values(dropped))
-		r.tasks = slices.DeleteFunc(r.tasks, func(p pendingTask) bool {
-			_, found := slices.BinarySearch(dropped, p.ID)
-			return found || r.machine.Done()
-		})
+	if r.machine.Done() {
+		r.tasks = nil
 	}
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -50,7 +51,7 @@ type run struct {
 	dir  string
 	date time.Time // when the present session began
 
-	*session
+	*life
 	played []played
 }
 
@@ -64,7 +65,7 @@ type played struct {
 type Option func(*options)
 
 type options struct {
-	boot     lifecycle.BootOptions
+	boot     machine.BootOptions
 	dir      string
 	hold     []string
 	mayStop  bool
@@ -97,7 +98,7 @@ func MayStop() Option { return func(o *options) { o.mayStop = true } }
 func NoReplay() Option { return func(o *options) { o.noReplay = true } }
 
 func gather(given []Option) options {
-	o := options{boot: lifecycle.BootOptions{Seed: 1, Strict: true}}
+	o := options{boot: machine.BootOptions{Seed: 1, Strict: true}}
 	for _, option := range given {
 		option(&o)
 	}
@@ -121,14 +122,14 @@ func Start(t TB, game *lifecycle.Game, options ...Option) *Game {
 // Restart quits, and starts a build of the game in the same folder: from the
 // autosave, unless an option says otherwise. Options, holds and what was heard
 // do not carry over. A game that has crashed, or stopped with an error, is
-// recovered instead, with the seed and strictness that it had.
+// recovered instead, whatever the options say of seeds and slots.
 func (g *Game) Restart(build *lifecycle.Game, options ...Option) {
 	g.t.Helper()
 	o := gather(options)
 	if o.dir != "" {
 		g.t.Fatalf("Restart stays in the same folder: give Dir to Start")
 	}
-	if g.log != nil && !g.machine.Done() {
+	if !g.ended && !g.machine.Done() {
 		g.Quit()
 	}
 	g.end()
@@ -148,9 +149,9 @@ func (g *Game) Quit() {
 // [Game.Restart] then recovers the game from the log, as a node would.
 func (g *Game) Crash() {
 	g.t.Helper()
-	if log := g.log; log != nil {
-		g.log = nil
-		g.must(log.Close())
+	if !g.ended {
+		g.ended = true
+		g.must(g.session.Close())
 	}
 }
 

@@ -1,7 +1,6 @@
 package gametest
 
 import (
-	"bytes"
 	"context"
 	"errors"
 
@@ -108,8 +107,9 @@ func (r *Request) Err() error {
 }
 
 func (r *Request) settle(reply bus.Reply) {
-	reply.Data = bytes.Clone(reply.Data)
-	r.reply, r.done = reply, true
+	if r != nil {
+		r.reply, r.done = reply, true
+	}
 }
 
 func (g *Game) submitEncoded(m bus.Message, err error) *Request {
@@ -124,23 +124,5 @@ func (r *run) accepted(topic string, err error) {
 	r.t.Helper()
 	if err != nil {
 		r.t.Fatalf("%s: %v", topic, err)
-	}
-}
-
-func (r *run) await(request *Request) {
-	r.waiting[request.reply.Seq] = append(r.waiting[request.reply.Seq], request)
-}
-
-// turnAway answers a request that started no step.
-func (r *run) turnAway(request *Request, refusal error) {
-	switch first, resent := errors.AsType[*lifecycle.Duplicate](refusal); {
-	case request == nil: // a task's report that is not wanted any more
-	case !resent:
-		request.settle(bus.Reply{Err: bus.AsError(refusal)})
-	case first.Pending:
-		request.reply.Seq = first.Reply.Seq
-		r.await(request)
-	default:
-		request.settle(first.Reply)
 	}
 }

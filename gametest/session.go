@@ -3,182 +3,109 @@ package gametest
 import (
 	"bytes"
 	"errors"
+	"log/slog"
 	"math"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/session"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
-	"github.com/reprise/reprise/state"
 )
 
-// session is one life of the game's process.
-type session struct {
+// life is one run of the game's process.
+type life struct {
 	options
 	game    *lifecycle.Game
-	machine *lifecycle.Machine
-	log     *logfile.Writer // nil once the session has ended
-	store   store
+	session *session.Session
+	machine *machine.Host
+	ended   bool
 	began   time.Duration
 	now     time.Duration
 
 	messages []bus.Message
 	heard    map[listener]int // how many messages each has been through
 
-	unsent  []*Request // held back while the machine is between two worlds
-	waiting map[uint64][]*Request
+	unsent  []*Request // they wait while the machine is between two worlds
 	tasks   []pendingTask
-	inputs  int // since the test last acted or time last moved
-}
-
-// store names the session in each slot, as a node does.
-type store struct {
-	*savestore.Store
-	session string
-}
-
-func (s store) Write(slot *state.Slot, keep int) error {
-	slot.Meta.Session = s.session
-	return s.Store.Write(slot, keep)
+	inputs  int      // since the test last acted or time last moved
+	working bool     // the last step has started or dropped tasks
+	changes []func() // to the tasks; the log's goroutine adds one, and takeWork waits for that
 }
 
 func (r *run) begin(game *lifecycle.Game, o options) {
 	r.t.Helper()
 	o.boot.Date = r.date
-	machine, inputs, err := nextMachine(game, r.logs(), o.boot)
+	plan, err := session.NewPlan(session.Config{
+		Game: game, Boot: o.boot, Machine: machine.Options{OnPanic: func(cause string, stack []byte) { r.t.Logf("%s\n%s", cause, stack) }},
+		Logs: r.logs(), Log: logfile.Options{NoSync: true, MaxSize: math.MaxInt64}, CaptureEveryStep: true,
+		Store: savestore.New(r.dir), Logger: slog.New(slog.NewTextHandler(testLog{r.t}, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	})
 	r.must(err)
-	machine.OnPanic = func(cause string, stack []byte) { r.t.Logf("%s\n%s", cause, stack) }
-	first, err := machine.Keyframe()
+	l := &life{options: o, game: game, heard: map[listener]int{}}
+	l.session, err = session.Begin(plan, session.Owner{Tasks: l.changeTasks, Stepped: r.stepped})
 	r.must(err)
-	header := logfile.ThisBuild(game.Name, game.Version)
-	header.Seed, header.Started = o.boot.Seed, r.date
-	log, err := logfile.Create(r.logs(), header, first, logfile.Options{NoSync: true, MaxSize: math.MaxInt64})
-	r.must(err)
-
-	r.session = &session{
-		options: o, game: game, machine: machine, log: log, store: store{savestore.New(r.dir), log.Session()},
-		began: machine.Now(), now: machine.Now(), heard: map[listener]int{}, waiting: map[uint64][]*Request{},
+	l.machine, l.began, l.now = l.session.Host, l.session.Host.Now(), l.session.Host.Now()
+	if r.life = l; !o.noReplay {
+		r.played = append(r.played, played{game, filepath.Join(r.logs(), l.session.Name()+layout.LogExt)})
 	}
-	if !o.noReplay {
-		r.played = append(r.played, played{game, filepath.Join(r.logs(), log.Session()+layout.LogExt)})
-	}
-	for _, in := range inputs[1:] {
-		r.unsent = append(r.unsent, &Request{input: in})
-	}
-	r.step(inputs[0], nil)
+	r.step(plan.First, nil)
 	r.settle()
 }
 
-// nextMachine returns the machine that follows a folder's logs, and its first inputs.
-func nextMachine(game *lifecycle.Game, logs string, boot lifecycle.BootOptions) (*lifecycle.Machine, []bus.Message, error) {
-	paths, err := logfile.Sessions(logs)
-	if err != nil {
-		return nil, nil, err
-	}
-	var lastSeq uint64
-	for i, path := range slices.Backward(paths) {
-		recovery, seq, err := recoveryOf(game, path)
-		if err != nil {
-			return nil, nil, err
-		}
-		if lastSeq = max(lastSeq, seq); recovery.Started() || i == 0 {
-			return recovery.Next(lastSeq, boot, lifecycle.ResumeOptions{Date: boot.Date})
-		}
-	}
-	machine, err := lifecycle.NewMachine(game)
-	return machine, []bus.Message{lifecycle.BootInput(boot)}, err
+// testLog puts a node's warnings in the test's log.
+type testLog struct{ t TB }
+
+func (l testLog) Write(line []byte) (int, error) {
+	l.t.Logf("%s", bytes.TrimSpace(line))
+	return len(line), nil
 }
 
-func recoveryOf(game *lifecycle.Game, path string) (_ *lifecycle.Recovery, lastSeq uint64, err error) {
-	log, err := logfile.Open(path)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer log.Close()
-	lastSeq = log.Info().LastSeq
-	keyframe, err := log.Keyframe(lastSeq)
-	if err != nil {
-		return nil, 0, err
-	}
-	recovery, err := lifecycle.NewRecovery(game, keyframe)
-	if err != nil {
-		return nil, 0, err
-	}
-	for step, err := range log.Steps(keyframe.Seq + 1) {
-		if err != nil {
-			return nil, 0, err
-		}
-		recovery.Apply(step)
-	}
-	return recovery, lastSeq, nil
-}
-
-// end closes the log with a keyframe, so that the replay compares the whole
-// machine. Only a game that has quit gets a seal.
+// end closes the log with a keyframe, so that the replay compares the whole machine.
 func (r *run) end() {
 	r.t.Helper()
-	if r.session == nil || r.log == nil {
+	if r.life == nil || r.ended {
 		return
 	}
-	last, err := r.machine.Keyframe()
-	switch {
-	case err != nil:
-	case r.machine.Done() && r.machine.Err() == nil:
-		err = r.log.Seal(last)
-	default:
-		err = r.log.Keyframe(last)
-	}
-	if err = errors.Join(err, r.log.Close()); err != nil && !r.t.Failed() {
+	r.ended = true
+	if err := errors.Join(r.session.Checkpoint(), r.session.Close()); err != nil && !r.t.Failed() {
 		r.t.Errorf("%v", err)
 	}
-	r.log = nil
 }
 
-// step gives the machine one input, and deals with all that comes out. request
-// is nil for the game's own inputs.
+// step gives the session one input. request is nil for the game's own inputs.
 func (r *run) step(in bus.Message, request *Request) {
 	r.t.Helper()
-	if r.log == nil {
+	if r.ended {
 		r.t.Fatalf("the game has crashed: Restart recovers it")
 	}
 	if r.inputs++; r.inputs > maxInputs {
 		r.t.Fatalf("the game has given itself %d inputs with no time passing, the last being %s: hold the task that starts itself again, or give the timer an After", maxInputs, in.Topic)
 	}
-	step, refusal := r.machine.Step(r.now, &in)
-	if refusal != nil {
-		r.turnAway(request, refusal)
-		return
+	before := r.machine.Seq()
+	_ = r.session.Step(r.now, &in, session.Waiter{Reply: request.settle}) // the request has the refusal
+	if request != nil && !request.done {
+		request.reply.Seq = min(before+1, r.machine.Seq())
 	}
 	r.takeWork()
-	r.record(step)
-	if request != nil {
-		request.reply.Seq = step.Input().Seq
-		r.await(request)
-	}
-	for reply := range step.Replies() {
-		for _, request := range r.waiting[reply.Seq] {
-			request.settle(reply)
-		}
-		delete(r.waiting, reply.Seq)
-	}
-	if err := r.machine.Err(); err != nil && !r.mayStop {
-		r.t.Fatalf("the game stopped at seq %d (%s): %v", step.Input().Seq, in.Topic, err)
+	if err := r.session.Err(); err != nil && r.machine.Seq() > before && (!r.mayStop || r.machine.Err() == nil) {
+		r.t.Fatalf("the game stopped at seq %d (%s): %v", before+1, in.Topic, err)
 	}
 }
 
-func (r *run) record(step *bus.Step) {
+// stepped keeps a step's messages for the test to look at.
+func (r *run) stepped(out *machine.Output) {
 	r.t.Helper()
-	capture, err := r.machine.Capture()
-	if r.boot.Strict { // otherwise the game goes on, as on a node, and its saves fail
+	if !out.Step.Captured && r.boot.Strict { // otherwise the game goes on, as on a node, and its saves fail
+		_, err := r.machine.Capture()
 		r.must(err)
 	}
-	step.Captured, step.Capture = err == nil, capture
-	r.must(r.log.Append(step))
-	for _, m := range step.Messages {
+	r.working = len(out.Start)+len(out.Drop) > 0
+	for _, m := range out.Step.Messages {
 		m.Data, m.Blob = bytes.Clone(m.Data), nil
 		r.messages = append(r.messages, m)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -87,8 +88,8 @@ func BenchmarkBootAndStop(b *testing.B) {
 	eachSize(b, 100_000, func(b *testing.B, n int) {
 		game, _ := horde(n)
 		for b.Loop() {
-			m := &bare{Machine: must(lifecycle.NewMachine(game.Game)), t: b, store: emptyStore{}}
-			_ = m.send(lifecycle.BootInput(lifecycle.BootOptions{}))
+			m := &bare{Host: must(newHost(game.Game)), t: b, store: emptyStore{}}
+			_ = m.send(machine.BootInput(machine.BootOptions{}))
 			_ = m.send(bus.Message{Topic: lifecycle.Quit.Topic()})
 		}
 	})

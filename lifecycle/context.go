@@ -1,123 +1,52 @@
 package lifecycle
 
 import (
-	"encoding/binary"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/state"
 )
 
 // Context is a hook's or handler's whole view of the machine. It is valid only
 // during the call. In a query or a view it is read-only, and whatever would
 // change the game ends the call with an error.
-type Context struct {
-	m *Machine
-	frame
-}
+type Context struct{ box[erased.Runtime] }
 
-// frame says whose code is running, and on what.
-type frame struct {
-	self      *component
-	message   int // index in the step, or noMessage
-	source    string
-	hookScene string
-	depth     int // of queries
-	readOnly  bool
-	unlogged  bool
-}
-
-// writable returns the machine, for a change that the running code may make.
-func (ctx *Context) writable(what string) *Machine {
-	if ctx.readOnly {
-		abort("a query or view may change nothing, and this one tried to %s", what)
-	}
-	return ctx.m
-}
-
-// owner returns the running component, on whose behalf the machine will hold something.
-func (ctx *Context) owner(what string) *component {
-	if ctx.writable(what); ctx.self == nil {
-		abort("only a component can %s: do it in Init or Start", what)
-	}
-	return ctx.self
-}
+func (ctx *Context) runtime() erased.Runtime { return *erased.Open(ctx) }
 
 // Emit implements [bus.Context]. Call Raise, Send or Request instead.
-func (ctx *Context) Emit(message bus.Message, invalid error) {
-	m := ctx.writable("send a message")
-	if m.overBudget() || m.cutOff && ctx.self != nil {
-		abort("the step is over its limit, and cannot send %s", message.Topic)
-	}
-	m.checkOutgoing(&message, invalid)
-	m.enqueue(&message)
-}
-
-// checkOutgoing ends the running code if it may not send a message.
-func (m *Machine) checkOutgoing(message *bus.Message, invalid error) {
-	switch r := m.routes[message.Topic]; {
-	case invalid != nil:
-		abort("%s: %w", message.Topic, invalid)
-	case r == nil:
-		if err := bus.CheckTopic(message.Topic); err != nil {
-			abort("%w", err)
-		}
-		if message.Kind == bus.KindEvent {
-			abort("no type listens to the event %s: declare it with lifecycle.Raises", message.Topic)
-		}
-	case r.internal, r.Kind == bus.KindEvent && isReserved(r.Topic):
-		abort("only the machine itself may send %s", message.Topic)
-	}
-}
+func (ctx *Context) Emit(message bus.Message, invalid error) { ctx.runtime().Emit(message, invalid) }
 
 // Query implements [bus.Context]. Call Ask instead.
 func (ctx *Context) Query(query bus.Message, invalid error) ([]byte, error) {
-	if !ctx.unlogged && ctx.m.overBudget() {
-		abort("the step is over its limit, and cannot ask %s", query.Topic)
-	}
-	ctx.m.checkOutgoing(&query, invalid)
-	answer, refusal := ctx.m.ask(query)
-	if refusal != nil {
-		return nil, refusal
-	}
-	return answer, nil
+	return ctx.runtime().Query(query, invalid)
 }
 
 // Self returns the running component's SaveID.
-func (ctx *Context) Self() state.SaveID {
-	if ctx.self == nil {
-		return state.SaveID{}
-	}
-	return ctx.self.ID
-}
+func (ctx *Context) Self() state.SaveID { return ctx.runtime().Self() }
 
 // Scene returns the scene of the running component, or the one being built. It
 // is empty for a global.
-func (ctx *Context) Scene() string {
-	if ctx.self == nil {
-		return ctx.hookScene
-	}
-	return ctx.self.Scene
-}
+func (ctx *Context) Scene() string { return ctx.runtime().Scene() }
 
 // Scenes returns the loaded scenes, oldest first.
-func (ctx *Context) Scenes() []string { return slices.Clone(ctx.m.core.World.Loaded) }
+func (ctx *Context) Scenes() []string { return ctx.runtime().Scenes() }
 
 // Fresh reports whether the running component began without saved state. Init
 // and Start run after every load, so guard what must happen only once with it.
-func (ctx *Context) Fresh() bool { return ctx.self != nil && ctx.self.Fresh }
+func (ctx *Context) Fresh() bool { return ctx.runtime().Fresh() }
 
 // Sender returns the source of the message being handled, such as "owner",
 // "host" or "player:ada". It cannot be forged. In a hook it is empty.
-func (ctx *Context) Sender() string { return ctx.source }
+func (ctx *Context) Sender() string { return ctx.runtime().Sender() }
 
 // Player returns the user name of the player who sent the message being
 // handled, if a player did.
 func (ctx *Context) Player() (user string, ok bool) {
-	if user, ok = strings.CutPrefix(ctx.source, bus.PlayerPrefix); !ok {
+	if user, ok = strings.CutPrefix(ctx.Sender(), bus.PlayerPrefix); !ok {
 		return "", false
 	}
 	return user, true
@@ -125,36 +54,41 @@ func (ctx *Context) Player() (user string, ok bool) {
 
 // Now returns the real time since start-up, on the logged clock. It stands
 // still during a step, and counts time that the computer spent asleep.
-func (ctx *Context) Now() time.Duration { return ctx.m.core.Now }
+func (ctx *Context) Now() time.Duration { return ctx.runtime().Now() }
 
 // Date returns the date and time of [Context.Now], in UTC.
-func (ctx *Context) Date() time.Time { return ctx.m.core.Zero.Add(ctx.m.core.Now) }
+func (ctx *Context) Date() time.Time { return ctx.runtime().Date() }
 
 // GameTime returns how long this game has been played. It stops during a
 // pause, and a slot keeps it.
-func (ctx *Context) GameTime() time.Duration { return ctx.m.core.GameTime }
+func (ctx *Context) GameTime() time.Duration { return ctx.runtime().GameTime() }
 
 // Rand returns the game's seeded generator, whose state is saved.
-func (ctx *Context) Rand() *rand.Rand {
-	ctx.writable("draw a random number")
-	return ctx.m.random
-}
+func (ctx *Context) Rand() *rand.Rand { return ctx.runtime().Rand() }
 
 // NewID draws a SaveID that this game has not used. It does not disturb [Context.Rand].
-func (ctx *Context) NewID() state.SaveID {
-	m := ctx.writable("draw a SaveID")
-	for {
-		var id state.SaveID
-		binary.BigEndian.PutUint64(id[:8], m.core.World.IDs.Uint64())
-		binary.BigEndian.PutUint64(id[8:], m.core.World.IDs.Uint64())
-		id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // a version 4 UUID
-		if m.byID[id] == nil {
-			return id
-		}
-	}
+func (ctx *Context) NewID() state.SaveID { return ctx.runtime().NewID() }
+
+// Pause asks for a pause on behalf of the running component. Game time, its
+// timers and ticks stop until every requester has let go.
+func (ctx *Context) Pause() { ctx.runtime().Pause(true) }
+
+// Resume releases the running component's pause request, if it has one.
+func (ctx *Context) Resume() { ctx.runtime().Pause(false) }
+
+// Paused reports whether the game is paused.
+func (ctx *Context) Paused() bool { return ctx.runtime().Paused() }
+
+// Pending names a reply that was put off. A component keeps it in a field until
+// it calls [Context.Reply].
+type Pending uint64
+
+// Defer puts off the reply to the command being handled. If the component ends
+// before it replies, the sender gets an error.
+func (ctx *Context) Defer() Pending { return Pending(ctx.runtime().Defer()) }
+
+// Reply settles a reply that the game deferred, with an answer (or nil) or an
+// error. It does nothing if the reply is settled already, as it is after a load.
+func (ctx *Context) Reply(to Pending, answer any, err error) {
+	ctx.runtime().Reply(uint64(to), answer, err)
 }
-
-// worldSource draws from whichever world is loaded.
-type worldSource struct{ m *Machine }
-
-func (s worldSource) Uint64() uint64 { return s.m.core.World.Rand.Uint64() }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -54,10 +55,10 @@ func TestMistakesInDefinitionsAreRefused(t *testing.T) {
 		mistakes[`verb "`+name+`" is not a valid name`] = []lifecycle.Type{crateWith(lifecycle.Handle(bus.NewCommand[int]("domain", name), accept[crate, int]))}
 	}
 	for want, types := range mistakes {
-		_, err := lifecycle.NewMachine(&lifecycle.Game{Types: types})
+		err := machine.Check(&lifecycle.Game{Types: types})
 		assert.ErrorContains(t, err, want)
 	}
-	_, err := lifecycle.NewMachine(&lifecycle.Game{TickRate: -1})
+	err := machine.Check(&lifecycle.Game{TickRate: -1})
 	assert.ErrorContains(t, err, "TickRate")
 }
 

@@ -1,6 +1,5 @@
-// Package lifecycle is the machine at the heart of a game: it starts, pauses,
-// saves and stops components in a guaranteed order, and delivers their messages.
-// A game needs only the names under "For a game's author", and never a [Machine].
+// Package lifecycle is what a game's author uses: it defines components, and says
+// how they start, pause, save, stop and get their messages, in a guaranteed order.
 //
 // A component is a struct. Its exported fields are its saved state, its hooks
 // are optional methods (see [Hook]), and its handlers are declared with [Define]:
@@ -23,7 +22,7 @@
 //		},
 //	}
 //
-// # For a game's author
+// # Where to look
 //
 //   - The game: [Game], [Module], [NamedScenes], [LoadedScenes].
 //   - Its types: [Define], and every function that returns an [Option].
@@ -33,17 +32,7 @@
 //   - The built-in topics, such as [LoadScene], [WriteSave], [Pause] and [Failed],
 //     with their payloads.
 //
-// # For a driver
-//
-// A game's author can skip the rest. A node, a replay and the test harness use it
-// to run a game, and so does a js/wasm program, which has no node.
-//
-//   - Stepping: [Machine], [NewMachine], [BootInput], [Duplicate].
-//   - Tasks and saves: [Work], [Store], [Upgrade].
-//   - Keyframes and crashes: [Restore], [Recovery], [ResumeOptions].
-//   - Guests: [JoinInput], [ResumeSeq], [NewGuest], [Reported], [Mismatch], [ErrRejoin].
-//
-// The machine is pure. Whatever could differ between two runs (time, outside
-// messages, files, task results, the seed) enters as an input, so the same
-// inputs always give the same steps.
+// A game must be deterministic. Whatever could differ between two runs (time,
+// outside messages, files, task results, the seed) reaches it as a logged input,
+// so the same inputs always give the same steps.
 package lifecycle

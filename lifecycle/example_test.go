@@ -76,16 +76,30 @@ func Example() {
 	// {5 0} <nil>
 }
 
-// A slot from before a field was renamed is brought up to date, as a load would do.
+// Version 1 of the type had other names for its fields. A record of that version goes through the migration when it is loaded.
 func ExampleMigrate() {
 	type PlayerV1 struct{ Column, Row int }
-	game := &lifecycle.Game{Types: []lifecycle.Type{lifecycle.Define[Player]("player",
+	old := &lifecycle.Game{
+		Name: "walk", Types: []lifecycle.Type{lifecycle.Define[PlayerV1]("player")},
+		Setup: func(ctx *lifecycle.Context) error {
+			lifecycle.Register(ctx, state.IDFor("player"), &PlayerV1{4, 2})
+			return nil
+		},
+	}
+	updated := *walk
+	updated.Types = []lifecycle.Type{lifecycle.Define[Player]("player",
 		lifecycle.Migrate(func(old PlayerV1) (Player, error) { return Player{Point{old.Column, old.Row}}, nil }),
-	)}}
+	)}
 
-	saved, _ := state.Encode(PlayerV1{4, 2})
-	slot, errs := lifecycle.Upgrade(game, &state.Slot{Records: []state.Record{{Type: "player", Version: 1, State: saved}}})
-	text, _ := state.ToJSON(slot.Records[0].State)
-	fmt.Println(slot.Records[0].Version, string(text), errs)
-	// Output: 2 {"At":{"X":4,"Y":2}} []
+	dir, _ := os.MkdirTemp("", "walk")
+	defer os.RemoveAll(dir)
+	for _, build := range []*lifecycle.Game{old, &updated} {
+		node, err := reprise.Open(build, reprise.Options{Dir: dir, Offline: true})
+		if err != nil {
+			log.Print(err)
+			return
+		}
+		node.Close()
+	}
+	// Output: starting at {4 2} in a new game: false
 }

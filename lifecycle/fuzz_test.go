@@ -12,6 +12,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
@@ -59,26 +60,34 @@ func (emptyStore) Delete(string) error                  { return nil }
 func (emptyStore) ReadProfile() ([]state.Record, error) { return nil, nil }
 func (emptyStore) WriteProfile([]state.Record) error    { return nil }
 
-// playOn runs a machine's tasks and timers for a while. A fault in one of its own
-// handlers would be caught and reported like the game's, so it looks for those too.
-func playOn(t *testing.T, m *lifecycle.Machine, first bus.Message) {
-	m.OnPanic = func(cause string, stack []byte) {
-		if cause != "panic: out of bounds" { // a probe can be told to
-			t.Errorf("%s\n%s", cause, stack)
-		}
-	}
+// playOn runs a machine's tasks and timers for a while.
+func playOn(m *machine.Host, first bus.Message) {
 	at, in := m.Now(), first
+	var work []*machine.Work
 	for range 12 {
-		_, _ = m.Step(at, &in)
-		_, _ = m.Capture()
-		if work := m.AllWork(); len(work) > 0 {
-			in = work[0].Run(context.Background(), emptyStore{}, nil)
+		if out, err := m.Step(at, &in); err == nil {
+			work = append(work, out.Start...)
+		}
+		if _, _ = m.Capture(); len(work) > 0 {
+			in, work = work[0].Run(context.Background(), emptyStore{}, nil), work[1:]
 		} else {
 			at += time.Second
 			in, _ = m.Due(at)
 		}
 	}
 }
+
+// failingOnPanics finds faults in the machine's own handlers, which it catches and reports like the game's.
+func failingOnPanics(t *testing.T) machine.Options {
+	return machine.Options{OnPanic: func(cause string, stack []byte) {
+		if cause != "panic: out of bounds" { // a probe can be told to
+			t.Errorf("%s\n%s", cause, stack)
+		}
+	}}
+}
+
+// resume starts a restored machine's pending tasks again.
+var resume = bus.Message{Topic: "lifecycle.resume", Source: bus.SourceHost}
 
 var sources = []string{bus.SourceOwner, bus.SourceHost, bus.SourceClock, bus.SourceTask, "player:ada", "guest:ui", "guest:ai"}
 
@@ -90,16 +99,17 @@ func FuzzStep(f *testing.F) {
 		f.Add(uint8(i), uint8(max(slices.Index(sources, in.Source), 0)), uint8(in.Kind), in.Topic, in.To[:], in.Data, in.Blob, in.Stream, in.N)
 	}
 	f.Fuzz(func(t *testing.T, moment, source, kind uint8, topic string, to, data, blob []byte, stream string, n uint64) {
-		m := must(lifecycle.Restore(game, before[int(moment)%len(before)]))
+		m := must(machine.Restore(game, failingOnPanics(t), before[int(moment)%len(before)]))
 		in := bus.Message{Source: sources[int(source)%len(sources)], Kind: bus.Kind(kind), Topic: topic, Data: data, Blob: blob, Stream: stream, N: n}
 		copy(in.To[:], to)
 		unchanged := must(m.Keyframe())
 		if _, err := m.Step(m.Now()+time.Second, &in); err != nil {
 			require.Equal(t, unchanged, must(m.Keyframe()))
 		}
-		restored, err := lifecycle.Restore(game, must(m.Keyframe()))
+		restored, err := machine.Restore(game, failingOnPanics(t), must(m.Keyframe()))
 		require.NoError(t, err)
-		playOn(t, restored, bus.Message{Topic: "lifecycle.quit", Source: bus.SourceOwner})
+		playOn(restored, resume)
+		playOn(restored, bus.Message{Topic: "lifecycle.quit", Source: bus.SourceOwner})
 	})
 }
 
@@ -109,13 +119,13 @@ func FuzzRestore(f *testing.F) {
 	for _, keyframe := range before {
 		f.Add(keyframe.Machine, records.Append(nil, keyframe.Records))
 	}
-	f.Fuzz(func(t *testing.T, machine, list []byte) {
+	f.Fuzz(func(t *testing.T, image, list []byte) {
 		held, err := records.Parse(list)
 		if err != nil {
 			return
 		}
-		if m, err := lifecycle.Restore(game, &bus.Keyframe{Records: held, Machine: machine}); err == nil {
-			playOn(t, m, lifecycle.ResumeInput(lifecycle.ResumeOptions{}))
+		if m, err := machine.Restore(game, failingOnPanics(t), &bus.Keyframe{Records: held, Machine: image}); err == nil {
+			playOn(m, resume)
 			_, _ = m.Keyframe()
 		}
 	})
@@ -141,9 +151,9 @@ func TestKeyframeWithAWrongValueIsRefusedOrHarmless(t *testing.T) {
 				}
 				wrong, err := codec.SetField(keyframe.Machine, path, []byte(value))
 				require.NoError(t, err)
-				if m, err := lifecycle.Restore(game, &bus.Keyframe{Records: keyframe.Records, Machine: wrong}); err == nil {
+				if m, err := machine.Restore(game, failingOnPanics(t), &bus.Keyframe{Records: keyframe.Records, Machine: wrong}); err == nil {
 					tried++
-					require.NotPanics(t, func() { playOn(t, m, lifecycle.ResumeInput(lifecycle.ResumeOptions{})) }, "%s = %s", path, value)
+					require.NotPanics(t, func() { playOn(m, resume) }, "%s = %s", path, value)
 					require.False(t, t.Failed(), "%s = %s", path, value)
 				}
 			}

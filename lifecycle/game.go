@@ -5,17 +5,22 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/state"
 )
 
-// Game is all that a machine needs to know of a game. It is not changed by
-// running, so any number of machines can share one.
+// Game is the whole definition of a game. Running does not change it, so any
+// number of nodes and tests can share one.
 type Game struct {
-	Name    string
+	Name string
+	// Version names the release. A crashed game that another release recovers
+	// goes through a load, so that Setup and the start-up hooks run.
 	Version string
 
 	// Types lists every component type.
@@ -61,11 +66,7 @@ type Module struct {
 }
 
 // Scenes is a source of scenes. Make one with [NamedScenes] or [LoadedScenes].
-type Scenes struct {
-	load     func(ctx context.Context, scene string) ([]byte, error)
-	build    func(ctx *Context, scene string, data []byte) error
-	remember bool
-}
+type Scenes struct{ box[erased.Scenes[Context]] }
 
 // LoadedScenes makes scenes from data. load runs as a task: it may read files
 // and call [Progress], and its result is logged, so replay needs no files.
@@ -74,22 +75,27 @@ func LoadedScenes[D any](
 	load func(ctx context.Context, scene string) (D, error),
 	build func(ctx *Context, scene string, data D) error,
 ) Scenes {
-	return Scenes{
-		load: func(ctx context.Context, scene string) ([]byte, error) {
-			data, err := load(ctx, scene)
-			if err != nil {
-				return nil, err
-			}
-			return encodeChecked(&data)
-		},
-		build: func(ctx *Context, scene string, encoded []byte) error {
-			var data D
-			if err := state.Decode(encoded, &data); err != nil {
-				return err
-			}
-			return build(ctx, scene, data)
-		},
+	var s Scenes
+	spec := erased.Open(&s)
+	spec.Load = func(ctx context.Context, scene string) ([]byte, error) {
+		data, err := load(ctx, scene)
+		if err == nil {
+			err = codec.Check(reflect.TypeFor[D]())
+		}
+		if err != nil {
+			return nil, err
+		}
+		return codec.Encode(&data)
 	}
+	spec.Build.Name = erased.NameOf(build)
+	spec.Build.Call = func(ctx *Context, scene string, encoded []byte) error {
+		var data D
+		if err := codec.Decode(encoded, &data); err != nil {
+			return err
+		}
+		return build(ctx, scene, data)
+	}
+	return s
 }
 
 // NamedScenes makes scenes from code: each function registers the components of one.
@@ -110,6 +116,6 @@ func NamedScenes(builders map[string]func(*Context) error) Scenes {
 // of the saved game on the first visit. Saves then outlive the files that their
 // scenes came from, and later edits to those files do not reach them.
 func (s Scenes) Remembered() Scenes {
-	s.remember = true
+	erased.Open(&s).Remember = true
 	return s
 }

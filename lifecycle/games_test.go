@@ -8,6 +8,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -76,15 +77,23 @@ func it[T any](c ctx) *T {
 
 // bare drives a machine with no log, for tests of the machine alone.
 type bare struct {
-	*lifecycle.Machine
+	*machine.Host
 	t       testing.TB
-	store   lifecycle.Store
-	pending []*lifecycle.Work
+	store   machine.Store
+	pending []*machine.Work
+}
+
+func newHost(game *lifecycle.Game) (*machine.Host, error) {
+	return machine.NewHost(game, machine.Options{})
 }
 
 func startBare(t testing.TB, game *lifecycle.Game) *bare {
-	b := &bare{Machine: must(lifecycle.NewMachine(game)), t: t, store: savestore.New(t.TempDir())}
-	require.NoError(t, b.send(lifecycle.BootInput(lifecycle.BootOptions{Seed: 1})))
+	return startBareWith(t, game, machine.Options{})
+}
+
+func startBareWith(t testing.TB, game *lifecycle.Game, o machine.Options) *bare {
+	b := &bare{Host: must(machine.NewHost(game, o)), t: t, store: savestore.New(t.TempDir())}
+	require.NoError(t, b.send(machine.BootInput(machine.BootOptions{Seed: 1})))
 	require.True(t, b.Ready(), b.Err())
 	return b
 }
@@ -94,13 +103,12 @@ func (b *bare) stepAt(at time.Duration, in bus.Message) *bus.Step {
 	if in.Source == "" {
 		in.Source = bus.SourceOwner
 	}
-	step, err := b.Step(at, &in)
+	out, err := b.Step(at, &in)
 	if err != nil {
 		b.t.Fatal(err)
 	}
-	started, _ := b.Work()
-	b.pending = append(b.pending, started...)
-	return step
+	b.pending = append(b.pending, out.Start...)
+	return out.Step
 }
 
 // send runs a step and every task, and returns the last refusal among their replies.

@@ -1,88 +1,39 @@
 package lifecycle
 
 import (
-	"reflect"
-
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/erased"
 )
 
-// handlerFunc is a typed handler with its types erased. Only a query gives an answer.
-type handlerFunc func(value any, ctx *Context, payload any) (answer any, err error)
-
-// answerFunc takes the answer to a query that a component requested.
-type answerFunc func(value any, ctx *Context, answer *bus.Message) error
-
-// handler is one type's interest in one topic.
-type handler struct {
-	bus.Declaration
-	payload payloadType
-	call    handlerFunc
-}
-
-// payloadType decodes the payloads of a topic.
-type payloadType struct {
-	goType reflect.Type
-	decode func(data []byte, spare any) (any, error) // into spare, unless that is nil
-	// flat says that a decoded payload holds no slice, map or pointer, so that
-	// one can be handed to every receiver without their sharing memory.
-	flat bool
-}
-
-func payloadOf[P any]() payloadType {
-	return payloadType{reflect.TypeFor[P](), func(data []byte, spare any) (any, error) {
-		payload, _ := spare.(*P)
-		if payload == nil {
-			payload = new(P)
-		}
-		var zero P
-		*payload = zero
-		return payload, bus.Decode(data, payload)
-	}, isFlat(reflect.TypeFor[P]())}
-}
-
-func isFlat(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Slice, reflect.Map, reflect.Pointer, reflect.Interface:
-		return false
-	case reflect.Array:
-		return isFlat(t.Elem())
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if !isFlat(field.Type) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-func addHandler[T, P any](declared bus.Declared, call func(*T, *Context, P) (any, error)) Option {
+// addHandler returns the option that adds a handler. given is the game's function, which call wraps.
+func addHandler[T, P any](declared bus.Declared, given any, call func(*T, *Context, P) (any, error)) Option {
 	return func(t *Type) {
 		d := declared.Declaration()
 		t.check(d.Err)
 		checkReceiver[T](t, "its handler for "+d.Topic)
-		t.handlers = append(t.handlers, handler{d, payloadOf[P](), func(value any, ctx *Context, payload any) (any, error) {
+		receiver := &erased.Receiver[Context]{Name: erased.NameOf(given), Call: func(value any, ctx *Context, payload any) (any, error) {
 			return call(value.(*T), ctx, *payload.(*P))
-		}})
+		}}
+		t.spec().Handlers = append(t.spec().Handlers, erased.Handler[Context]{Declaration: d, Payload: erased.PayloadOf[P](), Receiver: receiver})
 	}
 }
 
 // On makes every component of the type listen to an event. If listen returns
 // an error, what it raised is dropped; other listeners still get the event.
 func On[T, P any](event bus.Event[P], listen func(*T, *Context, P) error) Option {
-	return addHandler(event, func(c *T, ctx *Context, p P) (any, error) { return nil, listen(c, ctx, p) })
+	return addHandler(event, listen, func(c *T, ctx *Context, p P) (any, error) { return nil, listen(c, ctx, p) })
 }
 
 // Handle makes the type the one handler of a command. An error refuses the
 // command and drops what handle raised. Changes to state are not rolled back,
 // so check first and change after.
 func Handle[T, P any](command bus.Command[P], handle func(*T, *Context, P) error) Option {
-	return addHandler(command, func(c *T, ctx *Context, p P) (any, error) { return nil, handle(c, ctx, p) })
+	return addHandler(command, handle, func(c *T, ctx *Context, p P) (any, error) { return nil, handle(c, ctx, p) })
 }
 
 // Answer makes the type the one handler of a query. Its context is read-only.
 func Answer[T, Q, A any](query bus.Query[Q, A], answer func(*T, *Context, Q) (A, error)) Option {
-	return addHandler(query, func(c *T, ctx *Context, q Q) (any, error) {
+	return addHandler(query, answer, func(c *T, ctx *Context, q Q) (any, error) {
 		a, err := answer(c, ctx, q)
 		return &a, err
 	})
@@ -93,7 +44,7 @@ func Answer[T, Q, A any](query bus.Query[Q, A], answer func(*T, *Context, Q) (A,
 // has had Init and its saved state; for [SystemsReady], right after Init. Like
 // Start it runs once, and again after a load or a return to the scene.
 func When[T any](signal bus.Signal, wake func(*T, *Context) error) Option {
-	return addHandler(signal, func(c *T, ctx *Context, _ bus.None) (any, error) { return nil, wake(c, ctx) })
+	return addHandler(signal, wake, func(c *T, ctx *Context, _ bus.None) (any, error) { return nil, wake(c, ctx) })
 }
 
 // OnAnswer takes the answers to the component's own [bus.Query.Request] calls.
@@ -102,17 +53,14 @@ func OnAnswer[T, Q, A any](query bus.Query[Q, A], take func(*T, *Context, A, err
 	return func(t *Type) {
 		t.check(query.Declaration().Err)
 		checkReceiver[T](t, "its handler for answers to "+query.Topic())
-		if t.answers == nil {
-			t.answers = map[string]answerFunc{}
-		}
-		t.answers[query.Topic()] = func(value any, ctx *Context, m *bus.Message) error {
+		put(&t.spec().Answers, query.Topic(), &erased.Answer[Context]{Name: erased.NameOf(take), Call: func(value any, ctx *Context, m *bus.Message) error {
 			var answer A
 			if m.Err != nil {
 				return take(value.(*T), ctx, answer, m.Err)
 			}
 			err := bus.Decode(m.Data, &answer)
 			return take(value.(*T), ctx, answer, err)
-		}
+		}})
 	}
 }
 
@@ -123,7 +71,7 @@ func Raises(events ...bus.Declared) Option {
 	return func(t *Type) {
 		for _, event := range events {
 			t.check(event.Declaration().Err)
-			t.raises = append(t.raises, event.Declaration())
+			t.spec().Raises = append(t.spec().Raises, event.Declaration())
 		}
 	}
 }

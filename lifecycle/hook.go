@@ -3,6 +3,8 @@ package lifecycle
 import (
 	"reflect"
 	"time"
+
+	"github.com/reprise/reprise/internal/erased"
 )
 
 // Hook is one of the optional methods that the machine calls on a component.
@@ -48,30 +50,27 @@ const (
 	// HookDestroy runs last. The machine itself releases subscriptions, timers,
 	// tasks and pause requests.
 	HookDestroy
-
-	hookCount
-	// byPriority stands for a hook where the order of message delivery is meant.
-	byPriority = hookCount
 )
 
 // String returns the name of the hook's method.
-func (h Hook) String() string { return hooks[h].name }
-
-type (
-	rebuilder interface{ Rebuild() }
-	vetoer    interface{ VetoAutosave() bool }
-)
+func (h Hook) String() string { return hooks[h].iface.Method(0).Name }
 
 // hookMethod knows how to find and call one hook.
 type hookMethod struct {
-	name  string
 	iface reflect.Type
-	call  func(value any, ctx *Context) error
+	call  func(value any, ctx *Context, scene string, dt time.Duration) error
 }
 
 func method[I any](call func(I, *Context) error) hookMethod {
-	iface := reflect.TypeFor[I]()
-	return hookMethod{iface.Method(0).Name, iface, func(value any, ctx *Context) error { return call(value.(I), ctx) }}
+	return hookMethod{reflect.TypeFor[I](), func(value any, ctx *Context, _ string, _ time.Duration) error { return call(value.(I), ctx) }}
+}
+
+func sceneMethod[I any](call func(I, *Context, string) error) hookMethod {
+	return hookMethod{reflect.TypeFor[I](), func(value any, ctx *Context, scene string, _ time.Duration) error { return call(value.(I), ctx, scene) }}
+}
+
+func callTick(value any, ctx *Context, _ string, dt time.Duration) error {
+	return value.(hasTick).Tick(ctx, dt)
 }
 
 type (
@@ -98,22 +97,19 @@ type (
 	}
 )
 
-var hooks = [hookCount]hookMethod{
+var hooks = [erased.Hooks]hookMethod{
 	HookRegister:              method(hasRegister.Register),
 	HookInit:                  method(hasInit.Init),
 	HookRestored:              method(hasRestored.Restored),
 	HookGlobalLoadCompleted:   method(hasGlobalLoadCompleted.GlobalLoadCompleted),
 	HookSceneRestoreCompleted: method(hasSceneRestoreCompleted.SceneRestoreCompleted),
 	HookStart:                 method(hasStart.Start),
-	HookSceneReady:            method(func(c hasSceneReady, ctx *Context) error { return c.SceneReady(ctx, ctx.hookScene) }),
-	HookTick:                  method(func(c hasTick, ctx *Context) error { return c.Tick(ctx, ctx.m.core.TickEvery) }),
+	HookSceneReady:            sceneMethod(hasSceneReady.SceneReady),
+	HookTick:                  {reflect.TypeFor[hasTick](), callTick},
 	HookPaused:                method(hasPaused.Paused),
 	HookResumed:               method(hasResumed.Resumed),
 	HookGlobalSaveStarted:     method(hasGlobalSaveStarted.GlobalSaveStarted),
 	HookBeforeSave:            method(hasBeforeSave.BeforeSave),
-	HookSceneUnloading:        method(func(c hasSceneUnloading, ctx *Context) error { return c.SceneUnloading(ctx, ctx.hookScene) }),
+	HookSceneUnloading:        sceneMethod(hasSceneUnloading.SceneUnloading),
 	HookDestroy:               method(hasDestroy.Destroy),
 }
-
-// broadcastHooks go to components in every scene, so each keeps a roster.
-var broadcastHooks = []Hook{HookSceneReady, HookTick, HookPaused, HookResumed, HookGlobalSaveStarted, HookBeforeSave}

@@ -11,6 +11,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -31,13 +32,13 @@ func checkKeyframes(t *testing.T, g *gametest.Game, builds []*lifecycle.Game, sh
 		require.NoError(t, err)
 		start, err := log.Keyframe(log.Keyframes()[0].Seq)
 		require.NoError(t, err)
-		steady, swapped := must(lifecycle.Restore(game, start)), must(lifecycle.Restore(game, start))
+		steady, swapped := must(machine.Restore(game, machine.Options{}, start)), must(machine.Restore(game, machine.Options{}, start))
 		for step, err := range log.Steps(start.Seq + 1) {
 			require.NoError(t, err)
 			require.Equal(t, outcomeOf(t, steady, step), outcomeOf(t, swapped, step), "at seq %d", step.Input().Seq)
 			if random.Float64() < share {
 				keyframe := must(swapped.Keyframe())
-				swapped, err = lifecycle.Restore(game, keyframe)
+				swapped, err = machine.Restore(game, machine.Options{}, keyframe)
 				require.NoError(t, err, "after seq %d", step.Input().Seq)
 				require.Equal(t, must(steady.Keyframe()), keyframe, "after seq %d", step.Input().Seq)
 				require.Equal(t, keyframe, must(swapped.Keyframe()), "after seq %d", step.Input().Seq)
@@ -48,18 +49,16 @@ func checkKeyframes(t *testing.T, g *gametest.Game, builds []*lifecycle.Game, sh
 }
 
 // outcomeOf plays a recorded step, and returns all that a driver can see of it.
-func outcomeOf(t *testing.T, m *lifecycle.Machine, recorded *bus.Step) []any {
+func outcomeOf(t *testing.T, m *machine.Host, recorded *bus.Step) []any {
 	in := *recorded.Input()
 	in.Data, in.Blob = append([]byte(nil), in.Data...), append([]byte(nil), in.Blob...)
-	step, err := m.Step(recorded.Time, &in)
+	out, err := m.Step(recorded.Time, &in)
 	require.NoError(t, err)
 	var started []uint64
-	work, _ := m.Work()
-	for _, w := range work {
+	for _, w := range out.Start {
 		started = append(started, w.ID)
 	}
-	at, due := m.NextDue()
-	return []any{step.Messages, must(m.Capture()), started, at, due, m.Busy(), m.Status()}
+	return []any{out.Step.Messages, must(m.Capture()), started, out.Due, out.HasDue, m.Busy(), m.Status()}
 }
 
 func TestReconstituteRebuildsOnlyWhatWasTouchedSinceItsLastCall(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -164,9 +165,8 @@ func TestAskingBetweenStepsChangesNothing(t *testing.T) {
 
 func TestListenerThatPanicsOnAFailureIsNotToldOfItsOwn(t *testing.T) {
 	game := tallyGame(lifecycle.On(lifecycle.Failed, func(*tally, ctx, lifecycle.Failure) error { panic("again") }))
-	b := startBare(t, game.Game)
 	var causes []string
-	b.OnPanic = func(cause string, _ []byte) { causes = append(causes, cause) }
+	b := startBareWith(t, game.Game, machine.Options{OnPanic: func(cause string, _ []byte) { causes = append(causes, cause) }})
 	assert.ErrorIs(t, b.send(game.message(func(ctx) { panic("first") })), bus.ErrFailed)
 	assert.Equal(t, []string{"panic: first", "panic: again"}, causes)
 }
@@ -206,7 +206,7 @@ func TestTicksAndTimersDoNotPileUpInAStall(t *testing.T) {
 	}
 	assert.Equal(t, map[string]int{lifecycle.Tick.Topic(): 5, counted.Topic(): 1}, inputs)
 
-	b.EngineTicks = true
+	b.Host = must(machine.Restore(game.Game, machine.Options{EngineTicks: true}, must(b.Keyframe())))
 	at, _ := b.NextDue()
 	assert.Equal(t, 61*time.Second, at, "only the timer is due when the engine ticks")
 	_, ticking := b.NextTick()

@@ -18,49 +18,22 @@ func RefTo[T any](id state.SaveID) Ref[T] { return Ref[T]{id} }
 // a scene that is not loaded, failed or destroyed. Use the pointer within this
 // call only, since Get is what tells the log that the target may change.
 func (r Ref[T]) Get(ctx *Context) (*T, bool) {
-	c := ctx.m.byID[r.SaveID]
-	if c == nil || !c.reachable() {
-		return nil, false
-	}
-	value, ok := c.value.(*T)
-	if ok {
-		ctx.m.use(c)
-	}
+	value, ok := ctx.runtime().Get(reflect.TypeFor[T](), r.SaveID).(*T)
 	return value, ok
 }
-
-// reachable hides a component whose saved state is still to come.
-func (c *component) reachable() bool { return c.active() && (c.Fresh || c.Restored) }
 
 // All yields every running component of type T, in registration order.
 func All[T any](ctx *Context) iter.Seq2[Ref[T], *T] {
 	return func(yield func(Ref[T], *T) bool) {
-		for _, c := range kindOf[T](ctx.m).members.inOrder() {
-			if !c.reachable() {
-				continue
-			}
-			if ctx.m.use(c); !yield(Ref[T]{c.ID}, c.value.(*T)) {
-				return
-			}
-		}
+		ctx.runtime().All(reflect.TypeFor[T](), func(id state.SaveID, value any) bool { return yield(Ref[T]{id}, value.(*T)) })
 	}
 }
 
 // First returns the first running component of type T, if there is one.
 func First[T any](ctx *Context) (*T, bool) {
-	for _, value := range All[T](ctx) {
-		return value, true
-	}
-	return nil, false
+	value, ok := ctx.runtime().First(reflect.TypeFor[T]()).(*T)
+	return value, ok
 }
 
 // Count returns how many components of type T are running.
-func Count[T any](ctx *Context) int { return kindOf[T](ctx.m).members.count() }
-
-func kindOf[T any](m *Machine) *kind {
-	k := m.byType[reflect.TypeFor[T]()]
-	if k == nil {
-		abort("%v is not among the game's Types", reflect.TypeFor[T]())
-	}
-	return k
-}
+func Count[T any](ctx *Context) int { return ctx.runtime().Count(reflect.TypeFor[T]()) }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -277,7 +278,10 @@ func TestUnreadableSlotChangesNothingAndStopsBoot(t *testing.T) {
 
 func TestSaveOfAnotherGameIsRefused(t *testing.T) {
 	g := gametest.Start(t, one(crate{}).Game)
-	g.Restart(&lifecycle.Game{Name: "chess"}, gametest.MayStop())
+	g.Quit()
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "saves"), os.DirFS(filepath.Join(g.Dir(), "saves"))))
+	g = gametest.Start(t, &lifecycle.Game{Name: "chess"}, gametest.Dir(dir), gametest.MayStop())
 	assert.ErrorContains(t, g.Err(), `a save of the game "puppet", and this is "chess"`)
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -160,7 +161,7 @@ func (th *theatre) command(line string) {
 
 func (th *theatre) boot(o options) {
 	game := th.build.game()
-	if _, err := lifecycle.NewMachine(game); err != nil {
+	if err := machine.Check(game); err != nil {
 		th.say("refused: %v", err)
 		return
 	}

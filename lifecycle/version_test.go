@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 )
@@ -35,7 +36,7 @@ func TestMigrationsChainFromEveryVersionAndName(t *testing.T) {
 		record := recordsOf(g, "new")[itID]
 		assert.Equal(t, []any{"hero", 3}, []any{record.Type, record.Version})
 
-		upgraded, errs := lifecycle.Upgrade(v3.Game, must(savestore.New(g.Dir()).Read("old")))
+		upgraded, errs := machine.Upgrade(v3.Game, must(savestore.New(g.Dir()).Read("old")))
 		assert.Empty(t, errs)
 		assert.Contains(t, upgraded.Records, record)
 	}

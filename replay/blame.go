@@ -14,6 +14,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -78,7 +79,7 @@ func (l *Log) Blame(ctx context.Context, o BlameOptions) iter.Seq2[Change, error
 	}
 }
 
-var bootTopic = lifecycle.BootInput(lifecycle.BootOptions{}).Topic
+var bootTopic = machine.BootInput(machine.BootOptions{}).Topic
 
 // errStopped says that the caller has left the loop.
 var errStopped = errors.New("stopped")

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/internal/machine"
 )
 
 const (
@@ -32,7 +32,7 @@ func (c *checkpoints) restart() {
 }
 
 // offer takes a checkpoint if one is due.
-func (c *checkpoints) offer(m *lifecycle.Machine) {
+func (c *checkpoints) offer(m *machine.Host) {
 	if time.Until(c.due) > 0 {
 		return
 	}

@@ -4,51 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
-
-	"github.com/goccy/go-json/jsontext"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/state"
 )
-
-// sameMessage reports whether a replay gave the message that was recorded.
-func sameMessage(a, b *bus.Message) bool {
-	return a.Seq == b.Seq && a.Cause == b.Cause && sameRoute(a, b) && a.Source == b.Source &&
-		a.From == b.From && a.To == b.To && a.Audience == b.Audience && a.Deferred == b.Deferred &&
-		sameError(a.Err, b.Err) && sameJSON(a.Data, b.Data) && bytes.Equal(a.Blob, b.Blob)
-}
-
-func sameError(a, b *bus.Error) bool { return a == b || a != nil && b != nil && *a == *b }
-
-// sameJSON compares values, since how JSON is spelled changes between releases.
-func sameJSON(a, b []byte) bool { return bytes.Equal(a, b) || bytes.Equal(canonical(a), canonical(b)) }
-
-// canonical spells a payload in one way. Integers keep all their digits.
-func canonical(data []byte) []byte {
-	if len(data) == 0 {
-		return []byte("{}")
-	}
-	value := jsontext.Value(bytes.Clone(data))
-	if value.Canonicalize(jsontext.CanonicalizeRawInts(false)) != nil {
-		return data
-	}
-	return value
-}
-
-// firstDifference returns the index of the first message that differs, or -1.
-func firstDifference(a, b []bus.Message, same func(a, b *bus.Message) bool) int {
-	for i := range min(len(a), len(b)) {
-		if !same(&a[i], &b[i]) {
-			return i
-		}
-	}
-	if len(a) != len(b) {
-		return min(len(a), len(b))
-	}
-	return -1
-}
 
 // messageDivergence reports that a step's message seq came out differently.
 // Either side is nil if it has no such message.
@@ -82,9 +43,9 @@ func at(messages []bus.Message, i int) *bus.Message {
 // with a dot, and then the other fields.
 func messageDifferences(a, b *bus.Message) []Difference {
 	var differences []Difference
-	if !sameJSON(a.Data, b.Data) {
-		one, errOne := codec.FromPlainJSON(canonical(a.Data))
-		other, errOther := codec.FromPlainJSON(canonical(b.Data))
+	if !machine.SameJSON(a.Data, b.Data) {
+		one, errOne := codec.FromPlainJSON(machine.Canonical(a.Data))
+		other, errOther := codec.FromPlainJSON(machine.Canonical(b.Data))
 		changes, err := codec.Diff(one, other)
 		if errOne != nil || errOther != nil || err != nil || len(changes) == 0 {
 			changes = []state.Change{{Field: ".", From: appendPayload(nil, a.Data), To: appendPayload(nil, b.Data)}}
@@ -120,14 +81,6 @@ func differencesOf(c *Component, changes []state.Change) []Difference {
 		differences[i] = Difference{c, change.Field, change.From, change.To}
 	}
 	return differences
-}
-
-// sameRecords reports whether two lists hold the same records in the same order.
-func sameRecords(a, b []state.Record) bool {
-	return slices.EqualFunc(a, b, func(a, b state.Record) bool {
-		return a.ID == b.ID && bytes.Equal(a.State, b.State) && a.Type == b.Type && a.Scene == b.Scene &&
-			a.Version == b.Version && a.Process == b.Process && a.Order == b.Order && a.Flags == b.Flags
-	})
 }
 
 // addRecords adds the fields in which two lists of records differ.

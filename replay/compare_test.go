@@ -9,20 +9,21 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/machine"
 )
 
 func TestPayloadsAreComparedByValue(t *testing.T) {
 	for _, same := range [][2]string{
 		{`{"a":1,"b":2}`, "{ \"b\": 2,\n\"a\": 1 }"}, {`"\u003c"`, `"<"`}, {`1.0`, `1`}, {`1e21`, `1e+21`}, {``, `{}`},
 	} {
-		assert.True(t, sameJSON([]byte(same[0]), []byte(same[1])), "%q", same)
+		assert.True(t, machine.SameJSON([]byte(same[0]), []byte(same[1])), "%q", same)
 	}
 	for _, differ := range [][2]string{
 		{`9007199254740993`, `9007199254740992`}, {`0.1`, `0.10000000000000002`}, {`[1,2]`, `[2,1]`}, {`"1"`, `1`},
 		{`{"a":null}`, `{}`}, {`{`, `"{"`}, {`{"a":1,"a":2}`, `{"a":2}`},
 	} {
 		a, b := bus.Message{Data: []byte(differ[0])}, bus.Message{Data: []byte(differ[1])}
-		assert.False(t, sameMessage(&a, &b), "%q", differ)
+		assert.False(t, machine.SameMessage(&a, &b), "%q", differ)
 		assert.NotEmpty(t, messageDifferences(&a, &b), "%q", differ)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/machine"
 )
 
 // Parting is the first message in which two logs differ.
@@ -47,7 +48,7 @@ func DiffLogs(ctx context.Context, first, second *Log) (*Parting, error) {
 		if !ok {
 			return parting(messageDivergence(one, one.Input().Seq, one.Input(), nil), "the second log ends here")
 		}
-		if i := firstDifference(one.Messages, other.Messages, alike); i >= 0 {
+		if i := machine.FirstDifference(one.Messages, other.Messages, alike); i >= 0 {
 			d := messageDivergence(one, one.Input().Seq+uint64(i), at(one.Messages, i), at(other.Messages, i))
 			if d.Replayed != nil {
 				d.Replayed.Time, d.Replayed.Input = other.Time, other.Input().Seq
@@ -67,5 +68,5 @@ func DiffLogs(ctx context.Context, first, second *Log) (*Parting, error) {
 // alike compares messages of two sessions.
 func alike(a, b *bus.Message) bool {
 	return sameRoute(a, b) && a.Source == b.Source && a.From == b.From && a.To == b.To && a.Audience == b.Audience &&
-		sameError(a.Err, b.Err) && (a.Topic == bootTopic || sameJSON(a.Data, b.Data))
+		machine.SameError(a.Err, b.Err) && (a.Topic == bootTopic || machine.SameJSON(a.Data, b.Data))
 }

@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -48,9 +49,9 @@ type guestReplay struct {
 	source string
 	deep   bool
 
-	machine  *lifecycle.Machine
-	recorded map[state.SaveID]state.Record // as of its last report
-	since    uint64                        // the first seq after that report
+	machine  *machine.Guest
+	recorded records.Set // as of its last report
+	since    uint64      // the first seq after that report
 }
 
 // verify runs each of the guest's lives in the log, and reports whether it found any.
@@ -89,16 +90,15 @@ func (g *guestReplay) begin(ctx context.Context, from, last uint64) (next uint64
 		if err != nil {
 			return 0, err
 		}
-		m, err := lifecycle.NewGuest(g.game, step)
+		m, err := machine.NewGuest(g.game, machine.Options{}, step)
 		if err != nil {
 			d := divergedIn(step)
 			d.Note = err.Error()
 			return 0, d
 		}
 		if m != nil && m.Seq()+1 >= g.log.Info().FirstSeq {
-			records, err := m.Records()
-			g.machine, g.since = m, m.Seq()+1
-			g.remember(records, true)
+			list, err := m.Records()
+			g.machine, g.since, g.recorded = m, m.Seq()+1, records.SetOf(list)
 			return step.LastSeq() + 1, err
 		}
 	}
@@ -120,7 +120,7 @@ func (g *guestReplay) reports(ctx context.Context, from, last uint64) iter.Seq2[
 			if err == nil && step.Input().Source == g.source {
 				in := *step.Input()
 				in.Blob, r.seq = bytes.Clone(in.Blob), in.Cause
-				r.records, r.whole, err = lifecycle.Reported(&in)
+				r.records, r.whole, err = machine.Reported(&in)
 			}
 			if (err != nil || r.whole || len(r.records) > 0) && !yield(r, err) {
 				return
@@ -138,9 +138,9 @@ func (g *guestReplay) follow(ctx context.Context, last uint64) (ended uint64, er
 		if err != nil {
 			return 0, err
 		}
-		err = g.machine.Follow(step)
-		if mismatch, ok := errors.AsType[*lifecycle.Mismatch](err); ok {
-			return 0, g.diverged(step, mismatch)
+		_, err = g.machine.Follow(step)
+		if mismatch, ok := errors.AsType[*machine.Mismatch](err); ok {
+			return 0, messageDivergence(step, mismatch.Recorded.Seq, &mismatch.Recorded, mismatch.Replayed)
 		}
 		if err != nil || g.machine.Done() && len(g.machine.Outbox(0)) == 0 {
 			return step.Input().Seq, nil // it stopped here when it was recorded, too
@@ -162,19 +162,14 @@ func (g *guestReplay) follow(ctx context.Context, last uint64) (ended uint64, er
 	return last + 1, nil
 }
 
-func (g *guestReplay) diverged(step *bus.Step, mismatch *lifecycle.Mismatch) *Divergence {
-	if replayed := mismatch.Replayed; replayed != nil {
-		replayed.Seq, replayed.Err, replayed.Deferred = mismatch.Recorded.Seq, mismatch.Recorded.Err, mismatch.Recorded.Deferred
-	}
-	return messageDivergence(step, mismatch.Recorded.Seq, &mismatch.Recorded, mismatch.Replayed)
-}
-
 func (g *guestReplay) compare(step *bus.Step, r reported) error {
 	since := g.since
 	g.since = r.seq + 1
-	g.remember(r.records, r.whole)
-	changed, err := g.machine.Capture()
-	if err != nil || !r.whole && sameRecords(r.records, changed) {
+	if r.whole {
+		clear(g.recorded)
+	}
+	g.recorded.Apply(r.records)
+	if _, agrees, err := g.machine.CheckCapture(r.records); err != nil || agrees && !r.whole {
 		return err
 	}
 	replayed, err := g.machine.Records()
@@ -183,21 +178,8 @@ func (g *guestReplay) compare(step *bus.Step, r reported) error {
 	}
 	d := divergedIn(step)
 	d.Since = since
-	if err := d.addRecords(slices.Collect(maps.Values(g.recorded)), replayed); err != nil || d.State() == nil {
+	if err := d.addRecords(g.recorded.List(), replayed); err != nil || d.State() == nil {
 		return err
 	}
 	return d
-}
-
-func (g *guestReplay) remember(records []state.Record, whole bool) {
-	if whole {
-		g.recorded = map[state.SaveID]state.Record{}
-	}
-	for _, r := range records {
-		if r.State = bytes.Clone(r.State); len(r.State) > 0 {
-			g.recorded[r.ID] = r
-		} else {
-			delete(g.recorded, r.ID)
-		}
-	}
 }

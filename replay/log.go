@@ -11,7 +11,6 @@
 package replay
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -24,6 +23,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/state"
 )
 
@@ -185,7 +185,7 @@ func (l *Log) Step(seq uint64) (*bus.Step, error) {
 				return nil, err
 			}
 			if step.Input().Seq <= seq && seq <= step.LastSeq() {
-				return cloneStep(step), nil
+				return machine.CloneStep(step), nil
 			}
 			break
 		}
@@ -219,18 +219,6 @@ func (l *Log) steps(ctx context.Context, from, to uint64) iter.Seq2[*bus.Step, e
 func keyframeAt(marks []eventlog.Mark, seq uint64) bool {
 	_, found := slices.BinarySearchFunc(marks, seq, func(mark eventlog.Mark, seq uint64) int { return cmp.Compare(mark.Seq, seq) })
 	return found
-}
-
-func cloneStep(step *bus.Step) *bus.Step {
-	clone := &bus.Step{Time: step.Time, Captured: step.Captured, Messages: slices.Clone(step.Messages), Capture: slices.Clone(step.Capture)}
-	for i := range clone.Messages {
-		m := &clone.Messages[i]
-		m.Data, m.Blob = bytes.Clone(m.Data), bytes.Clone(m.Blob)
-	}
-	for i := range clone.Capture {
-		clone.Capture[i].State = bytes.Clone(clone.Capture[i].State)
-	}
-	return clone
 }
 
 // wrap puts the log's path before an error, if there is one.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -37,7 +38,7 @@ type Player struct {
 // log stays the caller's, to close after the player.
 func NewPlayer(game *lifecycle.Game, log *Log) (*Player, error) {
 	p := &Player{game: application.Ensure(game), log: log}
-	if _, err := lifecycle.NewMachine(p.game); err != nil {
+	if err := machine.Check(p.game); err != nil {
 		return nil, err
 	}
 	if err := p.restore(log.Info().FirstSeq - 1); err != nil {
@@ -76,7 +77,11 @@ func (p *Player) Seek(ctx context.Context, seq uint64) error {
 	}
 	p.rewound = p.rewound || seq < p.seq
 	if seq < p.seq || p.diverged || seq-p.seq > nearby && p.nearest(seq) > p.seq {
-		if err := p.restore(seq); err != nil {
+		from := seq
+		if p.diverged && seq >= p.first && seq-p.first <= nearby { // so that the same seek meets the same divergence
+			from = p.first - 1
+		}
+		if err := p.restore(from); err != nil {
 			return err
 		}
 	}

@@ -1,14 +1,17 @@
 package replay
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -22,7 +25,7 @@ var machineComponent = Component{Type: "machine"}
 type runner struct {
 	game    *lifecycle.Game
 	log     *Log
-	machine *lifecycle.Machine
+	machine *machine.Host
 	agreed  uint64 // the last seq at which the state was seen to be the recorded one
 
 	marks []eventlog.Mark // the log's keyframes
@@ -36,7 +39,7 @@ func newRunner(game *lifecycle.Game, log *Log, start *bus.Keyframe) (r *runner, 
 	if recorded := log.Header().Game; recorded != game.Name {
 		return r, divergedAfter(start.Seq, start.Time, fmt.Sprintf("the log is of the game %.80q, and this is %q", recorded, game.Name))
 	}
-	if r.machine, err = lifecycle.Restore(game, start); err != nil && !isDamage(err) {
+	if r.machine, err = machine.Restore(game, machine.Options{}, start); err != nil && !isDamage(err) && !errors.Is(err, state.ErrNewer) {
 		return r, divergedAfter(start.Seq, start.Time, fmt.Sprintf("this build cannot restore the keyframe before it: %v", err))
 	}
 	return r, log.wrap(err)
@@ -54,6 +57,7 @@ func (r *runner) guard(err *error) {
 	}
 	if d := asDivergence(*err); d != nil {
 		d.RecordedWith, d.ReplayedWith = r.log.Header(), logfile.ThisBuild(r.game.Name, r.game.Version)
+		d.Note = cmp.Or(r.log.changedRule(d), d.Note)
 	}
 }
 
@@ -61,15 +65,15 @@ func (r *runner) guard(err *error) {
 // keyframe that follows it.
 func (r *runner) play(ctx context.Context, recorded *bus.Step) (err error) {
 	defer r.guard(&err)
-	replayed, refusal := r.machine.Step(recorded.Time, recorded.Input())
+	out, refusal := r.machine.Step(recorded.Time, recorded.Input())
 	if refusal != nil {
 		d := messageDivergence(recorded, recorded.Input().Seq, recorded.Input(), nil)
 		d.Note = fmt.Sprintf("this build turns the input away: %v", refusal)
 		return d
 	}
 	var d *Divergence
-	if i := firstDifference(recorded.Messages, replayed.Messages, sameMessage); i >= 0 {
-		d = messageDivergence(recorded, recorded.Input().Seq+uint64(i), at(recorded.Messages, i), at(replayed.Messages, i))
+	if i := machine.FirstDifference(recorded.Messages, out.Step.Messages, machine.SameMessage); i >= 0 {
+		d = messageDivergence(recorded, recorded.Input().Seq+uint64(i), at(recorded.Messages, i), at(out.Step.Messages, i))
 	}
 	if recorded.Captured {
 		if d, err = r.compareCapture(ctx, recorded, d); err != nil {
@@ -92,8 +96,8 @@ func (r *runner) play(ctx context.Context, recorded *bus.Step) (err error) {
 func (r *runner) compareCapture(ctx context.Context, recorded *bus.Step, d *Divergence) (*Divergence, error) {
 	since := r.agreed + 1
 	r.agreed = recorded.LastSeq()
-	capture, failure := r.machine.Capture()
-	if failure == nil && sameRecords(recorded.Capture, capture) {
+	capture, agrees, failure := r.machine.CheckCapture(recorded.Capture)
+	if agrees {
 		return d, nil
 	}
 	found := d
@@ -144,14 +148,14 @@ func (r *runner) compareKeyframe(last *bus.Step) error {
 		d.Note = fmt.Sprintf("this build cannot encode the state: %v", err)
 		return d
 	}
-	if !sameRecords(recorded.Records, replayed.Records) {
+	if !slices.EqualFunc(recorded.Records, replayed.Records, machine.SameRecord) {
 		if err := d.addRecords(recorded.Records, replayed.Records); err != nil {
 			return r.log.wrap(err)
 		}
 	}
-	changes, err := codec.Diff(recorded.Machine, replayed.Machine)
+	changes, err := image.Diff(recorded.Machine, replayed.Machine)
 	if err != nil {
-		return r.log.wrap(fmt.Errorf("%w: the keyframe at seq %d: %w", state.ErrDamaged, recorded.Seq, err))
+		return r.log.wrap(fmt.Errorf("the keyframe at seq %d: %w", recorded.Seq, err))
 	}
 	if d.add(differencesOf(&machineComponent, changes)...); len(d.Differences) == 0 {
 		return nil

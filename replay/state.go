@@ -1,13 +1,12 @@
 package replay
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
 
@@ -46,20 +45,17 @@ func (l *Log) StateAt(ctx context.Context, seq uint64) (*State, error) {
 		return nil, err
 	}
 	s := &State{Seq: seq, Time: last.Time, AsOf: start.Seq, Through: last.LastSeq(), Since: start.Seq + 1}
-	records := make(map[state.SaveID]state.Record, len(start.Records))
-	for _, r := range start.Records {
-		records[r.ID] = r
-	}
+	set := records.SetOf(start.Records)
 	for step, err := range l.steps(ctx, start.Seq+1, seq) {
 		if err != nil {
 			return nil, err
 		}
 		if step.Captured {
 			s.Since, s.AsOf = s.AsOf+1, step.LastSeq()
-			s.apply(step.Capture, records)
+			s.apply(step.Capture, set)
 		}
 	}
-	s.Records = slices.AppendSeq(make([]state.Record, 0, len(records)), maps.Values(records))
+	s.Records = set.List()
 
 	if s.AsOf < s.Through && keyframeAt(l.Keyframes(), s.Through) {
 		end, err := l.Keyframe(s.Through)
@@ -74,21 +70,19 @@ func (l *Log) StateAt(ctx context.Context, seq uint64) (*State, error) {
 	return s, nil
 }
 
-// apply puts a capture into records, and notes what it replaced.
-func (s *State) apply(capture []state.Record, records map[state.SaveID]state.Record) {
-	s.before, s.after = s.before[:0], s.after[:0]
-	for _, r := range capture {
-		if old, ok := records[r.ID]; ok {
-			s.before = append(s.before, old)
+// apply puts a capture into set, and notes what it replaced.
+func (s *State) apply(capture []state.Record, set records.Set) {
+	pick := func(list []state.Record) []state.Record {
+		for i := range capture {
+			if r, ok := set[capture[i].ID]; ok {
+				list = append(list, r)
+			}
 		}
-		if len(r.State) == 0 {
-			delete(records, r.ID)
-			continue
-		}
-		r.State = bytes.Clone(r.State)
-		records[r.ID] = r
-		s.after = append(s.after, r)
+		return list
 	}
+	s.before = pick(s.before[:0])
+	set.Apply(capture)
+	s.after = pick(s.after[:0])
 }
 
 func sortRecords(records []state.Record) {

@@ -13,12 +13,15 @@ import (
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 )
 
 const (
 	// progressEvery is how many messages a worker compares between two reports.
 	progressEvery = 4096
+	// minSegment is the fewest messages that are worth restoring a keyframe for.
+	minSegment = 256
 	// maxUnverified is how many processes a Result names.
 	maxUnverified = 1024
 )
@@ -74,7 +77,7 @@ func (r *Result) String() string {
 // JSON values. A divergence is a result and not an error.
 func Verify(ctx context.Context, game *lifecycle.Game, log *Log, o VerifyOptions) (*Result, error) {
 	game = application.Ensure(game)
-	if _, err := lifecycle.NewMachine(game); err != nil {
+	if err := machine.Check(game); err != nil {
 		return nil, err
 	}
 	v := &verifier{game: game, log: log, options: o, segments: segmentsOf(log), processes: map[string]bool{}}
@@ -111,7 +114,7 @@ func Verify(ctx context.Context, game *lifecycle.Game, log *Log, o VerifyOptions
 	return result, nil
 }
 
-// segment is the steps between two keyframes, or after the last one.
+// segment is the steps from one keyframe to a later one, or to the end.
 type segment struct{ after, last uint64 }
 
 // segmentsOf returns at least one segment, which is empty if the log is.
@@ -120,7 +123,7 @@ func segmentsOf(log *Log) []segment {
 	var segments []segment
 	after := marks[0].Seq
 	for _, mark := range marks {
-		if after < mark.Seq && mark.Seq <= last {
+		if after+minSegment <= mark.Seq && mark.Seq <= last {
 			segments, after = append(segments, segment{after, mark.Seq}), mark.Seq
 		}
 	}

@@ -4,13 +4,12 @@ import "reflect"
 
 // Copyable reports whether [Plan.Copy] and [Plan.Equal] may be called. They may
 // not if encoding calls the game's own methods, which could read anything, or if
-// the type can refer to itself, holds a big.Int or embeds a pointer.
+// the type can refer to itself, holds a big.Int or a time.Time, or embeds a pointer.
 func (p *Plan) Copyable() bool { return !p.is(opaque | unbounded) }
 
 // Copy returns a pointer to a value that shares no saved memory with value, so
 // that another goroutine can encode it while value changes. Transient fields are
-// assigned. Encoding the copy can fail in one way only: on a time.Time that
-// RFC 3339 cannot spell, such as one in the year 10000.
+// assigned. Encoding the copy cannot fail.
 func (p *Plan) Copy(value any) any {
 	if !p.Copyable() {
 		panic("codec: cannot copy a " + p.typ.String())

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -77,10 +78,9 @@ func TestACopyEncodesAsItsOriginalDid(t *testing.T) {
 	requireCopied(t, &Nested{})
 	requireCopied(t, &Nested{Pouch: Pouch{[]int{}, map[string][]string{}}})
 	requireCopied(t, &struct {
-		When  time.Time `cbor:",omitzero"`
 		Rand  *rand.PCG
 		Owner []Ref[Point]
-	}{time.Unix(5, 0).UTC(), rand.NewPCG(1, 2), []Ref[Point]{{state.IDFor("owner")}}})
+	}{rand.NewPCG(1, 2), []Ref[Point]{{state.IDFor("owner")}}})
 }
 
 type judged struct{ N int }
@@ -88,6 +88,7 @@ type judged struct{ N int }
 func (judged) IsZero() bool { return false }
 
 func TestWhatOnlyTheEncoderCanReadIsNotCopied(t *testing.T) {
+	assert.False(t, codec.For(reflect.TypeFor[struct{ When time.Time }]()).Copyable(), "encoding it can fail")
 	assert.False(t, planOf(new(Node)).Copyable(), "it can refer to itself")
 	assert.False(t, planOf(new(struct{ Sums map[string]*big.Int })).Copyable(), "its memory is hidden")
 	assert.False(t, planOf(new(struct{ *Pouch })).Copyable(), "its fields lie behind a pointer")

@@ -30,9 +30,9 @@ func (p *Plan) planLeaf() bool {
 	switch t := p.typ; {
 	case isIDType(t):
 		p.form = formID
-	case t == reflect.TypeFor[time.Time](), t == reflect.TypeFor[rand.PCG]():
+	case t == reflect.TypeFor[rand.PCG]():
 		p.traits = inexact
-	case t == reflect.TypeFor[big.Int]():
+	case t == reflect.TypeFor[big.Int](), t == reflect.TypeFor[time.Time](): // a time may be one that RFC 3339 cannot spell
 		p.traits = opaque
 	case t == reflect.TypeFor[cbor.Tag]():
 		p.traits = unbounded | boxed

@@ -62,6 +62,9 @@ func continueGame(t *testing.T, s sample, b build, o reprise.Options) {
 			if loaded { // no save holds these
 				v.Host.Weather, v.Host.Paused = 0, false
 			}
+			if loaded && s.name == "refused" { // another build passes over a refused command
+				v.Host.Haggles = 0
+			}
 			if s.oldRule { // the release took the guest's timers and generator back to the last save
 				v.Guest.Clerk.Rung, v.Guest.Clerk.Stamps = nil, nil
 			}

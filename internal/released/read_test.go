@@ -36,7 +36,8 @@ func requireVerifies(t *testing.T, game *lifecycle.Game, log *replay.Log, oldRul
 	for _, deep := range []bool{false, true} {
 		result, err := replay.Verify(t.Context(), game, log, replay.VerifyOptions{Deep: deep})
 		require.NoError(t, err)
-		if oldRule && result.Divergence != nil {
+		if oldRule {
+			require.NotNil(t, result.Divergence)
 			require.Contains(t, result.Divergence.Note, ruleChanged, result.String())
 			continue
 		}

@@ -21,10 +21,10 @@ import (
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/internal/testkit/blocktest"
 	"github.com/reprise/reprise/internal/testkit/clustertest"
-	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
 
@@ -167,7 +167,7 @@ func slot(t *testing.T, name string, mark any) *state.Slot {
 }
 
 // marks returns what each slot of a store says.
-func marks(t *testing.T, store lifecycle.Store) map[string]string {
+func marks(t *testing.T, store machine.Store) map[string]string {
 	t.Helper()
 	metas, err := store.List()
 	require.NoError(t, err)

@@ -18,7 +18,7 @@ import (
 // transferTimeout bounds the way of one save file to the object store.
 const transferTimeout = time.Minute
 
-// Saves is the host's store of slots, for a lifecycle.Store. It is that of the
+// Saves is the host's store of slots, for a machine.Store. It is that of the
 // data folder, except that a change returns only once the cluster has it too.
 type Saves struct {
 	host  *Host

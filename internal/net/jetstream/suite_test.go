@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/internal/net/protocol"
-	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 )
 
@@ -19,7 +19,7 @@ import (
 type node struct {
 	dir   string
 	log   logfile.Options
-	saves lifecycle.Store
+	saves machine.Store
 }
 
 // suite is what every way to keep a game must do. Each call of next ends the

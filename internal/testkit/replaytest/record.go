@@ -10,6 +10,7 @@ import (
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -85,7 +86,7 @@ func Rerecord(t testing.TB, game *lifecycle.Game, from string, c Cadence) string
 	log, dir := Open(t, from), t.TempDir()
 	first, err := log.Keyframe(log.Info().FirstSeq - 1)
 	require.NoError(t, err)
-	m, err := lifecycle.Restore(application.Ensure(game), first)
+	m, err := machine.Restore(application.Ensure(game), machine.Options{}, first)
 	require.NoError(t, err)
 	keyframe := func() *bus.Keyframe {
 		k, err := m.Keyframe()
@@ -104,8 +105,9 @@ func Rerecord(t testing.TB, game *lifecycle.Game, from string, c Cadence) string
 		if c.Last != 0 && recorded.LastSeq() > c.Last {
 			break
 		}
-		step, err := m.Step(recorded.Time, recorded.Input())
+		out, err := m.Step(recorded.Time, recorded.Input())
 		require.NoError(t, err)
+		step := out.Step
 		if n++; due(c.Capture) {
 			step.Captured = true
 			step.Capture, err = m.Capture()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -65,7 +66,7 @@ func (m *migration) upgrade(game *lifecycle.Game, slot *state.Slot) (bool, error
 	if slot.Meta.Game != "" && slot.Meta.Game != game.Name {
 		return false, fmt.Errorf("the slot was saved by the game %q, and this is %q", slot.Meta.Game, game.Name)
 	}
-	upgraded, errs := lifecycle.Upgrade(game, slot)
+	upgraded, errs := machine.Upgrade(game, slot)
 	for _, err := range errs {
 		m.Errors = append(m.Errors, err.Error())
 	}

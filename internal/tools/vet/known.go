@@ -122,7 +122,7 @@ var outsideSteps = []struct {
 }{
 	{1, table{lifecycle: {"NewTask"}}},
 	{0, table{
-		lifecycle: {"LoadedScenes", "Machine.View"},
+		lifecycle: {"LoadedScenes"},
 		module:    {"Node.View", "Guest.View"},
 		"sync":    {"Once.Do", "OnceFunc", "OnceValue", "OnceValues"},
 	}},

@@ -14,6 +14,7 @@ import (
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -91,7 +92,7 @@ func bank(fee int) *lifecycle.Game {
 type recorder struct {
 	t       *testing.T
 	dir     string
-	machine *lifecycle.Machine
+	machine *machine.Host
 	log     *logfile.Writer
 	now     time.Duration
 	sparse  bool // leave the captures out
@@ -100,15 +101,15 @@ type recorder struct {
 func record(t *testing.T) *recorder {
 	t.Helper()
 	r := recordNothing(t)
-	r.step(lifecycle.BootInput(lifecycle.BootOptions{Seed: math.MaxUint64, Date: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC), New: true}))
+	r.step(machine.BootInput(machine.BootOptions{Seed: math.MaxUint64, Date: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC), New: true}))
 	return r
 }
 
 func recordNothing(t *testing.T) *recorder {
 	t.Helper()
-	machine, err := lifecycle.NewMachine(application.Ensure(bank(0)))
+	host, err := machine.NewHost(application.Ensure(bank(0)), machine.Options{})
 	require.NoError(t, err)
-	r := &recorder{t: t, dir: t.TempDir(), machine: machine}
+	r := &recorder{t: t, dir: t.TempDir(), machine: host}
 	r.create("")
 	return r
 }
@@ -130,15 +131,15 @@ func (r *recorder) keyframe() *bus.Keyframe {
 
 // step logs an input, and the results of the tasks that it starts.
 func (r *recorder) step(in bus.Message) (seq uint64) {
-	step, err := r.machine.Step(r.now, &in)
+	out, err := r.machine.Step(r.now, &in)
 	require.NoError(r.t, err)
+	step, started := out.Step, out.Start
 	seq, step.Input().Cause = step.Input().Seq, in.Cause // the machine keeps only a guest's
 	if step.Captured = !r.sparse; step.Captured {
 		step.Capture, err = r.machine.Capture()
 		require.NoError(r.t, err)
 	}
 	require.NoError(r.t, r.log.Append(step))
-	started, _ := r.machine.Work()
 	if r.log.KeyframeDue() {
 		require.NoError(r.t, r.log.Keyframe(r.keyframe()))
 	}

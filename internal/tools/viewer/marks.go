@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -83,16 +83,13 @@ func (m *marks) changeScene(at moment, c lifecycle.SceneChange) {
 // from its first keyframe as plain data, since the game's code may not be here.
 func (m *marks) begin(first *bus.Keyframe) {
 	at := moment{first.Seq + 1, first.Time}
-	field := func(data []byte, path string) []byte {
-		text, _, _ := codec.Field(data, path)
-		return text
+	if im, err := image.Decode(first.Machine); err == nil {
+		m.changeScene(at, lifecycle.SceneChange{Loaded: im.World.Loaded})
+		m.pause.hold(at, im.Paused, "")
 	}
-	if loaded, err := decode[[]string](string(field(first.Machine, ".Core.World.Loaded"))); err == nil {
-		m.changeScene(at, lifecycle.SceneChange{Loaded: loaded})
-	}
-	m.pause.hold(at, bytes.Equal(field(first.Machine, ".Core.Paused"), []byte("true")), "")
 	if i := slices.IndexFunc(first.Records, func(r state.Record) bool { return r.Type == "application-focus" }); i >= 0 {
-		m.focus.hold(at, bytes.Equal(field(first.Records[i].State, ".HasFocus"), []byte("false")), "")
+		hasFocus, _, _ := codec.Field(first.Records[i].State, ".HasFocus")
+		m.focus.hold(at, string(hasFocus) == "false", "")
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -196,7 +197,7 @@ func TestPageFollowsARunningGameIntoItsNextSession(t *testing.T) {
 	p.shows("#rows", "No messages yet")
 	p.shows("#ending", "live")
 
-	r.step(lifecycle.BootInput(lifecycle.BootOptions{New: true}))
+	r.step(machine.BootInput(machine.BootOptions{New: true}))
 	seq := r.deposit(5, "")
 	r.sync()
 	p.at(seq + 1)

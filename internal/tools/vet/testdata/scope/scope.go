@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/internal/tools/vet/testdata/library"
 	"github.com/reprise/reprise/lifecycle"
 )
@@ -68,7 +69,7 @@ func (slowBrain) think() { time.Sleep(1) } // want `slowBrain.think, reached fro
 
 func throughInterface(_ *lifecycle.Context, b brain) { b.think() }
 
-func draw(m *lifecycle.Machine) error {
+func draw(m *reprise.Node) error {
 	return m.View(func(*lifecycle.Context) { counter.N = time.Now().Second() })
 }
 

@@ -1,0 +1,111 @@
+package image
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/state"
+)
+
+// WorldVersion is the version of the record that holds a [World].
+const WorldVersion = 1
+
+// World is the part of a saved game that belongs to no component. A slot holds
+// it as one record of [state.WorldType].
+type World struct {
+	Seed       uint64
+	Rand, IDs  *rand.PCG
+	Loaded     []string // oldest first
+	Visited    map[string]Visit
+	Tombstones map[state.SaveID]string // authored components that are gone from a scene
+	Signals    map[string]bool
+	Parked     map[state.SaveID]Parked
+	Orders     uint64 // places in registration order given out
+	Timers     uint64 // timers scheduled
+
+	// Letters were on their way to another process when the slot was taken. A
+	// load sends them again.
+	Letters []Letter `cbor:",omitempty"`
+}
+
+// Visit is what the world keeps of a scene that has been entered.
+type Visit struct {
+	Order uint64 // of its first authored component
+	Data  []byte `cbor:",omitempty"` // if scenes are remembered
+}
+
+// Parked is the timers and tasks of a component that is not running.
+type Parked struct {
+	Timers []Timer `cbor:",omitempty"` // At is the time that remains
+	Tasks  []Task  `cbor:",omitempty"`
+}
+
+// Timer is one scheduled event.
+type Timer struct {
+	Name     string
+	Topic    string
+	Data     []byte
+	Audience string `cbor:",omitempty"`
+	At       time.Duration
+	Every    time.Duration `cbor:",omitempty"`
+	Real     bool          `cbor:",omitempty"`
+	Serial   uint64        // orders timers that are due together
+}
+
+// Task is a pending run of a task.
+type Task struct {
+	Name     string
+	Input    []byte
+	Deadline time.Duration
+	Owner    state.SaveID
+	Init     bool `cbor:",omitempty"` // its owner waits for it
+	Awaited  bool `cbor:",omitempty"` // and so does the job that brought its owner
+}
+
+// Letter is a message that may have to be sent again.
+type Letter struct {
+	Kind     bus.Kind
+	Topic    string
+	From, To state.SaveID
+	Audience string `cbor:",omitempty"`
+	Data     []byte
+}
+
+// NewWorld returns the world of a new game.
+func NewWorld(seed uint64) World {
+	w := World{Seed: seed}
+	w.fill()
+	return w
+}
+
+// DecodeWorld reads a slot's world record.
+func DecodeWorld(r *state.Record) (w World, err error) {
+	if r.Version > WorldVersion {
+		return w, newer("its world record", r.Version, WorldVersion)
+	}
+	if err := codec.Decode(r.State, &w); err != nil {
+		return w, fmt.Errorf("its world record: %w", err)
+	}
+	w.fill()
+	return w, nil
+}
+
+// fill makes whatever a new or decoded world lacks.
+func (w *World) fill() {
+	if w.Rand == nil || w.IDs == nil {
+		w.Rand, w.IDs = rand.NewPCG(w.Seed, 1), rand.NewPCG(w.Seed, 2)
+	}
+	ensure(&w.Visited)
+	ensure(&w.Tombstones)
+	ensure(&w.Signals)
+	ensure(&w.Parked)
+}
+
+func ensure[K comparable, V any](m *map[K]V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+}

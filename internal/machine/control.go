@@ -1,0 +1,179 @@
+package machine
+
+import (
+	"encoding/binary"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+// These are the host's handlers for the commands that steer a session.
+
+// BootOptions say how a session begins. By default it loads "auto", or begins a
+// new game if there is no such slot.
+type BootOptions struct {
+	Seed   uint64    `json:"seed,string"` // of a new game
+	Date   time.Time `json:"date"`
+	New    bool      `json:"new,omitzero"`
+	Load   string    `json:"load,omitzero"`
+	Strict bool      `json:"strict,omitzero"` // stop at the first failure
+}
+
+// BootInput returns the first input of a new host.
+func BootInput(o BootOptions) bus.Message {
+	o.Date = o.Date.UTC()
+	return ownInput(boot, bus.SourceHost, o)
+}
+
+func (h *Host) boot(o *BootOptions) error {
+	s := &h.state
+	s.Booted, s.Strict, s.Zero, s.World = true, o.Strict, o.Date.Add(-s.Now), image.NewWorld(o.Seed)
+	j := &job{Kind: jobBoot, Slot: o.Load}
+	if slot := h.courier.handling().Blob; len(slot) > 0 { // a log of format 1 may boot from a slot that it carries
+		j.Result = slices.Clone(slot)
+	} else if o.Load == "" && !o.New {
+		j.Slot, j.Optional = autoSlot, true
+	}
+	h.jobs.add(j)
+	return nil
+}
+
+// ResumeOptions say how a session goes on after a crash.
+type ResumeOptions struct {
+	Date time.Time `json:"date"`
+	// DiedIn is the topic of the input during which the process ended, if it did.
+	DiedIn string `json:"died_in,omitzero"`
+	// Quarantine is a component that keeps killing the process. It is marked failed.
+	Quarantine state.SaveID `json:"quarantine,omitzero"`
+
+	// [Recovery.Next] sets the rest. Changed says that another build recovered the
+	// game. TickEvery and Strict tell the guests the new session's settings.
+	Changed   bool          `json:"rebuilt,omitzero"`
+	TickEvery time.Duration `json:"tick_ns,omitzero"`
+	Strict    bool          `json:"strict,omitzero"`
+}
+
+// resume calls off an unfinished quit, and starts the pending tasks again.
+func (h *Host) resume(o *ResumeOptions) error {
+	s := &h.state
+	s.Zero, s.Fatal, s.Closing, s.Final = o.Date.Add(-s.Now), "", false, false
+	h.jobs.queue = slices.DeleteFunc(h.jobs.queue, func(j *job) bool {
+		if j.Kind == jobQuit {
+			h.callOff(j)
+		}
+		return j.Kind == jobQuit
+	})
+	h.cast.reindex() // strict mode may have stopped it in the middle of a batch
+	h.tasks.begun = append(h.tasks.begun, sortedKeys(h.tasks.pending)...)
+	h.releasePauses(bus.SourceAdapter)
+	h.peers.extendDeadlines()
+	if culprit := h.table.byID[o.Quarantine]; culprit != nil && culprit.active() {
+		h.cast.fail(culprit, o.DiedIn, errors.New("the process died in its code twice running"))
+	}
+	for i := range s.Overdue {
+		h.courier.enqueue(&s.Overdue[i])
+	}
+	s.Overdue = nil
+	return nil
+}
+
+func (h *Host) callOff(j *job) {
+	if j.Task != 0 {
+		h.tasks.drop(nobody)
+	}
+	if j.Barrier != nil {
+		h.cancelAlarm(alarmCall{For: forBarrier})
+	}
+	h.courier.reply(j.Reply, nil, bus.ErrFailed.Withf("the game crashed while quitting, and was recovered"))
+}
+
+func (h *Host) quit(*bus.None) error {
+	if h.state.Closing {
+		return nil
+	}
+	err := h.request(&job{Kind: jobQuit, Slot: autoSlot})
+	h.state.Closing = err == nil
+	return err
+}
+
+func (h *Host) requestScene(r *lifecycle.SceneRequest, j *job) error {
+	if err := checkSceneName(r.Scene); err != nil {
+		return err
+	}
+	j.Kind, j.Fresh = jobScene, r.Fresh
+	return h.request(j)
+}
+
+// request queues the job that the running command asks for, and defers the reply to its end.
+func (h *Host) request(j *job) error {
+	switch {
+	case h.scope.readOnly:
+		return bus.ErrBadPayload.Withf("the answer needs the disk, so it cannot be given at once: use Request, not Ask")
+	case h.state.Closing && j.Kind != jobLeave:
+		return bus.ErrRefused.Withf("the game is quitting")
+	case len(h.jobs.queue) >= maxJobs && j.Kind != jobQuit:
+		return bus.ErrOverloaded.Withf("%d scene changes, saves and loads already wait their turn", maxJobs)
+	}
+	if refusal := h.replies.putOff(h.courier.handling(), nobody, ""); refusal != nil {
+		return refusal
+	}
+	j.Reply = h.courier.handling().Seq
+	h.jobs.add(j)
+	return nil
+}
+
+func (h *Host) pauseFor(request *lifecycle.PauseRequest) error {
+	switch {
+	case len(request.By) > bus.MaxName:
+		return bus.ErrBadPayload.Withf(`"by" is longer than %d bytes`, bus.MaxName)
+	case request.Paused && len(h.state.Pausers) >= maxPausers:
+		return bus.ErrOverloaded.Withf("%d pause requests are already held", maxPausers)
+	}
+	h.requestPause(h.scope.source+"/"+request.By, request.Paused)
+	return nil
+}
+
+// releasePauses lets go of what one outside sender has asked for.
+func (h *Host) releasePauses(source string) {
+	maps.DeleteFunc(h.state.Pausers, func(requester string, _ bool) bool { return strings.HasPrefix(requester, source+"/") })
+}
+
+// alarmCall says what one of the host's own timers is for.
+type alarmCall struct {
+	For string `json:"for"`
+	Seq uint64 `json:"seq,omitzero"` // of the message that a reply is due for
+}
+
+const (
+	forAutosave = "autosave"
+	forBarrier  = "barrier"
+	forReply    = "reply"
+)
+
+func (a alarmCall) name() string { return string(binary.AppendUvarint([]byte(a.For), a.Seq)) }
+
+func (h *Host) setAlarm(call alarmCall, after time.Duration) {
+	message, realTime := ownInput(alarm, bus.SourceClock, call), call.For != forAutosave
+	h.timers.set(nobody, image.Timer{Name: call.name(), Topic: message.Topic, Data: message.Data, At: h.clock(realTime) + after, Real: realTime})
+}
+
+func (h *Host) cancelAlarm(call alarmCall) { h.timers.cancel(nobody, call.name()) }
+
+func (h *Host) ring(call *alarmCall) error {
+	switch call.For {
+	case forAutosave:
+		return h.saver.queueAutosave(nil)
+	case forBarrier:
+		h.peers.missBarrier()
+	case forReply:
+		h.peers.missReply(call.Seq)
+	}
+	return nil
+}

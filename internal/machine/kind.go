@@ -1,0 +1,125 @@
+package machine
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+type definition = erased.Type[lifecycle.Context]
+
+// byPriority stands for a hook where the order of message delivery is meant.
+const byPriority lifecycle.Hook = erased.Hooks
+
+// kind is a component type as one machine uses it.
+type kind struct {
+	*definition
+	plan     *codec.Plan
+	index    int
+	rank     [byPriority + 1]rank
+	needs    []*kind
+	routes   []*route
+	signals  []*route // those of routes that latch
+	rebuilds bool
+	vetoes   bool
+	members  roster
+	failed   int // members that have failed
+}
+
+func newKind(t *definition, index int) *kind {
+	k := &kind{definition: t, plan: codec.For(t.GoType), index: index, members: roster{order: byPriority}}
+	_, k.rebuilds = k.new().(erased.Rebuilder)
+	_, k.vetoes = k.new().(erased.Vetoer)
+	return k
+}
+
+func (k *kind) new() any     { return reflect.New(k.GoType).Interface() }
+func (k *kind) version() int { return len(k.Migrations) + 1 }
+
+// decode makes a new value from a record of this or an earlier version.
+func (k *kind) decode(r *state.Record) (value any, err error) {
+	defer recoverInto(&err)
+	if err := k.checkVersion(r.Version); err != nil {
+		return nil, err
+	}
+	data := r.State
+	for v := max(r.Version, 1); v < k.version(); v++ {
+		if data, err = k.Migrations[v-1].Apply(data); err != nil {
+			return nil, fmt.Errorf("migrating from version %d to %d: %w", v, v+1, err)
+		}
+	}
+	value = k.new()
+	if k.Defaults != nil {
+		err = codec.DecodeWithDefaults(data, value, k.Defaults)
+	} else {
+		err = k.plan.Decode(data, value)
+	}
+	if r, ok := value.(erased.Rebuilder); ok && err == nil {
+		r.Rebuild()
+	}
+	return value, err
+}
+
+func (k *kind) checkVersion(saved int) error {
+	if saved > k.version() {
+		return fmt.Errorf("type %q was saved at version %d, and this build has version %d: use the newer build", k.Name, saved, k.version())
+	}
+	return nil
+}
+
+// rank places a kind among the others. A kind that must follow one of higher
+// priority takes that priority and goes one deeper.
+type rank struct{ priority, depth int }
+
+func (r rank) compare(other rank) int {
+	if r.priority != other.priority {
+		return cmp.Compare(r.priority, other.priority)
+	}
+	return cmp.Compare(r.depth, other.depth)
+}
+
+// rankKinds turns priorities and dependencies into one rank per kind and hook.
+func rankKinds(kinds []*kind) error {
+	ranked := map[*kind]bool{}
+	var visit func(k *kind, path []string) error
+	visit = func(k *kind, path []string) error {
+		if at := slices.Index(path, k.Name); at >= 0 {
+			return fmt.Errorf("types depend on each other in a cycle: %s", strings.Join(append(path[at:], k.Name), " -> "))
+		}
+		if ranked[k] {
+			return nil
+		}
+		for h := range k.rank {
+			priority, overridden := k.PriorityIn[h]
+			if !overridden {
+				priority = k.Priority
+			}
+			k.rank[h] = rank{priority: priority}
+		}
+		for _, need := range k.needs {
+			if err := visit(need, append(path, k.Name)); err != nil {
+				return err
+			}
+			for h, before := range need.rank {
+				if before.compare(k.rank[h]) >= 0 {
+					k.rank[h] = rank{before.priority, before.depth + 1}
+				}
+			}
+		}
+		ranked[k] = true
+		return nil
+	}
+	for _, k := range kinds {
+		if err := visit(k, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,183 @@
+package machine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+// autoSlot is the slot of autosaves, from which a game continues.
+const autoSlot = "auto"
+
+// saver has the host's handlers and stages for writing, reading, listing and deleting slots.
+type saver struct{ h *Host }
+
+func (sa *saver) init(h *Host) {
+	sa.h = h
+	handle(h.Machine, lifecycle.WriteSave, func(r *lifecycle.SaveRequest) error {
+		return sa.request(&job{Kind: jobSave, Slot: r.Slot, Meta: state.Meta{Custom: r.Custom, Thumbnail: r.Thumbnail}})
+	})
+	handle(h.Machine, lifecycle.LoadSave, func(r *lifecycle.SlotRequest) error { return sa.request(&job{Kind: jobLoad, Slot: r.Slot}) })
+	handle(h.Machine, lifecycle.DeleteSave, func(r *lifecycle.SlotRequest) error { return sa.request(&job{Kind: jobDelete, Slot: r.Slot}) })
+	handle(h.Machine, lifecycle.NewGame, func(*bus.None) error { return h.request(&job{Kind: jobLoad}) })
+	handle(h.Machine, lifecycle.ListSaves, func(r *lifecycle.ListRequest) error {
+		return h.request(&job{Kind: jobList, Slot: r.Slot, Thumbnails: r.Thumbnails})
+	})
+	maps.Copy(h.jobs.stages, map[string]stage{
+		"read": sa.readSlot, "check": sa.checkSlot, "loaded": sa.announceLoad, "autosave": sa.queueAutosave,
+		"ask": sa.askClients, "hooks": sa.runHooks, "cut": sa.cutGuests, "written": sa.announceSave,
+		"write": sa.byTask(writeTask), "list": sa.byTask(listTask), "delete": sa.byTask(deleteTask),
+	})
+}
+
+func (sa *saver) request(j *job) error {
+	if err := state.CheckSlotName(j.Slot); err != nil {
+		return bus.ErrBadPayload.Withf("%v", err)
+	}
+	return sa.h.request(j)
+}
+
+// byTask returns the stage that starts one of the machine's own tasks.
+func (sa *saver) byTask(name string) stage {
+	return func(j *job) error {
+		sa.h.startTask(j, name, "")
+		return nil
+	}
+}
+
+// planAutosave starts the wait for the autosave of a change.
+func (sa *saver) planAutosave() {
+	if sa.h.state.Unsaved = true; sa.h.state.AutosaveEvery > 0 {
+		sa.h.setAlarm(alarmCall{For: forAutosave}, sa.h.state.AutosaveEvery)
+	}
+}
+
+// queueAutosave queues one, unless one is waiting or the game is quitting.
+func (sa *saver) queueAutosave(*job) error {
+	if !sa.h.state.Closing && !slices.ContainsFunc(sa.h.jobs.queue, func(j *job) bool { return j.Kind == jobAuto && j.Done == "" }) {
+		sa.h.jobs.add(&job{Kind: jobAuto, Slot: autoSlot})
+	}
+	return nil
+}
+
+func (sa *saver) autosaveVetoed() (vetoed bool) {
+	for _, k := range sa.h.kinds {
+		if !k.vetoes {
+			continue
+		}
+		for _, c := range k.members.inOrder() {
+			if err := protect(func() error { vetoed = c.started() && c.value.(erased.Vetoer).VetoAutosave(); return nil }); err != nil {
+				sa.h.cast.fail(c, "VetoAutosave", err)
+			}
+			if vetoed {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// askClients gives clients the time to put their records. After a veto only the profile is written.
+func (sa *saver) askClients(j *job) error {
+	if j.Vetoed = j.Kind != jobSave && sa.autosaveVetoed(); !j.Vetoed {
+		sa.h.peers.raiseBarrier(j, barrierCall{Stage: stageSave, Slot: j.Slot})
+	}
+	return nil
+}
+
+func (sa *saver) runHooks(j *job) error {
+	h := sa.h
+	if !j.Vetoed {
+		_ = h.runSaveHooks(j)
+	}
+	if j.Slot == autoSlot {
+		h.changed, h.state.Unsaved = false, false
+		h.cancelAlarm(alarmCall{For: forAutosave})
+	}
+	h.state.Final = j.Kind == jobQuit
+	return nil
+}
+
+// cutGuests fixes the seq at which every guest is saved, and encodes the host
+// at that same seq. Without guests, the host is frozen when the step is over.
+func (sa *saver) cutGuests(j *job) error {
+	h := sa.h
+	if j.Vetoed || !h.peers.raiseBarrier(j, barrierCall{Stage: stageCut, Slot: j.Slot}) {
+		return nil
+	}
+	slot, err := h.snapshot(h.freeze(), j.Slot, j.Meta)()
+	if err != nil {
+		return bus.ErrFailed.Withf("%v", err)
+	}
+	j.Cut, j.Meta = h.state.Seq, slot.Meta
+	j.Records = slices.DeleteFunc(slot.Records, func(r state.Record) bool { return slices.Contains(j.Barrier.Waiting, r.Process) })
+	return nil
+}
+
+func (sa *saver) announceSave(j *job) error {
+	if j.Records, j.Result = nil, nil; !j.Vetoed {
+		sa.h.state.FromAuto = sa.h.state.FromAuto || j.Slot == autoSlot
+		tell(sa.h.Machine, lifecycle.SaveWritten, lifecycle.SlotRequest{Slot: j.Slot})
+	}
+	return nil
+}
+
+// reading is what the log holds of a slot that was read, beside its records. So a replay needs no store.
+type reading struct {
+	Found    bool
+	Game     string
+	Scene    string
+	PlayTime time.Duration
+	Types    map[string]int `cbor:",omitempty"`
+}
+
+func (sa *saver) readSlot(j *job) error {
+	if j.Result == nil && (j.Slot != "" || j.Kind == jobBoot) {
+		sa.h.startTask(j, readTask, "")
+	}
+	return nil
+}
+
+// checkSlot refuses a slot that this build must not load, while the old world still stands.
+func (sa *saver) checkSlot(j *job) (err error) {
+	h := sa.h
+	var read reading
+	if result, ok := takeResult(j); ok {
+		if j.Records, err = unpackRecords(result, &read); err != nil {
+			return err
+		}
+	}
+	if read.Game != "" && read.Game != h.game.Name {
+		return fmt.Errorf("slot %q is a save of the game %q, and this is %q", j.Slot, read.Game, h.game.Name)
+	}
+	if !read.Found {
+		j.Slot = ""
+	}
+	seed := h.state.World.Seed
+	if j.Kind != jobBoot && !read.Found {
+		seed = h.state.World.IDs.Uint64()
+	}
+	j.Meta.PlayTime = read.PlayTime
+	if err := h.loader.findWorld(j, seed); err != nil {
+		return fmt.Errorf("slot %q: %w", j.Slot, err)
+	}
+	if first := cmp.Or(read.Scene, h.state.FirstScene); j.Rand == nil && first != "" {
+		j.Scenes = []string{first}
+	}
+	if err := cmp.Or(h.loader.checkVersions(read.Types, j.Records), checkLoaded(j.Scenes)); err != nil {
+		return fmt.Errorf("slot %q: %w", j.Slot, err)
+	}
+	return nil
+}
+
+func (sa *saver) announceLoad(j *job) error {
+	tell(sa.h.Machine, lifecycle.SaveLoaded, lifecycle.SlotRequest{Slot: j.Slot})
+	return nil
+}

@@ -1,0 +1,177 @@
+package machine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/order"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+// The machine's own tasks. No game's task can have a dot in its name.
+const (
+	fetchTask  = "scene.fetch"
+	readTask   = "save.read"
+	writeTask  = "save.write"
+	listTask   = "save.list"
+	deleteTask = "save.delete"
+)
+
+// jobWork returns the code of the task that the running job waits for.
+func (m *Machine) jobWork(t *image.Task) workFunc {
+	j := m.jobs.queue[0]
+	slot := j.Slot
+	switch t.Name {
+	case fetchTask:
+		return fetchWork(m.scenes, string(t.Input))
+	case readTask:
+		return readWork(slot, j.Kind == jobBoot, j.Optional)
+	case writeTask:
+		return m.writeWork(j)
+	case listTask:
+		return listWork(slot, j.Thumbnails)
+	}
+	return func(_ context.Context, store Store) ([]byte, error) { return nil, storeError(store.Delete(slot)) }
+}
+
+// storeError gives a store's error its code: 404 for a slot that is not there, and otherwise 500.
+func storeError(err error) error {
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return missing(err)
+	}
+	return failure{err}
+}
+
+// failure is an error with the code 500 that can still be unwrapped.
+type failure struct{ error }
+
+func (f failure) Unwrap() []error { return []error{bus.ErrFailed, f.error} }
+
+func fetchWork(scenes *erased.Scenes[lifecycle.Context], scene string) workFunc {
+	return func(ctx context.Context, _ Store) ([]byte, error) {
+		if scenes.Load == nil {
+			return nil, nil
+		}
+		data, err := scenes.Load(ctx, scene)
+		if err != nil {
+			return nil, missing(fmt.Errorf("scene %q: %w", scene, err))
+		}
+		return data, nil
+	}
+}
+
+func readWork(name string, withProfile, optional bool) workFunc {
+	return func(_ context.Context, store Store) ([]byte, error) {
+		var read reading
+		var list []state.Record
+		if name != "" {
+			slot, err := store.Read(name)
+			switch {
+			case err == nil:
+				read = reading{Found: true, Game: slot.Meta.Game, Scene: slot.Meta.Scene, PlayTime: slot.Meta.PlayTime, Types: slot.Meta.Types}
+				list = inOrder(slot.Records)
+			case !optional || !errors.Is(err, fs.ErrNotExist):
+				return nil, storeError(err)
+			}
+		}
+		if withProfile {
+			profile, err := store.ReadProfile()
+			if err != nil {
+				return nil, storeError(err)
+			}
+			for i := range profile {
+				profile[i].Flags |= state.Profile
+			}
+			list = append(list, profile...)
+		}
+		return packRecords(&read, list)
+	}
+}
+
+// inOrder returns records in registration order, in which a load then finds
+// them one after the other in memory.
+func inOrder(records []state.Record) []state.Record {
+	return order.Sorted(records, func(r *state.Record) uint64 { return r.Order },
+		func(a, b state.Record) int { return cmp.Or(cmp.Compare(a.Order, b.Order), a.ID.Compare(b.ID)) })
+}
+
+// writeWork freezes the machine, which the driver then logs as a keyframe too.
+func (m *Machine) writeWork(j *job) workFunc {
+	var makeSlot func() (*state.Slot, error)
+	switch {
+	case j.Vetoed:
+		profile, err := encodeAll(m.table.in("", func(c *component) bool { return c.inSaves() && c.Flags&state.Profile != 0 }), (*component).saved)
+		makeSlot = func() (*state.Slot, error) { return &state.Slot{Records: profile}, err }
+	case j.Cut != 0:
+		cut := &state.Slot{Meta: j.Meta, Records: slices.Clone(j.Records)}
+		m.frozen, makeSlot = m.freeze(), func() (*state.Slot, error) { return cut, nil }
+	default:
+		m.frozen = m.freeze()
+		makeSlot = m.snapshot(m.frozen, j.Slot, j.Meta)
+	}
+	vetoed, keep := j.Vetoed, 0
+	if j.Slot == autoSlot && !m.state.FromAuto {
+		keep = keptAutosaves
+	}
+	return func(_ context.Context, store Store) ([]byte, error) {
+		slot, err := makeSlot()
+		if err != nil {
+			return nil, failure{err}
+		}
+		var profile []state.Record
+		slot.Records, profile = splitProfile(slot.Records)
+		if size := sizeOf(slot.Records) + sizeOf(profile); size > maxTaskResult {
+			return nil, bus.ErrTooLarge.Withf("the game has %d MiB of state, and a load takes at most %d MiB", size>>20, maxTaskResult>>20)
+		}
+		if len(profile) > 0 {
+			if err := store.WriteProfile(profile); err != nil {
+				return nil, failure{err}
+			}
+		}
+		if vetoed {
+			return nil, nil
+		}
+		if err := store.Write(slot, keep); err != nil {
+			return nil, failure{err}
+		}
+		return nil, nil
+	}
+}
+
+func listWork(only string, thumbnails bool) workFunc {
+	return func(_ context.Context, store Store) ([]byte, error) {
+		slots, err := listSlots(store, only)
+		if err != nil && len(slots) == 0 {
+			return nil, failure{err} // one damaged slot must not empty a menu
+		}
+		for i := range slots {
+			if slots[i].Types = nil; !thumbnails {
+				slots[i].Thumbnail = nil
+			}
+		}
+		return bus.Encode(slots)
+	}
+}
+
+// listSlots describes the slot that only names, if there is such a slot, or all if it is empty.
+func listSlots(store Store, only string) ([]state.Meta, error) {
+	if only == "" {
+		return store.List()
+	}
+	switch meta, err := store.Meta(only); {
+	case errors.Is(err, fs.ErrNotExist), state.CheckSlotName(only) != nil:
+		return []state.Meta{}, nil
+	case err != nil:
+		return nil, err
+	default:
+		return []state.Meta{meta}, nil
+	}
+}

@@ -1,0 +1,55 @@
+package machine
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// watch is what strict mode knows of the state before a handler ran.
+type watch struct {
+	before map[*component]still
+	did    string // the first change that it made through its context
+}
+
+func (w *watch) add(c *component) {
+	if _, seen := w.before[c]; !seen {
+		w.before[c], _ = c.still() // state that cannot be encoded is reported at the next capture
+	}
+}
+
+// did tells strict mode of a change that no component's state shows.
+func (s *scope) did(what string) {
+	if s.watch != nil && s.watch.did == "" {
+		s.watch.did = what
+	}
+}
+
+// runWatched is run, and reports a query or a refusal that changed the game.
+func (s *scope) runWatched(f frame, topic string, code func() error) error {
+	world := &s.m.state.World
+	outer, w, generator := s.watch, &watch{before: map[*component]still{}}, *world.Rand
+	s.watch = w
+	err := s.run(f, code)
+	if generator != *world.Rand {
+		s.did("drawing a random number")
+	}
+	if s.watch = outer; isPanic(err) || err == nil && !f.readOnly {
+		return err
+	}
+	var first *component
+	for c, before := range w.before {
+		if !before.shows(c) && (first == nil || c.ID.Compare(first.ID) < 0) {
+			first = c
+		}
+	}
+	if first != nil {
+		w.did = cmp.Or(w.did, "changing "+first.String())
+	}
+	switch {
+	case first != nil && f.readOnly:
+		s.m.report(f.self, topic, fmt.Errorf("the query changed %v", first))
+	case w.did != "":
+		s.m.report(f.self, topic, fmt.Errorf("the handler refused its message after %s: check first, change after", w.did))
+	}
+	return err
+}

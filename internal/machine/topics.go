@@ -1,0 +1,110 @@
+package machine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/lifecycle"
+)
+
+// The machine's own topics that a game's author never sees. Package lifecycle declares the others.
+var (
+	boot     = bus.NewCommand[BootOptions]("lifecycle", "boot")
+	resume   = bus.NewCommand[ResumeOptions]("lifecycle", "resume")
+	alarm    = bus.NewEvent[alarmCall]("lifecycle", "alarm")
+	taskDone = bus.NewEvent[lifecycle.TaskReport]("lifecycle", "done")
+
+	join          = bus.NewCommand[joining]("lifecycle", "join")
+	barrierRaised = bus.NewEvent[barrierCall]("lifecycle", "barrier")
+	arrive        = bus.NewCommand[arrival]("lifecycle", "arrive")
+	respond       = bus.NewCommand[response]("lifecycle", "respond")
+
+	putRecord    = bus.NewCommand[clientRecord]("record", "put")
+	deleteRecord = bus.NewCommand[recordName]("record", "delete")
+	getRecord    = bus.NewQuery[recordName, clientRecord]("record", "get")
+	listRecords  = bus.NewQuery[recordFilter, recordPage]("record", "list")
+
+	// A guest reports its state with these three. The state is the Blob.
+	guestCapture  = bus.NewCommand[bus.None]("record", "capture")
+	guestKeyframe = bus.NewCommand[bus.None]("record", "keyframe")
+	guestPoint    = bus.NewCommand[pointOf]("record", "point")
+)
+
+// internalTopics are those that only the machine's drivers and guests may send.
+var internalTopics = []bus.Declared{boot, resume, alarm, taskDone, lifecycle.Tick, lifecycle.TaskProgress, guestCapture, guestKeyframe, guestPoint}
+
+// ownEvents are the events that the machine raises.
+var ownEvents = []ownEvent{
+	{lifecycle.SystemsReady, erased.PayloadOf[bus.None]()},
+	own(lifecycle.Started), own(lifecycle.Stopped), own(lifecycle.Failed), own(lifecycle.PauseChanged), own(lifecycle.Rejected), own(lifecycle.Unapplied),
+	own(lifecycle.SceneProgress), own(lifecycle.SceneReady), own(lifecycle.SceneLeft), own(lifecycle.SceneFailed),
+	own(lifecycle.SaveWritten), own(lifecycle.SaveLoaded), own(lifecycle.SaveFailed), own(lifecycle.Absent),
+	own(lifecycle.ProcessJoined), own(lifecycle.ProcessLeft), own(barrierRaised), own(lifecycle.Tick), own(lifecycle.TaskProgress), own(taskDone), own(alarm),
+}
+
+type ownEvent struct {
+	bus.Declared
+	payload erased.Payload
+}
+
+func own[P any](event bus.Event[P]) ownEvent { return ownEvent{event, erased.PayloadOf[P]()} }
+
+// reservedDomains hold the machine's own topics.
+var reservedDomains = []string{"lifecycle", "scene", "save", "record"}
+
+func isReserved(topic string) bool {
+	domain, _, _ := strings.Cut(topic, ".")
+	return slices.Contains(reservedDomains, domain)
+}
+
+// guestMaySend reports whether a guest's machine may send on a route.
+func guestMaySend(r *route) bool {
+	switch r.Topic {
+	case lifecycle.Failed.Topic(), lifecycle.Absent.Topic(), lifecycle.Unapplied.Topic(), taskDone.Topic(), lifecycle.TaskProgress.Topic(),
+		guestCapture.Topic(), guestKeyframe.Topic(), guestPoint.Topic():
+		return true
+	}
+	return !r.internal && (r.Kind != bus.KindEvent || !r.reserved)
+}
+
+// handle gives one of the machine's own events or commands its handler.
+func handle[P any](m *Machine, topic bus.Declared, code func(*P) error) {
+	answer(m, topic, func(payload *P) (any, error) { return nil, code(payload) })
+}
+
+// answer is handle for a handler that may give an answer.
+func answer[P any](m *Machine, topic bus.Declared, code func(*P) (any, error)) {
+	r := m.route(topic.Declaration())
+	r.payload = erased.PayloadOf[P]()
+	r.builtin = func(payload any) (any, error) { return code(payload.(*P)) }
+}
+
+// typedTopic is an event or command with a payload of type P.
+type typedTopic[P any] interface {
+	Message(P) (bus.Message, error)
+	Payload(bus.Message) (P, error)
+}
+
+// ownInput makes an input of the machine's own, whose payload always encodes.
+func ownInput[P any](topic typedTopic[P], source string, payload P) bus.Message {
+	message, err := topic.Message(payload)
+	if err != nil {
+		panic(err)
+	}
+	message.Source = source
+	return message
+}
+
+// IsOutside reports whether a source is anybody but the machine's own driver.
+func IsOutside(source string) bool {
+	return source != bus.SourceHost && source != bus.SourceClock && source != bus.SourceTask
+}
+
+// IsPlay reports whether an input comes from outside, and is more than a guest's report of its own state.
+func IsPlay(in *bus.Message) bool {
+	return IsOutside(in.Source) && in.Topic != guestCapture.Topic() && in.Topic != guestKeyframe.Topic() && in.Topic != guestPoint.Topic()
+}
+
+func isGuest(source string) bool { return strings.HasPrefix(source, bus.GuestPrefix) }

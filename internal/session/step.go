@@ -1,0 +1,136 @@
+package session
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+// Waiter is somebody who wants an input's reply. The zero value is nobody.
+type Waiter struct {
+	Reply   func(bus.Reply)
+	Outside bool // it is in another process, so the reply waits for the disk
+}
+
+// Step is the one way into the machine. It returns the refusal of an input that was turned away.
+func (s *Session) Step(at time.Duration, in *bus.Message, w Waiter) *bus.Error {
+	if s.poison != nil && sameInput(s.poison, in) {
+		refusal := bus.ErrFailed.Withf("%s has twice killed the process, and is not tried again", in.Topic)
+		if in.Stream == "" {
+			return s.turnAway(in, refusal, w)
+		}
+		in = &bus.Message{Topic: lifecycle.Rejected.Topic(), Source: in.Source, Stream: in.Stream, N: in.N, Err: refusal}
+	}
+	s.log.Attempt(at, in)
+	out, err := s.Host.Step(at, in)
+	if err != nil {
+		s.log.Finished()
+		return s.turnAway(in, err, w)
+	}
+	s.answer(out.Step, w)
+	s.startWork(out)
+	if s.err = s.record(out); s.err == nil {
+		s.notice(out.Step, w)
+		s.owner.Stepped(out)
+	}
+	return nil
+}
+
+// record appends a step to the log, with a capture and a keyframe if they are due.
+func (s *Session) record(out *machine.Output) error {
+	h, step := s.Host, out.Step
+	if size := h.CaptureSize(); s.pace.Capture(step.Time, size) {
+		var err error
+		if step.Capture, err = h.Capture(); err != nil {
+			s.warn("could not capture the game's state, so it cannot be saved either", "error", err)
+		} else {
+			step.Captured = true
+			s.pace.captured(size, step.Capture)
+		}
+	}
+	if h.Done() || !s.pace.Point(step, out.Saving || s.log.KeyframeDue(), h.Size) {
+		return s.log.Append(step)
+	}
+	frozen, err := h.Freeze()
+	if err != nil {
+		s.pace.Failed(step.Time)
+		s.warn("could not take a keyframe", "error", err)
+		return s.log.Append(step)
+	}
+	return s.log.AppendPoint(step, frozen.Keyframe)
+}
+
+// turnAway deals with an input that did not start a step.
+func (s *Session) turnAway(in *bus.Message, err error, w Waiter) *bus.Error {
+	duplicate, resent := errors.AsType[*machine.Duplicate](err)
+	switch {
+	case !resent && w.Reply == nil:
+		s.refused(in, err)
+	case !resent:
+		w.Reply(bus.Reply{Err: bus.AsError(err)})
+	case w.Reply == nil:
+	case duplicate.Pending:
+		s.waiters[duplicate.Reply.Seq] = append(s.waiters[duplicate.Reply.Seq], w)
+	default:
+		s.reply(w, duplicate.Reply)
+	}
+	if resent {
+		return nil
+	}
+	return bus.AsError(err)
+}
+
+// answer passes on the replies that a step settles.
+func (s *Session) answer(step *bus.Step, w Waiter) {
+	if w.Reply == nil && len(s.waiters) == 0 {
+		return
+	}
+	seq := step.Input().Seq
+	for reply := range step.Replies() {
+		if reply.Seq == seq && w.Reply != nil {
+			s.reply(w, reply)
+			w.Reply = nil
+		}
+		for _, earlier := range s.waiters[reply.Seq] {
+			s.reply(earlier, reply)
+		}
+		delete(s.waiters, reply.Seq)
+	}
+	if w.Reply != nil {
+		s.waiters[seq] = append(s.waiters[seq], w)
+	}
+}
+
+func (s *Session) reply(w Waiter, reply bus.Reply) {
+	reply.Data = bytes.Clone(reply.Data)
+	if w.Outside {
+		s.held.until(s.Host.Seq(), func() { w.Reply(reply) })
+	} else {
+		w.Reply(reply)
+	}
+}
+
+func (s *Session) startWork(out *machine.Output) {
+	if len(out.Start)+len(out.Drop) == 0 {
+		return
+	}
+	start, drop, store := out.Start, slices.Clone(out.Drop), sessionStore{s.config.Store, s.Name()}
+	s.held.until(out.Step.LastSeq(), func() { s.owner.Tasks(start, drop, store) })
+}
+
+// sessionStore notes in each slot the session that it came from.
+type sessionStore struct {
+	machine.Store
+	session string
+}
+
+func (s sessionStore) Write(slot *state.Slot, keep int) error {
+	slot.Meta.Session = s.session
+	return s.Store.Write(slot, keep)
+}
