@@ -9,14 +9,13 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/session"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
-	"github.com/reprise/reprise/state"
 )
 
 // Open starts a game in a data folder, and returns once its first scene is ready.
@@ -27,7 +26,7 @@ func Open(game *lifecycle.Game, o Options) (*Node, error) {
 // OpenContext is [Open] for a node that may have to stand by, which it does
 // until ctx ends. Once the node is the host, ctx does not matter.
 func OpenContext(ctx context.Context, game *lifecycle.Game, o Options) (*Node, error) {
-	game, o.Logger = application.Ensure(game), cmp.Or(o.Logger, slog.Default())
+	game, o.Logger = machine.WithApplication(game), cmp.Or(o.Logger, slog.Default())
 	if err := o.check(game); err != nil {
 		return nil, err
 	}
@@ -62,7 +61,7 @@ func (o *Options) check(game *lifecycle.Game) error {
 	case o.Cluster.URL != "" && (o.Offline || o.Server != nil || o.Authorize != nil):
 		return errors.New("a node on a cluster uses the cluster's servers and their users: it cannot be offline, or have a Server or Authorize")
 	case o.Load != "":
-		if err := state.CheckSlotName(o.Load); err != nil {
+		if err := valid.SlotName(o.Load); err != nil {
 			return err
 		}
 	}

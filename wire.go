@@ -12,9 +12,11 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/jetstream"
+	"github.com/reprise/reprise/internal/net/server"
 	"github.com/reprise/reprise/internal/session"
 )
 
@@ -22,7 +24,7 @@ import (
 type wire struct {
 	server  *embedded.Server
 	owned   bool // the server is this node's own
-	mount   *embedded.Mount
+	mount   *server.Mount
 	cluster *jetstream.Host // in place of those three
 	gateway *gateway.Gateway
 }
@@ -62,7 +64,7 @@ func (n *Node) listen() (err error) {
 		w.owned = true
 	}
 	password, _ := former.User.Password()
-	w.mount, err = w.server.Mount(o.Namespace, embedded.MountOptions{Password: password, Authorize: o.Authorize})
+	w.mount, err = (*erased.Open(w.server)).Mount(o.Namespace, server.MountOptions{Password: password, Authorize: o.Authorize})
 	return err
 }
 
@@ -70,8 +72,8 @@ func startServer(o embedded.Options, former *url.URL) (*embedded.Server, error) 
 	if host, port, _ := net.SplitHostPort(cmp.Or(o.Listen, embedded.DefaultListen)); port == "0" && former.Port() != "" {
 		again := o
 		again.Listen = net.JoinHostPort(host, former.Port())
-		if server, err := embedded.Start(again); err == nil {
-			return server, nil
+		if started, err := embedded.Start(again); err == nil {
+			return started, nil
 		}
 	}
 	return embedded.Start(o)

@@ -14,7 +14,6 @@ package application
 import (
 	"context"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/reprise/reprise/bus"
@@ -76,17 +75,6 @@ func Module(hooks Hooks) lifecycle.Module {
 			return nil
 		},
 	}
-}
-
-// Ensure returns game if it has the application module, and otherwise a copy
-// with one that has no hooks. Whatever drives a machine calls it first.
-func Ensure(game *lifecycle.Game) *lifecycle.Game {
-	if slices.ContainsFunc(game.Modules, func(m lifecycle.Module) bool { return m.Name == Domain }) {
-		return game
-	}
-	ensured := *game
-	ensured.Modules = slices.Concat([]lifecycle.Module{Module(Hooks{})}, game.Modules)
-	return &ensured
 }
 
 // Adapter bridges an engine or the operating system to a game.

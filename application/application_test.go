@@ -15,6 +15,7 @@ import (
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -248,11 +249,11 @@ func TestBadVolumeIsRefused(t *testing.T) {
 	assert.Equal(t, 1.0, gametest.Ask(g, getVolume, "music"))
 }
 
-func TestEnsureAddsTheModuleOnceAndLeavesTheGameAlone(t *testing.T) {
+func TestTheModuleIsAddedOnceAndToACopy(t *testing.T) {
 	game := &lifecycle.Game{Modules: []lifecycle.Module{{Name: "sound"}}}
-	ensured := application.Ensure(game)
+	ensured := machine.WithApplication(game)
 	require.Len(t, ensured.Modules, 2)
 	assert.Equal(t, application.Domain, ensured.Modules[0].Name)
 	assert.Len(t, game.Modules, 1)
-	assert.Same(t, ensured, application.Ensure(ensured))
+	assert.Same(t, ensured, machine.WithApplication(ensured))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/bench/horde"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/records"
 )
 
 const (
@@ -44,7 +45,7 @@ var logRows = []row{
 
 func appendToLog(t *trial, n int) float64 {
 	dir, events := t.dir(), sightings(n)
-	log := must(logfile.Create(dir, logfile.ThisBuild("horde", ""), &bus.Keyframe{}, logfile.Options{}))
+	log := must(logfile.Create(dir, logfile.ThisBuild("horde", ""), &records.Keyframe{}, logfile.Options{}))
 	step := bus.Step{Messages: []bus.Message{{Kind: bus.KindEvent, Topic: horde.Sighted.Topic(), Source: bus.SourceOwner}}}
 	took := timed(func() {
 		m := step.Input()

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/state"
 )
 
@@ -52,10 +53,10 @@ func TestNamesThatCannotBeTokensAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, fmt.Sprintf("domain %q is not a valid name", name))
 		err = bus.NewEvent[int]("menu", name).Publish(t.Context(), &sent, 1)
 		assert.ErrorContains(t, err, fmt.Sprintf("verb %q is not a valid name", name))
-		assert.ErrorIs(t, bus.CheckTopic("menu."+name), bus.ErrBadPayload)
+		assert.ErrorIs(t, valid.Topic("menu."+name), bus.ErrBadPayload)
 		assert.Empty(t, sent)
 	}
-	assert.NoError(t, bus.CheckTopic("Main_menu-2."+strings.Repeat("x", bus.MaxName)))
+	assert.NoError(t, valid.Topic("Main_menu-2."+strings.Repeat("x", bus.MaxName)))
 }
 
 func TestErrorKeepsItsCodeAndFitsAHeader(t *testing.T) {
@@ -86,16 +87,6 @@ func TestRepliesOfAStep(t *testing.T) {
 	} {
 		assert.Equal(t, c.want, slices.Collect((&bus.Step{Messages: c.messages}).Replies()), name)
 	}
-}
-
-func TestKindNames(t *testing.T) {
-	for kind := bus.KindEvent; kind <= bus.KindAnswer; kind++ {
-		parsed, known := bus.ParseKind(kind.String())
-		assert.True(t, known)
-		assert.Equal(t, kind, parsed)
-	}
-	_, known := bus.ParseKind(bus.Kind(9).String())
-	assert.False(t, known)
 }
 
 func Example() {

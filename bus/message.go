@@ -43,16 +43,6 @@ func (k Kind) String() string {
 	return kindNames[k]
 }
 
-// ParseKind is the inverse of [Kind.String].
-func ParseKind(name string) (Kind, bool) {
-	for k, known := range kindNames {
-		if name == known {
-			return Kind(k), true
-		}
-	}
-	return 0, false
-}
-
 // Sources say who sent a message. Whatever receives an input sets its source,
 // so a sender cannot forge one.
 const (
@@ -111,15 +101,6 @@ func (s *Step) Input() *Message { return &s.Messages[0] }
 
 // LastSeq returns the seq of the step's last message.
 func (s *Step) LastSeq() uint64 { return s.Messages[len(s.Messages)-1].Seq }
-
-// Keyframe is a whole machine between two steps.
-type Keyframe struct {
-	Seq     uint64 // of the last message before it
-	Time    time.Duration
-	Records []state.Record // every component, saved or not
-	Machine []byte         // everything else, as CBOR that only the machine reads
-	Needs   uint64         // the oldest seq that a guest would need to recover, or 0
-}
 
 // Reply is what the sender of an input gets back.
 type Reply struct {

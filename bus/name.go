@@ -1,7 +1,5 @@
 package bus
 
-import "strings"
-
 // MaxName is the longest namespace, domain, verb, process or user name, in bytes.
 const MaxName = 64
 
@@ -20,12 +18,6 @@ func CheckName(what, name string) error {
 		return ErrBadPayload.Withf("%s %.80q is not a valid name: use 1 to %d letters, digits, '_' or '-'", what, name, MaxName)
 	}
 	return nil
-}
-
-// CheckTopic reports whether topic is a valid "domain.verb".
-func CheckTopic(topic string) error {
-	domain, verb, _ := strings.Cut(topic, ".")
-	return checkNames(domain, verb)
 }
 
 func checkNames(domain, verb string) error {

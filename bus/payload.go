@@ -2,7 +2,6 @@ package bus
 
 import (
 	"encoding/json"
-	"unicode/utf8"
 
 	goccy "github.com/goccy/go-json"
 	"github.com/goccy/go-json/jsontext"
@@ -56,19 +55,6 @@ func Decode[P any](data []byte, target *P) error {
 	*target = before
 	if err := jsonv2.UnmarshalOf(data, target, anyCase); err != nil {
 		return ErrBadPayload.Withf("%v", err)
-	}
-	return nil
-}
-
-// CheckPayload reports whether data is JSON, or empty, and within [MaxPayload].
-func CheckPayload(data []byte) error {
-	switch {
-	case len(data) > MaxPayload:
-		return tooLarge(data)
-	case !utf8.Valid(data):
-		return ErrBadPayload.Withf("the payload is not UTF-8")
-	case len(data) > 0 && !goccy.Valid(data):
-		return ErrBadPayload.Withf("the payload is not JSON: %v", json.Unmarshal(data, new(json.RawMessage)))
 	}
 	return nil
 }

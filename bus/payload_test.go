@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/state"
 )
 
@@ -59,12 +60,12 @@ func TestBadPayloads(t *testing.T) {
 func TestPayloadLimit(t *testing.T) {
 	largest, err := bus.Encode(strings.Repeat("x", bus.MaxPayload-2))
 	require.NoError(t, err)
-	assert.NoError(t, bus.CheckPayload(largest))
-	assert.ErrorIs(t, bus.CheckPayload(append(largest, ' ')), bus.ErrTooLarge)
+	assert.NoError(t, valid.Payload(largest))
+	assert.ErrorIs(t, valid.Payload(append(largest, ' ')), bus.ErrTooLarge)
 	assert.ErrorIs(t, bus.Decode(append(largest, ' '), new(string)), bus.ErrTooLarge)
 	_, err = bus.Encode(strings.Repeat("x", bus.MaxPayload-1))
 	assert.ErrorIs(t, err, bus.ErrTooLarge)
-	assert.ErrorIs(t, bus.CheckPayload([]byte(strings.Repeat("[", bus.MaxPayload))), bus.ErrBadPayload)
+	assert.ErrorIs(t, valid.Payload([]byte(strings.Repeat("[", bus.MaxPayload))), bus.ErrBadPayload)
 }
 
 func TestParams(t *testing.T) {
@@ -90,10 +91,10 @@ func FuzzCheckPayloadAgreesWithTheStandardLibrary(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		valid := len(data) == 0 || json.Valid(data) && utf8.Valid(data)
-		require.Equal(t, valid, bus.CheckPayload(data) == nil, "%q", data)
+		isJSON := len(data) == 0 || json.Valid(data) && utf8.Valid(data)
+		require.Equal(t, isJSON, valid.Payload(data) == nil, "%q", data)
 		if bus.Decode(data, new(loot)) == nil || bus.Decode(data, new(json.RawMessage)) == nil || bus.Decode(data, new(bus.Params)) == nil {
-			require.True(t, valid, "%q", data)
+			require.True(t, isJSON, "%q", data)
 		}
 	})
 }

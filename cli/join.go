@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise"
-	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -48,7 +48,7 @@ its state for its return.`,
 		},
 	}
 	f.host.addTo(cmd)
-	cmd.Flags().DurationVar(&f.patience, "patience", client.DefaultPatience, "how long to look for a host that has gone; negative for ever")
+	cmd.Flags().DurationVar(&f.patience, "patience", protocol.DefaultPatience, "how long to look for a host that has gone; negative for ever")
 	f.capture.addTo(cmd)
 	addParentFlag(cmd, &f.exitWithParent)
 	f.log.addTo(cmd, "info")

@@ -14,6 +14,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/net/protocol"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/state"
 )
 
@@ -72,7 +73,7 @@ func messageOf(subject, payload, to string, event bool) (m bus.Message, err erro
 	if strings.Count(subject, ".") == 2 {
 		_, m.Topic, _ = strings.Cut(subject, ".")
 	}
-	if err := bus.CheckTopic(m.Topic); err != nil {
+	if err := valid.Topic(m.Topic); err != nil {
 		return m, fmt.Errorf("%.140q is not a subject such as app.scene.load: %w", subject, err)
 	}
 	if event {
@@ -81,5 +82,5 @@ func messageOf(subject, payload, to string, event bool) (m bus.Message, err erro
 	if to != "" {
 		m.To, err = state.ParseID(to)
 	}
-	return m, cmp.Or(err, bus.CheckPayload(m.Data))
+	return m, cmp.Or(err, valid.Payload(m.Data))
 }

@@ -28,10 +28,8 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/net/protocol"
+	"github.com/reprise/reprise/internal/valid"
 )
-
-// DefaultPatience is how long a client looks for a host that has gone.
-const DefaultPatience = time.Minute
 
 const (
 	connectPatience = 5 * time.Second // for a server that answers, but has no host yet
@@ -65,7 +63,7 @@ type Options struct {
 	Locate func() (string, error)
 
 	// Patience is how long the client tries to reconnect before everything
-	// fails with [ErrHostGone]. Zero means [DefaultPatience], and a negative
+	// fails with [ErrHostGone]. Zero means one minute, and a negative
 	// one has no end.
 	Patience time.Duration
 
@@ -134,9 +132,9 @@ func Connect(url string, o Options) (*Client, error) {
 // may still be applied.
 func (c *Client) Call(ctx context.Context, in bus.Message) (bus.Reply, error) {
 	if len(in.Data) > bus.MaxPayload {
-		return bus.Reply{}, bus.CheckPayload(in.Data)
+		return bus.Reply{}, valid.Payload(in.Data)
 	}
-	if err := bus.CheckTopic(in.Topic); err != nil {
+	if err := valid.Topic(in.Topic); err != nil {
 		return bus.Reply{}, err
 	}
 	done := make(chan outcome, 1)

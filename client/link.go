@@ -108,7 +108,7 @@ func (c *Client) stayLinked() {
 		}
 		c.log.Info("reconnecting", "why", context.Cause(l.alive))
 		var err error
-		if l, err = c.redial(cmp.Or(c.options.Patience, DefaultPatience), c.options.Locate != nil); err != nil {
+		if l, err = c.redial(cmp.Or(c.options.Patience, protocol.DefaultPatience), c.options.Locate != nil); err != nil {
 			c.stop(fmt.Errorf("%w: %w", ErrHostGone, err))
 			return
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/slotfile"
@@ -59,7 +58,7 @@ func CheckSaves(t TB, game *lifecycle.Game, dir string) {
 		t.Fatalf("%s holds no saves: copy some from the saves folder of a game's data folder", dir)
 	}
 	for _, path := range paths {
-		for _, problem := range checkSave(t, application.Ensure(game), path) {
+		for _, problem := range checkSave(t, machine.WithApplication(game), path) {
 			t.Errorf("%s: %v", path, problem)
 		}
 	}

@@ -115,7 +115,7 @@ func Start(t TB, game *lifecycle.Game, options ...Option) *Game {
 	}
 	r := &run{t: t, dir: o.dir, date: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)}
 	t.Cleanup(r.finish)
-	r.begin(application.Ensure(game), o)
+	r.begin(machine.WithApplication(game), o)
 	return &Game{r, bus.SourceOwner}
 }
 
@@ -134,7 +134,7 @@ func (g *Game) Restart(build *lifecycle.Game, options ...Option) {
 	}
 	g.end()
 	g.date = g.date.Add(g.now - g.began)
-	g.begin(application.Ensure(build), o)
+	g.begin(machine.WithApplication(build), o)
 }
 
 // Quit releases every task and quits as a player would: the quit event, a save

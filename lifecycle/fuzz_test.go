@@ -19,7 +19,7 @@ import (
 )
 
 // moments plays a short game, and returns its inputs with the keyframe before each.
-func moments(f testing.TB) (game *lifecycle.Game, inputs []bus.Message, before []*bus.Keyframe) {
+func moments(f testing.TB) (game *lifecycle.Game, inputs []bus.Message, before []*records.Keyframe) {
 	var plan build
 	plan.declare("type", "thing", "ticks")
 	plan.declare("global", "g", "")
@@ -124,7 +124,7 @@ func FuzzRestore(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if m, err := machine.Restore(game, failingOnPanics(t), &bus.Keyframe{Records: held, Machine: image}); err == nil {
+		if m, err := machine.Restore(game, failingOnPanics(t), &records.Keyframe{Records: held, Machine: image}); err == nil {
 			playOn(m, resume)
 			_, _ = m.Keyframe()
 		}
@@ -151,7 +151,7 @@ func TestKeyframeWithAWrongValueIsRefusedOrHarmless(t *testing.T) {
 				}
 				wrong, err := codec.SetField(keyframe.Machine, path, []byte(value))
 				require.NoError(t, err)
-				if m, err := machine.Restore(game, failingOnPanics(t), &bus.Keyframe{Records: keyframe.Records, Machine: wrong}); err == nil {
+				if m, err := machine.Restore(game, failingOnPanics(t), &records.Keyframe{Records: keyframe.Records, Machine: wrong}); err == nil {
 					tried++
 					require.NotPanics(t, func() { playOn(m, resume) }, "%s = %s", path, value)
 					require.False(t, t.Failed(), "%s = %s", path, value)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
 	"github.com/reprise/reprise/internal/logfile"
@@ -27,7 +26,7 @@ func checkKeyframes(t *testing.T, g *gametest.Game, builds []*lifecycle.Game, sh
 	require.Len(t, paths, len(builds))
 	random := rand.New(rand.NewPCG(1, 1))
 	for i, path := range paths {
-		game := application.Ensure(builds[i])
+		game := machine.WithApplication(builds[i])
 		log, err := logfile.Open(path)
 		require.NoError(t, err)
 		start, err := log.Keyframe(log.Keyframes()[0].Seq)

@@ -202,7 +202,7 @@ func (b *blamer) report() error {
 }
 
 // diffField is [codec.Diff], narrowed to the whole value at a path if there is one.
-func diffField(from, to []byte, path string) ([]state.Change, error) {
+func diffField(from, to []byte, path string) ([]codec.Change, error) {
 	if path == "" {
 		return codec.Diff(from, to)
 	}
@@ -211,7 +211,7 @@ func diffField(from, to []byte, path string) ([]state.Change, error) {
 	if err := cmp.Or(errOne, errOther); err != nil || bytes.Equal(one, other) {
 		return nil, err
 	}
-	return []state.Change{{Field: path, From: one, To: other}}, nil
+	return []codec.Change{{Field: path, From: one, To: other}}, nil
 }
 
 // liveRecords runs the game, if there is one, for the steps that have no capture.

@@ -3,8 +3,8 @@ package replay
 import (
 	"time"
 
-	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/records"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 // checkpoints are keyframes that a player takes for itself. They keep a step
 // back cheap where the log's own keyframes are far apart.
 type checkpoints struct {
-	kept  []*bus.Keyframe // oldest first
+	kept  []*records.Keyframe // oldest first
 	bytes int
 	due   time.Time
 	cost  time.Duration
@@ -50,7 +50,7 @@ func (c *checkpoints) offer(m *machine.Host) {
 }
 
 // latest returns the latest checkpoint at or before seq, or nil.
-func (c *checkpoints) latest(seq uint64) (best *bus.Keyframe) {
+func (c *checkpoints) latest(seq uint64) (best *records.Keyframe) {
 	for _, k := range c.kept {
 		if k.Seq <= seq && (best == nil || k.Seq > best.Seq) {
 			best = k
@@ -59,7 +59,7 @@ func (c *checkpoints) latest(seq uint64) (best *bus.Keyframe) {
 	return best
 }
 
-func sizeOf(k *bus.Keyframe) int {
+func sizeOf(k *records.Keyframe) int {
 	size := len(k.Machine)
 	for i := range k.Records {
 		size += recordOverhead + len(k.Records[i].State)

@@ -8,6 +8,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
 
@@ -48,7 +49,7 @@ func messageDifferences(a, b *bus.Message) []Difference {
 		other, errOther := codec.FromPlainJSON(machine.Canonical(b.Data))
 		changes, err := codec.Diff(one, other)
 		if errOne != nil || errOther != nil || err != nil || len(changes) == 0 {
-			changes = []state.Change{{Field: ".", From: appendPayload(nil, a.Data), To: appendPayload(nil, b.Data)}}
+			changes = []codec.Change{{Field: ".", From: appendPayload(nil, a.Data), To: appendPayload(nil, b.Data)}}
 		}
 		differences = differencesOf(nil, changes)
 	}
@@ -75,7 +76,7 @@ func messageDifferences(a, b *bus.Message) []Difference {
 	return differences
 }
 
-func differencesOf(c *Component, changes []state.Change) []Difference {
+func differencesOf(c *Component, changes []codec.Change) []Difference {
 	differences := make([]Difference, len(changes))
 	for i, change := range changes {
 		differences[i] = Difference{c, change.Field, change.From, change.To}
@@ -85,7 +86,7 @@ func differencesOf(c *Component, changes []state.Change) []Difference {
 
 // addRecords adds the fields in which two lists of records differ.
 func (d *Divergence) addRecords(recorded, replayed []state.Record) error {
-	diffs, err := state.DiffRecords(recorded, replayed)
+	diffs, err := records.Diff(recorded, replayed)
 	if err != nil {
 		return fmt.Errorf("%w: at seq %d: %w", state.ErrDamaged, d.Seq, err)
 	}

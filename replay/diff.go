@@ -25,8 +25,7 @@ func (p *Parting) String() string { return p.report }
 
 // DiffLogs compares two sessions step by step, each from its own start, and
 // returns where they part, or nil. It leaves out what no two runs share: times,
-// seqs, and the date and seed in the first input. To compare two moments, pass
-// their records to state.DiffRecords.
+// seqs, and the date and seed in the first input.
 func DiffLogs(ctx context.Context, first, second *Log) (*Parting, error) {
 	next, stop := iter.Pull2(second.steps(ctx, 0, 0))
 	defer stop()

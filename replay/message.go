@@ -8,6 +8,7 @@ import (
 	"github.com/goccy/go-json/jsontext"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/valid"
 )
 
 // Message is a message with its place in a log.
@@ -71,7 +72,7 @@ func appendPayload(line, data []byte) []byte {
 	switch {
 	case len(data) == 0:
 		return append(line, "{}"...)
-	case bus.CheckPayload(data) != nil:
+	case valid.Payload(data) != nil:
 		return appendQuoted(line, string(data))
 	case bytes.IndexByte(data, '\n') >= 0 || bytes.IndexByte(data, '\r') >= 0:
 		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r"), []byte(" ")), []byte("\n"), []byte(" "))

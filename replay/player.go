@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -37,7 +37,7 @@ type Player struct {
 // NewPlayer returns a player that stands before the session's first step. The
 // log stays the caller's, to close after the player.
 func NewPlayer(game *lifecycle.Game, log *Log) (*Player, error) {
-	p := &Player{game: application.Ensure(game), log: log}
+	p := &Player{game: machine.WithApplication(game), log: log}
 	if err := machine.Check(p.game); err != nil {
 		return nil, err
 	}
@@ -199,20 +199,20 @@ func (p *Player) StateAt(ctx context.Context, seq uint64) (*State, error) {
 	if err := p.Seek(ctx, s.Since-1); err != nil {
 		return nil, err
 	}
-	if s.before, err = p.runner.machine.Records(); err != nil {
+	if s.Before, err = p.runner.machine.Records(); err != nil {
 		return nil, err
 	}
 	if err := p.Seek(ctx, seq); err != nil {
 		return nil, err
 	}
 	s.Records, err = p.Records()
-	s.after = slices.Clone(s.Records)
+	s.After = slices.Clone(s.Records)
 	return s, err
 }
 
 // Fork returns this moment as a slot, from which a game plays on.
 func (p *Player) Fork(name string) (*state.Slot, error) {
-	if err := state.CheckSlotName(name); err != nil {
+	if err := valid.SlotName(name); err != nil {
 		return nil, err
 	}
 	if p.diverged {

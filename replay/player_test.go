@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/records"
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
@@ -128,9 +129,9 @@ func TestStateFromCapturesIsTheGamesOwnAsOfTheSeqThatItNames(t *testing.T) {
 				exact++
 			}
 			require.NoError(t, player.Seek(t.Context(), s.AsOf))
-			records, err := player.Records()
+			live, err := player.Records()
 			require.NoError(t, err)
-			differences, err := state.DiffRecords(records, s.Records)
+			differences, err := records.Diff(live, s.Records)
 			require.NoError(t, err)
 			require.Empty(t, differences)
 
@@ -139,10 +140,10 @@ func TestStateFromCapturesIsTheGamesOwnAsOfTheSeqThatItNames(t *testing.T) {
 			require.Equal(t, fmt.Sprint(i+1), heroX(t, played))
 			if c.Capture == 1 {
 				for _, s := range []*replay.State{s, played} {
-					changes, err := s.Changes()
+					changes, err := records.Diff(s.Before, s.After)
 					require.NoError(t, err)
 					require.Len(t, changes, 1)
-					require.Equal(t, []state.Change{{Field: ".At.X", From: fmt.Append(nil, i), To: fmt.Append(nil, i+1)}}, changes[0].Changes)
+					require.Equal(t, []codec.Change{{Field: ".At.X", From: fmt.Append(nil, i), To: fmt.Append(nil, i+1)}}, changes[0].Changes)
 				}
 			}
 		}
@@ -156,7 +157,7 @@ func TestAStatesChangesOutliveAnEditOfItsRecords(t *testing.T) {
 	s, err := newPlayer(t, sound, dir).StateAt(t.Context(), seqs[0])
 	require.NoError(t, err)
 	s.Records = slices.DeleteFunc(s.Records, func(r state.Record) bool { return r.ID == cave.TrollID })
-	changes, err := s.Changes()
+	changes, err := records.Diff(s.Before, s.After)
 	require.NoError(t, err)
 	require.Len(t, changes, 1)
 	assert.Equal(t, cave.HeroID, changes[0].ID)

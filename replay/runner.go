@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -32,8 +33,8 @@ type runner struct {
 	ahead int             // the first of them that has not been passed
 }
 
-// newRunner stands at a keyframe. The game has been through application.Ensure.
-func newRunner(game *lifecycle.Game, log *Log, start *bus.Keyframe) (r *runner, err error) {
+// newRunner stands at a keyframe. The game has been through machine.WithApplication.
+func newRunner(game *lifecycle.Game, log *Log, start *records.Keyframe) (r *runner, err error) {
 	r = &runner{game: game, log: log, agreed: start.Seq, marks: log.Keyframes()}
 	defer r.guard(&err)
 	if recorded := log.Header().Game; recorded != game.Name {

@@ -23,15 +23,12 @@ type State struct {
 
 	Records []state.Record // globals first, then by scene, in order of registration
 
-	// Since is the first seq of those whose changes [State.Changes] lists. They
-	// end at AsOf.
+	// Before and After hold the records that the seqs from Since to AsOf changed,
+	// as they were and as they became, and perhaps others that are alike in both.
+	// With a capture after every step, or from a [Player], those seqs are this one step.
 	Since         uint64
-	before, after []state.Record
+	Before, After []state.Record
 }
-
-// Changes returns what the seqs from Since to AsOf changed: with a capture
-// after every step, or from a [Player], what this one step changed.
-func (s *State) Changes() ([]state.RecordDiff, error) { return state.DiffRecords(s.before, s.after) }
 
 // StateAt returns the state just after the step that holds seq, from keyframes
 // and captures. It needs no game code.
@@ -63,7 +60,7 @@ func (l *Log) StateAt(ctx context.Context, seq uint64) (*State, error) {
 			return nil, err
 		}
 		s.Since, s.AsOf = s.AsOf+1, s.Through
-		s.before, s.after, s.Records = s.Records, end.Records, slices.Clone(end.Records)
+		s.Before, s.After, s.Records = s.Records, end.Records, slices.Clone(end.Records)
 	}
 	s.Exact = s.AsOf == s.Through
 	sortRecords(s.Records)
@@ -80,9 +77,9 @@ func (s *State) apply(capture []state.Record, set records.Set) {
 		}
 		return list
 	}
-	s.before = pick(s.before[:0])
+	s.Before = pick(s.Before[:0])
 	set.Apply(capture)
-	s.after = pick(s.after[:0])
+	s.After = pick(s.After[:0])
 }
 
 func sortRecords(records []state.Record) {

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/machine"
@@ -76,7 +75,7 @@ func (r *Result) String() string {
 // message, capture and keyframe with the recorded one. Payloads are compared as
 // JSON values. A divergence is a result and not an error.
 func Verify(ctx context.Context, game *lifecycle.Game, log *Log, o VerifyOptions) (*Result, error) {
-	game = application.Ensure(game)
+	game = machine.WithApplication(game)
 	if err := machine.Check(game); err != nil {
 		return nil, err
 	}

@@ -14,14 +14,9 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-var (
-	// ErrNewer is [state.ErrNewer]. It is wrapped by the error for a slot of a
-	// newer format, and by the refusal to overwrite what a newer build saved.
-	ErrNewer = state.ErrNewer
-	// ErrBusy is wrapped by the error of a read or write that gave up waiting for
-	// another one.
-	ErrBusy = slotfile.ErrBusy
-)
+// ErrBusy is wrapped by the error of a read or write that gave up waiting for
+// another one.
+var ErrBusy = slotfile.ErrBusy
 
 // Store is the slots and the profile of one data folder. It holds nothing
 // open, and any number of goroutines and processes may use one folder at once.
@@ -44,7 +39,7 @@ func (s *Store) Read(slot string) (*state.Slot, error) { return s.folder.File(sl
 // on up to NAME-keep. It may be at most 100.
 //
 // Write refuses to replace a slot that is damaged, or that holds a newer
-// version of a type ([ErrNewer]). A failed Write leaves every slot as it was.
+// version of a type ([state.ErrNewer]). A failed Write leaves every slot as it was.
 func (s *Store) Write(slot *state.Slot, keep int) error {
 	return s.folder.Write(slot, keep)
 }

@@ -48,7 +48,7 @@ func TestProfileIsApartFromSlots(t *testing.T) {
 
 	require.NoError(t, store.WriteProfile(records(2, "loud")))
 	require.NoError(t, store.Write(&state.Slot{Meta: state.Meta{Slot: "profile", Seq: 7}, Records: records(1, "a slot")}, 0))
-	require.ErrorIs(t, store.WriteProfile(records(1, "quiet")), savestore.ErrNewer)
+	require.ErrorIs(t, store.WriteProfile(records(1, "quiet")), state.ErrNewer)
 	got, err = store.ReadProfile()
 	require.NoError(t, err)
 	assert.Equal(t, records(2, "loud"), got)

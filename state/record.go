@@ -37,10 +37,6 @@ const (
 	Unsaved
 )
 
-// WorldType is the type of the one record in each slot that belongs to no
-// component: loaded scenes, tombstones, timers, tasks and the generator.
-const WorldType = "reprise.world"
-
 // Slot is a whole saved game.
 type Slot struct {
 	Meta    Meta

@@ -15,9 +15,3 @@ func TestIDsIgnoreLetterCaseAndAreStable(t *testing.T) {
 	_, err := state.ParseID("box")
 	assert.ErrorContains(t, err, "is not a SaveID")
 }
-
-func TestSlotNames(t *testing.T) {
-	for name, ok := range map[string]bool{"auto": true, "../セーブ\n": true, "": false, "\xff": false, strings.Repeat("a", 1025): false} {
-		assert.Equal(t, ok, state.CheckSlotName(name) == nil, name)
-	}
-}

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,9 +8,6 @@ import (
 
 	"github.com/reprise/reprise/internal/codec"
 )
-
-// flagNames are the names of a record's [Flags] in JSON, lowest bit first.
-var flagNames = [8]string{"spawned", "profile", "unsaved", "bit3", "bit4", "bit5", "bit6", "bit7"}
 
 // MarshalJSON writes {"id", "type", "scene", "version", "state"}, with
 // "process", "order" and "flags" where they are set. The state is as [ToJSON]
@@ -28,7 +24,7 @@ func (r Record) MarshalJSON() ([]byte, error) {
 		buf = strconv.AppendUint(append(buf, `,"order":`...), r.Order, 10)
 	}
 	if r.Flags != 0 {
-		buf = appendFlags(append(buf, `,"flags":`...), r.Flags)
+		buf = codec.AppendFlags(append(buf, `,"flags":`...), r.Flags)
 	}
 	if len(r.State) > 0 {
 		text, err := ToJSON(r.State)
@@ -38,16 +34,6 @@ func (r Record) MarshalJSON() ([]byte, error) {
 		buf = append(append(buf, `,"state":`...), text...)
 	}
 	return append(buf, '}'), nil
-}
-
-func appendFlags(buf []byte, flags Flags) []byte {
-	buf = append(buf, '[')
-	for bit, name := range flagNames {
-		if flags&(1<<bit) != 0 {
-			buf = append(strconv.AppendQuote(buf, name), ',')
-		}
-	}
-	return append(bytes.TrimSuffix(buf, []byte(",")), ']')
 }
 
 // UnmarshalJSON reads what [Record.MarshalJSON] writes. It needs "id", "type"
@@ -89,7 +75,7 @@ func (r *Record) readFlag(p *codec.Parser) error {
 	if err != nil {
 		return err
 	}
-	bit := slices.Index(flagNames[:], name)
+	bit := slices.Index(codec.FlagNames[:], name)
 	if bit < 0 {
 		return fmt.Errorf(`want "spawned", "profile" or "unsaved", found %.40q`, name)
 	}

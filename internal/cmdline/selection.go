@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
 
@@ -75,7 +76,7 @@ func (s *Selection) Pick(lists ...[]state.Record) (picked []*state.Record) {
 
 // Diff returns how the selected records differ. Selecting none is an error,
 // since a mistyped flag would otherwise pass for "no differences".
-func (s *Selection) Diff(from, to []state.Record) ([]state.RecordDiff, error) {
+func (s *Selection) Diff(from, to []state.Record) ([]records.Difference, error) {
 	selected := map[state.SaveID]bool{}
 	for _, r := range s.Pick(from, to) {
 		selected[r.ID] = true
@@ -83,9 +84,9 @@ func (s *Selection) Diff(from, to []state.Record) ([]state.RecordDiff, error) {
 	if len(selected) == 0 && *s != (Selection{}) {
 		return nil, errors.New("no component matches on either side: check --id, --type and --scene, or leave them out")
 	}
-	diffs, err := state.DiffRecords(from, to)
+	diffs, err := records.Diff(from, to)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", state.ErrDamaged, err)
 	}
-	return slices.DeleteFunc(append([]state.RecordDiff{}, diffs...), func(d state.RecordDiff) bool { return !selected[d.ID] }), nil
+	return slices.DeleteFunc(append([]records.Difference{}, diffs...), func(d records.Difference) bool { return !selected[d.ID] }), nil
 }

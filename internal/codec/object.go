@@ -1,9 +1,11 @@
 package codec
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 )
 
 // ReadObject reads JSON that has state among its members, such as a record,
@@ -57,4 +59,18 @@ func (p *Parser) Scalar(target any, want string) error {
 		return fmt.Errorf("want %s, found %.40s", want, []byte(shown(item)))
 	}
 	return err
+}
+
+// FlagNames names the bits of a record's flags, from the lowest.
+var FlagNames = [8]string{"spawned", "profile", "unsaved", "bit3", "bit4", "bit5", "bit6", "bit7"}
+
+// AppendFlags appends a record's flags as a JSON array of their names.
+func AppendFlags[F ~uint8](buf []byte, flags F) []byte {
+	buf = append(buf, '[')
+	for bit, name := range FlagNames {
+		if flags&(1<<bit) != 0 {
+			buf = append(strconv.AppendQuote(buf, name), ',')
+		}
+	}
+	return append(bytes.TrimSuffix(buf, []byte(",")), ']')
 }

@@ -85,7 +85,7 @@ func (m *Machine) fill() {
 
 // Diff lists the fields in which a replayed image differs from a recorded one.
 // What the recorded one's version did not have is no difference.
-func Diff(recorded, replayed []byte) ([]state.Change, error) {
+func Diff(recorded, replayed []byte) ([]codec.Change, error) {
 	if bytes.Equal(recorded, replayed) {
 		return nil, nil
 	}

@@ -10,11 +10,15 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
+// WorldType is the type of the one record in each slot that belongs to no
+// component: loaded scenes, tombstones, timers, tasks and the generator.
+const WorldType = "reprise.world"
+
 // WorldVersion is the version of the record that holds a [World].
 const WorldVersion = 1
 
 // World is the part of a saved game that belongs to no component. A slot holds
-// it as one record of [state.WorldType].
+// it as one record of [WorldType].
 type World struct {
 	Seed       uint64
 	Rand, IDs  *rand.PCG

@@ -177,7 +177,7 @@ func BenchmarkLargeState(b *testing.B) {
 	b.Run("keyframe", func(b *testing.B) {
 		f := newFeed(b, Options{})
 		for b.Loop() {
-			f.must(errors.Join(f.Keyframe(&bus.Keyframe{Records: list}), f.Sync()))
+			f.must(errors.Join(f.Keyframe(&records.Keyframe{Records: list}), f.Sync()))
 		}
 	})
 	b.Run("load", func(b *testing.B) {
@@ -198,7 +198,7 @@ func BenchmarkLargeState(b *testing.B) {
 // BenchmarkDifference flattens 100,000 records of 150 bytes, of which one in a
 // hundred has changed, and stores them as a difference.
 func BenchmarkDifference(b *testing.B) {
-	r, pair := seeded(1), [2]bus.Keyframe{}
+	r, pair := seeded(1), [2]records.Keyframe{}
 	for i := range 100_000 {
 		record := state.Record{ID: state.IDFor(fmt.Sprint(i)), Type: "monster", Order: uint64(i), State: noise(150)}
 		binary.LittleEndian.PutUint32(record.State[40:], r.Uint32())

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/internal/records"
 )
 
 // These are shared, so that an idle writer holds none.
@@ -26,7 +26,7 @@ type job struct {
 	once  sync.Once
 	block block.Block
 
-	encode  func() *bus.Keyframe
+	encode  func() *records.Keyframe
 	whole   bool      // the keyframe may not be a difference
 	ends    bool      // it is the log's last,
 	next    string    // and perhaps the first of this session,

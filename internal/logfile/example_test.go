@@ -7,6 +7,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/records"
 )
 
 func Example() {
@@ -19,13 +20,13 @@ func Example() {
 	check(err)
 	defer os.RemoveAll(dir)
 
-	w, err := logfile.Create(dir, logfile.ThisBuild("maze", "1.0"), &bus.Keyframe{}, logfile.Options{})
+	w, err := logfile.Create(dir, logfile.ThisBuild("maze", "1.0"), &records.Keyframe{}, logfile.Options{})
 	check(err)
 	check(w.Append(&bus.Step{Messages: []bus.Message{
 		{Seq: 1, Kind: bus.KindCommand, Topic: "player.move", Data: []byte(`{"dir":"l"}`)},
 		{Seq: 2, Kind: bus.KindEvent, Topic: "player.moved", Data: []byte(`{"x":4}`), Cause: 1},
 	}}))
-	check(w.Seal(&bus.Keyframe{Seq: 2}))
+	check(w.Seal(&records.Keyframe{Seq: 2}))
 
 	paths, err := logfile.Sessions(dir)
 	check(err)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/internal/testkit/blocktest"
 	"github.com/reprise/reprise/state"
 )
@@ -26,8 +27,8 @@ func rounds(quick, long int) int {
 func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 0)) }
 
 // keyframeAt returns a keyframe that depends on its seq alone.
-func keyframeAt(seq uint64) *bus.Keyframe {
-	return &bus.Keyframe{
+func keyframeAt(seq uint64) *records.Keyframe {
+	return &records.Keyframe{
 		Seq: seq, Time: time.Duration(seq) * time.Millisecond, Machine: []byte{byte(seq), 1},
 		Records: []state.Record{{ID: state.SaveID{1}, Type: "player", Version: 1, Order: seq, State: []byte{0xa0}}},
 	}
@@ -35,7 +36,7 @@ func keyframeAt(seq uint64) *bus.Keyframe {
 
 // pointAt is a keyframe that depends on its seq alone, and is like enough to its
 // neighbours to be stored as a difference.
-func pointAt(seq uint64) *bus.Keyframe {
+func pointAt(seq uint64) *records.Keyframe {
 	k := keyframeAt(seq)
 	k.Needs = seq / 2
 	k.Records = append(k.Records, state.Record{ID: state.SaveID{2}, Type: "map", State: noise(300 + int(seq%7))})
@@ -43,7 +44,7 @@ func pointAt(seq uint64) *bus.Keyframe {
 }
 
 // isGiven says whether k is one of the two keyframes that tests give for its seq.
-func isGiven(k *bus.Keyframe) bool {
+func isGiven(k *records.Keyframe) bool {
 	return reflect.DeepEqual(k, keyframeAt(k.Seq)) || reflect.DeepEqual(k, pointAt(k.Seq))
 }
 
@@ -75,10 +76,10 @@ func (r *recording) add(n int) {
 }
 
 // point appends a step with a recovery point.
-func (r *recording) point(at func(seq uint64) *bus.Keyframe) {
+func (r *recording) point(at func(seq uint64) *records.Keyframe) {
 	r.t.Helper()
 	s := blocktest.Random(r.rand, r.seq+1, 1)[0]
-	require.NoError(r.t, r.AppendPoint(&s, func() *bus.Keyframe { return at(s.LastSeq()) }))
+	require.NoError(r.t, r.AppendPoint(&s, func() *records.Keyframe { return at(s.LastSeq()) }))
 	r.steps, r.seq = append(r.steps, s), s.LastSeq()
 }
 

@@ -24,7 +24,7 @@ const (
 
 // flatten returns a keyframe's flat form, its records and then its machine, in
 // the memory of buf.
-func flatten(buf []byte, k *bus.Keyframe) []byte {
+func flatten(buf []byte, k *records.Keyframe) []byte {
 	if buf = buf[:0]; cap(buf) == 0 { // growing by steps would copy it several times
 		size := len(k.Machine)
 		for i := range k.Records {
@@ -56,7 +56,7 @@ type packed struct {
 
 // pack stores the next keyframe, as a difference if that is allowed and pays.
 // Either way it is a block of one step, whose message has the keyframe's Needs.
-func (s *series) pack(k *bus.Keyframe, whole bool) (packed, error) {
+func (s *series) pack(k *records.Keyframe, whole bool) (packed, error) {
 	base, flat := s.flat, flatten(s.spare, k)
 	s.flat, s.spare = flat, base
 	if cap(base) > maxFlat(len(flat)) {
@@ -95,7 +95,7 @@ type rebuilt struct {
 
 // Keyframe returns the latest keyframe at or before seq. The caller owns it.
 // Reading keyframes in order applies each difference only once.
-func (r *Reader) Keyframe(seq uint64) (*bus.Keyframe, error) {
+func (r *Reader) Keyframe(seq uint64) (*records.Keyframe, error) {
 	v := r.seen.Load()
 	n := v.count(func(m eventlog.Mark) bool { return m.Seq <= seq }) - 1
 	if n < 0 {
@@ -156,7 +156,7 @@ func (r *Reader) rebuild(v *view, n int) ([]byte, error) {
 
 // readStored reads the frame of the nth keyframe. If that is not whole, the
 // keyframe has no records, and the difference in place of its machine.
-func (r *Reader) readStored(v *view, n int) (k *bus.Keyframe, whole bool, err error) {
+func (r *Reader) readStored(v *view, n int) (k *records.Keyframe, whole bool, err error) {
 	x, m := indexBefore(v.marks, n), v.marks[n]
 	f, _, err := x.read(walkFrom(r.r, r.start.salt, m.at, v.size))
 	if err != nil || !f.kind.isKeyframe() || x.last != m.Mark {
@@ -166,7 +166,7 @@ func (r *Reader) readStored(v *view, n int) (k *bus.Keyframe, whole bool, err er
 		if err != nil || k != nil {
 			return nil, false, r.flawed(v, n, errMisfit)
 		}
-		k = &bus.Keyframe{Seq: m.Seq, Time: m.Time, Records: s.Capture, Machine: s.Input().Blob, Needs: s.Input().N}
+		k = &records.Keyframe{Seq: m.Seq, Time: m.Time, Records: s.Capture, Machine: s.Input().Blob, Needs: s.Input().N}
 	}
 	if k == nil {
 		return nil, false, r.flawed(v, n, errMisfit)

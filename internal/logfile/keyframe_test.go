@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
 
@@ -55,7 +55,7 @@ func TestRecoveryPointsReadBackWholeInAnyOrder(t *testing.T) {
 func TestTheWriterChoosesBetweenWholeAndDifference(t *testing.T) {
 	rec, machine := record(t, t.TempDir(), 0, Options{NoSync: true}), noise(100_000)
 	point := func(machine []byte) {
-		rec.point(func(seq uint64) *bus.Keyframe { return &bus.Keyframe{Seq: seq, Machine: machine} })
+		rec.point(func(seq uint64) *records.Keyframe { return &records.Keyframe{Seq: seq, Machine: machine} })
 		require.NoError(t, rec.Sync())
 		k, err := open(t, rec.path).Keyframe(rec.seq)
 		require.NoError(t, err)
@@ -74,7 +74,7 @@ func TestTheWriterChoosesBetweenWholeAndDifference(t *testing.T) {
 	point(bytes.Repeat(machine[60_000:], 40))
 	require.False(t, rec.KeyframeDue())
 	for range maxSeries + 1 {
-		rec.point(func(seq uint64) *bus.Keyframe { return &bus.Keyframe{Seq: seq, Machine: machine[60_000:]} })
+		rec.point(func(seq uint64) *records.Keyframe { return &records.Keyframe{Seq: seq, Machine: machine[60_000:]} })
 	}
 	require.NoError(t, rec.Sync())
 	require.Equal(t, "Kkdkkk"+strings.Repeat("d", maxSeries)+"k", kindsOf(t, rec.bytes()))
@@ -99,7 +99,7 @@ func TestPointsWaitForTheDiskOnlyWhenManyAreAhead(t *testing.T) {
 		appended := make(chan error, 2*maxPending)
 		go func() {
 			for seq := range uint64(cap(appended)) {
-				appended <- rec.AppendPoint(blobStep(seq+1, nil), func() *bus.Keyframe { return pointAt(seq + 1) })
+				appended <- rec.AppendPoint(blobStep(seq+1, nil), func() *records.Keyframe { return pointAt(seq + 1) })
 			}
 		}()
 		synctest.Wait()
@@ -124,7 +124,7 @@ func TestPointsAloneRollALogOver(t *testing.T) {
 
 func TestAPointOfTheWrongSeqStopsTheWriter(t *testing.T) {
 	rec := record(t, t.TempDir(), 0, Options{})
-	rec.point(func(seq uint64) *bus.Keyframe { return pointAt(seq + 1) })
+	rec.point(func(seq uint64) *records.Keyframe { return pointAt(seq + 1) })
 	require.ErrorContains(t, rec.Sync(), "cannot take a keyframe")
 }
 
@@ -147,7 +147,7 @@ func TestADamagedKeyframeSpoilsOnlyTheRestOfItsSeries(t *testing.T) {
 func manyPoints(t testing.TB, n uint64) *recording {
 	rec, machine := record(t, t.TempDir(), 0, Options{NoSync: true}), noise(1000)
 	for seq := uint64(1); seq <= n; seq++ {
-		require.NoError(t, rec.AppendPoint(blobStep(seq, nil), func() *bus.Keyframe { return &bus.Keyframe{Seq: seq, Machine: machine} }))
+		require.NoError(t, rec.AppendPoint(blobStep(seq, nil), func() *records.Keyframe { return &records.Keyframe{Seq: seq, Machine: machine} }))
 	}
 	require.NoError(t, rec.Close())
 	return rec

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
 
@@ -128,7 +129,7 @@ func TestPruneKeepsTheSeqsThatAGuestNeeds(t *testing.T) {
 		dir := t.TempDir()
 		paths := fiveDays(t, dir) // each holds one seq, from 1
 		rec := record(t, dir, 5, Options{}).points(2)
-		rec.point(func(seq uint64) *bus.Keyframe {
+		rec.point(func(seq uint64) *records.Keyframe {
 			k := pointAt(seq)
 			k.Needs = needs
 			return k

@@ -17,6 +17,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/internal/testkit/blocktest"
 )
 
@@ -127,11 +128,11 @@ func (s *simulation) play(w *Writer) (seq uint64) {
 			time.Sleep(time.Duration(s.rand.IntN(10)) * time.Millisecond)
 		default:
 			step := blocktest.Random(s.rand, seq+1, 1)[0]
-			var encode func() *bus.Keyframe
+			var encode func() *records.Keyframe
 			s.locked(func() {
 				if s.steps = append(s.steps, step); n < 20 {
 					s.points = append(s.points, step.LastSeq())
-					encode = func() *bus.Keyframe { return pointAt(step.LastSeq()) }
+					encode = func() *records.Keyframe { return pointAt(step.LastSeq()) }
 				}
 			})
 			if err = w.AppendPoint(&step, encode); err == nil {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/records"
 )
 
 // Whole keyframes are spaced by what lies between them: enough that they stay a
@@ -76,7 +76,7 @@ func (w *Writer) wholeDue() bool {
 
 // queueKeyframe puts a keyframe after the steps so far. If it must be whole and
 // the file has reached its MaxSize, it ends that and starts a new session.
-func (w *Writer) queueKeyframe(j *job, encode func() *bus.Keyframe, whole bool) {
+func (w *Writer) queueKeyframe(j *job, encode func() *records.Keyframe, whole bool) {
 	s := &w.spacing
 	if whole && !j.ends && s.pendingWhole == 0 && s.file.end >= w.opts.MaxSize {
 		j.ends, j.started = true, time.Now().UTC()
@@ -90,7 +90,7 @@ func (w *Writer) queueKeyframe(j *job, encode func() *bus.Keyframe, whole bool) 
 	w.work.Signal()
 }
 
-func checkSeq(k *bus.Keyframe, last uint64) error {
+func checkSeq(k *records.Keyframe, last uint64) error {
 	if k.Seq != last {
 		return fmt.Errorf("the log is at seq %d, and cannot take a keyframe of seq %d", last, k.Seq)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/internal/records"
 )
 
 // DefaultMaxSize is the length at which a log rolls over, unless Options set another.
@@ -88,7 +89,7 @@ type Writer struct {
 // are durable. It sets the header's Format and Session, and Started if that is
 // zero. The first step has the seq after the keyframe's, which may be beyond the
 // end of the session before, but not short of it.
-func Create(dir string, h eventlog.Header, first *bus.Keyframe, opts Options) (*Writer, error) {
+func Create(dir string, h eventlog.Header, first *records.Keyframe, opts Options) (*Writer, error) {
 	opts.MaxSize = cmp.Or(max(opts.MaxSize, 0), DefaultMaxSize)
 	opts.Disk = cmp.Or[Disk](opts.Disk, RealDisk{})
 	w := &Writer{dir: dir, opts: opts, done: make(chan struct{}), last: first.Seq, durable: first.Seq, settled: first.Seq}
@@ -100,7 +101,7 @@ func Create(dir string, h eventlog.Header, first *bus.Keyframe, opts Options) (*
 	return w, nil
 }
 
-func (w *Writer) start(h eventlog.Header, first *bus.Keyframe) error {
+func (w *Writer) start(h eventlog.Header, first *records.Keyframe) error {
 	keyframe, err := w.series.pack(first, true)
 	if err != nil {
 		return err
@@ -146,7 +147,7 @@ func (w *Writer) Append(s *bus.Step) error { return w.AppendPoint(s, nil) }
 // encode is called once, on the writer's goroutine, unless the writer fails
 // first. It must not wait for the writer. Its result is only read, so it can be
 // shared with a save. If encode is nil, there is no keyframe.
-func (w *Writer) AppendPoint(s *bus.Step, encode func() *bus.Keyframe) error {
+func (w *Writer) AppendPoint(s *bus.Step, encode func() *records.Keyframe) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.side != nil {
@@ -184,9 +185,9 @@ func (w *Writer) AppendPoint(s *bus.Step, encode func() *bus.Keyframe) error {
 // Keyframe appends the machine as it is after the last step, whole, and takes
 // ownership of k. If the file has reached its MaxSize, k ends it and starts a new
 // session.
-func (w *Writer) Keyframe(k *bus.Keyframe) error { return w.appendWhole(k, false) }
+func (w *Writer) Keyframe(k *records.Keyframe) error { return w.appendWhole(k, false) }
 
-func (w *Writer) appendWhole(k *bus.Keyframe, seals bool) error {
+func (w *Writer) appendWhole(k *records.Keyframe, seals bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for w.spacing.crowded() && w.stopped() == nil {
@@ -200,7 +201,7 @@ func (w *Writer) appendWhole(k *bus.Keyframe, seals bool) error {
 	}
 	j := &job{ends: seals}
 	w.queue = append(w.queue, j)
-	w.queueKeyframe(j, func() *bus.Keyframe { return k }, true)
+	w.queueKeyframe(j, func() *records.Keyframe { return k }, true)
 	if seals {
 		w.closing = true
 		w.side.drop()
@@ -224,7 +225,7 @@ func (w *Writer) Sync() error {
 
 // Seal ends the log with a last keyframe and the index, and closes it. If it
 // fails, the log is closed without a seal.
-func (w *Writer) Seal(last *bus.Keyframe) error {
+func (w *Writer) Seal(last *records.Keyframe) error {
 	err := w.appendWhole(last, true)
 	return cmp.Or(w.Close(), err)
 }

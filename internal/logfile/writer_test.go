@@ -19,6 +19,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
 
@@ -172,13 +173,13 @@ func namesIn(t *testing.T, dir string) []string {
 func TestKeyframesAreFrequentYetASmallShare(t *testing.T) {
 	for size, atLeast := range map[int]int{100: 8, 16_000: 4} {
 		f := newFeed(t, Options{NoSync: true})
-		records, spent := []state.Record{{State: noise(size)}}, 0
+		list, spent := []state.Record{{State: noise(size)}}, 0
 		for f.seq < 100_000 {
 			for range 1000 {
 				f.next()
 			}
 			if f.must(f.Sync()); f.KeyframeDue() {
-				f.must(f.Keyframe(&bus.Keyframe{Seq: f.seq, Records: records}))
+				f.must(f.Keyframe(&records.Keyframe{Seq: f.seq, Records: list}))
 				require.False(t, f.KeyframeDue())
 				spent += size
 			}
@@ -246,7 +247,7 @@ func TestAStepOrKeyframeThatNoReaderWouldAcceptStopsTheWriter(t *testing.T) {
 	huge := make([]byte, block.MaxWeight)
 	for _, add := range []func(*recording) error{
 		func(r *recording) error { return r.Append(blobStep(r.seq+1, huge)) },
-		func(r *recording) error { return r.Seal(&bus.Keyframe{Seq: r.seq, Machine: huge}) },
+		func(r *recording) error { return r.Seal(&records.Keyframe{Seq: r.seq, Machine: huge}) },
 	} {
 		rec := record(t, t.TempDir(), 0, Options{}).play(1, 1, 3)
 		require.ErrorContains(t, add(rec), "the limit is 512 MiB")

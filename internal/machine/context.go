@@ -10,6 +10,7 @@ import (
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/state"
 )
 
@@ -59,7 +60,7 @@ func (s *scope) checkOutgoing(message *bus.Message, invalid error) {
 	case invalid != nil:
 		erased.Abort("%s: %w", message.Topic, invalid)
 	case r == nil:
-		if err := bus.CheckTopic(message.Topic); err != nil {
+		if err := valid.Topic(message.Topic); err != nil {
 			erased.Abort("%w", err)
 		}
 		if message.Kind == bus.KindEvent {

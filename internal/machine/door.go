@@ -5,6 +5,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -78,7 +79,7 @@ func (h *Host) address(in *bus.Message) (*route, any, *bus.Error) {
 		}
 	}
 	if r == nil {
-		return nil, nil, bus.AsError(bus.CheckPayload(in.Data))
+		return nil, nil, bus.AsError(valid.Payload(in.Data))
 	}
 	if in.Source == bus.SourceClock { // a timer must fire, even if this build has no use for its event
 		if in.Kind = bus.KindEvent; r.Kind != bus.KindEvent {
@@ -124,7 +125,7 @@ func checkAccess(in *bus.Message, r *route) *bus.Error {
 }
 
 func checkUndeclared(in *bus.Message) *bus.Error {
-	if err := bus.CheckTopic(in.Topic); err != nil {
+	if err := valid.Topic(in.Topic); err != nil {
 		return bus.AsError(err)
 	}
 	switch {

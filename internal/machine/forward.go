@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/valid"
 )
 
 // response is a process's reply to a command or query.
@@ -26,7 +27,7 @@ func (ps *peers) reroute() {
 			if h.routes[topic.Topic] != nil {
 				continue
 			}
-			kind, _ := bus.ParseKind(topic.Kind)
+			kind, _ := valid.Kind(topic.Kind)
 			r := h.route(bus.Declaration{Topic: topic.Topic, Kind: kind, Access: topic.Access, Latches: topic.Latches})
 			if r.foreign = true; kind != bus.KindEvent {
 				r.process, r.forward = name, func(i int) { ps.awaitProcess(i, name) }

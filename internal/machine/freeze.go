@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"sync"
 
-	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/records"
@@ -15,7 +14,7 @@ import (
 // so the rest of the encoding can be done on any goroutine. A keyframe and a slot
 // are both made from it, and share that work.
 type Frozen struct {
-	keyframe bus.Keyframe
+	keyframe records.Keyframe
 	copies   []still // by record
 	encode   sync.Once
 	err      error // a component that cannot be encoded
@@ -44,7 +43,7 @@ func (m *Machine) Freeze() (*Frozen, error) {
 }
 
 // Keyframe is [Machine.Freeze] and [Frozen.Keyframe] in one.
-func (m *Machine) Keyframe() (*bus.Keyframe, error) {
+func (m *Machine) Keyframe() (*records.Keyframe, error) {
 	f, err := m.Freeze()
 	if err != nil {
 		return nil, err
@@ -110,7 +109,7 @@ func (m *Machine) freeze() *Frozen {
 	im.Unstarted = records.Append(nil, unstarted)
 	data, err := codec.Encode(im)
 	f.err, m.imageSize = cmp.Or(f.err, err), len(data)
-	f.keyframe = bus.Keyframe{Seq: m.state.Seq, Time: m.state.Now, Records: m.stamp(list), Machine: data, Needs: m.oldestNeeded()}
+	f.keyframe = records.Keyframe{Seq: m.state.Seq, Time: m.state.Now, Records: m.stamp(list), Machine: data, Needs: m.oldestNeeded()}
 	return f
 }
 
@@ -138,7 +137,7 @@ func (m *Machine) oldestNeeded() (oldest uint64) {
 }
 
 // Keyframe finishes the encoding, the first time that it is called. The result is read-only.
-func (f *Frozen) Keyframe() *bus.Keyframe {
+func (f *Frozen) Keyframe() *records.Keyframe {
 	f.encode.Do(func() {
 		_ = encodeInto(f.keyframe.Records, func(i int) still { return f.copies[i] }) // a copy always encodes
 		f.copies = nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -89,7 +90,7 @@ func beginGuest(game *lifecycle.Game, o Options, step *bus.Step, point []byte) (
 	g.hear, m.role, m.process, m.taskSource, m.jobs.plans = g.handle, guestRole{g}, game.Name, source, guestPlans
 	maps.Copy(m.jobs.stages, map[string]stage{"hooks": m.runSaveHooks, "settle": g.settleAccounts, "pack": g.packSnapshot})
 
-	im, keyframe := image.New(m.build()), &bus.Keyframe{}
+	im, keyframe := image.New(m.build()), &records.Keyframe{}
 	im.Seq, im.Now = in.Seq-1, step.Time
 	im.Guest = &image.Guest{Name: game.Name, Source: source, Stream: fmt.Sprintf("%s/%d", game.Name, in.Seq)}
 	if !joins {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/state"
 )
 
@@ -67,7 +68,7 @@ func (ps *peers) replaceRecordsOf(process string, records []state.Record) {
 	for _, r := range records {
 		if kept[r.ID] = len(r.State) > 0; kept[r.ID] && !ps.holdsRecord(&r) {
 			h.table.put(&component{Record: r})
-			h.changed = h.changed || r.Type != state.WorldType // which changes as time passes
+			h.changed = h.changed || r.Type != image.WorldType // which changes as time passes
 		}
 	}
 	for _, c := range filter(h.table.all(), func(c *component) bool { return c.Process == process && !kept[c.ID] }) {

@@ -9,6 +9,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/delta"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
 
@@ -96,10 +97,10 @@ func Reported(in *bus.Message) (list []state.Record, whole bool, err error) {
 	return slices.DeleteFunc(list, isWorld), whole, err
 }
 
-func isWorld(r state.Record) bool { return r.Type == state.WorldType }
+func isWorld(r state.Record) bool { return r.Type == image.WorldType }
 
 // unpackKeyframe reads a guest's whole keyframe, after applying a difference if there is one.
-func unpackKeyframe(blob, difference []byte) (im *image.Machine, keyframe *bus.Keyframe, err error) {
+func unpackKeyframe(blob, difference []byte) (im *image.Machine, keyframe *records.Keyframe, err error) {
 	if difference != nil {
 		if blob, err = delta.Apply(nil, blob, difference, maxTaskResult); err != nil {
 			return nil, nil, err
@@ -110,7 +111,7 @@ func unpackKeyframe(blob, difference []byte) (im *image.Machine, keyframe *bus.K
 	if err != nil {
 		return nil, nil, err
 	}
-	keyframe = &bus.Keyframe{Seq: head.Seq, Time: head.Time, Records: slices.DeleteFunc(list, isWorld), Machine: head.Machine}
+	keyframe = &records.Keyframe{Seq: head.Seq, Time: head.Time, Records: slices.DeleteFunc(list, isWorld), Machine: head.Machine}
 	if im, err = decodeImage(keyframe); err == nil && im.Guest == nil {
 		err = damagedKeyframe(keyframe, errors.New("it is not a guest's"))
 	}

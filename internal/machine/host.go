@@ -7,6 +7,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -36,14 +37,14 @@ const savePlan = "ask clients hooks cut guests write written"
 func NewHost(game *lifecycle.Game, o Options) (*Host, error) {
 	h, err := emptyHost(game, o)
 	if err == nil {
-		_, err = h.restore(image.New(h.build()), &bus.Keyframe{})
+		_, err = h.restore(image.New(h.build()), &records.Keyframe{})
 	}
 	return h, err
 }
 
 // Restore returns the host that a keyframe holds. A running component that this
 // build cannot decode is an error.
-func Restore(game *lifecycle.Game, o Options, keyframe *bus.Keyframe) (*Host, error) {
+func Restore(game *lifecycle.Game, o Options, keyframe *records.Keyframe) (*Host, error) {
 	h, unfit, err := restoreHost(game, o, keyframe)
 	if unfit != nil {
 		return nil, fmt.Errorf("the keyframe at seq %d: %w", keyframe.Seq, unfit)
@@ -51,7 +52,7 @@ func Restore(game *lifecycle.Game, o Options, keyframe *bus.Keyframe) (*Host, er
 	return h, err
 }
 
-func restoreHost(game *lifecycle.Game, o Options, keyframe *bus.Keyframe) (h *Host, unfit, err error) {
+func restoreHost(game *lifecycle.Game, o Options, keyframe *records.Keyframe) (h *Host, unfit, err error) {
 	im, err := decodeImage(keyframe)
 	if err == nil {
 		h, err = emptyHost(game, o)
@@ -88,7 +89,7 @@ func emptyHost(game *lifecycle.Game, o Options) (*Host, error) {
 	return h, nil
 }
 
-func (h *Host) restore(im *image.Machine, keyframe *bus.Keyframe) (unfit, err error) {
+func (h *Host) restore(im *image.Machine, keyframe *records.Keyframe) (unfit, err error) {
 	unfit, err = h.Machine.restore(im, keyframe)
 	h.once = newOnce(im.Once)
 	h.peers.reroute()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -123,8 +124,8 @@ func (ps *peers) checkJoining(name string, p *image.Process) error {
 }
 
 func (ps *peers) checkHandled(name string, topic image.Handled) error {
-	kind, _ := bus.ParseKind(topic.Kind)
-	switch err, r := bus.CheckTopic(topic.Topic), ps.h.routes[topic.Topic]; {
+	kind, _ := valid.Kind(topic.Kind)
+	switch err, r := valid.Topic(topic.Topic), ps.h.routes[topic.Topic]; {
 	case err != nil:
 		return bus.ErrBadPayload.Withf("%.140q is not a topic of the form domain.verb: %v", topic.Topic, err)
 	case kind != bus.KindCommand && kind != bus.KindQuery && (kind != bus.KindEvent || !isGuest(ps.h.scope.source)):

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -39,7 +40,7 @@ type Recovery struct {
 // The build that crashed restores the keyframe and runs the steps after it,
 // exactly. A build that turns out to differ restores it too, and then catches up
 // as catchup.go describes. Only that calls run.
-func Recover(game *lifecycle.Game, o Options, keyframe *bus.Keyframe, steps Steps, run Runner) (*Recovery, error) {
+func Recover(game *lifecycle.Game, o Options, keyframe *records.Keyframe, steps Steps, run Runner) (*Recovery, error) {
 	im, err := decodeImage(keyframe)
 	if err != nil {
 		return nil, err

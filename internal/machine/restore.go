@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
@@ -40,7 +39,7 @@ func (c *component) packStatus() byte {
 //
 // A running component that this build cannot decode is left dormant, as a load
 // would leave it. unfit then says why, for the first such component.
-func (m *Machine) restore(im *image.Machine, keyframe *bus.Keyframe) (unfit, err error) {
+func (m *Machine) restore(im *image.Machine, keyframe *records.Keyframe) (unfit, err error) {
 	list := keyframe.Records
 	if len(im.Status) != len(list) {
 		return nil, damagedKeyframe(keyframe, fmt.Errorf("it has %d records and %d statuses", len(list), len(im.Status)))
@@ -71,11 +70,11 @@ func (m *Machine) restore(im *image.Machine, keyframe *bus.Keyframe) (unfit, err
 	return cmp.Or(errs...), nil
 }
 
-func damagedKeyframe(keyframe *bus.Keyframe, err error) error {
+func damagedKeyframe(keyframe *records.Keyframe, err error) error {
 	return fmt.Errorf("the keyframe at seq %d: %w: %w", keyframe.Seq, state.ErrDamaged, err)
 }
 
-func decodeImage(keyframe *bus.Keyframe) (*image.Machine, error) {
+func decodeImage(keyframe *records.Keyframe) (*image.Machine, error) {
 	im, err := image.Decode(keyframe.Machine)
 	if err != nil {
 		return nil, fmt.Errorf("the keyframe at seq %d: %w", keyframe.Seq, err)

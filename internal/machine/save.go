@@ -9,6 +9,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -38,7 +39,7 @@ func (sa *saver) init(h *Host) {
 }
 
 func (sa *saver) request(j *job) error {
-	if err := state.CheckSlotName(j.Slot); err != nil {
+	if err := valid.SlotName(j.Slot); err != nil {
 		return bus.ErrBadPayload.Withf("%v", err)
 	}
 	return sa.h.request(j)

@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -34,7 +35,7 @@ type route struct {
 
 func (r *route) decode(data []byte) (any, *bus.Error) {
 	if r.payload.Decode == nil {
-		return nil, bus.AsError(bus.CheckPayload(data))
+		return nil, bus.AsError(valid.Payload(data))
 	}
 	payload, err := r.payload.Decode(data, r.spare)
 	if r.payload.Flat && r.builtin == nil { // the game's handlers get copies

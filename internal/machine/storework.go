@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/order"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -167,7 +168,7 @@ func listSlots(store Store, only string) ([]state.Meta, error) {
 		return store.List()
 	}
 	switch meta, err := store.Meta(only); {
-	case errors.Is(err, fs.ErrNotExist), state.CheckSlotName(only) != nil:
+	case errors.Is(err, fs.ErrNotExist), valid.SlotName(only) != nil:
 		return []state.Meta{}, nil
 	case err != nil:
 		return nil, err

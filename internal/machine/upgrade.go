@@ -36,7 +36,7 @@ func Upgrade(game *lifecycle.Game, slot *state.Slot) (*state.Slot, []error) {
 				errs = append(errs, fmt.Errorf("%s: %w", describe(r), err))
 			}
 		}
-		if r.Process == "" && r.Type != state.WorldType {
+		if r.Process == "" && r.Type != image.WorldType {
 			upgraded.Meta.Types[r.Type] = max(upgraded.Meta.Types[r.Type], r.Version)
 		}
 	}
@@ -44,7 +44,7 @@ func Upgrade(game *lifecycle.Game, slot *state.Slot) (*state.Slot, []error) {
 }
 
 func upgrade(s *schema, r *state.Record) error {
-	if r.Type == state.WorldType {
+	if r.Type == image.WorldType {
 		_, err := image.DecodeWorld(r)
 		return err
 	}

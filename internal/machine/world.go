@@ -25,7 +25,7 @@ func (ca *cast) destroyed(id state.SaveID) bool {
 }
 
 // worldID is the SaveID of a process's world record.
-func worldID(process string) state.SaveID { return state.IDFor(state.WorldType + "/" + process) }
+func worldID(process string) state.SaveID { return state.IDFor(image.WorldType + "/" + process) }
 
 // worldRecord encodes the world as a slot holds it: with the timers and tasks of the saved components parked.
 func (m *Machine) worldRecord(letters []image.Letter) (state.Record, error) {
@@ -37,7 +37,7 @@ func (m *Machine) worldRecord(letters []image.Letter) (state.Record, error) {
 		}
 	}
 	data, err := codec.Encode(&w)
-	return state.Record{ID: worldID(m.process), Type: state.WorldType, Version: image.WorldVersion, Process: m.process, State: data}, err
+	return state.Record{ID: worldID(m.process), Type: image.WorldType, Version: image.WorldVersion, Process: m.process, State: data}, err
 }
 
 // park keeps a component's timers and tasks for when it next runs.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/internal/testkit/ledgertest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
@@ -24,7 +25,7 @@ type rig struct {
 	t        *testing.T
 	m        *machine.Host
 	store    *savestore.Store
-	first    *bus.Keyframe
+	first    *records.Keyframe
 	steps    []*bus.Step
 	work     []*machine.Work
 	now      time.Duration

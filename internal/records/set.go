@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/reprise/reprise/state"
 )
@@ -46,4 +47,13 @@ func (s Set) List() []state.Record {
 		return a.ID.Compare(b.ID)
 	})
 	return list
+}
+
+// Keyframe is a whole machine between two steps.
+type Keyframe struct {
+	Seq     uint64 // of the last message before it
+	Time    time.Duration
+	Records []state.Record // every component, saved or not
+	Machine []byte         // everything else, as CBOR that only the machine reads
+	Needs   uint64         // the oldest seq that a guest would need to recover, or 0
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/state"
 )
 
@@ -23,7 +24,7 @@ func (d Folder) saves() string { return filepath.Join(string(d), savesFolder) }
 
 // File returns the file of a slot, which need not exist.
 func (d Folder) File(slot string) File {
-	return File{path: locate(d.saves(), slot), slot: slot, err: state.CheckSlotName(slot)}
+	return File{path: locate(d.saves(), slot), slot: slot, err: valid.SlotName(slot)}
 }
 
 // Files returns the file of every slot, damaged or not, sorted by name.

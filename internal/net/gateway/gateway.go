@@ -23,6 +23,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/net/protocol"
+	"github.com/reprise/reprise/internal/valid"
 )
 
 const (
@@ -194,7 +195,7 @@ func (g *Gateway) answerStatus(msg *natsgo.Msg) {
 	}
 	status, err := json.Marshal(g.host.Status())
 	if err == nil {
-		err = bus.CheckPayload(status)
+		err = valid.Payload(status)
 	}
 	if err != nil {
 		g.refuse(msg, bus.ErrFailed.Withf("status: %v", err))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/net/protocol"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/state"
 )
 
@@ -92,7 +93,7 @@ func readTo(value string, in *bus.Message) (err error) {
 }
 
 func readKind(value string, in *bus.Message) error {
-	kind, known := bus.ParseKind(value)
+	kind, known := valid.Kind(value)
 	if !known {
 		return bus.ErrBadPayload.Withf("%.40q is not a kind: use event, command, query or answer", value)
 	}

@@ -6,6 +6,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/valid"
 )
 
 // maxRun is how many inputs go to the host in one call.
@@ -66,7 +67,7 @@ func (b *inbox) check(msg *natsgo.Msg, in *bus.Message, player string) *bus.Erro
 			return err
 		}
 	}
-	if err := bus.CheckTopic(in.Topic); err != nil {
+	if err := valid.Topic(in.Topic); err != nil {
 		return bus.ErrBadPayload.Withf("a subject is %sDOMAIN.VERB: %v", b.subjects.Game(), err)
 	}
 	return readHeaders(msg, in)

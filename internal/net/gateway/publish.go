@@ -9,6 +9,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/net/protocol"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/state"
 )
 
@@ -91,7 +92,7 @@ func (p *publisher) route(v view) *route {
 	}
 	r := new(route)
 	switch {
-	case bus.CheckTopic(v.topic) != nil: // it has no subject, so nobody hears it
+	case valid.Topic(v.topic) != nil: // it has no subject, so nobody hears it
 	case v.audience == "":
 		r.publishOn, r.heardOn = p.subjects.Out()+v.topic, p.subjects.Game()+v.topic
 	case v.audience == bus.Everyone:

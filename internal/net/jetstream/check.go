@@ -12,7 +12,6 @@ import (
 
 	natsgo "github.com/nats-io/nats.go"
 
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/net/protocol"
 )
 
@@ -54,7 +53,7 @@ func checkServer(server servers, subjects protocol.Subjects) (lacks []string, er
 		return lacks, err
 	}
 	const topic = "reprise.check"
-	for _, m := range nats.Subjects(subjects).Mappings() {
+	for _, m := range subjects.Mappings() {
 		trace, err := tracer.trace(strings.Replace(m.From, ">", topic, 1))
 		if err != nil {
 			return lacks, err

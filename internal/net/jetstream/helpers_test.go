@@ -23,6 +23,7 @@ import (
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/net/jetstream"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/internal/testkit/blocktest"
 	"github.com/reprise/reprise/internal/testkit/clustertest"
 	"github.com/reprise/reprise/state"
@@ -95,7 +96,9 @@ type history struct {
 
 func newHistory(t *testing.T) *history { return &history{t: t, rand: rand.New(rand.NewPCG(1, 2))} }
 
-func (h *history) keyframe() *bus.Keyframe { return &bus.Keyframe{Seq: h.seq, Machine: []byte{1}} }
+func (h *history) keyframe() *records.Keyframe {
+	return &records.Keyframe{Seq: h.seq, Machine: []byte{1}}
+}
 
 func (h *history) begin(dir string, o logfile.Options) *logfile.Writer {
 	h.t.Helper()

@@ -15,10 +15,10 @@ package jetstream
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/net/protocol"
 )
@@ -68,9 +68,11 @@ type Options struct {
 // Config returns the lines that each server's configuration file needs, to carry
 // the games in the given namespaces.
 func Config(games ...protocol.Subjects) string {
-	namespaces := make([]nats.Subjects, len(games))
-	for i, game := range games {
-		namespaces[i] = nats.Subjects(game)
+	config := "mappings {\n"
+	for _, game := range games {
+		for _, m := range game.Mappings() {
+			config += fmt.Sprintf("  %q: %q\n", m.From, m.To)
+		}
 	}
-	return nats.MappingsConfig(namespaces...) + "jetstream {\n  sync_interval: always\n}\n"
+	return config + "}\njetstream {\n  sync_interval: always\n}\n"
 }

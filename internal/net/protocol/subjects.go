@@ -5,12 +5,16 @@ package protocol
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/reprise/reprise/bus"
 )
 
 // root is the first token of every subject that is not a game's own.
 const root = "_reprise"
+
+// DefaultPatience is how long a client looks for a host that has gone.
+const DefaultPatience = time.Minute
 
 // Subjects is a game's namespace. Its methods name the subjects that belong to it.
 // A result that ends in a dot is a prefix: add a topic, or ">", to make a subject.
@@ -85,4 +89,13 @@ func ParseUser(user string) (game Subjects, name string) {
 		return Subjects(namespace), name
 	}
 	return bus.DefaultNamespace, user
+}
+
+// Mapping is one subject mapping of a NATS server.
+type Mapping struct{ From, To string }
+
+// Mappings returns the two mappings that send a game's messages through its host.
+// Without them, plain clients would reach each other directly and bypass the log.
+func (s Subjects) Mappings() []Mapping {
+	return []Mapping{{s.Game() + ">", s.In() + ">"}, {s.Out() + ">", s.Game() + ">"}}
 }

@@ -10,10 +10,10 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/protocol"
+	"github.com/reprise/reprise/internal/net/server"
 )
 
 // Timeout is how long a test waits for what must come.
@@ -22,8 +22,8 @@ const Timeout = time.Minute
 // Game is a [Host] behind a gateway, on a real server.
 type Game struct {
 	*Host
-	Server   *embedded.Server
-	Mount    *embedded.Mount
+	Server   *server.Server
+	Mount    *server.Mount
 	Subjects protocol.Subjects
 
 	serving sync.Mutex
@@ -31,23 +31,23 @@ type Game struct {
 }
 
 // Server starts a server that lasts as long as the test.
-func Server(t testing.TB, o embedded.Options) *embedded.Server {
+func Server(t testing.TB, o server.Options) *server.Server {
 	t.Helper()
-	server, err := embedded.Start(o)
+	srv, err := server.Start(o)
 	require.NoError(t, err)
-	t.Cleanup(server.Close)
-	return server
+	t.Cleanup(srv.Close)
+	return srv
 }
 
 // Start serves a game on a server of its own.
-func Start(t testing.TB) *Game { return On(t, Server(t, embedded.Options{}), gateway.Options{}) }
+func Start(t testing.TB) *Game { return On(t, Server(t, server.Options{}), gateway.Options{}) }
 
 // On serves a game on a server. Each player's password is [Password].
-func On(t testing.TB, server *embedded.Server, o gateway.Options) *Game {
+func On(t testing.TB, srv *server.Server, o gateway.Options) *Game {
 	t.Helper()
-	g := &Game{Host: New(), Server: server, Subjects: protocol.Subjects(cmp.Or(o.Namespace, "app"))}
+	g := &Game{Host: New(), Server: srv, Subjects: protocol.Subjects(cmp.Or(o.Namespace, "app"))}
 	var err error
-	g.Mount, err = server.Mount(o.Namespace, embedded.MountOptions{Authorize: func(user, password string) bool {
+	g.Mount, err = srv.Mount(o.Namespace, server.MountOptions{Authorize: func(user, password string) bool {
 		return password == g.Password(user)
 	}})
 	require.NoError(t, err)

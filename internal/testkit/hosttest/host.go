@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/testkit/blocktest"
+	"github.com/reprise/reprise/internal/valid"
 )
 
 // Host takes every input as it comes. These topics do more:
@@ -79,7 +80,7 @@ func (h *Host) take(inputs []bus.Message, reply func(bus.Reply)) error {
 	}
 	for _, in := range inputs {
 		if in.Stream == "" {
-			if err := bus.CheckPayload(in.Data); err != nil {
+			if err := valid.Payload(in.Data); err != nil {
 				return err
 			}
 		} else if last := h.streams[in.Stream]; in.N <= last {

@@ -7,10 +7,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise"
-	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -86,9 +86,9 @@ func Rerecord(t testing.TB, game *lifecycle.Game, from string, c Cadence) string
 	log, dir := Open(t, from), t.TempDir()
 	first, err := log.Keyframe(log.Info().FirstSeq - 1)
 	require.NoError(t, err)
-	m, err := machine.Restore(application.Ensure(game), machine.Options{}, first)
+	m, err := machine.Restore(machine.WithApplication(game), machine.Options{}, first)
 	require.NoError(t, err)
-	keyframe := func() *bus.Keyframe {
+	keyframe := func() *records.Keyframe {
 		k, err := m.Keyframe()
 		require.NoError(t, err)
 		return k

@@ -11,6 +11,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/tools/lookup"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -65,8 +66,8 @@ func queryOf(subject, payload string) (bus.Message, error) {
 	if strings.Count(subject, ".") == 2 {
 		_, query.Topic, _ = strings.Cut(subject, ".")
 	}
-	if err := bus.CheckTopic(query.Topic); err != nil {
+	if err := valid.Topic(query.Topic); err != nil {
 		return query, fmt.Errorf("%.140q is not a subject such as app.sokoban.get: %w", subject, err)
 	}
-	return query, bus.CheckPayload(query.Data)
+	return query, valid.Payload(query.Data)
 }

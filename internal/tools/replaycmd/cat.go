@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/tools/lookup"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/replay"
 )
 
@@ -34,7 +34,7 @@ func addFilter(cmd *cobra.Command) func(*replay.Log) (replay.Filter, error) {
 
 	return func(log *replay.Log) (_ replay.Filter, err error) {
 		var known bool
-		if f.Kind, known = bus.ParseKind(*kind); !known {
+		if f.Kind, known = valid.Kind(*kind); !known {
 			return f, fmt.Errorf("%.80q is not a kind: want event, command, query or answer", *kind)
 		}
 		if *id != "" {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
@@ -62,7 +63,7 @@ func (d *debugger) arrive(ctx context.Context, seq uint64) error {
 		return err
 	}
 	d.step(step)
-	changes, err := s.Changes()
+	changes, err := records.Diff(s.Before, s.After)
 	if err != nil || len(changes) == 0 {
 		return err
 	}

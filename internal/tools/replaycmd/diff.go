@@ -7,18 +7,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
-	"github.com/reprise/reprise/state"
 )
 
 type comparison struct {
-	Equal   bool               `json:"equal"`
-	Exact   bool               `json:"exact"`
-	From    uint64             `json:"from"`
-	To      uint64             `json:"to"`
-	Parting *replay.Parting    `json:"parting,omitempty"`
-	Records []state.RecordDiff `json:"records"`
+	Equal   bool                 `json:"equal"`
+	Exact   bool                 `json:"exact"`
+	From    uint64               `json:"from"`
+	To      uint64               `json:"to"`
+	Parting *replay.Parting      `json:"parting,omitempty"`
+	Records []records.Difference `json:"records"`
 }
 
 func diffCommand(game *lifecycle.Game) *cobra.Command {

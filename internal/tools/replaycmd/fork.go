@@ -9,6 +9,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/slotfile"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
@@ -38,7 +39,7 @@ is kept as a backup.`,
 	force := cmd.Flags().Bool("force", false, "replace a slot of that name")
 	_ = cmd.MarkFlagDirname("dir") // the flag exists
 	cmd.RunE = onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) error {
-		if err := state.CheckSlotName(*name); err != nil {
+		if err := valid.SlotName(*name); err != nil {
 			return fmt.Errorf("--slot: %w", err)
 		}
 		return playTo(cmd, game, log, *at, func(player *replay.Player) error {

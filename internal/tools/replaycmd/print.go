@@ -15,6 +15,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
@@ -166,7 +167,7 @@ func (p *printer) records(records []*state.Record, label labeller) error {
 }
 
 // diffs prints a line for each field that differs.
-func (p *printer) diffs(diffs []state.RecordDiff, label labeller) error {
+func (p *printer) diffs(diffs []records.Difference, label labeller) error {
 	table := cmdline.Table(p)
 	i, total := 0, 0
 	for _, d := range diffs {

@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/protocol"
+	"github.com/reprise/reprise/internal/net/server"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -46,7 +46,7 @@ moment that has been reached.`,
 		Args: cmdline.Takes(1, 1),
 	}
 	speed := cmd.Flags().Float64("speed", 1, "how many `times` as fast as it was recorded; 0 does not wait at all")
-	listen := cmd.Flags().String("listen", embedded.DefaultListen, "the loopback `address` to listen on")
+	listen := cmd.Flags().String("listen", server.DefaultListen, "the loopback `address` to listen on")
 	namespace := cmd.Flags().String("namespace", "", "the first `word` of every subject (default app)")
 	wait := cmd.Flags().Bool("wait", true, "wait for a listener before starting")
 	hold := cmd.Flags().Bool("hold", false, "keep the bus up after the last message, until interrupted")
@@ -67,12 +67,12 @@ moment that has been reached.`,
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 
-		server, err := embedded.Start(embedded.Options{Listen: *listen})
+		srv, err := server.Start(server.Options{Listen: *listen})
 		if err != nil {
 			return err
 		}
-		defer server.Close()
-		mount, err := server.Mount(*namespace, embedded.MountOptions{})
+		defer srv.Close()
+		mount, err := srv.Mount(*namespace, server.MountOptions{})
 		if err != nil {
 			return err
 		}
@@ -106,7 +106,7 @@ moment that has been reached.`,
 
 // awaitListener returns once a client subscribes to one of the session's
 // subjects, or asks anything.
-func awaitListener(ctx context.Context, t *tape, mount *embedded.Mount, namespace string) error {
+func awaitListener(ctx context.Context, t *tape, mount *server.Mount, namespace string) error {
 	game, err := protocol.SubjectsOf(namespace)
 	if err != nil {
 		return err

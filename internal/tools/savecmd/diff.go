@@ -9,6 +9,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
 
@@ -39,8 +40,8 @@ func diffCommand() *cobra.Command {
 		switch out := cmd.OutOrStdout(); {
 		case cmdline.WantsJSON(cmd):
 			err = cmdline.PrintJSON(out, struct {
-				Equal   bool               `json:"equal"`
-				Records []state.RecordDiff `json:"records"`
+				Equal   bool                 `json:"equal"`
+				Records []records.Difference `json:"records"`
 			}{len(diffs) == 0, diffs})
 		case len(diffs) == 0:
 			_, err = fmt.Fprintln(out, "no differences")
@@ -55,7 +56,7 @@ func diffCommand() *cobra.Command {
 	return cmd
 }
 
-func printDiffs(out io.Writer, diffs []state.RecordDiff, short func(state.SaveID) string, all bool) error {
+func printDiffs(out io.Writer, diffs []records.Difference, short func(state.SaveID) string, all bool) error {
 	style, table := cmdline.StyleOf(out), cmdline.Table(out)
 	rows, kinds := 0, map[string]int{}
 	for _, d := range diffs {

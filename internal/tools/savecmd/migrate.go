@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -17,10 +17,10 @@ import (
 // migration is what `save migrate --json` prints.
 type migration struct {
 	outcome
-	OK      bool               `json:"ok"`
-	DryRun  bool               `json:"dry_run"`
-	Changes []state.RecordDiff `json:"changes"`
-	Errors  []string           `json:"errors"`
+	OK      bool                 `json:"ok"`
+	DryRun  bool                 `json:"dry_run"`
+	Changes []records.Difference `json:"changes"`
+	Errors  []string             `json:"errors"`
 }
 
 // Migrate returns `save migrate`, which needs the game's code, for [Command].
@@ -38,11 +38,11 @@ If a record fails, nothing is written and the exit status is 1.`,
 	all := addAll(cmd)
 	cmd.RunE = run(func(cmd *cobra.Command, args []string) error {
 		file := source(cmd, args[0])
-		result := migration{DryRun: *dryRun, Changes: []state.RecordDiff{}, Errors: []string{}}
+		result := migration{DryRun: *dryRun, Changes: []records.Difference{}, Errors: []string{}}
 		var records []state.Record
 		upgrade := func(slot *state.Slot) (bool, error) {
 			result.Slot, result.Path, result.Records, records = slot.Meta.Slot, file.Path(), len(slot.Records), slot.Records
-			return result.upgrade(application.Ensure(game), slot)
+			return result.upgrade(machine.WithApplication(game), slot)
 		}
 		slot, err := file.Read()
 		if err == nil && *dryRun {
@@ -70,7 +70,7 @@ func (m *migration) upgrade(game *lifecycle.Game, slot *state.Slot) (bool, error
 	for _, err := range errs {
 		m.Errors = append(m.Errors, err.Error())
 	}
-	changes, err := state.DiffRecords(slot.Records, upgraded.Records)
+	changes, err := records.Diff(slot.Records, upgraded.Records)
 	m.OK, m.Changes, *slot = len(errs) == 0, append(m.Changes, changes...), *upgraded
 	return m.OK && len(changes) > 0, err
 }

@@ -44,7 +44,7 @@ The value is JSON, as ` + "`show`" + ` prints it; where a string is stored, it n
 		var result struct {
 			outcome
 			ID state.SaveID `json:"id"`
-			state.Change
+			codec.Change
 		}
 		var line string
 		result.Backup, err = file.Edit(func(slot *state.Slot) (bool, error) {
@@ -89,7 +89,7 @@ func pickOne(only *cmdline.Selection, records []state.Record) (*state.Record, er
 
 // apply sets the field. Without the game's types, the stored value is the only
 // guide to what would still load.
-func (a *assignment) apply(r *state.Record) (change state.Change, err error) {
+func (a *assignment) apply(r *state.Record) (change codec.Change, err error) {
 	from, found, err := codec.Field(r.State, a.field)
 	if err != nil {
 		return change, err
@@ -115,7 +115,7 @@ func (a *assignment) apply(r *state.Record) (change state.Change, err error) {
 		return change, fmt.Errorf("%s holds %s and %s is %s, which the game may not load: add --force to set it anyway", a.field, was, cmdline.Value(to, false), is)
 	}
 	r.State = changed
-	return state.Change{Field: a.field, From: from, To: to}, nil
+	return codec.Change{Field: a.field, From: from, To: to}, nil
 }
 
 // kindOf names the kind of a value as [state.ToJSON] writes it. Null, which

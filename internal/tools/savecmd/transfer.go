@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/reprise/reprise/internal/cmdline"
-	"github.com/reprise/reprise/state"
+	"github.com/reprise/reprise/internal/valid"
 )
 
 // maxImport is the most text that `save import` reads, in bytes.
@@ -57,7 +57,7 @@ func importCommand() *cobra.Command {
 		if cmd.Flags().Changed("slot") {
 			slot.Meta.Slot = *name
 		}
-		if err := state.CheckSlotName(slot.Meta.Slot); err != nil {
+		if err := valid.SlotName(slot.Meta.Slot); err != nil {
 			return fmt.Errorf("%w: give one with --slot", err)
 		}
 		return put(cmd, storeOf(cmd).File(slot.Meta.Slot), slot, *force)

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/replay"
-	"github.com/reprise/reprise/state"
 )
 
 // maxChangedFields is how many of one record's changes are listed.
@@ -29,13 +29,13 @@ type change struct {
 	To    string `json:"to,omitempty"`
 }
 
-// diffOf keeps the first few records of a diff, by scene and type, and valueLimit bytes of each value.
-func diffOf(diffs []state.RecordDiff, records, valueLimit int) diffAnswer {
+// diffOf keeps the first limit records of a diff, by scene and type, and valueLimit bytes of each value.
+func diffOf(diffs []records.Difference, limit, valueLimit int) diffAnswer {
 	answer := diffAnswer{Records: []recordDiff{}, Size: len(diffs)}
-	diffs = slices.SortedStableFunc(slices.Values(diffs), func(a, b state.RecordDiff) int {
+	diffs = slices.SortedStableFunc(slices.Values(diffs), func(a, b records.Difference) int {
 		return cmp.Or(last(builtIn(a.Type), builtIn(b.Type)), cmp.Compare(a.Scene, b.Scene), cmp.Compare(a.Type, b.Type))
 	})
-	for _, d := range head(diffs, records) {
+	for _, d := range head(diffs, limit) {
 		record := recordDiff{Component: diffOwner(d), Kind: d.Kind, Size: len(d.Changes)}
 		for _, c := range head(d.Changes, maxChangedFields) {
 			record.Changes = append(record.Changes, change{c.Field, clip(c.From, valueLimit), clip(c.To, valueLimit)})
@@ -45,6 +45,6 @@ func diffOf(diffs []state.RecordDiff, records, valueLimit int) diffAnswer {
 	return answer
 }
 
-func diffOwner(d state.RecordDiff) replay.Component {
+func diffOwner(d records.Difference) replay.Component {
 	return replay.Component{ID: d.ID, Type: d.Type, Scene: d.Scene}
 }

@@ -11,10 +11,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -107,7 +107,7 @@ func record(t *testing.T) *recorder {
 
 func recordNothing(t *testing.T) *recorder {
 	t.Helper()
-	host, err := machine.NewHost(application.Ensure(bank(0)), machine.Options{})
+	host, err := machine.NewHost(machine.WithApplication(bank(0)), machine.Options{})
 	require.NoError(t, err)
 	r := &recorder{t: t, dir: t.TempDir(), machine: host}
 	r.create("")
@@ -123,7 +123,7 @@ func (r *recorder) create(parent string) {
 	r.log = log
 }
 
-func (r *recorder) keyframe() *bus.Keyframe {
+func (r *recorder) keyframe() *records.Keyframe {
 	keyframe, err := r.machine.Keyframe()
 	require.NoError(r.t, err)
 	return keyframe

@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -81,7 +82,7 @@ func (m *marks) changeScene(at moment, c lifecycle.SceneChange) {
 
 // begin opens the marks that a session inherits from its parent. They are read
 // from its first keyframe as plain data, since the game's code may not be here.
-func (m *marks) begin(first *bus.Keyframe) {
+func (m *marks) begin(first *records.Keyframe) {
 	at := moment{first.Seq + 1, first.Time}
 	if im, err := image.Decode(first.Machine); err == nil {
 		m.changeScene(at, lifecycle.SceneChange{Loaded: im.World.Loaded})

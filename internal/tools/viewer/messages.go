@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
@@ -83,7 +84,7 @@ func filterOf(r *request) (replay.Filter, error) {
 	f := replay.Filter{Text: r.text("text"), Source: strings.TrimSpace(r.text("source")), ID: r.id("involving")}
 	if kind := r.text("kind"); kind == "refused" {
 		f.Refused = true
-	} else if f.Kind, _ = bus.ParseKind(kind); f.Kind == 0 && kind != "" {
+	} else if f.Kind, _ = valid.Kind(kind); f.Kind == 0 && kind != "" {
 		return f, fmt.Errorf("%.80q is not a kind of message", kind)
 	}
 	for _, word := range strings.Fields(r.text("subject")) {

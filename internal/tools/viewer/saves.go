@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -140,11 +141,11 @@ func (s *saves) diff(r *request) error {
 	if err != nil {
 		return err
 	}
-	diffs, err := state.DiffRecords(from.Records, to.Records)
+	diffs, err := records.Diff(from.Records, to.Records)
 	if err != nil {
 		return err
 	}
 	matches := finder(r.text("find"))
-	diffs = slices.DeleteFunc(diffs, func(d state.RecordDiff) bool { return !matches(diffOwner(d)) })
+	diffs = slices.DeleteFunc(diffs, func(d records.Difference) bool { return !matches(diffOwner(d)) })
 	return r.send(diffOf(diffs, r.limit("limit", usualDiffs, maxItems), longText))
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -58,7 +59,7 @@ func (s *session) state(r *request) error {
 			return err
 		}
 	}
-	changes, err := now.Changes()
+	changes, err := records.Diff(now.Before, now.After)
 	if err != nil {
 		return err
 	}

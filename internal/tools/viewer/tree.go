@@ -9,6 +9,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
@@ -61,7 +62,7 @@ func (o opened) shown(list string, usual int) int {
 
 // treeOf groups the records that a request finds by scene, and marks changes in
 // them. The globals and the loaded scenes come first, and the others start closed.
-func treeOf(r *request, records []state.Record, loaded []string, changes []state.RecordDiff) tree {
+func treeOf(r *request, records []state.Record, loaded []string, changes []records.Difference) tree {
 	open, matches := param(r, "open", decode[opened]), finder(r.text("find"))
 	byScene, firstOrder := map[string][]*state.Record{}, map[string]uint64{}
 	for i := range records {
@@ -122,9 +123,9 @@ func recordOwner(r *state.Record) replay.Component {
 	return replay.Component{ID: r.ID, Type: r.Type, Scene: r.Scene, Process: r.Process}
 }
 
-func componentOf(record *state.Record, changes []state.RecordDiff, open opened) component {
+func componentOf(record *state.Record, changes []records.Difference, open opened) component {
 	w := fieldWalker{id: record.ID.String(), open: open, was: map[string]json.RawMessage{}, changed: map[string]bool{}}
-	if i, found := slices.BinarySearchFunc(changes, record.ID, func(d state.RecordDiff, id state.SaveID) int { return d.ID.Compare(id) }); found {
+	if i, found := slices.BinarySearchFunc(changes, record.ID, func(d records.Difference, id state.SaveID) int { return d.ID.Compare(id) }); found {
 		w.note(changes[i].Changes)
 	}
 	return component{recordOwner(record), record.Version, builtIn(record.Type), w.walk("", "value", record.State, usualFields)}
@@ -138,7 +139,7 @@ type fieldWalker struct {
 	changed map[string]bool // the paths in was, and those that lead to them
 }
 
-func (w *fieldWalker) note(changes []state.Change) {
+func (w *fieldWalker) note(changes []codec.Change) {
 	for _, c := range changes {
 		w.was[c.Field], w.changed[c.Field], w.changed["."] = c.From, true, true
 		for i, char := range c.Field {

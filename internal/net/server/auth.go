@@ -1,11 +1,11 @@
-package embedded
+package server
 
 import (
 	"crypto/subtle"
 	"fmt"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
+	natsd "github.com/nats-io/nats-server/v2/server"
 	"golang.org/x/time/rate"
 
 	"github.com/reprise/reprise/bus"
@@ -34,7 +34,7 @@ type player struct {
 // permissions of its role.
 type authenticator struct{ *Server }
 
-func (s authenticator) Check(c server.ClientAuthentication) bool {
+func (s authenticator) Check(c natsd.ClientAuthentication) bool {
 	password := c.GetOpts().Password
 	game, name := protocol.ParseUser(c.GetOpts().Username)
 	s.mu.Lock()
@@ -44,7 +44,7 @@ func (s authenticator) Check(c server.ClientAuthentication) bool {
 		return false
 	}
 
-	user := &server.User{Username: game.User(name), Account: m.account}
+	user := &natsd.User{Username: game.User(name), Account: m.account}
 	switch {
 	case l == nil: // only the host connects without a link
 		if !equal(password, m.hostPassword) {
@@ -79,17 +79,17 @@ func (m *Mount) admits(name, password string) (admitted bool) {
 
 // The server checks permissions after it has mapped a subject. So denying the
 // game's own subjects denies only the host's way of reaching them.
-func ownerPermissions(s protocol.Subjects) *server.Permissions {
-	return &server.Permissions{
-		Publish:   &server.SubjectPermission{Deny: []string{s.Game() + ">", s.Out() + ">", s.Started(), s.Public() + ">", s.Players() + ">"}},
-		Subscribe: &server.SubjectPermission{Deny: []string{s.In() + ">", s.PlayerIn("*") + ">", s.Batch(), s.Feed(), s.Status()}},
+func ownerPermissions(s protocol.Subjects) *natsd.Permissions {
+	return &natsd.Permissions{
+		Publish:   &natsd.SubjectPermission{Deny: []string{s.Game() + ">", s.Out() + ">", s.Started(), s.Public() + ">", s.Players() + ">"}},
+		Subscribe: &natsd.SubjectPermission{Deny: []string{s.In() + ">", s.PlayerIn("*") + ">", s.Batch(), s.Feed(), s.Status()}},
 	}
 }
 
-func playerPermissions(s protocol.Subjects, name string) *server.Permissions {
-	return &server.Permissions{
-		Publish:   &server.SubjectPermission{Allow: []string{s.PlayerIn(name) + ">"}},
-		Subscribe: &server.SubjectPermission{Allow: []string{s.Public() + ">", s.PlayerEvents(name) + ">", s.PlayerInbox(name) + ".>"}},
+func playerPermissions(s protocol.Subjects, name string) *natsd.Permissions {
+	return &natsd.Permissions{
+		Publish:   &natsd.SubjectPermission{Allow: []string{s.PlayerIn(name) + ">"}},
+		Subscribe: &natsd.SubjectPermission{Allow: []string{s.Public() + ">", s.PlayerEvents(name) + ">", s.PlayerInbox(name) + ".>"}},
 	}
 }
 

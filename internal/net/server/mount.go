@@ -1,4 +1,4 @@
-package embedded
+package server
 
 import (
 	"cmp"
@@ -12,10 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
+	natsd "github.com/nats-io/nats-server/v2/server"
 	natsgo "github.com/nats-io/nats.go"
 
-	"github.com/reprise/reprise/bus/nats"
 	"github.com/reprise/reprise/internal/net/protocol"
 )
 
@@ -34,7 +33,7 @@ type MountOptions struct {
 type Mount struct {
 	server       *Server
 	subjects     protocol.Subjects
-	account      *server.Account
+	account      *natsd.Account
 	password     string
 	hostPassword string // never leaves the process
 	authorize    func(user, password string) bool
@@ -102,7 +101,7 @@ func (s *Server) add(m *Mount) error {
 		s.accounts++
 		m.account, _ = s.nats.LookupOrRegisterAccount("game-" + strconv.Itoa(s.accounts))
 	}
-	for _, mapping := range nats.Subjects(m.subjects).Mappings() {
+	for _, mapping := range m.subjects.Mappings() {
 		if err := m.account.AddMapping(mapping.From, mapping.To); err != nil {
 			return err
 		}
@@ -154,7 +153,7 @@ func (m *Mount) stop() {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, mapping := range nats.Subjects(m.subjects).Mappings() {
+	for _, mapping := range m.subjects.Mappings() {
 		m.account.RemoveMapping(mapping.From)
 	}
 	delete(s.mounts, m.subjects)

@@ -1,11 +1,11 @@
-// Package embedded runs a NATS server inside the process, for any number of
+// Package server runs a NATS server inside the process, for any number of
 // games. Each game is a [Mount], with its own credentials, and hears nothing of
 // the others.
 //
 // The package owns the listeners, and pipes every connection into the server.
 // That lets it slow a publisher whose game is behind, which a NATS server alone
 // does not do.
-package embedded
+package server
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
+	natsd "github.com/nats-io/nats-server/v2/server"
 
 	"github.com/reprise/reprise/internal/net/protocol"
 )
@@ -37,34 +37,19 @@ const (
 	refusalLinger    = time.Second      // for a refused client to read why, and hang up
 )
 
-// Options say where a server listens. The zero value listens on [DefaultListen] only.
+// Options are those of package embedded, which describes them.
 type Options struct {
-	// Listen is the address in [Mount.URL]. A node that restarts on its old
-	// address, with its old password, is found again by every client.
-	Listen string
+	Listen, PublicListen, WebSocketListen string
 
-	// PublicListen is a second address for NATS over TCP, and WebSocketListen
-	// one for browsers. Both are off if empty.
-	PublicListen    string
-	WebSocketListen string
-
-	// TLS secures PublicListen, WebSocketListen, and Listen if that is not on loopback.
-	TLS *tls.Config
-
-	// AllowPlaintext permits listening beyond loopback without TLS, such as
-	// behind a proxy that provides it.
+	TLS            *tls.Config
 	AllowPlaintext bool
-
-	// AllowedOrigins are the pages that may open a WebSocket, such as
-	// "https://play.example.com". A client that names no origin is not a browser, and is let in.
 	AllowedOrigins []string
-
-	Logger *slog.Logger // nil discards
+	Logger         *slog.Logger
 }
 
 // Server is a running NATS server.
 type Server struct {
-	nats    *server.Server
+	nats    *natsd.Server
 	log     *slog.Logger
 	running sync.WaitGroup // the listeners' and links' goroutines
 	close   func()
@@ -75,7 +60,7 @@ type Server struct {
 	closed   bool
 	mounts   map[protocol.Subjects]*Mount
 	links    map[uint64]*link // by the server's client id
-	spare    []*server.Account
+	spare    []*natsd.Account
 	accounts int
 }
 
@@ -88,7 +73,7 @@ func Start(o Options) (*Server, error) {
 	}
 	s.close = sync.OnceFunc(s.stop)
 	var err error
-	s.nats, err = server.NewServer(&server.Options{
+	s.nats, err = natsd.NewServer(&natsd.Options{
 		DontListen:                 true,
 		NoSigs:                     true,
 		NoLog:                      true,

@@ -1,4 +1,4 @@
-package embedded_test
+package server_test
 
 import (
 	"crypto/tls"
@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/net/server"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 )
 
@@ -31,7 +31,7 @@ func certificates() (server, client *tls.Config) {
 
 func TestPlayersJoinOverEveryKindOfListener(t *testing.T) {
 	serverTLS, clientTLS := certificates()
-	o := embedded.Options{PublicListen: embedded.DefaultListen, WebSocketListen: embedded.DefaultListen}
+	o := server.Options{PublicListen: server.DefaultListen, WebSocketListen: server.DefaultListen}
 	plain := hosttest.On(t, hosttest.Server(t, o), gateway.Options{})
 	o.TLS = serverTLS
 	secure := hosttest.On(t, hosttest.Server(t, o), gateway.Options{})
@@ -66,8 +66,8 @@ func TestPlayersJoinOverEveryKindOfListener(t *testing.T) {
 }
 
 func TestOnlyAllowedOriginsOpenAWebSocket(t *testing.T) {
-	server := hosttest.Server(t, embedded.Options{WebSocketListen: embedded.DefaultListen, AllowedOrigins: []string{"https://play.example.com"}})
-	url := server.WebSocketURL()
+	srv := hosttest.Server(t, server.Options{WebSocketListen: server.DefaultListen, AllowedOrigins: []string{"https://play.example.com"}})
+	url := srv.WebSocketURL()
 	for origin, status := range map[string]int{
 		"https://play.example.com":              http.StatusSwitchingProtocols,
 		"https://PLAY.example.com":              http.StatusSwitchingProtocols,
@@ -87,7 +87,7 @@ func TestOnlyAllowedOriginsOpenAWebSocket(t *testing.T) {
 
 func TestOneAddressCannotFillAnExposedListener(t *testing.T) {
 	serverTLS, clientTLS := certificates()
-	g := hosttest.On(t, hosttest.Server(t, embedded.Options{PublicListen: ":0", WebSocketListen: ":0", TLS: serverTLS}), gateway.Options{})
+	g := hosttest.On(t, hosttest.Server(t, server.Options{PublicListen: ":0", WebSocketListen: ":0", TLS: serverTLS}), gateway.Options{})
 	trust := func(o *natsgo.Options) error { o.TLSConfig = clientTLS; return nil }
 	for _, url := range []string{g.Server.PublicURL(), g.Server.WebSocketURL()} {
 		for i := range 40 { // those that log in do not count

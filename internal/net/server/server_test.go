@@ -1,4 +1,4 @@
-package embedded_test
+package server_test
 
 import (
 	"fmt"
@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/protocol"
+	"github.com/reprise/reprise/internal/net/server"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 	"github.com/reprise/reprise/internal/testkit/processtest"
 )
@@ -50,9 +50,9 @@ func TestOnlyTheRightPasswordGetsIn(t *testing.T) {
 
 func TestGameWithoutAuthorizeOrWithABrokenOneHasNoPlayers(t *testing.T) {
 	var log processtest.Output
-	server := hosttest.Server(t, embedded.Options{Logger: log.Logger()})
+	srv := hosttest.Server(t, server.Options{Logger: log.Logger()})
 	for namespace, authorize := range map[string]func(string, string) bool{"none": nil, "broken": func(_, password string) bool { panic(password) }} {
-		mount, err := server.Mount(namespace, embedded.MountOptions{Authorize: authorize})
+		mount, err := srv.Mount(namespace, server.MountOptions{Authorize: authorize})
 		require.NoError(t, err)
 		_, address, _ := strings.Cut(mount.URL(), "@")
 		assert.ErrorIs(t, tryConnect(address, natsgo.UserInfo(namespace+".ann", "hunter2")), natsgo.ErrAuthorization)
@@ -62,8 +62,8 @@ func TestGameWithoutAuthorizeOrWithABrokenOneHasNoPlayers(t *testing.T) {
 }
 
 func TestNamespacesHearNothingOfEachOther(t *testing.T) {
-	server := hosttest.Server(t, embedded.Options{})
-	a, b := hosttest.On(t, server, gateway.Options{Namespace: "a"}), hosttest.On(t, server, gateway.Options{Namespace: "b"})
+	srv := hosttest.Server(t, server.Options{})
+	a, b := hosttest.On(t, srv, gateway.Options{Namespace: "a"}), hosttest.On(t, srv, gateway.Options{Namespace: "b"})
 	heardInB := b.Owner(t).Listen(">")
 
 	c := a.Owner(t)
@@ -80,12 +80,12 @@ func TestNamespacesHearNothingOfEachOther(t *testing.T) {
 }
 
 func TestClosedGameFreesItsNamespaceAndLeavesTheOthers(t *testing.T) {
-	server := hosttest.Server(t, embedded.Options{})
-	stays := hosttest.On(t, server, gateway.Options{Namespace: "stays"}).Owner(t)
+	srv := hosttest.Server(t, server.Options{})
+	stays := hosttest.On(t, srv, gateway.Options{Namespace: "stays"}).Owner(t)
 	for round := range 6 {
 		namespace := fmt.Sprint("match-", round%2)
-		g := hosttest.On(t, server, gateway.Options{Namespace: namespace})
-		_, err := server.Mount(namespace, embedded.MountOptions{})
+		g := hosttest.On(t, srv, gateway.Options{Namespace: namespace})
+		_, err := srv.Mount(namespace, server.MountOptions{})
 		require.ErrorContains(t, err, "another game")
 
 		c := g.Owner(t)
@@ -103,39 +103,23 @@ func TestRestartOnTheOldAddressKeepsTheURL(t *testing.T) {
 	first := hosttest.Start(t)
 	first.Owner(t)
 	first.Server.Close()
-	_, err := first.Server.Mount("late", embedded.MountOptions{})
+	_, err := first.Server.Mount("late", server.MountOptions{})
 	require.ErrorContains(t, err, "closed")
 
-	server := hosttest.Server(t, embedded.Options{Listen: first.Addr()})
-	_, err = server.Mount("", embedded.MountOptions{Password: first.OwnerPassword()})
+	srv := hosttest.Server(t, server.Options{Listen: first.Addr()})
+	_, err = srv.Mount("", server.MountOptions{Password: first.OwnerPassword()})
 	require.NoError(t, err)
 	assert.NoError(t, tryConnect(first.Mount.URL()))
 }
 
 func TestListenErrors(t *testing.T) {
 	taken := hosttest.Start(t).Addr()
-	for want, o := range map[string]embedded.Options{
+	for want, o := range map[string]server.Options{
 		"HOST:PORT":  {Listen: "4222"},
 		"plain text": {WebSocketListen: ":0"},
 		taken:        {PublicListen: taken},
 	} {
-		_, err := embedded.Start(o)
+		_, err := server.Start(o)
 		assert.ErrorContains(t, err, want)
 	}
-}
-
-func Example() {
-	server, err := embedded.Start(embedded.Options{})
-	if err != nil {
-		panic(err)
-	}
-	defer server.Close()
-
-	match, err := server.Mount("match-1", embedded.MountOptions{Password: "secret"})
-	if err != nil {
-		panic(err)
-	}
-	credential, _, _ := strings.Cut(match.URL(), "@")
-	fmt.Println(credential)
-	// Output: nats://match-1.owner:secret
 }

@@ -1,4 +1,4 @@
-package embedded
+package server
 
 import (
 	"bufio"
@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
+	natsd "github.com/nats-io/nats-server/v2/server"
 )
 
 // link pipes one connection from a listener into the NATS server.
@@ -87,7 +87,7 @@ func (l *link) readInfo(secure bool) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var info server.Info
+	var info natsd.Info
 	if err := json.Unmarshal(bytes.TrimPrefix(line, []byte("INFO")), &info); err != nil {
 		return nil, err
 	}
@@ -116,8 +116,8 @@ func (l *link) cut() {
 }
 
 // view returns what the server knows of a link that has joined, or nil if it has left.
-func (l *link) view() *server.ConnInfo {
-	list, err := l.server.nats.Connz(&server.ConnzOptions{CID: l.id, Account: l.mount.account.Name})
+func (l *link) view() *natsd.ConnInfo {
+	list, err := l.server.nats.Connz(&natsd.ConnzOptions{CID: l.id, Account: l.mount.account.Name})
 	if err != nil || len(list.Conns) == 0 {
 		return nil
 	}

@@ -1,10 +1,10 @@
-package embedded
+package server
 
 import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
+	natsd "github.com/nats-io/nats-server/v2/server"
 )
 
 const (
@@ -77,7 +77,7 @@ func (l *link) watchStall(out *outbox) {
 	}
 }
 
-func (l *link) cutIfBehind(view *server.ConnInfo, limit int) bool {
+func (l *link) cutIfBehind(view *natsd.ConnInfo, limit int) bool {
 	if view == nil || view.Pending <= limit {
 		return false
 	}

@@ -1,4 +1,4 @@
-package embedded_test
+package server_test
 
 import (
 	"bytes"
@@ -19,9 +19,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/protocol"
+	"github.com/reprise/reprise/internal/net/server"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 	"github.com/reprise/reprise/internal/testkit/processtest"
 )
@@ -32,7 +32,7 @@ import (
 func atGate(state, function string) (waiting int) {
 	stacks := make([]byte, 8<<20)
 	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-		if !strings.Contains(stack, "embedded.(*gate).") {
+		if !strings.Contains(stack, "server.(*gate).") {
 			continue
 		}
 		first, _, _ := strings.Cut(stack, "\n")
@@ -49,7 +49,7 @@ func blocked() int { return atGate("select", "semaphore.(*Weighted).Acquire") }
 
 // admitted waits until each sender's one message has either reached the host's
 // connection or is blocked at the gate, and returns how many have reached it.
-func admitted(t *testing.T, mount *embedded.Mount, senders int) (arrived int) {
+func admitted(t *testing.T, mount *server.Mount, senders int) (arrived int) {
 	require.Eventually(t, func() bool {
 		arrived = int(mount.Conn().Stats().InMsgs)
 		return arrived+blocked() == senders
@@ -61,15 +61,15 @@ func admitted(t *testing.T, mount *embedded.Mount, senders int) (arrived int) {
 // once the gate has blocked it. The channel tells when it has sent them all.
 func flood(t *testing.T, g *hosttest.Game) (inputs int, sent <-chan error) {
 	message := fmt.Appendf(nil, "PUB app.test.x 4000\r\n1%3999s\r\n", "")
-	inputs = 4 * embedded.InboxWindow / len(message)
+	inputs = 4 * server.InboxWindow / len(message)
 	w, done := dial(t, g, protocol.Owner, g.OwnerPassword()), make(chan error, 1)
 	go func() {
 		_, err := w.Write(bytes.Repeat(message, inputs))
 		done <- err
 	}()
 	arrived := func() int { return int(g.Mount.Conn().Stats().InBytes) }
-	require.Eventually(t, func() bool { return blocked() == 1 || arrived() > 2*embedded.InboxWindow }, hosttest.Timeout, poll)
-	require.LessOrEqual(t, arrived(), 2*embedded.InboxWindow, "bytes let in for a host that takes nothing")
+	require.Eventually(t, func() bool { return blocked() == 1 || arrived() > 2*server.InboxWindow }, hosttest.Timeout, poll)
+	require.LessOrEqual(t, arrived(), 2*server.InboxWindow, "bytes let in for a host that takes nothing")
 	return inputs, done
 }
 
@@ -82,8 +82,8 @@ func stopHost(t *testing.T, g *hosttest.Game) (resume func()) {
 }
 
 func TestPublisherWaitsForAHostThatIsBehind(t *testing.T) {
-	server := hosttest.Server(t, embedded.Options{})
-	g, other := hosttest.On(t, server, gateway.Options{}), hosttest.On(t, server, gateway.Options{Namespace: "other"})
+	srv := hosttest.Server(t, server.Options{})
+	g, other := hosttest.On(t, srv, gateway.Options{}), hosttest.On(t, srv, gateway.Options{Namespace: "other"})
 
 	resume := stopHost(t, g)
 	inputs, sent := flood(t, g)
@@ -97,7 +97,7 @@ func TestPublisherWaitsForAHostThatIsBehind(t *testing.T) {
 
 func TestManyLongMessagesDoNotOverflowAHostThatIsBehind(t *testing.T) {
 	for _, subject := range []string{"app.test.x", "_reprise.app.batch"} {
-		mount, err := hosttest.Server(t, embedded.Options{}).Mount("", embedded.MountOptions{})
+		mount, err := hosttest.Server(t, server.Options{}).Mount("", server.MountOptions{})
 		require.NoError(t, err)
 		behind, catchUp := context.WithCancel(t.Context())
 		var handled atomic.Int32
@@ -114,7 +114,7 @@ func TestManyLongMessagesDoNotOverflowAHostThatIsBehind(t *testing.T) {
 				admitted(t, mount, 1)
 			}
 		}
-		assert.Equal(t, embedded.InboxWindow/len(long), admitted(t, mount, senders), subject)
+		assert.Equal(t, server.InboxWindow/len(long), admitted(t, mount, senders), subject)
 		catchUp()
 		sending.Wait()
 		assert.Eventually(t, func() bool { return handled.Load() == senders }, hosttest.Timeout, poll)
@@ -122,7 +122,7 @@ func TestManyLongMessagesDoNotOverflowAHostThatIsBehind(t *testing.T) {
 }
 
 func TestLongMessagesThatEndTogetherDoNotOverflowTheHost(t *testing.T) {
-	g := hosttest.On(t, hosttest.Server(t, embedded.Options{}), gateway.Options{})
+	g := hosttest.On(t, hosttest.Server(t, server.Options{}), gateway.Options{})
 	send := func(pipe net.Conn, text string) {
 		_, err := io.WriteString(pipe, text)
 		require.NoError(t, err)
@@ -149,14 +149,14 @@ func TestLongMessagesThatEndTogetherDoNotOverflowTheHost(t *testing.T) {
 }
 
 func TestBatchDoesNotWaitBehindAFloodOfPlainInputs(t *testing.T) {
-	g := hosttest.On(t, hosttest.Server(t, embedded.Options{}), gateway.Options{})
+	g := hosttest.On(t, hosttest.Server(t, server.Options{}), gateway.Options{})
 	stopHost(t, g)
 	flood(t, g)
 	assert.Equal(t, bus.ErrBadPayload.Code, hosttest.Code(g.Owner(t).Ask(g.Subjects.Batch(), "")), "the gateway has read it")
 }
 
 func TestInputWaitsForAGatewayThatIsStarting(t *testing.T) {
-	mount, err := hosttest.Server(t, embedded.Options{}).Mount("", embedded.MountOptions{})
+	mount, err := hosttest.Server(t, server.Options{}).Mount("", server.MountOptions{})
 	require.NoError(t, err)
 	require.NoError(t, hosttest.Connect(t, mount.URL()).Publish("app.test.early", nil))
 	require.Eventually(t, func() bool { return atGate("sleep", "time.Sleep") == 1 }, hosttest.Timeout, poll, "the input waits at the gate")
@@ -170,7 +170,7 @@ func TestInputWaitsForAGatewayThatIsStarting(t *testing.T) {
 
 func TestStalledSubscriberIsCutOffAndTheOthersGetEverything(t *testing.T) {
 	var log processtest.Output
-	g := hosttest.On(t, hosttest.Server(t, embedded.Options{Logger: log.Logger()}), gateway.Options{})
+	g := hosttest.On(t, hosttest.Server(t, server.Options{Logger: log.Logger()}), gateway.Options{})
 	stalled := dial(t, g, protocol.Owner, g.OwnerPassword())
 	stalled.send("SUB app.test.big 1\r\nPING\r\n")
 	stalled.await("PONG")

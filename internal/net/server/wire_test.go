@@ -1,4 +1,4 @@
-package embedded_test
+package server_test
 
 import (
 	"bufio"

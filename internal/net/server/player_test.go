@@ -1,4 +1,4 @@
-package embedded_test
+package server_test
 
 import (
 	"fmt"
@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/protocol"
+	"github.com/reprise/reprise/internal/net/server"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 )
 
@@ -77,7 +77,7 @@ func TestConnectionCannotChangeWhoItIs(t *testing.T) {
 }
 
 func TestEachPlayerHasItsOwnRateLimit(t *testing.T) {
-	g := hosttest.On(t, hosttest.Server(t, embedded.Options{}), gateway.Options{PlayerRate: 0.001, PlayerBurst: 3})
+	g := hosttest.On(t, hosttest.Server(t, server.Options{}), gateway.Options{PlayerRate: 0.001, PlayerBurst: 3})
 	ask := func(c *hosttest.Conn, name string) int {
 		return hosttest.Code(c.Ask(g.Subjects.PlayerIn(name)+"test.x", ""))
 	}
