@@ -7,9 +7,6 @@ package eventlog
 
 import (
 	"time"
-
-	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/state"
 )
 
 // Header says what recorded a session, and on what.
@@ -47,15 +44,6 @@ type Info struct {
 type Mark struct {
 	Seq  uint64        `json:"seq"` // of the last message before it
 	Time time.Duration `json:"time_ns"`
-}
-
-// Crash is what a process was doing when it died inside a step.
-type Crash struct {
-	// Steps are the inputs after the end of the log, with their times and seqs
-	// but no outputs. The last is the one that never finished.
-	Steps []bus.Step
-	// Running is the component whose code was running, or zero.
-	Running state.SaveID
 }
 
 // Retention says which logs to keep. A log is removed once it is past any limit

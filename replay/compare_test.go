@@ -33,7 +33,8 @@ func TestAMessageIsOneLineOfJSONWhateverItHolds(t *testing.T) {
 		"": "{}", `{ "big": 18446744073709551615 }`: `{ "big": 18446744073709551615 }`, "[1,\r\n2]": "[1,  2]", "not\nJSON": `"not\nJSON"`,
 	} {
 		m := Message{Message: bus.Message{Topic: "a.\"\xff", Source: "\n", Data: []byte(data), Err: bus.ErrRefused}, Time: 1250 * time.Millisecond}
-		line := m.AppendJSON(nil)
+		line, err := m.MarshalJSON()
+		require.NoError(t, err)
 		var got struct {
 			Time  float64
 			Error string

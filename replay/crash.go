@@ -1,32 +1,23 @@
 package replay
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/lifecycle"
 )
 
-// Crash returns the inputs that the session's process was running when it died
-// inside a step, or nil if it did not.
-func (l *Log) Crash() (*eventlog.Crash, error) {
-	if info := l.Info(); info.Sealed || info.Live {
-		return nil, nil
+// RunCrash replays the end of a session whose process died inside a step, and
+// then the inputs that it died on. If the fault is still there, this process dies
+// or hangs too. It calls before just ahead of the fatal input.
+func RunCrash(ctx context.Context, game *lifecycle.Game, log *Log, before func()) error {
+	crash, err := log.kept().Crash()
+	if crash == nil {
+		return cmp.Or(err, log.wrap(errors.New("its process did not die inside a step")))
 	}
-	return l.shelf.crash(l.name)
-}
-
-func hasInputs(crash *eventlog.Crash) bool {
-	return len(crash.Steps) > 0 && !slices.ContainsFunc(crash.Steps, func(s bus.Step) bool { return len(s.Messages) == 0 })
-}
-
-// RunCrash replays the end of a log and then the inputs of its crash. If the
-// fault is still there, the process dies or hangs as the recorded one did. It
-// calls before just ahead of the fatal input.
-func RunCrash(ctx context.Context, game *lifecycle.Game, log *Log, crash *eventlog.Crash, before func()) error {
 	p, err := NewPlayer(game, log)
 	if err != nil {
 		return err

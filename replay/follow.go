@@ -20,7 +20,7 @@ const (
 // process does. It calls idle before each wait.
 func (l *Log) Follow(ctx context.Context, f Filter, idle func()) iter.Seq2[*Message, error] {
 	return func(yield func(*Message, error) bool) {
-		session, err := l.shelf.open(l.name)
+		session, err := logOf(l.kept().Shelf.Open(l.kept().Name))
 		for rest := f; session != nil; session, err = session.await(ctx, idle) {
 			last := session.Info().LastSeq
 			if !forward(session.Messages(ctx, rest), yield) || f.To != 0 && f.To <= last {
@@ -58,7 +58,7 @@ func (l *Log) await(ctx context.Context, idle func()) (*Log, error) {
 		return l, nil
 	}
 	defer l.Close()
-	for waited := time.Duration(0); err == nil && l.Info().Next > l.name && waited < rolloverWait; waited += followEvery {
+	for waited := time.Duration(0); err == nil && l.Info().Next > l.kept().Name && waited < rolloverWait; waited += followEvery {
 		if next, err := l.Session(l.Info().Next); !errors.Is(err, fs.ErrNotExist) {
 			return next, err
 		}

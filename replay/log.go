@@ -15,15 +15,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"iter"
 	"slices"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/shelf"
 	"github.com/reprise/reprise/state"
 )
 
@@ -31,39 +32,32 @@ import (
 // it. It is safe for concurrent use.
 type Log struct {
 	*logfile.Reader
-
-	name  string // of its file, without the folder and the extension
-	shelf shelf
-	file  io.Closer
+	erased.Box[*shelf.Session]
 }
 
-// shelf is where sessions are kept: a folder or a report.
-type shelf interface {
-	// sessions returns names, oldest first.
-	sessions() ([]string, error)
-	open(session string) (*Log, error)
-	// path says where a session is, for people.
-	path(session string) string
-	// copyLog copies as much of a session as info describes.
-	copyLog(to io.Writer, session string, info eventlog.Info) error
-	crash(session string) (*eventlog.Crash, error)
-	// slotFiles returns file names in the saves folder.
-	slotFiles() ([]string, error)
-	copySlot(to io.Writer, file string) error
+// Open opens a log file, the newest session of a data folder or of a folder of
+// logs, or the session that a report was made of.
+func Open(path string) (*Log, error) { return logOf(shelf.Open(path)) }
+
+func logOf(session *shelf.Session, err error) (*Log, error) {
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{Reader: session.Reader}
+	*erased.Open(l) = session
+	return l, nil
 }
+
+func (l *Log) kept() *shelf.Session { return *erased.Open(l) }
 
 // Path says where the log is: a file's path, or a report's with the name inside it.
-func (l *Log) Path() string { return l.shelf.path(l.name) }
-
-// Name returns the name under which [Log.Session] opens this session: its
-// file's, which is the header's unless somebody has renamed it.
-func (l *Log) Name() string { return l.name }
+func (l *Log) Path() string { return l.kept().Shelf.Path(l.kept().Name) }
 
 // Close releases the file. Logs that were opened through this one stay open.
-func (l *Log) Close() error { return l.file.Close() }
+func (l *Log) Close() error { return l.kept().File.Close() }
 
 // Sessions names the sessions that are kept with this one, oldest first.
-func (l *Log) Sessions() ([]string, error) { return l.shelf.sessions() }
+func (l *Log) Sessions() ([]string, error) { return l.kept().Shelf.Sessions() }
 
 // Session opens one of [Log.Sessions]. The caller closes it.
 func (l *Log) Session(name string) (*Log, error) {
@@ -71,10 +65,10 @@ func (l *Log) Session(name string) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name != l.name && !slices.Contains(names, name) {
+	if name != l.kept().Name && !slices.Contains(names, name) {
 		return nil, fmt.Errorf("session %.80q is not kept with %s: %w", name, l.Path(), fs.ErrNotExist)
 	}
-	return l.shelf.open(name)
+	return logOf(l.kept().Shelf.Open(name))
 }
 
 // Parent opens the session that this one continues. It returns nil if there is
@@ -123,7 +117,7 @@ func (l *Log) ancestry(visit func(*Log) (more bool, err error)) error {
 // one that enough accepts.
 func (l *Log) lineage(enough func(*Log) bool) (names []string, err error) {
 	err = l.ancestry(func(session *Log) (bool, error) {
-		names = append(names, session.name)
+		names = append(names, session.kept().Name)
 		return !enough(session), nil
 	})
 	slices.Reverse(names)
@@ -134,8 +128,8 @@ func (l *Log) lineage(enough func(*Log) bool) (names []string, err error) {
 func (l *Log) eachSession(names []string, visit func(*Log) error) error {
 	for _, name := range names {
 		session, err := l, error(nil)
-		if name != l.name {
-			if session, err = l.shelf.open(name); err != nil {
+		if name != l.kept().Name {
+			if session, err = logOf(l.kept().Shelf.Open(name)); err != nil {
 				return err
 			}
 		}
@@ -147,23 +141,6 @@ func (l *Log) eachSession(names []string, visit func(*Log) error) error {
 		}
 	}
 	return nil
-}
-
-// Holding opens the session that holds seq: this one again, or one of its
-// parents. The caller closes it.
-func (l *Log) Holding(seq uint64) (*Log, error) {
-	first := l.Info().FirstSeq
-	names, err := l.lineage(func(session *Log) bool {
-		first = session.Info().FirstSeq
-		return first <= seq
-	})
-	if err != nil {
-		return nil, err
-	}
-	if seq < first || seq > l.Info().LastSeq {
-		return nil, l.outside(seq, first)
-	}
-	return l.shelf.open(names[0])
 }
 
 // ErrOutside is wrapped by the error for a position that a log does not reach.

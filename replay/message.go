@@ -31,14 +31,12 @@ func messageOf(step *bus.Step, i int) Message {
 	return m
 }
 
-// MarshalJSON is [Message.AppendJSON].
-func (m Message) MarshalJSON() ([]byte, error) { return m.AppendJSON(nil), nil }
-
-// AppendJSON appends the message as one line of JSON, without a line break:
+// MarshalJSON returns the message as one line of JSON, without a line break:
 // seq, subject, kind, cause, source, time in seconds and data, and from, to,
 // error and code if it has them. The payload keeps its bytes, except that its
 // line breaks become spaces.
-func (m *Message) AppendJSON(line []byte) []byte {
+func (m Message) MarshalJSON() ([]byte, error) {
+	line := make([]byte, 0, 256+len(m.Data))
 	line = strconv.AppendUint(append(line, `{"seq":`...), m.Seq, 10)
 	line = appendQuoted(append(line, `,"subject":`...), m.Subject())
 	line = appendQuoted(append(line, `,"kind":`...), m.Kind.String())
@@ -55,7 +53,7 @@ func (m *Message) AppendJSON(line []byte) []byte {
 		line = appendQuoted(append(line, `,"error":`...), m.Err.Text)
 		line = strconv.AppendInt(append(line, `,"code":`...), int64(m.Err.Code), 10)
 	}
-	return append(appendPayload(append(line, `,"data":`...), m.Data), '}')
+	return append(appendPayload(append(line, `,"data":`...), m.Data), '}'), nil
 }
 
 // seconds divides once, so that the result prints with no more digits than d has.

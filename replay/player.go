@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"time"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/machine"
@@ -57,9 +56,6 @@ func (p *Player) Close() {
 
 // Seq returns the last seq of the step that the player stands after.
 func (p *Player) Seq() uint64 { return p.seq }
-
-// Time returns the time of that step.
-func (p *Player) Time() time.Duration { return p.runner.machine.Now() }
 
 // Seek goes to just after the step that holds seq. The seq before the session's
 // first stands for its start.

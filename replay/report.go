@@ -7,20 +7,10 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"path/filepath"
-	"strings"
 
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/shelf"
 	"github.com/reprise/reprise/state"
-)
-
-// A report is a zip file laid out like a data folder. Its entries are stored,
-// not compressed, so that its logs are read where they lie, and so that a small
-// report cannot unpack into something large.
-const (
-	crashExt = ".crash.json"
-
-	maxCrashBytes = 64 << 20 // of the inputs that a report keeps from a crash
 )
 
 // ReportOptions say what goes into a report.
@@ -56,7 +46,7 @@ func (l *Log) WriteReport(w io.Writer, o ReportOptions) (*ReportContents, error)
 		return write(entry)
 	}
 	for _, name := range sessions {
-		session, err := l.shelf.open(name)
+		session, err := logOf(l.kept().Shelf.Open(name))
 		if err != nil {
 			return nil, err
 		}
@@ -66,12 +56,12 @@ func (l *Log) WriteReport(w io.Writer, o ReportOptions) (*ReportContents, error)
 		}
 	}
 	if !o.NoSlots {
-		files, err := l.shelf.slotFiles()
+		files, err := l.kept().Shelf.SlotFiles()
 		if err != nil {
 			return nil, err
 		}
 		for _, file := range files {
-			if err := add(path.Join(layout.SavesDir, file), func(w io.Writer) error { return l.shelf.copySlot(w, file) }); err != nil {
+			if err := add(path.Join(layout.SavesDir, file), func(w io.Writer) error { return l.kept().Shelf.CopySlot(w, file) }); err != nil {
 				return nil, err
 			}
 			contents.Slots = append(contents.Slots, file)
@@ -84,20 +74,16 @@ func (l *Log) WriteReport(w io.Writer, o ReportOptions) (*ReportContents, error)
 // that it died on.
 func (l *Log) bundle(add func(name string, write func(io.Writer) error) error) error {
 	name := l.Header().Session
-	if !isPlainName(name) {
+	if !shelf.IsPlainName(name) {
 		return fmt.Errorf("%s: %w: %.80q is not a session's name", l.Path(), state.ErrDamaged, name)
 	}
 	name = path.Join(layout.SessionsDir, name)
-	if err := add(name+layout.LogExt, func(w io.Writer) error { return l.shelf.copyLog(w, l.name, l.Info()) }); err != nil {
+	if err := add(name+layout.LogExt, func(w io.Writer) error { return l.kept().Shelf.CopyLog(w, l.kept().Name, l.Info()) }); err != nil {
 		return err
 	}
-	crash, err := l.Crash()
+	crash, err := l.kept().Crash()
 	if crash == nil {
 		return err
 	}
-	return add(name+crashExt, func(w io.Writer) error { return json.NewEncoder(w).Encode(crash) })
-}
-
-func isPlainName(name string) bool {
-	return filepath.IsLocal(name) && !strings.ContainsAny(name, `/\`)
+	return add(name+shelf.CrashExt, func(w io.Writer) error { return json.NewEncoder(w).Encode(crash) })
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -47,12 +48,12 @@ func TestAReportHoldsParentsAndSlotsAndNothingElse(t *testing.T) {
 	assert.Len(t, blame(t, path, replay.BlameOptions{ID: cave.TrollID}), 3)
 	log := cave.Open(t, path)
 	assert.False(t, log.Info().Cut)
-	parent, err := log.Holding(first[0])
+	parent, err := lookup.Holding(log, first[0])
 	require.NoError(t, err)
 	defer parent.Close()
-	assert.Equal(t, contents.Sessions[0], parent.Name())
+	assert.Equal(t, contents.Sessions[0], lookup.Kept(parent).Name)
 
-	saves, release, err := log.Saves()
+	saves, release, err := lookup.Kept(log).Saves()
 	require.NoError(t, err)
 	defer release()
 	slot, err := savestore.New(saves).Read("auto")
@@ -60,7 +61,7 @@ func TestAReportHoldsParentsAndSlotsAndNothingElse(t *testing.T) {
 	assert.Equal(t, "cave", slot.Meta.Game)
 
 	_, contents = bundle(t, path, replay.ReportOptions{Sessions: 1, NoSlots: true})
-	assert.Equal(t, &replay.ReportContents{Sessions: []string{log.Name()}, Slots: []string{}}, contents)
+	assert.Equal(t, &replay.ReportContents{Sessions: []string{lookup.Kept(log).Name}, Slots: []string{}}, contents)
 }
 
 func TestALoneRenamedLogOpensWithoutItsParent(t *testing.T) {
@@ -73,7 +74,7 @@ func TestALoneRenamedLogOpensWithoutItsParent(t *testing.T) {
 	assert.True(t, verify(t, sound, path, replay.VerifyOptions{}).OK)
 	changes := blame(t, path, replay.BlameOptions{ID: cave.TrollID, Field: ".Health"})
 	assert.Equal(t, "985", string(changes[len(changes)-1].To))
-	_, err = cave.Open(t, path).Holding(1)
+	_, err = lookup.Holding(cave.Open(t, path), 1)
 	assert.ErrorIs(t, err, replay.ErrOutside)
 }
 

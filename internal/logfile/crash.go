@@ -9,14 +9,23 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/state"
 )
+
+// Crash is what a process was doing when it died inside a step.
+type Crash struct {
+	// Steps are the inputs after the end of the log, with their times and seqs
+	// but no outputs. The last is the one that never finished.
+	Steps []bus.Step
+	// Running is the component whose code was running, or zero.
+	Running state.SaveID
+}
 
 // Unfinished returns nil unless the writer of a log died inside a step. It also
 // returns nil if the sidecar is gone or torn, as a power cut can leave it: no
 // input in it was ever acknowledged.
-func Unfinished(logPath string) (*eventlog.Crash, error) {
+func Unfinished(logPath string) (*Crash, error) {
 	r, err := Open(logPath)
 	if err != nil {
 		return nil, err
@@ -53,7 +62,7 @@ func Unfinished(logPath string) (*eventlog.Crash, error) {
 	if len(steps) == 0 {
 		return nil, nil
 	}
-	return &eventlog.Crash{Steps: steps, Running: state.SaveID(cells[runningAt:])}, nil
+	return &Crash{Steps: steps, Running: state.SaveID(cells[runningAt:])}, nil
 }
 
 // sidecarPath is empty if the header names no session.

@@ -92,7 +92,7 @@ func TestAKilledProcessLosesNoAcknowledgedStep(t *testing.T) {
 func TestTheInputThatKillsTheProcessIsKept(t *testing.T) {
 	for _, fatal := range []uint64{1, 500, 40_000} {
 		r := runVictim(t, fatal, fatal)
-		want := &eventlog.Crash{Running: state.SaveID{9}}
+		want := &Crash{Running: state.SaveID{9}}
 		for seq := r.Info().LastSeq + 1; seq <= fatal; seq++ {
 			want.Steps = append(want.Steps, numberedStep(seq))
 		}
@@ -100,7 +100,7 @@ func TestTheInputThatKillsTheProcessIsKept(t *testing.T) {
 	}
 }
 
-func unfinished(t *testing.T, path string) *eventlog.Crash {
+func unfinished(t *testing.T, path string) *Crash {
 	t.Helper()
 	crash, err := Unfinished(path)
 	require.NoError(t, err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"
@@ -41,8 +42,8 @@ func requireVerifies(t *testing.T, game *lifecycle.Game, log *replay.Log, oldRul
 			require.Contains(t, result.Divergence.Note, ruleChanged, result.String())
 			continue
 		}
-		require.True(t, result.OK, "%s, deep %v: %v", log.Name(), deep, result)
-		require.Empty(t, result.Unverified, log.Name())
+		require.True(t, result.OK, "%s, deep %v: %v", lookup.Kept(log).Name, deep, result)
+		require.Empty(t, result.Unverified, lookup.Kept(log).Name)
 	}
 }
 
@@ -92,7 +93,7 @@ func TestEveryLogReadsWithoutTheGame(t *testing.T) {
 		if want.Resumed != nil {
 			seq = want.Unanswered[0].Seq - 1
 		}
-		holder, err := log.Holding(seq)
+		holder, err := lookup.Holding(log, seq)
 		require.NoError(t, err)
 		defer holder.Close()
 		at, err := holder.StateAt(t.Context(), seq)
@@ -117,7 +118,7 @@ func TestEveryLogReadsWithoutTheGame(t *testing.T) {
 		}
 		assert.Equal(t, picks, counts)
 
-		crash, err := log.Crash()
+		crash, err := lookup.Kept(log).Crash()
 		require.NoError(t, err)
 		if s.diedIn == "" {
 			assert.Nil(t, crash)
@@ -146,7 +147,7 @@ func TestEveryLogForks(t *testing.T) {
 		if unanswered := s.recorded(t).Unanswered; len(unanswered) > 0 {
 			seq = unanswered[0].Seq - 1
 		}
-		log, err := newest.Holding(seq)
+		log, err := lookup.Holding(newest, seq)
 		require.NoError(t, err)
 		defer log.Close()
 		player, err := replay.NewPlayer(orchard(s.sameBuild(), nil), log)
@@ -222,7 +223,7 @@ func TestTheReportOpensAndVerifies(t *testing.T) {
 		requireVerifies(t, orchard(build{}, nil), log, false)
 	}
 
-	saves, release, err := report.Saves()
+	saves, release, err := lookup.Kept(report).Saves()
 	require.NoError(t, err)
 	defer release()
 	for name, picks := range (sample{name: "sealed"}).recorded(t).Slots {

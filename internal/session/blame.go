@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
@@ -19,7 +18,7 @@ import (
 // game has another version.
 func (p *Plan) blame(last *past, earlier []string, resume *machine.ResumeOptions) {
 	crash, _ := logfile.Unfinished(last.path)
-	var before *eventlog.Crash
+	var before *logfile.Crash
 	if crash != nil {
 		in := fatalStep(crash).Input()
 		resume.DiedIn = in.Topic
@@ -46,7 +45,7 @@ func (p *Plan) blame(last *past, earlier []string, resume *machine.ResumeOptions
 
 // survivedATick reports whether a session got through one. All ticks look alike,
 // so only a session's first is known to be the one that killed the session before.
-func survivedATick(path string, crash *eventlog.Crash) bool {
+func survivedATick(path string, crash *logfile.Crash) bool {
 	if log, err := logfile.Open(path); err == nil {
 		defer log.Close()
 		for step, err := range log.Steps(0) {
@@ -69,7 +68,7 @@ const (
 )
 
 // ownDeaths returns the last two times that this node died inside a step, if the game has got nowhere since.
-func ownDeaths(last *past, earlier []string) (latest, before *eventlog.Crash) {
+func ownDeaths(last *past, earlier []string) (latest, before *logfile.Crash) {
 	paths := slices.Concat(earlier[max(0, len(earlier)-deathSessions):], []string{last.path})
 	for _, path := range slices.Backward(paths) {
 		crash, _ := logfile.Unfinished(path)
@@ -84,7 +83,7 @@ func ownDeaths(last *past, earlier []string) (latest, before *eventlog.Crash) {
 	return nil, nil
 }
 
-func fatalStep(crash *eventlog.Crash) *bus.Step { return &crash.Steps[len(crash.Steps)-1] }
+func fatalStep(crash *logfile.Crash) *bus.Step { return &crash.Steps[len(crash.Steps)-1] }
 
 func sameInput(a, b *bus.Message) bool {
 	return a.N == b.N && a.Stream == b.Stream && a.ID == b.ID && a.Topic == b.Topic && a.Source == b.Source && a.To == b.To &&

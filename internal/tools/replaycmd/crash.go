@@ -5,8 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
@@ -19,7 +20,7 @@ type crash struct {
 	Running state.SaveID   `json:"running,omitzero"`
 }
 
-func summarize(log *replay.Log, c *eventlog.Crash) *crash {
+func summarize(log *replay.Log, c *logfile.Crash) *crash {
 	step := &c.Steps[len(c.Steps)-1]
 	return &crash{log.Header().Session, replay.Message{Message: *step.Input(), Time: step.Time, Input: step.Input().Seq}, c.Running}
 }
@@ -27,7 +28,7 @@ func summarize(log *replay.Log, c *eventlog.Crash) *crash {
 // crashOf returns the crash that ended this session or else the one before it,
 // which is where it lies once the game has been started again.
 func crashOf(log *replay.Log) (*crash, error) {
-	if c, err := log.Crash(); err != nil {
+	if c, err := lookup.Kept(log).Crash(); err != nil {
 		return nil, err
 	} else if c != nil {
 		return summarize(log, c), nil
@@ -37,7 +38,7 @@ func crashOf(log *replay.Log) (*crash, error) {
 		return nil, nil
 	}
 	defer parent.Close()
-	if c, _ := parent.Crash(); c != nil {
+	if c, _ := lookup.Kept(parent).Crash(); c != nil {
 		return summarize(parent, c), nil
 	}
 	return nil, nil
@@ -53,12 +54,12 @@ func (c *crash) String() string {
 
 // lastCrash opens the latest session that died inside a step: log's own again, or
 // one of its parents. It returns nil if none did. The caller closes it.
-func lastCrash(log *replay.Log) (*replay.Log, *eventlog.Crash, error) {
-	session, err := log.Session(log.Name())
+func lastCrash(log *replay.Log) (*replay.Log, *logfile.Crash, error) {
+	session, err := log.Session(lookup.Kept(log).Name)
 	for session != nil {
 		child := session
-		var c *eventlog.Crash
-		if c, err = child.Crash(); c != nil {
+		var c *logfile.Crash
+		if c, err = lookup.Kept(child).Crash(); c != nil {
 			return child, c, nil
 		}
 		if session = nil; err == nil {
@@ -81,7 +82,7 @@ func runCrash(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log) error {
 	}
 	defer session.Close()
 	died := summarize(session, inputs)
-	err = replay.RunCrash(cmd.Context(), game, session, inputs, func() {
+	err = replay.RunCrash(cmd.Context(), game, session, func() {
 		warn(cmd, "%v", died)
 		warn(cmd, "running that input; if this hangs, Ctrl-\\ shows where")
 	})

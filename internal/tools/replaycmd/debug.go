@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"time"
 
 	"github.com/peterh/liner"
 	"github.com/spf13/cobra"
@@ -87,7 +88,9 @@ func (d *debugger) prompt(cmd *cobra.Command) error {
 		return before[:start], cmdline.Offer(before[start:], choices), line[len(before):]
 	})
 	for previous := "next"; ; {
-		line, err := terminal.Prompt(fmt.Sprintf("%d %s> ", d.player.Seq(), cmdline.Clock(d.player.Time())))
+		var now time.Duration
+		_ = d.player.View(func(ctx *lifecycle.Context) { now = ctx.Now() }) // it fails only on a panic
+		line, err := terminal.Prompt(fmt.Sprintf("%d %s> ", d.player.Seq(), cmdline.Clock(now)))
 		switch {
 		case errors.Is(err, liner.ErrPromptAborted):
 			continue

@@ -30,7 +30,7 @@ func locate(log *replay.Log, position string) (*replay.Log, uint64, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	session, err := log.Holding(seq)
+	session, err := lookup.Holding(log, seq)
 	return session, seq, err
 }
 

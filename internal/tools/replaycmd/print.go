@@ -69,8 +69,8 @@ func (p *printer) indented(value []byte) {
 // message prints a message on one line, with its subject indented by depth.
 func (p *printer) message(m *replay.Message, depth int) error {
 	if p.json {
-		p.line = append(m.AppendJSON(p.line[:0]), '\n')
-		_, err := p.Write(p.line)
+		line, _ := m.MarshalJSON() // it never fails
+		_, err := p.Write(append(line, '\n'))
 		return err
 	}
 	subject := padded(strings.Repeat("  ", min(depth, 20))+cmdline.Clip(m.Subject()), 32)

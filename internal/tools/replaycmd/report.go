@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/replay"
 )
 
@@ -37,7 +38,7 @@ Unzipped, it is a data folder.`,
 			Path  string `json:"path"`
 			Bytes int64  `json:"bytes"`
 			*replay.ReportContents
-		}{Path: cmp.Or(*to, "report-"+log.Name()+layout.ReportExt)}
+		}{Path: cmp.Or(*to, "report-"+lookup.Kept(log).Name+layout.ReportExt)}
 		file, err := os.OpenFile(result.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if errors.Is(err, fs.ErrExist) {
 			return fmt.Errorf("there is a file %s already: name another with --output", result.Path)

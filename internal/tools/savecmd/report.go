@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/replay"
 )
 
@@ -32,7 +33,7 @@ func withReport(cmd *cobra.Command, work func() error) error {
 		return err
 	}
 	defer log.Close()
-	copied, release, err := log.Saves()
+	copied, release, err := lookup.Kept(log).Saves()
 	if err != nil {
 		return err
 	}

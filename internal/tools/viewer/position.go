@@ -88,7 +88,7 @@ func (s *session) locate(r *request) error {
 	}
 	log := s.log
 	if seq < log.Info().FirstSeq {
-		if parent, err := log.Holding(seq); err == nil {
+		if parent, err := lookup.Holding(log, seq); err == nil {
 			defer parent.Close()
 			log = parent
 		} else if !errors.Is(err, replay.ErrOutside) {
@@ -111,5 +111,5 @@ func (s *session) locate(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.send(position{log.Name(), seq, step.Time.Seconds()})
+	return r.send(position{lookup.Kept(log).Name, seq, step.Time.Seconds()})
 }

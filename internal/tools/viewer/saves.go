@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/internal/records"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -34,7 +35,7 @@ type saves struct {
 func (s *saves) open() (*savestore.Store, error) {
 	s.once.Do(func() {
 		var dir string
-		dir, s.release, s.err = s.root.Saves()
+		dir, s.release, s.err = lookup.Kept(s.root).Saves()
 		s.store = savestore.New(dir)
 	})
 	return s.store, s.err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -44,7 +45,7 @@ type session struct {
 // with users.Done.
 func (all *sessions) hold(name string) (*session, error) {
 	if name == "" {
-		name = all.root.Name()
+		name = lookup.Kept(all.root).Name
 	}
 	all.mu.Lock()
 	defer all.mu.Unlock()

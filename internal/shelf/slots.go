@@ -1,4 +1,4 @@
-package replay
+package shelf
 
 import (
 	"errors"
@@ -11,8 +11,8 @@ import (
 // Saves returns a data folder with the slots that are kept with this session, for
 // reading: its own, a temporary copy of its report's, or an empty one for a lone file.
 // Call release when done with them.
-func (l *Log) Saves() (dir string, release func(), err error) {
-	if f, ok := l.shelf.(folder); ok && f.dataDir() != "" {
+func (s *Session) Saves() (dir string, release func(), err error) {
+	if f, ok := s.Shelf.(folder); ok && f.dataDir() != "" {
 		return f.dataDir(), func() {}, nil
 	}
 	dir, err = os.MkdirTemp("", "reprise-report-")
@@ -20,15 +20,15 @@ func (l *Log) Saves() (dir string, release func(), err error) {
 		return "", nil, err
 	}
 	release = func() { os.RemoveAll(dir) }
-	if err := l.unpackSlots(filepath.Join(dir, layout.SavesDir)); err != nil {
+	if err := s.unpackSlots(filepath.Join(dir, layout.SavesDir)); err != nil {
 		release()
 		return "", nil, err
 	}
 	return dir, release, nil
 }
 
-func (l *Log) unpackSlots(dir string) error {
-	names, err := l.shelf.slotFiles()
+func (s *Session) unpackSlots(dir string) error {
+	names, err := s.Shelf.SlotFiles()
 	if err := errors.Join(err, os.Mkdir(dir, 0o700)); err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (l *Log) unpackSlots(dir string) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(l.shelf.copySlot(file, name), file.Close()); err != nil {
+		if err := errors.Join(s.Shelf.CopySlot(file, name), file.Close()); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package replay
+package shelf
 
 import (
 	"context"
@@ -26,7 +26,7 @@ type folder struct {
 	odd map[string]string // the path of a log that was opened by a name of its own
 }
 
-func (f folder) sessions() ([]string, error) {
+func (f folder) Sessions() ([]string, error) {
 	paths, err := logfile.Sessions(f.dir)
 	for i, path := range paths {
 		paths[i] = strings.TrimSuffix(filepath.Base(path), layout.LogExt)
@@ -34,23 +34,23 @@ func (f folder) sessions() ([]string, error) {
 	return paths, err
 }
 
-func (f folder) path(session string) string {
+func (f folder) Path(session string) string {
 	if path, ok := f.odd[session]; ok {
 		return path
 	}
 	return filepath.Join(f.dir, session+layout.LogExt)
 }
 
-func (f folder) open(session string) (*Log, error) {
-	reader, err := logfile.Open(f.path(session))
+func (f folder) Open(session string) (*Session, error) {
+	reader, err := logfile.Open(f.Path(session))
 	if err != nil {
 		return nil, err
 	}
-	return &Log{Reader: reader, name: session, shelf: f, file: reader}, nil
+	return &Session{Reader: reader, Name: session, Shelf: f, File: reader}, nil
 }
 
-func (f folder) copyLog(to io.Writer, session string, info eventlog.Info) error {
-	from, err := os.Open(f.path(session))
+func (f folder) CopyLog(to io.Writer, session string, info eventlog.Info) error {
+	from, err := os.Open(f.Path(session))
 	if err != nil {
 		return err
 	}
@@ -63,8 +63,8 @@ func (f folder) copyLog(to io.Writer, session string, info eventlog.Info) error 
 	return err
 }
 
-func (f folder) crash(session string) (*eventlog.Crash, error) {
-	return logfile.Unfinished(f.path(session))
+func (f folder) crash(session string) (*logfile.Crash, error) {
+	return logfile.Unfinished(f.Path(session))
 }
 
 // dataDir returns the data folder that holds this one, or "".
@@ -75,7 +75,7 @@ func (f folder) dataDir() string {
 	return ""
 }
 
-func (f folder) slotFiles() ([]string, error) {
+func (f folder) SlotFiles() ([]string, error) {
 	if f.dataDir() == "" {
 		return nil, nil
 	}
@@ -92,8 +92,8 @@ func (f folder) slotFiles() ([]string, error) {
 	return slices.DeleteFunc(names, func(name string) bool { return filepath.Ext(name) != layout.SlotExt }), err
 }
 
-// copySlot copies a slot's bytes, damaged or not, while no game is writing it.
-func (f folder) copySlot(to io.Writer, file string) error {
+// CopySlot copies a slot's bytes, damaged or not, while no game is writing it.
+func (f folder) CopySlot(to io.Writer, file string) error {
 	path := filepath.Join(f.dataDir(), layout.SavesDir, file)
 	ctx, cancel := context.WithTimeout(context.Background(), slotWait)
 	defer cancel()

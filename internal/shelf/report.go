@@ -1,4 +1,4 @@
-package replay
+package shelf
 
 import (
 	"archive/zip"
@@ -9,13 +9,25 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/state"
+)
+
+// A report is a zip file laid out like a data folder. Its entries are stored,
+// not compressed, so that its logs are read where they lie, and so that a small
+// report cannot unpack into something large.
+const (
+	// CrashExt ends the name of the entry that holds the inputs on which a session died.
+	CrashExt = ".crash.json"
+
+	maxCrashBytes = 64 << 20 // of the inputs that a report keeps from a crash
 )
 
 // reportFile is the table of contents of a report's file.
@@ -26,16 +38,16 @@ type reportFile struct {
 
 type extent struct{ offset, size int64 }
 
-func openReport(file string) (*Log, error) {
+func openReport(file string) (*Session, error) {
 	r, err := readContents(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w: not a whole report: %w", file, state.ErrDamaged, err)
 	}
-	names, _ := r.sessions()
+	names, _ := r.Sessions()
 	if len(names) == 0 {
 		return nil, fmt.Errorf("%s: %w: a zip file, but not a report: if it holds logs, unzip it and open the folder", file, state.ErrDamaged)
 	}
-	return r.open(names[len(names)-1])
+	return r.Open(names[len(names)-1])
 }
 
 func readContents(file string) (*reportFile, error) {
@@ -72,7 +84,7 @@ func (r *reportFile) list(dir, ext string) []string {
 	var names []string
 	for entry := range r.entries {
 		file, inside := strings.CutPrefix(entry, dir+"/")
-		if name, matches := strings.CutSuffix(file, ext); inside && matches && isPlainName(file) {
+		if name, matches := strings.CutSuffix(file, ext); inside && matches && IsPlainName(file) {
 			names = append(names, name)
 		}
 	}
@@ -103,33 +115,33 @@ func (r *reportFile) copy(to io.Writer, dir, name string) error {
 	return err
 }
 
-func (r *reportFile) sessions() ([]string, error) {
+func (r *reportFile) Sessions() ([]string, error) {
 	return r.list(layout.SessionsDir, layout.LogExt), nil
 }
 
-func (r *reportFile) path(session string) string {
+func (r *reportFile) Path(session string) string {
 	return r.file + ":" + path.Join(layout.SessionsDir, session+layout.LogExt)
 }
 
-func (r *reportFile) open(session string) (*Log, error) {
+func (r *reportFile) Open(session string) (*Session, error) {
 	entry, file, err := r.read(layout.SessionsDir, session+layout.LogExt)
 	if err != nil {
 		return nil, err
 	}
-	reader, err := logfile.NewReader(entry, entry.Size(), r.path(session))
+	reader, err := logfile.NewReader(entry, entry.Size(), r.Path(session))
 	if err != nil {
 		file.Close()
 		return nil, err
 	}
-	return &Log{Reader: reader, name: session, shelf: r, file: file}, nil
+	return &Session{Reader: reader, Name: session, Shelf: r, File: file}, nil
 }
 
-func (r *reportFile) copyLog(to io.Writer, session string, _ eventlog.Info) error {
+func (r *reportFile) CopyLog(to io.Writer, session string, _ eventlog.Info) error {
 	return r.copy(to, layout.SessionsDir, session+layout.LogExt)
 }
 
-func (r *reportFile) crash(session string) (*eventlog.Crash, error) {
-	entry, file, err := r.read(layout.SessionsDir, session+crashExt)
+func (r *reportFile) crash(session string) (*logfile.Crash, error) {
+	entry, file, err := r.read(layout.SessionsDir, session+CrashExt)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -137,18 +149,18 @@ func (r *reportFile) crash(session string) (*eventlog.Crash, error) {
 		return nil, err
 	}
 	defer file.Close()
-	crash := new(eventlog.Crash)
+	crash := new(logfile.Crash)
 	err = json.NewDecoder(io.LimitReader(entry, maxCrashBytes)).Decode(crash)
 	if err == nil && !hasInputs(crash) {
 		err = errors.New("it holds no input")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w: the record of its crash: %w", r.path(session), state.ErrDamaged, err)
+		return nil, fmt.Errorf("%s: %w: the record of its crash: %w", r.Path(session), state.ErrDamaged, err)
 	}
 	return crash, nil
 }
 
-func (r *reportFile) slotFiles() ([]string, error) {
+func (r *reportFile) SlotFiles() ([]string, error) {
 	names := r.list(layout.SavesDir, layout.SlotExt)
 	for i := range names {
 		names[i] += layout.SlotExt
@@ -156,6 +168,15 @@ func (r *reportFile) slotFiles() ([]string, error) {
 	return names, nil
 }
 
-func (r *reportFile) copySlot(to io.Writer, file string) error {
+func (r *reportFile) CopySlot(to io.Writer, file string) error {
 	return r.copy(to, layout.SavesDir, file)
+}
+
+func hasInputs(crash *logfile.Crash) bool {
+	return len(crash.Steps) > 0 && !slices.ContainsFunc(crash.Steps, func(s bus.Step) bool { return len(s.Messages) == 0 })
+}
+
+// IsPlainName reports whether name is that of a file, with no folder in it.
+func IsPlainName(name string) bool {
+	return filepath.IsLocal(name) && !strings.ContainsAny(name, `/\`)
 }
