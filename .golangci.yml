@@ -22,108 +22,98 @@ linters:
       require-explanation: true
       require-specific: true
     depguard:
-      # A package imports only from the floors below its own:
+      # A package imports nothing from a floor above its own. Tests are free.
       #
-      #   7    cmd/*, examples/*, internal/cmd/*
-      #   6    cli, gametest, the rest of internal/tools, internal/testkit
-      #   5    the root package, internal/tools/viewer
-      #   4.5  internal/tools/lookup
-      #   4    replay, client, adapter/*
-      #   3    application, internal/net/gateway, internal/net/jetstream, bus/nats/embedded
-      #   2    lifecycle, internal/logfile, savestore, bus/nats
-      #   1.5  eventlog, internal/net/{login,protocol}, the rest of internal/
-      #   1    bus
-      #   0    state, internal/codec
+      #   7  cmd/*, examples/*, internal/cmd/*
+      #   6  cli, gametest, internal/{tools,testkit,nodetest,released}
+      #   5  the root package, internal/net/guest
+      #   4  replay, client, adapter/*, internal/session
+      #   3  application, bus/nats/embedded, internal/machine, internal/net/{gateway,jetstream,server}
+      #   2  lifecycle, savestore, internal/{logfile,shelf}
+      #   1  eventlog, internal/net/{login,protocol}, the rest of internal/
+      #   0  bus, state, internal/codec
       #
-      # From floor 2 up, each rule keeps one floor's packages from the files at
-      # or below it; on floors 6 and 7, packages may also use their neighbours.
-      # A final $ matches a package and not those under it. Tests are free.
+      # The rule below-N keeps floor N from the files under it. A final $ matches
+      # a package and not those inside it.
       rules:
-        floor-0:
+        below-1:
           list-mode: lax
-          files:
-            - "${config-path}/{state,internal/codec}/**"
-            - "!$test"
-          allow:
-            - "github.com/reprise/reprise/internal/codec$"
+          files: ["${config-path}/{state,internal/codec}/**", "${config-path}/bus/*.go", "!$test"]
+          allow: ["github.com/reprise/reprise/state$", "github.com/reprise/reprise/internal/codec$"]
           deny:
-            - { pkg: "github.com/reprise/reprise", desc: "state imports only internal/codec, which imports nothing of the module" }
-        floor-1:
+            - { pkg: "github.com/reprise/reprise", desc: "it is above floor 0" }
+        below-2:
           files:
-            - "${config-path}/bus/*.go"
+            - "${config-path}/{eventlog,internal}/**"
+            - "!${config-path}/internal/{logfile,shelf,machine,net/gateway,net/jetstream,net/server,session,net/guest,tools,testkit,nodetest,released,cmd}/**"
             - "!$test"
           deny:
-            - { pkg: "github.com/reprise/reprise/internal/", desc: "bus imports only state" }
-        floor-2:
+            - { pkg: "github.com/reprise/reprise/lifecycle", desc: &floor2 "it is on floor 2" }
+            - { pkg: "github.com/reprise/reprise/savestore", desc: *floor2 }
+            - { pkg: "github.com/reprise/reprise/internal/logfile", desc: *floor2 }
+            - { pkg: "github.com/reprise/reprise/internal/shelf", desc: *floor2 }
+        below-3:
           files:
-            - "${config-path}/{bus,lifecycle,eventlog,savestore,bus/nats}/*.go"
-            - "${config-path}/internal/**"
-            - "!${config-path}/internal/{net/gateway,net/jetstream,tools,testkit,cmd}/**"
+            - "${config-path}/{eventlog,lifecycle,savestore,internal}/**"
+            - "!${config-path}/internal/{machine,net/gateway,net/jetstream,net/server,session,net/guest,tools,testkit,nodetest,released,cmd}/**"
             - "!$test"
           deny:
-            - { pkg: "github.com/reprise/reprise/bus/nats$", desc: "it is on floor 2" }
-            - { pkg: "github.com/reprise/reprise/internal/logfile$", desc: "it is on floor 2" }
-            - { pkg: "github.com/reprise/reprise/lifecycle$", desc: "it is on floor 2" }
-            - { pkg: "github.com/reprise/reprise/savestore$", desc: "it is on floor 2" }
-        floor-3:
+            - { pkg: "github.com/reprise/reprise/application", desc: &floor3 "it is on floor 3" }
+            - { pkg: "github.com/reprise/reprise/bus/nats/embedded", desc: *floor3 }
+            - { pkg: "github.com/reprise/reprise/internal/machine", desc: *floor3 }
+            - { pkg: "github.com/reprise/reprise/internal/net/gateway", desc: *floor3 }
+            - { pkg: "github.com/reprise/reprise/internal/net/jetstream", desc: *floor3 }
+            - { pkg: "github.com/reprise/reprise/internal/net/server", desc: *floor3 }
+        below-4:
           files:
-            - "${config-path}/{bus,lifecycle,eventlog,savestore,application,internal}/**"
-            - "!${config-path}/internal/{tools,testkit,cmd}/**"
+            - "${config-path}/{eventlog,lifecycle,savestore,application,bus,internal}/**"
+            - "!${config-path}/internal/{session,net/guest,tools,testkit,nodetest,released,cmd}/**"
             - "!$test"
           deny:
-            - { pkg: "github.com/reprise/reprise/application$", desc: "it is on floor 3" }
-            - { pkg: "github.com/reprise/reprise/bus/nats/embedded$", desc: "it is on floor 3" }
-            - { pkg: "github.com/reprise/reprise/internal/net/gateway$", desc: "it is on floor 3" }
-            - { pkg: "github.com/reprise/reprise/internal/net/jetstream$", desc: "it is on floor 3" }
-        floor-4:
+            - { pkg: "github.com/reprise/reprise/replay", desc: &floor4 "it is on floor 4" }
+            - { pkg: "github.com/reprise/reprise/client", desc: *floor4 }
+            - { pkg: "github.com/reprise/reprise/adapter/", desc: *floor4 }
+            - { pkg: "github.com/reprise/reprise/internal/session", desc: *floor4 }
+        below-5:
           files:
-            - "${config-path}/{bus,lifecycle,eventlog,savestore,application,replay,client,adapter,internal}/**"
-            - "!${config-path}/internal/{tools,testkit,cmd}/**"
+            - "${config-path}/{eventlog,lifecycle,savestore,application,bus,replay,client,adapter,internal}/**"
+            - "!${config-path}/internal/{net/guest,tools,testkit,nodetest,released,cmd}/**"
             - "!$test"
           deny:
-            - { pkg: "github.com/reprise/reprise/adapter/", desc: "it is on floor 4" }
-            - { pkg: "github.com/reprise/reprise/client$", desc: "it is on floor 4" }
-            - { pkg: "github.com/reprise/reprise/replay$", desc: "it is on floor 4" }
-        floor-4-5:
+            - { pkg: "github.com/reprise/reprise$", desc: &floor5 "it is on floor 5" }
+            - { pkg: "github.com/reprise/reprise/internal/net/guest", desc: *floor5 }
+        below-6:
           files:
-            - "${config-path}/{bus,lifecycle,eventlog,savestore,application,replay,client,adapter,internal}/**"
-            - "!${config-path}/internal/{tools,testkit,cmd}/**"
-            - "!$test"
-          deny:
-            - { pkg: "github.com/reprise/reprise/internal/tools/lookup$", desc: "it is on floor 4.5" }
-        floor-5:
-          files:
-            - "${config-path}/{bus,lifecycle,eventlog,savestore,application,replay,client,adapter,internal}/**"
-            - "!${config-path}/internal/{tools/vet,tools/*cmd,testkit,cmd}/**"
-            - "!$test"
-          deny:
-            - { pkg: "github.com/reprise/reprise$", desc: "it is on floor 5" }
-            - { pkg: "github.com/reprise/reprise/internal/tools/viewer$", desc: "it is on floor 5" }
-        floor-6:
-          files:
-            - "${config-path}/{bus,lifecycle,eventlog,savestore,application,replay,client,adapter,internal}/**"
+            - "${config-path}/{eventlog,lifecycle,savestore,application,bus,replay,client,adapter,internal}/**"
             - "${config-path}/*.go"
-            - "!${config-path}/internal/{tools/vet,tools/*cmd,testkit,cmd}/**"
+            - "!${config-path}/internal/{tools,testkit,nodetest,released,cmd}/**"
             - "!$test"
           deny:
-            - { pkg: "github.com/reprise/reprise/cli$", desc: "it is on floor 6" }
-            - { pkg: "github.com/reprise/reprise/gametest$", desc: "it is on floor 6" }
-            - { pkg: "github.com/reprise/reprise/internal/tools/replaycmd$", desc: "it is on floor 6" }
-            - { pkg: "github.com/reprise/reprise/internal/tools/savecmd$", desc: "it is on floor 6" }
-            - { pkg: "github.com/reprise/reprise/internal/tools/vet$", desc: "it is on floor 6" }
-        floor-7:
+            - { pkg: "github.com/reprise/reprise/cli$", desc: &floor6 "it is on floor 6" }
+            - { pkg: "github.com/reprise/reprise/gametest", desc: *floor6 }
+            - { pkg: "github.com/reprise/reprise/internal/tools/", desc: *floor6 }
+            - { pkg: "github.com/reprise/reprise/internal/testkit/", desc: *floor6 }
+            - { pkg: "github.com/reprise/reprise/internal/released", desc: *floor6 }
+        below-7:
           files:
-            - "${config-path}/{bus,lifecycle,eventlog,savestore,application,replay,client,adapter,internal,cli,gametest}/**"
-            - "${config-path}/*.go"
-            - "!${config-path}/internal/cmd/**"
+            - "${config-path}/**"
+            - "!${config-path}/{cmd,examples,internal/cmd}/**"
             - "!$test"
           deny:
-            - { pkg: "github.com/reprise/reprise/cmd/", desc: "it is on floor 7" }
-            - { pkg: "github.com/reprise/reprise/examples/", desc: "it is on floor 7" }
+            - { pkg: "github.com/reprise/reprise/cmd/", desc: &floor7 "it is on floor 7" }
+            - { pkg: "github.com/reprise/reprise/examples/", desc: *floor7 }
+        session:
+          files: ["${config-path}/internal/session/**", "!$test"]
+          deny:
+            - { pkg: "github.com/nats-io/", desc: &driver "the driver runs in a browser too: pass the store and the network in" }
+            - { pkg: "go.etcd.io/bbolt", desc: *driver }
+            - { pkg: "github.com/reprise/reprise/savestore", desc: *driver }
+            - { pkg: "github.com/reprise/reprise/internal/slotfile", desc: *driver }
+            - { pkg: "github.com/reprise/reprise/internal/net/", desc: *driver }
         pure:
-          list-mode: lax
           files:
-            - "${config-path}/{state,internal/codec,eventlog,lifecycle,application}/**"
+            - "${config-path}/{state,eventlog,lifecycle,application}/**"
+            - "${config-path}/internal/{codec,delta,erased,image,machine,records,valid}/**"
             - "${config-path}/bus/*.go"
             - "!$test"
           deny:
@@ -137,6 +127,9 @@ linters:
             - { pkg: "github.com/nats-io/", desc: *pure }
             - { pkg: "go.etcd.io/bbolt", desc: *pure }
             - { pkg: "golang.org/x/sys", desc: *pure }
+            - { pkg: "github.com/reprise/reprise/savestore", desc: *pure }
+            - { pkg: "github.com/reprise/reprise/internal/logfile", desc: *pure }
+            - { pkg: "github.com/reprise/reprise/internal/net/", desc: *pure }
 
 formatters:
   enable:

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/lifecycle" //nolint:depguard // a game for tests, which nothing imports
+	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
 
