@@ -128,6 +128,7 @@ linters:
             - { pkg: "go.etcd.io/bbolt", desc: *pure }
             - { pkg: "golang.org/x/sys", desc: *pure }
             - { pkg: "github.com/reprise/reprise/savestore", desc: *pure }
+            - { pkg: "github.com/reprise/reprise/internal/durable", desc: *pure }
             - { pkg: "github.com/reprise/reprise/internal/logfile", desc: *pure }
             - { pkg: "github.com/reprise/reprise/internal/net/", desc: *pure }
 

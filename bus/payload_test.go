@@ -83,7 +83,7 @@ func TestParams(t *testing.T) {
 }
 
 // Tools embed payloads in their JSON output, so a payload must be JSON to every reader.
-func FuzzCheckPayloadAgreesWithTheStandardLibrary(f *testing.F) {
+func FuzzValidPayloadAgreesWithTheStandardLibrary(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":[1,-0.5e+3,null,true,"\u00e9"]}`, `{"a":1,"a":2}`, `"\ud800"`, `1e999`, " 1\n", " ", "01", "1.", "-", "+1", ".5", "1e", "[1,]", `{"a":1,}`,
 		`"\x"`, `"\u12"`, "\"\n\"", "\"\x00\"", "1\x00", "nul", "truefalse", "{}{}", "{}]", "\ufeff{}", "\"\xff\"", "{\"a\":[\"\xff\"]}", "{\"\xff\":1}", `{"seed":1,"items":{"a":2}}`,

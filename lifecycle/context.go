@@ -13,7 +13,7 @@ import (
 // Context is a hook's or handler's whole view of the machine. It is valid only
 // during the call. In a query or a view it is read-only, and whatever would
 // change the game ends the call with an error.
-type Context struct{ box[erased.Runtime] }
+type Context struct{ box[erased.Runtime] } //nolint:unused // erased.Open reaches it
 
 func (ctx *Context) runtime() erased.Runtime { return *erased.Open(ctx) }
 

@@ -66,7 +66,7 @@ type Module struct {
 }
 
 // Scenes is a source of scenes. Make one with [NamedScenes] or [LoadedScenes].
-type Scenes struct{ box[erased.Scenes[Context]] }
+type Scenes struct{ box[erased.Scenes[Context]] } //nolint:unused // erased.Open reaches it
 
 // LoadedScenes makes scenes from data. load runs as a task: it may read files
 // and call [Progress], and its result is logged, so replay needs no files.

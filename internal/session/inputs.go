@@ -27,7 +27,7 @@ func (l *Live) Request(in *bus.Message, w Waiter) {
 		w.Reply(bus.Reply{Err: ErrStopped})
 		return
 	}
-	l.watched(func() { l.step(l.clock.Now(), in, w) })
+	l.watched(func() { _ = l.step(l.clock.Now(), in, w) })
 }
 
 // Submit applies outside inputs in order, without their replies. A source, if given, replaces theirs.
@@ -91,7 +91,7 @@ func (l *Live) inject(in bus.Message) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.stopping {
-		l.watched(func() { l.step(l.clock.Now(), &in, Waiter{Reply: func(bus.Reply) {}}) })
+		l.watched(func() { _ = l.step(l.clock.Now(), &in, Waiter{Reply: func(bus.Reply) {}}) })
 	}
 }
 
@@ -109,7 +109,7 @@ func (l *Live) runDue() {
 			if !due || l.stopping {
 				break
 			}
-			l.step(at, &in, Waiter{})
+			_ = l.step(at, &in, Waiter{})
 		}
 	})
 	l.clock.WakeAt(l.session.Host.NextDue())
@@ -124,7 +124,7 @@ func (l *Live) Frame() error {
 		return ErrStopped
 	}
 	if tick, wanted := l.session.Host.NextTick(); wanted {
-		l.watched(func() { l.step(l.clock.Now(), &tick, Waiter{}) })
+		l.watched(func() { _ = l.step(l.clock.Now(), &tick, Waiter{}) })
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func NewLive(p *Plan, around Surroundings) (l *Live, err error) {
 func (l *Live) Boot(first bus.Message) error {
 	l.mu.Lock()
 	if !l.stopping {
-		l.watched(func() { l.step(l.clock.Now(), &first, Waiter{}) })
+		l.watched(func() { _ = l.step(l.clock.Now(), &first, Waiter{}) })
 	}
 	for l.session.Host.Busy() && !l.stopping {
 		l.gate.Wait()
