@@ -43,7 +43,7 @@ func Decode(data []byte) (*Machine, error) {
 	if err == nil {
 		err = codec.Decode(data, m)
 	}
-	if err == nil && m.malformed() {
+	if err == nil && (version < 1 || m.malformed()) {
 		err = errors.New("its machine is malformed")
 	}
 	if err != nil {

@@ -1,5 +1,5 @@
 // Package image is the written schema of a keyframe: all of a machine that is
-// not a component, as plain data. docs/formats.md lists every field, and a test
+// not a component, as plain data. docs/keyframes.md lists every field, and a test
 // holds the two together.
 //
 // The names of these fields are in players' logs and slots. To change one, raise
