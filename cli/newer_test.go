@@ -53,7 +53,7 @@ func TestFilesFromANewerBuildAreCalledNewerAndLeftAlone(t *testing.T) {
 
 	rewrite(t, c.path("saves", "new.db"), makeSlotNewer)
 	refused("save ls", "save show new", "save check", "save export new", "save diff auto new", "save cp new other",
-		"save cp auto new", "replay fork data --slot new")
+		"save cp auto new", "replay fork data --slot new", "run --load new")
 
 	c.Succeed(t, "report", "data", "-o", "report.zip")
 	rewrite(t, filepath.Join(c.Dir, "report.zip"), makeLogsNewer)
@@ -63,7 +63,5 @@ func TestFilesFromANewerBuildAreCalledNewerAndLeftAlone(t *testing.T) {
 	refused("replay info data", "replay cat data", "replay verify data", "replay state data", "replay repair data",
 		"replay fork data --slot other", "replay prune data --keep 1", "replay info report.zip", "replay verify report.zip")
 
-	result := c.Run(t, "run")
-	assert.Equal(t, 2, result.Code)
-	assert.Contains(t, result.Stderr, "use the newer build")
+	refused("run")
 }

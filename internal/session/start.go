@@ -39,7 +39,11 @@ type past struct {
 func NewPlan(c Config) (*Plan, error) {
 	p := &Plan{config: c, header: logfile.ThisBuild(c.Game.Name, c.Game.Version)}
 	p.header.Seed, p.header.Started = c.Boot.Seed, c.Boot.Date.UTC()
-	if meta, err := c.Store.Meta(cmp.Or(c.Boot.Load, "auto")); err == nil && !c.Boot.New {
+	if !c.Boot.New {
+		meta, err := c.Store.Meta(cmp.Or(c.Boot.Load, "auto"))
+		if errors.Is(err, state.ErrNewer) { // boot reports any other trouble
+			return nil, err
+		}
 		p.header.Parent = meta.Session
 	}
 	paths, err := logfile.Sessions(c.Logs)
