@@ -30,6 +30,9 @@ const Domain = "application"
 // game's loop, and not at all in a replay. From RegisterPlatform to Join they
 // run one at a time, in the order given here, after SystemsReady and before
 // any Start. If one fails or misses its deadline, boot stops.
+//
+// A process that recovers a crashed game runs the effects too, in the same order.
+// The game is running by then, so it does not wait for them.
 type Hooks struct {
 	// Volume hands the levels to the sound system: at boot, as an asynchronous
 	// init with the levels from the profile, and then after each change. Calls
@@ -92,8 +95,8 @@ type Clock interface {
 }
 
 // effect makes a task of one of the game's hooks.
-func effect[In any](name string, deadline time.Duration, run func(context.Context, In) error) *lifecycle.Task[In, bus.None] {
-	task := lifecycle.NewTask(name, func(ctx context.Context, in In) (bus.None, error) { return bus.None{}, run(ctx, in) })
+func effect[In, Out any](name string, deadline time.Duration, run func(context.Context, In) (Out, error)) *lifecycle.Task[In, Out] {
+	task := lifecycle.NewTask(name, run)
 	if deadline > 0 {
 		return task.WithDeadline(deadline)
 	}

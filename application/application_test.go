@@ -257,3 +257,26 @@ func TestTheModuleIsAddedOnceAndToACopy(t *testing.T) {
 	assert.Len(t, game.Modules, 1)
 	assert.Same(t, ensured, machine.WithApplication(ensured))
 }
+
+func TestAProcessThatRecoversAGameStartsItsPlatformOnce(t *testing.T) {
+	var calls []string
+	note := func(name string) func(context.Context) error {
+		return func(context.Context) error { calls = append(calls, name); return nil }
+	}
+	game := newGame(application.Hooks{
+		RegisterPlatform: note("register"), Present: note("present"), Join: note("join"),
+		Volume: func(ctx context.Context, _ application.Levels) error { return note("volume")(ctx) },
+	})
+	g := gametest.Start(t, game)
+	g.Crash()
+	calls = nil
+	g.Restart(game, gametest.Hold("application-present"))
+	assert.Equal(t, []string{"register", "volume"}, calls)
+	gametest.Expect(g, lifecycle.Recovered, bus.None{})
+
+	g.Crash() // while the platform starts
+	calls = nil
+	g.Restart(game)
+	assert.Equal(t, []string{"present", "register", "volume", "present", "join"}, calls, "the pending task runs again, and leads nowhere")
+	gametest.Expect(g, application.Joined, bus.None{})
+}

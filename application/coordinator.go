@@ -12,7 +12,8 @@ var (
 	// Quit says that the application is about to end. Once every listener has
 	// heard it, the game is saved and torn down.
 	Quit = bus.NewEvent[About](Domain, "quit", bus.Open)
-	// Joined says that the platform has started. It is raised once, at boot.
+	// Joined says that the platform has started. It is raised at boot. A game with
+	// platform hooks raises it again after a recovery.
 	Joined = bus.NewEvent[bus.None](Domain, "joined")
 )
 
@@ -25,7 +26,15 @@ func PublishQuit(ctx context.Context, game bus.Caller) error {
 }
 
 // coordinator starts the platform, and has the last word on focus and quit.
-type coordinator struct{ Mixer mixer }
+type coordinator struct {
+	Mixer mixer
+	run
+}
+
+// run tells one start of the platform from the next, since a recovery begins another.
+type run struct {
+	Recoveries int `cbor:",omitempty"`
+}
 
 // stage is one effect in the platform's start-up.
 type stage struct {
@@ -64,8 +73,18 @@ func defineCoordinator(hooks Hooks) lifecycle.Type {
 		options = append(options, volumeHandlers(hooks)...)
 	}
 	begin, results := chain(hooks, hooks.stages())
-	options = append(options, lifecycle.When(lifecycle.SystemsReady, func(_ *coordinator, ctx *lifecycle.Context) error {
-		begin(ctx)
+	options = append(options, lifecycle.When(lifecycle.SystemsReady, func(c *coordinator, ctx *lifecycle.Context) error {
+		begin(ctx, c.run)
+		return nil
+	}))
+	options = append(options, lifecycle.On(lifecycle.Recovered, func(c *coordinator, ctx *lifecycle.Context, _ bus.None) error {
+		if v, ok := volumeRef.Get(ctx); ok && hooks.Volume != nil {
+			VolumeChanged.To(ctx.Self()).Raise(ctx, v.Levels)
+		}
+		if results != nil { // this process has a platform to start
+			c.Recoveries++
+			begin(ctx, c.run)
+		}
 		return nil
 	}))
 	return lifecycle.Define[coordinator]("application-coordinator", append(options, results...)...)
@@ -73,22 +92,24 @@ func defineCoordinator(hooks Hooks) lifecycle.Type {
 
 // chain returns what begins the stages, and the handlers by which each one's
 // result begins the next. [Joined] follows the last.
-func chain(hooks Hooks, stages []stage) (begin func(*lifecycle.Context), results []lifecycle.Option) {
+func chain(hooks Hooks, stages []stage) (begin func(*lifecycle.Context, run), results []lifecycle.Option) {
 	if len(stages) == 0 {
-		return func(ctx *lifecycle.Context) { Joined.Raise(ctx, bus.None{}) }, nil
+		return func(ctx *lifecycle.Context, _ run) { Joined.Raise(ctx, bus.None{}) }, nil
 	}
 	s := stages[0]
 	next, results := chain(hooks, stages[1:])
 	if s.run == nil {
 		return next, results
 	}
-	task := effect("application-"+s.name, hooks.Deadline, func(ctx context.Context, _ bus.None) error { return s.run(ctx) })
-	done := lifecycle.OnDone(task, func(_ *coordinator, ctx *lifecycle.Context, _ bus.None, err error) error {
+	task := effect("application-"+s.name, hooks.Deadline, func(ctx context.Context, r run) (run, error) { return r, s.run(ctx) })
+	done := lifecycle.OnDone(task, func(c *coordinator, ctx *lifecycle.Context, r run, err error) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		next(ctx)
+		if r == c.run {
+			next(ctx, r)
+		}
 		return nil
 	})
-	return func(ctx *lifecycle.Context) { task.Start(ctx, bus.None{}) }, append(results, done)
+	return func(ctx *lifecycle.Context, r run) { task.Start(ctx, r) }, append(results, done)
 }

@@ -1,6 +1,7 @@
 package application
 
 import (
+	"context"
 	"errors"
 	"maps"
 
@@ -90,7 +91,9 @@ type mixer struct {
 
 // volumeHandlers makes the coordinator call the game's Volume hook.
 func volumeHandlers(hooks Hooks) []lifecycle.Option {
-	task := effect("application-volume", hooks.Deadline, hooks.Volume)
+	task := effect("application-volume", hooks.Deadline, func(ctx context.Context, levels Levels) (bus.None, error) {
+		return bus.None{}, hooks.Volume(ctx, levels)
+	})
 	changed := func(c *coordinator, ctx *lifecycle.Context, levels Levels) error {
 		if c.Mixer.Applying {
 			c.Mixer.Next = levels

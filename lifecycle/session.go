@@ -28,6 +28,9 @@ var (
 	Pause = bus.NewCommand[PauseRequest]("lifecycle", "pause")
 	// PauseChanged is raised when the game pauses or resumes.
 	PauseChanged = bus.NewEvent[PauseState]("lifecycle", "paused")
+	// Recovered is raised when a new process goes on with a game that crashed. It
+	// takes the place of [Started]. Whatever the old process had set up outside the game is gone.
+	Recovered = bus.NewEvent[bus.None]("lifecycle", "recovered")
 	// Unapplied is raised when a changed build has recovered a crashed game, and
 	// could not apply some of its last inputs. Their log is kept.
 	Unapplied = bus.NewEvent[UnappliedInputs]("lifecycle", "unapplied")

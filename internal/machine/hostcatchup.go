@@ -31,7 +31,7 @@ func catchUpHost(h *Host, saved []state.Record, steps Steps, run Runner) ([]life
 		return nil, err
 	}
 	c := &hostCatchUp{hostRole: hostRole{h}, catchUp: shared, spare: 1<<62 + h.state.Seq<<20, owed: map[uint64]*bus.Message{}}
-	h.role, c.ran = c, func() { c.noteOutcome(nil) }
+	h.role, c.ran = c, func() { _ = c.noteOutcome(nil) }
 	defer func() { h.role = c.hostRole }()
 	for seq, p := range h.replies.pending {
 		c.owe(&bus.Message{Seq: seq, Topic: p.Topic, From: p.Asker})

@@ -135,6 +135,9 @@ func (r *Recovery) Next(lastSeq uint64, boot BootOptions, after ResumeOptions) (
 		h.cancelAlarm(alarmCall{For: forAutosave})
 		h.saver.planAutosave()
 	}
+	if recovered := ownInput(lifecycle.Recovered, bus.SourceHost, bus.None{}); len(h.state.Overdue) == 0 || h.state.Overdue[0].Topic != recovered.Topic {
+		h.state.Overdue = slices.Insert(h.state.Overdue, 0, recovered)
+	}
 	after.Date, after.Changed, after.TickEvery, after.Strict = boot.Date.UTC(), r.Changed != "", h.state.TickEvery, boot.Strict
 	return h, ownInput(resume, bus.SourceHost, after)
 }
