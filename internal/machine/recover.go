@@ -99,8 +99,17 @@ func (m *Machine) difference(unfit error) string {
 		return "its topics have changed"
 	case was.GameVersion != is.GameVersion:
 		return "its version has changed"
+	case slices.ContainsFunc(m.kinds, reshaped):
+		return "the fields of a component type have changed"
 	}
 	return ""
+}
+
+// reshaped reports whether a type's first component, just restored, encodes unlike the record that it came from.
+func reshaped(k *kind) bool {
+	members := k.members.inOrder()
+	list, err := encodeAll(members[:min(len(members), 1)], (*component).current)
+	return err == nil && len(list) > 0 && hashOf(&list[0]) != members[0].hash
 }
 
 // repeats runs a recorded step, and reports whether it comes out the same.
