@@ -183,7 +183,9 @@ func (c *guestCatchUp) hear(logged *bus.Message) error {
 	g, heard := c.g, *logged
 	switch {
 	case heard.Stream == g.own.Stream:
-		c.expect(&heard)
+		if c.expect(&heard); heard.Topic == lifecycle.Unapplied.Topic() {
+			c.forget(&heard)
+		}
 	case heard.Source != g.own.Source:
 	case heard.Topic == taskDone.Topic() || heard.Topic == lifecycle.TaskProgress.Topic():
 		if report, found := c.retarget(&heard); !found {
@@ -210,6 +212,15 @@ func (c *guestCatchUp) hear(logged *bus.Message) error {
 		}
 	}
 	return err
+}
+
+// forget drops the losses that an earlier recovery from the same keyframe has reported.
+func (c *guestCatchUp) forget(report *bus.Message) {
+	told, _ := lifecycle.Unapplied.Payload(*report)
+	u := &c.unapplied
+	u.More, u.Inputs = max(u.More-told.More, 0), slices.DeleteFunc(u.Inputs, func(lost lifecycle.UnappliedInput) bool {
+		return slices.ContainsFunc(told.Inputs, func(in lifecycle.UnappliedInput) bool { return in.Seq == lost.Seq })
+	})
 }
 
 // expect puts one of the guest's own logged messages at the head of its outbox,
