@@ -48,7 +48,7 @@ func (w *watchdog) report(logger *slog.Logger) {
 	}
 	if handler := w.running.Function(); handler != "" {
 		w.stuck.Store(&handler)
-		logger.Error("a handler is stuck, and the game with it", "handler", handler, "component", *w.running.Component, "for", stuckAfter, "stack", stacksIn(handler))
+		logger.Error("a handler is stuck, and the game with it", "handler", handler, "component", *w.running.Component, "for", stuckAfter, "stack", stacksIn(strings.TrimSuffix(handler, "-fm")))
 	}
 }
 
