@@ -142,7 +142,10 @@ func startShift(t *testing.T, dir string, r roster) *shift {
 	t.Helper()
 	s, err := newShift(t, dir, r)
 	require.NoError(t, err)
-	t.Cleanup(s.abandon)
+	t.Cleanup(func() {
+		s.abandon()
+		s.node, s.guest = nil, nil // a subtest's cleanups stay in memory until its parent ends
+	})
 	s.conn, err = natsgo.Connect(s.node.URL(), natsgo.NoReconnect())
 	require.NoError(t, err)
 	if !r.NoGuest {
