@@ -16,10 +16,10 @@ type cast struct {
 	m       *Machine
 	rosters [erased.Hooks]roster
 
-	starting   [image.PhaseRunning][]*component // those whose next phase it is
-	heldBack   []*component                     // newcomers that must wait for a scene change
-	spareQueue []*component                     // the memory of the last queue to be emptied
-	building   *blueprint                       // while Setup or a scene's builder runs
+	starting      [image.PhaseRunning][]*component // those whose next phase it is
+	behindHorizon []*component                     // newcomers that must wait for a scene change
+	spareQueue    []*component                     // the memory of the last queue to be emptied
+	building      *blueprint                       // while Setup or a scene's builder runs
 }
 
 // broadcastHooks go to components in every scene, so each keeps a roster.
@@ -201,7 +201,7 @@ func (ca *cast) fail(c *component, hook string, err error) {
 
 // reindex works out the rosters and start-up queues from the table.
 func (ca *cast) reindex() {
-	ca.starting, ca.heldBack = [image.PhaseRunning][]*component{}, nil
+	ca.starting, ca.behindHorizon = [image.PhaseRunning][]*component{}, nil
 	for _, k := range ca.m.kinds {
 		k.failed = 0
 		ca.eachRoster(k, func(r *roster) { *r = roster{order: r.order} })

@@ -50,7 +50,7 @@ func (m *Machine) tick(*bus.None) error {
 	s := &m.state
 	owed := s.NextTick + s.TickEvery
 	m.alignTicks()
-	s.NextTick = min(s.NextTick, max(owed, s.NextTick-(maxCatchUp-1)*s.TickEvery))
+	s.NextTick = min(s.NextTick, max(owed, s.NextTick-(maxLateTicks-1)*s.TickEvery))
 	m.cast.broadcast(lifecycle.HookTick)
 	return nil
 }

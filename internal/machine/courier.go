@@ -80,12 +80,12 @@ func tell[P any](m *Machine, topic typedTopic[P], payload P) {
 	}
 }
 
-// settle delivers the queue, first in, first out. Components catch up on their
-// hooks, and on a pause, before the next message goes out.
+// settle delivers the queue, first in, first out. New components go through their
+// start-up, and a pause takes effect, before the next message goes out.
 func (co *courier) settle() {
 	m := co.m
 	for !m.halted() {
-		m.cast.catchUp()
+		m.cast.advanceAll()
 		if co.overBudget() {
 			co.cutOffLoop()
 		}

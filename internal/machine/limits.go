@@ -23,7 +23,7 @@ const (
 	maxProcesses    = 256
 	maxHandled      = 10_000  // topics that one process declares
 	maxBacklog      = 1 << 20 // messages that a guest puts off during a scene change or load
-	maxCatchUp      = 5       // ticks run back to back after a stall; the rest are dropped
+	maxLateTicks    = 5       // ticks run back to back after a stall; the rest are dropped
 
 	maxRememberedIDs   = 65_536   // the window in which a resent Nats-Msg-Id applies once
 	maxRememberedBytes = 16 << 20 // of those ids and their replies

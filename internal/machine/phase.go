@@ -12,8 +12,8 @@ import (
 // Boot, a scene change and a lone spawn all start a component in the same way.
 // Newcomers queue for each phase in turn, and go as far as the horizon lets them.
 
-// catchUp takes every newcomer as far as it may go, earliest phase first.
-func (ca *cast) catchUp() {
+// advanceAll takes every newcomer as far as it may go, earliest phase first.
+func (ca *cast) advanceAll() {
 	farthest := ca.m.state.Horizon
 	if ca.changingScenes() {
 		farthest = image.PhaseSceneReady
@@ -47,7 +47,7 @@ func (ca *cast) takeBatch(p image.Phase) []*component {
 	if ca.changingScenes() {
 		batch = filter(batch, func(c *component) bool {
 			if p > ca.horizonOf(c) {
-				ca.heldBack = push(ca.heldBack, c)
+				ca.behindHorizon = push(ca.behindHorizon, c)
 				return false
 			}
 			return true
@@ -59,7 +59,7 @@ func (ca *cast) takeBatch(p image.Phase) []*component {
 	return batch
 }
 
-// horizonOf returns how far a newcomer may get. A scene change holds back only
+// horizonOf returns how far a newcomer may get. A scene change stops only
 // the scenes that it enters, since the rest of the game plays on.
 func (ca *cast) horizonOf(c *component) image.Phase {
 	if ca.changingScenes() && !slices.Contains(ca.m.jobs.queue[0].Scenes, c.Scene) {
@@ -73,13 +73,13 @@ func (ca *cast) changingScenes() bool {
 	return ca.m.state.Horizon < image.PhaseSceneReady && len(ca.m.jobs.queue) > 0 && ca.m.jobs.queue[0].Kind == jobScene
 }
 
-// setHorizon moves the horizon, and queues again those whom it held back.
+// setHorizon moves the horizon, and queues again those that it had stopped.
 func (ca *cast) setHorizon(horizon image.Phase) {
 	ca.m.state.Horizon = horizon
-	for _, c := range ca.heldBack {
+	for _, c := range ca.behindHorizon {
 		ca.queueUp(c)
 	}
-	ca.heldBack = ca.heldBack[:0]
+	ca.behindHorizon = ca.behindHorizon[:0]
 }
 
 // queueUp queues a newcomer for its next phase, if it has one.
@@ -129,7 +129,7 @@ func (ca *cast) advance(c *component) {
 	case image.PhaseStart:
 		ca.start(c)
 	case image.PhaseSceneReady:
-		ca.catchUpOnScenes(c)
+		ca.tellOfScenes(c)
 	}
 	if !c.active() {
 		return
@@ -153,9 +153,9 @@ func (ca *cast) advance(c *component) {
 	}
 }
 
-// catchUpOnScenes runs a latecomer's SceneReady: for its own scene, or for
+// tellOfScenes runs a latecomer's SceneReady: for its own scene, or for
 // every ready one if it is global.
-func (ca *cast) catchUpOnScenes(c *component) {
+func (ca *cast) tellOfScenes(c *component) {
 	m := ca.m
 	switch {
 	case c.kind.Hooks[lifecycle.HookSceneReady] == nil:
@@ -216,7 +216,7 @@ func (ca *cast) startBatch() {
 // announceScenes runs SceneReady on the batch that has just started, and on the
 // components that were there before it.
 func (ca *cast) announceScenes(scenes []string) {
-	for _, c := range slices.Concat(ca.heldBack, ca.starting[image.PhaseSceneReady]) {
+	for _, c := range slices.Concat(ca.behindHorizon, ca.starting[image.PhaseSceneReady]) {
 		if c.active() && c.Next == image.PhaseSceneReady {
 			c.Next = image.PhaseRunning
 		}
@@ -230,5 +230,5 @@ func (ca *cast) announceScenes(scenes []string) {
 		}
 	}
 	ca.setHorizon(image.PhaseSceneReady)
-	ca.heldBack = nil
+	ca.behindHorizon = nil
 }

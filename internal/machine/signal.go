@@ -10,7 +10,7 @@ func (ca *cast) latched(topic string) bool {
 }
 
 // latch raises a signal for good, and wakes those who are ready for it. The
-// others are woken as they catch up.
+// others are woken as they start.
 func (ca *cast) latch(i int, signal *route) {
 	system := signal.Topic == lifecycle.SystemsReady.Topic()
 	if system {

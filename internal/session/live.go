@@ -141,7 +141,9 @@ func (l *Live) stepped(out *machine.Output) {
 	if !busy && l.wasBusy {
 		l.gate.Broadcast()
 	}
-	if l.wasBusy = busy; l.session.pace.lastPoint == out.Step.Time && l.session.Name() != l.logName {
+	l.wasBusy = busy
+	// A log rolls over only at a keyframe, so its name need not be asked for after every step.
+	if l.session.pace.lastPoint == out.Step.Time && l.session.Name() != l.logName {
 		l.logName = l.session.Name()
 		l.wg.Go(l.around.NewLog)
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -14,8 +15,8 @@ import (
 	"github.com/reprise/reprise/lifecycle"
 )
 
-// notice tells the operator what went wrong in a step.
-func (s *Session) notice(step *bus.Step, w Waiter) {
+// notice tells the operator what went wrong in a step. After an error, the step must not be logged.
+func (s *Session) notice(step *bus.Step, w Waiter) (err error) {
 	s.Counts.Steps++
 	if in := step.Input(); in.Err != nil && w.Reply == nil && in.Stream == "" {
 		s.refused(in, in.Err)
@@ -28,30 +29,36 @@ func (s *Session) notice(step *bus.Step, w Waiter) {
 		case lifecycle.Absent.Topic():
 			s.warn("saved records have no component, and are kept as they are", "seq", m.Seq, "data", string(m.Data[:min(len(m.Data), 1000)]))
 		case lifecycle.Unapplied.Topic():
-			s.noticeUnapplied(m)
+			err = errors.Join(err, s.noticeUnapplied(m))
 		}
 	}
+	return err
 }
 
 // noticeUnapplied names the inputs that a changed build could not apply, by
 // subject and seq. Their logs are marked, so that retention passes over them.
-func (s *Session) noticeUnapplied(event *bus.Message) {
+func (s *Session) noticeUnapplied(event *bus.Message) error {
 	lost, _ := lifecycle.Unapplied.Payload(*event)
 	seqs, causes := map[string][]uint64{}, map[string]string{}
 	for _, in := range lost.Inputs {
 		seqs[in.Topic], causes[in.Topic] = append(seqs[in.Topic], in.Seq), cmp.Or(causes[in.Topic], in.Cause)
 	}
 	for _, topic := range slices.Sorted(maps.Keys(seqs)) {
+		log, err := s.keepLogs(seqs[topic])
+		if err != nil {
+			return fmt.Errorf("cannot mark a log to be kept: %w", err)
+		}
 		s.config.Logger.Warn("this build could not apply some inputs from before the crash, so their effect is lost",
-			"subject", bus.DefaultNamespace+"."+topic, "seqs", seqs[topic], "cause", causes[topic], "process", event.Source, "log", s.keepLogs(seqs[topic]))
+			"subject", bus.DefaultNamespace+"."+topic, "seqs", seqs[topic], "cause", causes[topic], "process", event.Source, "log", log)
 	}
 	if lost.More > 0 {
 		s.config.Logger.Warn("more inputs could not be applied", "count", lost.More)
 	}
+	return nil
 }
 
 // keepLogs marks the logs that hold seqs, which are in order. It returns the oldest of them.
-func (s *Session) keepLogs(seqs []uint64) (oldest string) {
+func (s *Session) keepLogs(seqs []uint64) (oldest string, err error) {
 	paths, err := logfile.Sessions(s.config.Logs)
 	for _, path := range slices.Backward(paths) {
 		log, unreadable := logfile.Open(path)
@@ -66,8 +73,7 @@ func (s *Session) keepLogs(seqs []uint64) (oldest string) {
 			break
 		}
 	}
-	s.err = cmp.Or(s.err, err)
-	return oldest
+	return oldest, err
 }
 
 func (s *Session) refused(in *bus.Message, why error) {

@@ -76,9 +76,10 @@ func (p *Pace) captured(paid int, capture []state.Record) {
 
 // Point reports whether a recovery point follows a step. needed says that the
 // caller has a reason of its own. size estimates the keyframe, up to a limit.
+// For a while after [Pace.Failed], there is no point for any reason.
 func (p *Pace) Point(step *bus.Step, needed bool, size func(limit int) int) bool {
 	in, now := step.Input(), step.Time
-	p.behind = p.behind || in.Kind != bus.KindQuery && in.Err == nil && machine.IsPlay(in)
+	p.behind = p.behind || in.Kind != bus.KindQuery && machine.IsPlay(in)
 	if now < p.retryAt || !needed && now-p.lastPoint < MaxPointAge && !p.cheap(now, size) {
 		return false
 	}

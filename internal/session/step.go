@@ -35,8 +35,10 @@ func (s *Session) Step(at time.Duration, in *bus.Message, w Waiter) *bus.Error {
 	}
 	s.answer(out.Step, w)
 	s.startWork(out)
-	if s.err = s.record(out); s.err == nil {
-		s.notice(out.Step, w)
+	if s.err = s.notice(out.Step, w); s.err == nil {
+		s.err = s.record(out)
+	}
+	if s.err == nil {
 		s.owner.Stepped(out)
 	}
 	return nil
