@@ -97,6 +97,9 @@ func Diff(recorded, replayed []byte) ([]codec.Change, error) {
 	if was.Version == 1 {
 		is.keepToVersion1()
 	}
+	for _, j := range slices.Concat(was.Jobs, is.Jobs) { // a save says which build made it
+		j.Meta.GameVersion, j.Meta.Types = "", nil
+	}
 	recorded, errWas = codec.Encode(was)
 	replayed, errIs = codec.Encode(is)
 	if err := cmp.Or(errWas, errIs); err != nil {

@@ -68,6 +68,8 @@ func TestAGuestHasHandlersTimersTasksAndScenes(t *testing.T) {
 	assert.True(t, result.OK, result.String())
 	assert.Empty(t, result.Unverified)
 
+	assert.True(t, verify(t, ledgertest.Game("2.0", ledgertest.Rules{}), dir).OK, "another version alone is no divergence")
+
 	hostAlone := *ledger
 	hostAlone.Guests = nil
 	assert.Equal(t, []string{"auditor"}, verify(t, &hostAlone, dir).Unverified)

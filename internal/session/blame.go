@@ -22,7 +22,11 @@ func (p *Plan) blame(last *past, earlier []string, resume *machine.ResumeOptions
 	if crash != nil {
 		in := fatalStep(crash).Input()
 		resume.DiedIn = in.Topic
-		p.config.Logger.Warn("the last session ended in the middle of an input", "topic", in.Topic, "source", in.Source, "component", crash.Running, "log", last.path)
+		logger := p.config.Logger
+		if !crash.Running.IsZero() {
+			logger = logger.With("component", crash.Running)
+		}
+		logger.Warn("the last session ended in the middle of an input", "topic", in.Topic, "source", in.Source, "log", last.path)
 	}
 	if p.config.Shared {
 		crash, before = ownDeaths(last, earlier)
