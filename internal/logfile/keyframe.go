@@ -36,8 +36,9 @@ func flatten(buf []byte, k *records.Keyframe) []byte {
 }
 
 // maxFlat limits the flat forms of a series whose first is of the given size, so
-// that a few small frames cannot make a reader allocate much.
-func maxFlat(first int) int { return min(2*first+1<<20, block.MaxWeight) }
+// that a few small frames cannot make a reader allocate much. A save with guests
+// carries a second copy of the state, which must still fit.
+func maxFlat(first int) int { return min(4*first+1<<20, block.MaxWeight) }
 
 // series is what a writer knows of the series that it is adding to.
 type series struct {
