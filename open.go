@@ -40,7 +40,7 @@ func OpenContext(ctx context.Context, game *lifecycle.Game, o Options) (*Node, e
 		err = n.saveCrashedGame()
 	}
 	if err == nil {
-		plan, err = n.plan()
+		plan, err = n.plan(false)
 	}
 	if err != nil {
 		home.leave()
@@ -69,14 +69,14 @@ func (o *Options) check(game *lifecycle.Game) error {
 }
 
 // plan works out how the node's session begins, and recovers the game if it crashed.
-func (n *Node) plan() (*session.Plan, error) {
+func (n *Node) plan(onlyToSave bool) (*session.Plan, error) {
 	o := &n.options
 	c := session.Config{
 		Game:    n.game,
 		Boot:    machine.BootOptions{Seed: rand.Uint64() >> 11, Date: time.Now(), New: o.New, Load: o.Load, Strict: o.Strict}, // such a seed survives any JSON reader
 		Machine: machine.Options{EngineTicks: o.EngineTicks, OnPanic: session.LogPanics(o.Logger)},
 		Logs:    n.home.Logs(), Log: logfile.Options{Committed: n.wire.publish, NoSync: o.NoSync, Disk: o.disk},
-		Store: savestore.New(n.home.Dir), CaptureEveryStep: o.CaptureEveryStep, Logger: o.Logger,
+		Store: savestore.New(n.home.Dir), CaptureEveryStep: o.CaptureEveryStep, OnlyToSave: onlyToSave, Logger: o.Logger,
 	}
 	if o.Seed != nil {
 		c.Boot.Seed = *o.Seed
@@ -91,7 +91,7 @@ func (n *Node) plan() (*session.Plan, error) {
 // progress is then in a slot before another game takes the folder.
 func (n *Node) saveCrashedGame() error {
 	old := &Node{game: n.game, home: n.home, options: Options{Offline: true, EngineTicks: true, NoSync: n.options.NoSync, Logger: n.options.Logger}}
-	plan, err := old.plan()
+	plan, err := old.plan(true)
 	if err != nil || !plan.Recovers {
 		return err
 	}

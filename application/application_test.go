@@ -272,11 +272,26 @@ func TestAProcessThatRecoversAGameStartsItsPlatformOnce(t *testing.T) {
 	calls = nil
 	g.Restart(game, gametest.Hold("application-present"))
 	assert.Equal(t, []string{"register", "volume"}, calls)
-	gametest.Expect(g, lifecycle.Recovered, bus.None{})
+	gametest.Expect(g, lifecycle.Recovered, lifecycle.Recovery{})
 
 	g.Crash() // while the platform starts
 	calls = nil
 	g.Restart(game)
 	assert.Equal(t, []string{"present", "register", "volume", "present", "join"}, calls, "the pending task runs again, and leads nowhere")
 	gametest.Expect(g, application.Joined, bus.None{})
+}
+
+func TestAnUpdateAfterACrashStartsThePlatformOnce(t *testing.T) {
+	started := 0
+	game := newGame(application.Hooks{RegisterPlatform: func(context.Context) error { started++; return nil }})
+	g := gametest.Start(t, game)
+	for _, restarted := range []bool{false, true} { // from before the boot, and then from a recovery's first keyframe
+		update := *game
+		update.Version = fmt.Sprint(restarted)
+		g.Crash()
+		started = 0
+		g.Restart(&update)
+		assert.Equal(t, 1, started)
+		gametest.Expect(g, lifecycle.Recovered, lifecycle.Recovery{Restarted: restarted})
+	}
 }

@@ -77,11 +77,11 @@ func defineCoordinator(hooks Hooks) lifecycle.Type {
 		begin(ctx, c.run)
 		return nil
 	}))
-	options = append(options, lifecycle.On(lifecycle.Recovered, func(c *coordinator, ctx *lifecycle.Context, _ bus.None) error {
+	options = append(options, lifecycle.On(lifecycle.Recovered, func(c *coordinator, ctx *lifecycle.Context, how lifecycle.Recovery) error {
 		if v, ok := volumeRef.Get(ctx); ok && hooks.Volume != nil {
 			VolumeChanged.To(ctx.Self()).Raise(ctx, v.Levels)
 		}
-		if results != nil { // this process has a platform to start
+		if results != nil && !how.Restarted { // this process has a platform to start
 			c.Recoveries++
 			begin(ctx, c.run)
 		}

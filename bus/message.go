@@ -90,6 +90,10 @@ type Step struct {
 	Time     time.Duration // on the logged clock, which starts with the game's process
 	Messages []Message     // the input first, then its outputs, in seq order
 
+	// NewIDs counts the SaveIDs that the step drew, so that a changed build which
+	// applies the input again can give its components the same ones.
+	NewIDs uint64
+
 	// Captured says that Capture holds every record that changed since the
 	// last capture, so the state after this step is known exactly.
 	Captured bool

@@ -30,11 +30,17 @@ var (
 	PauseChanged = bus.NewEvent[PauseState]("lifecycle", "paused")
 	// Recovered is raised when a new process goes on with a game that crashed. It
 	// takes the place of [Started]. Whatever the old process had set up outside the game is gone.
-	Recovered = bus.NewEvent[bus.None]("lifecycle", "recovered")
+	Recovered = bus.NewEvent[Recovery]("lifecycle", "recovered")
 	// Unapplied is raised when a changed build has recovered a crashed game, and
 	// could not apply some of its last inputs. Their log is kept.
 	Unapplied = bus.NewEvent[UnappliedInputs]("lifecycle", "unapplied")
 )
+
+// Recovery is the payload of [Recovered].
+type Recovery struct {
+	// Restarted says that a changed build has started every component again in this process, as a boot does.
+	Restarted bool `json:"restarted,omitzero"`
+}
 
 // UnappliedInputs is the payload of [Unapplied]. A long list comes in several events.
 type UnappliedInputs struct {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/logfile"
@@ -32,6 +33,8 @@ func verifyGuests(ctx context.Context, game *lifecycle.Game, log *Log, names []s
 				d.Process, d.RecordedWith, d.ReplayedWith = name, log.Header(), logfile.ThisBuild(game.Name, game.Version)
 				if g.deep {
 					d.Note = "the guest replays as recorded only while its components are not rebuilt from their saved state: one depends on state that is not saved"
+				} else if g.restarted != 0 {
+					d.Note = strings.TrimSpace(fmt.Sprintf("%s\nthe guest was started again at seq %d: if that was an update of it, no one build matches the whole session", d.Note, g.restarted))
 				}
 			}
 		}
@@ -49,6 +52,8 @@ type guestReplay struct {
 	source string
 	deep   bool
 
+	restarted uint64 // the seq at which it last came back to go on from where it was, or 0
+
 	machine  *machine.Guest
 	recorded records.Set // as of its last report
 	since    uint64      // the first seq after that report
@@ -64,6 +69,9 @@ func (g *guestReplay) verify(ctx context.Context) (ran bool, err error) {
 		}
 		if step.Input().Source == g.source {
 			last = step.LastSeq()
+		}
+		if machine.IsJoining(step.Input(), g.game.Name) && !machine.BeginsGuest(step, g.game.Name) {
+			g.restarted = step.Input().Seq
 		}
 	}
 	for from := info.FirstSeq; from <= last; ran = true {

@@ -48,7 +48,7 @@ func (b *Builder) Add(s *bus.Step) {
 	b.widest = max(b.widest, len(s.Messages)+len(s.Capture))
 	for i := range s.Messages {
 		m := &s.Messages[i]
-		b.addMessage(m, i > 0 && m.From == in.To)
+		b.addMessage(m, i > 0 && m.From == in.To, flag(i == 0, s.NewIDs))
 	}
 	if len(s.Capture) > 0 {
 		b.uvarint(uint64(len(s.Capture)))
@@ -76,10 +76,10 @@ func (b *Builder) reserve(records []state.Record) {
 	}
 }
 
-func (b *Builder) addMessage(m *bus.Message, fromInputTo bool) {
+func (b *Builder) addMessage(m *bus.Message, fromInputTo bool, newIDs uint64) {
 	b.messages++
 	flags := flag(m.Cause != 0, hasCause) | flag(!m.To.IsZero(), hasTo) | flag(m.N != 0, hasN) | flag(m.Deferred, isDeferred) |
-		flag(len(m.Blob) > 0, hasBlob) | flag(m.Err != nil, hasErr) | flag(m.ID != "", hasID)
+		flag(len(m.Blob) > 0, hasBlob) | flag(m.Err != nil, hasErr) | flag(m.ID != "", hasID) | flag(newIDs != 0, hasNewIDs)
 	if !m.From.IsZero() {
 		flags |= flag(fromInputTo, fromIsInputTo) | flag(!fromInputTo, hasFrom)
 	}
@@ -106,6 +106,9 @@ func (b *Builder) addMessage(m *bus.Message, fromInputTo bool) {
 	}
 	if flags&hasID != 0 {
 		b.cols[colMeta] = cursor.AppendText(b.cols[colMeta], m.ID)
+	}
+	if flags&hasNewIDs != 0 {
+		b.uvarint(newIDs)
 	}
 }
 

@@ -77,7 +77,7 @@ func (d *Decoder) readStep(total uint64) error {
 		return errTooHeavy
 	}
 	s.Time += time.Duration(meta.Varint())
-	s.Captured = head&stepCaptured != 0
+	s.Captured, s.NewIDs = head&stepCaptured != 0, 0
 	s.Messages = slices.Grow(s.Messages[:0], int(count))[:count]
 	for i := range s.Messages {
 		d.readMessage(&s.Messages[i])
@@ -134,6 +134,9 @@ func (d *Decoder) readMessage(m *bus.Message) {
 	}
 	if flags&hasID != 0 {
 		m.ID = string(meta.Text())
+	}
+	if flags&hasNewIDs != 0 {
+		d.step.NewIDs = meta.Uvarint()
 	}
 }
 

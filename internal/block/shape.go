@@ -34,6 +34,7 @@ const (
 	hasBlob
 	hasErr
 	hasID
+	hasNewIDs // on an input, for its step
 )
 
 // A step starts with its count of messages, above these bits.

@@ -19,7 +19,7 @@ import (
 // the only way in which state crosses builds, so it begins with a load of the
 // keyframe's own saved part. It then applies the logged inputs under the new rules.
 //
-// History stands. Timers fire where the log has them, tasks get their logged
+// History stands. Timers fire where the log has them, whatever their new length. Tasks get their logged
 // results, and an input that was refused stays refused. What the game raises
 // meanwhile reaches its own components and nobody else, since other processes
 // have heard the logged messages already.
@@ -31,6 +31,8 @@ type catchUp struct {
 	ran   func()   // is called after each step that is not in the log
 	stale bool     // the components are still as the old build left them
 	heard []string // the topics that the old build received
+
+	reloaded bool
 
 	// The load starts tasks, so their ids drift from those in the log.
 	renumbered      map[uint64]uint64 // by the old id, for those that were pending at the load
@@ -58,12 +60,13 @@ func (c *catchUp) swapping() bool {
 	return (c.m.Busy() || c.m.state.Horizon < image.PhaseSceneReady) && !c.m.Done()
 }
 
-// reload puts the game through a load of its own saved part, ahead of any job that waits.
+// reload puts the game through a load of its own saved part, ahead of any job
+// that waits. Every component starts again, since each was set up by the old code.
 func (c *catchUp) reload() error {
 	m, before := c.m, c.m.state
 	list, errSaved := m.freeze().saved()
 	world, err := m.worldRecord(nil)
-	list, _ = splitProfile(append(list, world))
+	list = append(list, world)
 	for i := range list {
 		if list[i].Process == m.process {
 			list[i].Process = ""
@@ -76,7 +79,7 @@ func (c *catchUp) reload() error {
 	// The logged inputs name spawned components by SaveID, so start-up hooks draw theirs elsewhere.
 	j.World.IDs = rand.NewPCG(before.World.Seed, 3+before.Seq)
 	ids, asked, pending := *before.World.IDs, maps.Clone(before.Asked), maps.Clone(m.tasks.pending)
-	c.stale, c.lastOld = false, m.tasks.last
+	c.stale, c.reloaded, c.lastOld, m.state.SystemsReady = false, true, m.tasks.last, false
 
 	m.jobs.queue = slices.Insert(m.jobs.queue, 0, j)
 	for c.absorb(bus.Message{Kind: bus.KindEvent, Topic: "lifecycle.reload"}); m.jobs.current() == j && c.runAwaited(); {
@@ -151,6 +154,21 @@ func (c *catchUp) finishSwap() {
 	for c.swapping() && c.runAwaited() {
 		continue
 	}
+}
+
+// timerFor returns this build's timer for a logged firing, or nil. It has the
+// same name, or failing that the same topic and moment.
+func (c *catchUp) timerFor(in *bus.Message) *timer {
+	ts := &c.m.timers
+	if t := ts.named(in); t != nil || len(in.Blob) < markHead {
+		return t
+	}
+	for _, name := range sortedKeys(ts.byOwner[in.To]) {
+		if t := ts.byOwner[in.To][name]; t.Topic == in.Topic && t.At == markedAt(in.Blob) {
+			return t
+		}
+	}
+	return nil
 }
 
 // retarget gives a logged report the id of this build's task, and reports whether there is such a task.

@@ -3,6 +3,7 @@ package machine
 import (
 	"encoding/binary"
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 
@@ -16,10 +17,7 @@ import (
 func (s *scope) NewID() state.SaveID {
 	m := s.writable("draw a SaveID")
 	for {
-		var id state.SaveID
-		binary.BigEndian.PutUint64(id[:8], m.state.World.IDs.Uint64())
-		binary.BigEndian.PutUint64(id[8:], m.state.World.IDs.Uint64())
-		id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // a version 4 UUID
+		id := randomID(m.role.drawID())
 		if m.table.byID[id] == nil {
 			return id
 		}
@@ -132,3 +130,11 @@ func (s *scope) First(t reflect.Type) (first any) {
 }
 
 func (s *scope) Count(t reflect.Type) int { return s.kindOf(t).members.count() }
+
+// randomID draws a version 4 UUID.
+func randomID(source *rand.PCG) (id state.SaveID) {
+	binary.BigEndian.PutUint64(id[:8], source.Uint64())
+	binary.BigEndian.PutUint64(id[8:], source.Uint64())
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
+	return id
+}

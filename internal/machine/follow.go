@@ -71,7 +71,7 @@ func cloneMessage(message *bus.Message) bus.Message {
 
 // CloneStep returns a step that shares no memory with the given one.
 func CloneStep(step *bus.Step) *bus.Step {
-	clone := &bus.Step{Time: step.Time, Captured: step.Captured, Capture: slices.Clone(step.Capture)}
+	clone := &bus.Step{Time: step.Time, NewIDs: step.NewIDs, Captured: step.Captured, Capture: slices.Clone(step.Capture)}
 	for i := range step.Messages {
 		clone.Messages = append(clone.Messages, cloneMessage(&step.Messages[i]))
 	}

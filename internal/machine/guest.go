@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -63,6 +64,11 @@ func IsJoining(in *bus.Message, name string) bool {
 	return in.Topic == join.Topic() && in.Source == bus.GuestPrefix+name && in.Err == nil
 }
 
+// BeginsGuest reports whether a step is a joining from which the guest starts afresh.
+func BeginsGuest(step *bus.Step, name string) bool {
+	return IsJoining(step.Input(), name) && slices.ContainsFunc(step.Messages, isBarrier)
+}
+
 // NewGuest returns a guest, if step is one from which it can begin: its first
 // joining, or a whole keyframe of it. Otherwise it returns nil. The guest must
 // then [Guest.Follow] the steps that hold the seqs after its own.
@@ -77,7 +83,7 @@ func NewGuest(game *lifecycle.Game, o Options, step *bus.Step) (*Guest, error) {
 // beginGuest is NewGuest. If point is not nil, it is a difference to apply to the keyframe.
 func beginGuest(game *lifecycle.Game, o Options, step *bus.Step, point []byte) (g *Guest, unfit, err error) {
 	in, source := step.Input(), bus.GuestPrefix+game.Name
-	joins := IsJoining(in, game.Name) && slices.ContainsFunc(step.Messages, isBarrier)
+	joins := BeginsGuest(step, game.Name)
 	if !joins && (in.Source != source || in.Err != nil || in.Topic != guestKeyframe.Topic()) {
 		return nil, nil, nil
 	}
@@ -120,6 +126,7 @@ type guestRole struct{ g *Guest }
 
 func (r guestRole) number(*bus.Message) uint64            { return r.g.hearing } // a guest has no seqs to give
 func (r guestRole) dispatch(message *bus.Message, _ bool) { r.g.post(*message) }
+func (r guestRole) drawID() *rand.PCG                     { return r.g.state.World.IDs }
 func (guestRole) logsQueries() bool                       { return false }
 func (r guestRole) pauseWanted() bool                     { return r.g.state.Paused } // it pauses when the host does
 func (guestRole) tearingDown(*job)                        {}

@@ -158,6 +158,7 @@ func catchUpGuest(g *Guest, past *guestPast, run Runner) error {
 			}
 		}
 		_, err := g.Follow(step)
+		// Strict mode is off while it catches up. Afterwards it is as the last resume has set it.
 		strict, g.state.Strict = g.state.Strict || strict && step.Input().Topic != resume.Topic(), false
 		return cmp.Or(err, c.failed())
 	})
@@ -193,7 +194,7 @@ func (c *guestCatchUp) hear(logged *bus.Message) error {
 			return nil
 		}
 	case isGuestTimer(&heard):
-		if t := g.timers.named(&heard); t != nil {
+		if t := c.timerFor(&heard); t != nil {
 			heard.Topic, heard.Data, heard.Blob = t.Topic, t.Data, t.mark()
 		}
 	}
@@ -225,6 +226,8 @@ func (c *guestCatchUp) forget(report *bus.Message) {
 
 // expect puts one of the guest's own logged messages at the head of its outbox,
 // in place of what this build has raised for it, and of anything before that.
+// A guest checks each of its messages that comes back against that head, and
+// what is left in the outbox at the end is sent as new.
 func (c *guestCatchUp) expect(heard *bus.Message) {
 	own := &c.g.own
 	rest := own.Outbox

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/reprise/reprise/bus"
@@ -19,18 +20,28 @@ type hostCatchUp struct {
 	spare    uint64              // the last seq given to a message that the log lacks
 	owed     map[uint64]*bus.Message
 	failures []lifecycle.Failure
+
+	idsLeft  uint64    // of those that the logged step drew
+	spareIDs *rand.PCG // for any more than that. It is nil if the log does not count them
 }
+
+// firstSpareSeq is far above every real seq. Each real seq has a million spare
+// ones of its own, so the requests that two recoveries leave pending never share one.
+func firstSpareSeq(seq uint64) uint64 { return 1<<62 + seq<<20 }
 
 // loggedPause keeps a game paused through the load, which ends its components' requests.
 const loggedPause = "recovery"
 
-// catchUpHost returns the failures that the log does not have.
-func catchUpHost(h *Host, saved []state.Record, steps Steps, run Runner) ([]lifecycle.Failure, error) {
+// catchUpHost takes a restored host to the end of its log. countsIDs says that the log's steps have [bus.Step.NewIDs].
+func catchUpHost(h *Host, saved []state.Record, steps Steps, run Runner, countsIDs bool) (*hostCatchUp, error) {
 	shared, err := newCatchUp(h.Machine, saved, run)
 	if err != nil {
 		return nil, err
 	}
-	c := &hostCatchUp{hostRole: hostRole{h}, catchUp: shared, spare: 1<<62 + h.state.Seq<<20, owed: map[uint64]*bus.Message{}}
+	c := &hostCatchUp{hostRole: hostRole{h}, catchUp: shared, spare: firstSpareSeq(h.state.Seq), owed: map[uint64]*bus.Message{}}
+	if countsIDs {
+		c.spareIDs = rand.NewPCG(^h.state.World.Seed, h.state.Seq)
+	}
 	h.role, c.ran = c, func() { _ = c.noteOutcome(nil) }
 	defer func() { h.role = c.hostRole }()
 	for seq, p := range h.replies.pending {
@@ -59,7 +70,7 @@ func catchUpHost(h *Host, saved []state.Record, steps Steps, run Runner) ([]life
 		}
 	}
 	h.state.Overdue = append(h.state.Overdue, c.losses()...)
-	return c.failures, nil
+	return c, nil
 }
 
 // reloadIfDue loads the game at the first moment at which it is whole.
@@ -74,6 +85,7 @@ func (c *hostCatchUp) reloadIfDue() error {
 	if h.state.Paused {
 		h.state.Pausers[loggedPause] = true
 	}
+	h.forgetRecovery()
 	return c.reload()
 }
 
@@ -89,6 +101,15 @@ func (c *hostCatchUp) number(message *bus.Message) (seq uint64) {
 	return c.spare
 }
 
+// drawID keeps the world's generator in step with the log's, since later inputs name components by SaveID.
+func (c *hostCatchUp) drawID() *rand.PCG {
+	if c.idsLeft == 0 {
+		return cmp.Or(c.spareIDs, c.h.state.World.IDs)
+	}
+	c.idsLeft--
+	return c.h.state.World.IDs
+}
+
 // follow does with one logged step what this build can.
 func (c *hostCatchUp) follow(logged *bus.Step) {
 	h, in := c.h, *logged.Input()
@@ -99,6 +120,7 @@ func (c *hostCatchUp) follow(logged *bus.Step) {
 		delete(h.state.Pausers, loggedPause)
 	}
 	h.advanceClock(logged.Time)
+	c.idsLeft = logged.NewIDs
 	if c.translate(&in) {
 		c.apply(logged, &in)
 	}
@@ -109,6 +131,9 @@ func (c *hostCatchUp) follow(logged *bus.Step) {
 	}
 	if announces(logged, lifecycle.SceneReady, lifecycle.SaveLoaded, lifecycle.Started) {
 		c.finishSwap() // this build has asynchronous inits that the log knows nothing of
+	}
+	for c.idsLeft > 0 {
+		randomID(c.drawID())
 	}
 	h.state.Seq, c.seqs = logged.LastSeq(), nil
 }
@@ -126,11 +151,11 @@ func (c *hostCatchUp) translate(in *bus.Message) bool {
 	case in.Topic == lifecycle.Tick.Topic():
 		return h.gameTimeRuns()
 	case isTimer(in):
-		t := h.timers.named(in)
+		t := c.timerFor(in)
 		if gone := c.checkHeard(in.Topic); gone != nil {
 			c.lose(in, gone)
 		}
-		if t == nil || t.At > h.clock(t.Real) {
+		if t == nil {
 			return false
 		}
 		seq := in.Seq
@@ -158,7 +183,7 @@ func (c *hostCatchUp) apply(logged *bus.Step, in *bus.Message) {
 	in.Err, in.Deferred = nil, false
 	r, payload, refusal := h.address(in)
 	if !isTimer(in) {
-		refusal = cmp.Or(refusal, c.checkHeard(in.Topic))
+		refusal = cmp.Or(c.checkHeard(in.Topic), refusal)
 	}
 	if refusal == nil {
 		c.seqs = map[string][]uint64{}

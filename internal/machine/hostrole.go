@@ -2,6 +2,7 @@ package machine
 
 import (
 	"cmp"
+	"math/rand/v2"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/image"
@@ -23,6 +24,11 @@ func (r hostRole) dispatch(message *bus.Message, live bool) {
 	case route == nil || !route.Latches || !r.h.cast.latched(route.Topic):
 		courier.deliver(courier.record(*message), route, nil)
 	}
+}
+
+func (r hostRole) drawID() *rand.PCG {
+	r.h.courier.step.NewIDs++
+	return r.h.state.World.IDs
 }
 
 func (hostRole) logsQueries() bool                   { return true }

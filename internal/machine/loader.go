@@ -87,15 +87,16 @@ func (l *loader) raiseSystemsReady(_ *job) error {
 }
 
 // replaceWorld tears down all that a load resets, puts the slot's records in
-// its place, and registers the globals.
+// its place, and registers the globals. A reload spares no component, as a boot would not.
 func (l *loader) replaceWorld(j *job) error {
 	m := l.m
 	if j.World == nil {
 		return fmt.Errorf("%w: a keyframe held a load without its world", state.ErrDamaged)
 	}
 	m.state.Swapping = true
-	l.tearDown(func(c *component) bool { return !c.outlivesLoads() })
-	l.replaceRecords(j.Records)
+	goes := func(c *component) bool { return !c.outlivesLoads() || j.Kind == jobReload && c.Process == "" }
+	l.tearDown(goes)
+	l.replaceRecords(j.Records, goes)
 	m.state.World, j.World, j.Records = *j.World, nil, nil
 	l.setGameTime(j.Meta.PlayTime)
 	m.state.FromAuto = j.Slot == autoSlot
@@ -142,10 +143,10 @@ func (l *loader) tearDown(goes func(*component) bool) {
 	l.retireAll(filter(l.running([]string{""}, lifecycle.HookDestroy), goes))
 }
 
-// replaceRecords puts a slot's records in the place of every entry that a load replaces.
-func (l *loader) replaceRecords(records []state.Record) {
+// replaceRecords puts a slot's records in the place of every entry that goes.
+func (l *loader) replaceRecords(records []state.Record, goes func(*component) bool) {
 	m := l.m
-	outgoing := filter(m.table.all(), func(c *component) bool { return !c.outlivesLoads() })
+	outgoing := filter(m.table.all(), goes)
 	for _, c := range outgoing {
 		m.cast.retire(c)
 		c.State = nil
@@ -155,7 +156,7 @@ func (l *loader) replaceRecords(records []state.Record) {
 	existing := cursor{table: &m.table}
 	for _, r := range records {
 		// The profile comes last, and so wins over a slot that is older than a type's move there.
-		if old := existing.find(r.ID); (old == nil || !old.outlivesLoads()) && !r.ID.IsZero() && len(r.State) > 0 {
+		if old := existing.find(r.ID); (old == nil || goes(old)) && !r.ID.IsZero() && len(r.State) > 0 {
 			m.table.renew(old, r)
 		}
 	}

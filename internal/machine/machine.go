@@ -3,6 +3,7 @@ package machine
 import (
 	"cmp"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -56,6 +57,8 @@ type role interface {
 	number(*bus.Message) uint64
 	// dispatch takes a message from the queue. It is not live if the machine has halted.
 	dispatch(message *bus.Message, live bool)
+	// drawID returns the generator for one new SaveID.
+	drawID() *rand.PCG
 	// logsQueries reports whether the queries that a component asks, and their answers, join the step.
 	logsQueries() bool
 	// pauseRequested is told when a request is made or released, and

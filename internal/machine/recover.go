@@ -30,8 +30,9 @@ type Recovery struct {
 	// Failures are those that only this build had while it recovered the game.
 	Failures []lifecycle.Failure
 
-	host *Host
-	once *once
+	host     *Host
+	once     *once
+	reloaded bool
 }
 
 // Recover reads a session from its last keyframe on. If the session crashed, it
@@ -67,9 +68,14 @@ func Recover(game *lifecycle.Game, o Options, keyframe *records.Keyframe, steps 
 		r.Changed = ""
 		r.host, err = NewHost(game, o)
 	} else if r.Changed != "" {
-		if r.host, _, err = restoreHost(game, o, keyframe); err == nil {
-			r.Failures, err = catchUpHost(r.host, keyframe.Records, steps, run)
+		if r.host, _, err = restoreHost(game, o, keyframe); err != nil {
+			return nil, err
 		}
+		c, err := catchUpHost(r.host, keyframe.Records, steps, run, im.Version > 1)
+		if err != nil {
+			return nil, err
+		}
+		r.Failures, r.reloaded = c.failures, c.reloaded
 	}
 	return r, err
 }
@@ -144,9 +150,14 @@ func (r *Recovery) Next(lastSeq uint64, boot BootOptions, after ResumeOptions) (
 		h.cancelAlarm(alarmCall{For: forAutosave})
 		h.saver.planAutosave()
 	}
-	if recovered := ownInput(lifecycle.Recovered, bus.SourceHost, bus.None{}); len(h.state.Overdue) == 0 || h.state.Overdue[0].Topic != recovered.Topic {
-		h.state.Overdue = slices.Insert(h.state.Overdue, 0, recovered)
+	if h.forgetRecovery(); !after.OnlyToSave {
+		h.state.Overdue = slices.Insert(h.state.Overdue, 0, ownInput(lifecycle.Recovered, bus.SourceHost, lifecycle.Recovery{Restarted: r.reloaded}))
 	}
 	after.Date, after.Changed, after.TickEvery, after.Strict = boot.Date.UTC(), r.Changed != "", h.state.TickEvery, boot.Strict
 	return h, ownInput(resume, bus.SourceHost, after)
+}
+
+// forgetRecovery drops the announcement that an earlier process had yet to make.
+func (h *Host) forgetRecovery() {
+	h.state.Overdue = slices.DeleteFunc(h.state.Overdue, func(m bus.Message) bool { return m.Topic == lifecycle.Recovered.Topic() })
 }

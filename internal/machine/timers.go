@@ -88,6 +88,8 @@ func (t *timer) mark() []byte {
 	return append(binary.BigEndian.AppendUint64(mark, t.Serial), t.Name...)
 }
 
+func markedAt(mark []byte) time.Duration { return time.Duration(binary.BigEndian.Uint64(mark)) }
+
 // named returns the timer with the owner and name of the one that an input came from.
 func (ts *timers) named(in *bus.Message) *timer {
 	if len(in.Blob) < markHead {

@@ -1,6 +1,7 @@
 package nodetest
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,8 +14,10 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/reprise/reprise"
+	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/gametest"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/testkit/ledgertest"
 	"github.com/reprise/reprise/internal/testkit/processtest"
@@ -121,6 +124,19 @@ func TestAQuitWhoseSaveFailsIsRecovered(t *testing.T) {
 	assert.Equal(t, 5, book(t, node).Entries)
 	require.NoError(t, node.Close())
 	verifyAll(t, dir)
+}
+
+func TestANewGameAfterACrashStartsThePlatformOnce(t *testing.T) {
+	var starts atomic.Int32
+	hooks := application.Hooks{RegisterPlatform: func(context.Context) error { starts.Add(1); return nil }}
+	game := &lifecycle.Game{Name: "platform", Modules: []lifecycle.Module{application.Module(hooks)}}
+	crashed := gametest.Start(t, game)
+	crashed.Crash()
+
+	starts.Store(0)
+	require.NoError(t, open(t, game, reprise.Options{Dir: crashed.Dir(), Offline: true, New: true}).Close())
+	assert.EqualValues(t, 1, starts.Load())
+	assert.Len(t, sessions(t, crashed.Dir()), 3, "the crashed game was saved in a session of its own")
 }
 
 func TestAnOutsideReplyIsOnDisk(t *testing.T) {

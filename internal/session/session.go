@@ -38,6 +38,8 @@ type Config struct {
 
 	Store  machine.Store
 	Logger *slog.Logger
+	// OnlyToSave says that a recovered game will be quit at once.
+	OnlyToSave bool
 }
 
 // Owner is how a session reaches whoever drives it.

@@ -63,7 +63,7 @@ func NewPlan(c Config) (*Plan, error) {
 		}
 		lastSeq = max(lastSeq, last.info.LastSeq)
 	}
-	var resume machine.ResumeOptions
+	resume := machine.ResumeOptions{OnlyToSave: c.OnlyToSave}
 	if p.Recovers = last.Crashed; p.Recovers {
 		p.header.Parent, p.header.Seed = last.header.Session, last.header.Seed
 		p.blame(last, paths, &resume)

@@ -19,7 +19,7 @@ func Random(r *rand.Rand, first uint64, n int) []bus.Step {
 	seq := first
 	for i := range steps {
 		s := &steps[i]
-		s.Time = time.Duration(seq)*time.Millisecond + time.Duration(r.IntN(1000))
+		s.Time = time.Duration(seq)*time.Millisecond - time.Duration(r.IntN(1000))
 		for range 1 + r.IntN(4) {
 			s.Messages = append(s.Messages, bus.Message{
 				Seq: seq, Cause: pick(r, 0, seq-1, r.Uint64()), Kind: bus.Kind(r.IntN(5)),
@@ -31,7 +31,7 @@ func Random(r *rand.Rand, first uint64, n int) []bus.Step {
 			})
 			seq++
 		}
-		s.Captured = r.IntN(2) == 0
+		s.Captured, s.NewIDs = r.IntN(2) == 0, pick(r, 0, 0, r.Uint64())
 		for range r.IntN(3) {
 			s.Capture = append(s.Capture, state.Record{
 				ID: randomID(r), Type: pick(r, "box", "player"), Scene: pick(r, "", "cellar"), Version: r.IntN(4) - 1,
@@ -74,7 +74,7 @@ func Collect(steps iter.Seq2[*bus.Step, error]) ([]bus.Step, error) {
 		if err != nil {
 			return all, err
 		}
-		c := bus.Step{Time: s.Time, Messages: slices.Clone(s.Messages), Captured: s.Captured}
+		c := bus.Step{Time: s.Time, Messages: slices.Clone(s.Messages), NewIDs: s.NewIDs, Captured: s.Captured}
 		for i, m := range c.Messages {
 			c.Messages[i].Data, c.Messages[i].Blob = bytes.Clone(m.Data), bytes.Clone(m.Blob)
 		}
