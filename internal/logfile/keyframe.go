@@ -26,13 +26,18 @@ const (
 // the memory of buf.
 func flatten(buf []byte, k *records.Keyframe) []byte {
 	if buf = buf[:0]; cap(buf) == 0 { // growing by steps would copy it several times
-		size := len(k.Machine)
-		for i := range k.Records {
-			size += len(k.Records[i].State) + 32
-		}
-		buf = make([]byte, 0, size)
+		buf = make([]byte, 0, stateSize(k)+32*len(k.Records))
 	}
 	return append(records.Append(buf, k.Records), k.Machine...)
+}
+
+// stateSize is a little less than the length of a keyframe's flat form.
+func stateSize(k *records.Keyframe) int {
+	size := len(k.Machine)
+	for i := range k.Records {
+		size += len(k.Records[i].State)
+	}
+	return size
 }
 
 // maxFlat limits the flat forms of a series whose first is of the given size, so
@@ -42,10 +47,12 @@ func maxFlat(first int) int { return min(4*first+1<<20, block.MaxWeight) }
 
 // series is what a writer knows of the series that it is adding to.
 type series struct {
-	flat, spare []byte // the last keyframe's flat form, and memory for the next
-	limit       int    // see maxFlat
-	count       int    // of the differences so far
-	bytes       int    // that they take before compression
+	first       *records.Keyframe // the whole one, until a difference needs its flat form
+	flat, spare []byte            // the last keyframe's flat form, and memory for the next
+	size        int               // the last keyframe's stateSize
+	limit       int               // see maxFlat
+	count       int               // of the differences so far
+	bytes       int               // that they take before compression
 }
 
 // packed is a keyframe that is ready to be written.
@@ -58,28 +65,39 @@ type packed struct {
 // pack stores the next keyframe, as a difference if that is allowed and pays.
 // Either way it is a block of one step, whose message has the keyframe's Needs.
 func (s *series) pack(k *records.Keyframe, whole bool) (packed, error) {
-	base, flat := s.flat, flatten(s.spare, k)
-	s.flat, s.spare = flat, base
-	if cap(base) > maxFlat(len(flat)) {
-		s.spare = nil // the game has shrunk
+	step := bus.Step{Messages: []bus.Message{{N: k.Needs}}}
+	if s.size = stateSize(k); !whole {
+		step.Input().Blob = s.difference(k)
 	}
-	step := bus.Step{Messages: []bus.Message{{N: k.Needs, Blob: k.Machine}}, Capture: k.Records}
-	whole = whole || s.count == maxSeries || len(flat) > s.limit
-	if !whole {
-		diff := delta.Diff(base, flat)
-		s.count, s.bytes = s.count+1, s.bytes+len(diff)
-		if whole = len(diff) > len(flat)/2 || s.bytes > seriesShare*len(flat); !whole {
-			step.Input().Blob, step.Capture = diff, nil
-		}
+	if whole = step.Input().Blob == nil; whole {
+		*s = series{first: k, size: s.size}
+		step.Input().Blob, step.Capture = k.Machine, k.Records
 	}
-	if whole {
-		s.limit, s.count, s.bytes = maxFlat(len(flat)), 0, 0
-	}
-	var b block.Builder
+	b := block.Builder{Hurry: whole} // replies and saves wait behind it
 	if b.Add(&step); b.Weight() > block.MaxWeight {
 		return packed{}, tooHeavy("keyframe", k.Seq, b.Weight())
 	}
 	return packed{eventlog.Mark{Seq: k.Seq, Time: k.Time}, b.Seal().Frame, whole}, nil
+}
+
+// difference returns what makes k out of the last keyframe, or nil if k must be whole.
+func (s *series) difference(k *records.Keyframe) []byte {
+	if s.first != nil {
+		s.flat, s.first = flatten(nil, s.first), nil
+		s.limit = maxFlat(len(s.flat))
+	}
+	if s.count == maxSeries || s.size > s.limit {
+		return nil
+	}
+	s.flat, s.spare = flatten(s.spare, k), s.flat
+	if len(s.flat) > s.limit {
+		return nil
+	}
+	diff := delta.Diff(s.spare, s.flat)
+	if s.count, s.bytes = s.count+1, s.bytes+len(diff); len(diff) > len(s.flat)/2 || s.bytes > seriesShare*len(s.flat) {
+		return nil
+	}
+	return diff
 }
 
 func tooHeavy(what string, seq uint64, weight int) error {

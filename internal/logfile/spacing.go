@@ -26,13 +26,13 @@ type sizes struct {
 	wholeEnd int64  // of the last whole keyframe,
 	whole    int64  // which has this length
 	wholeSeq uint64 // and this seq
-	flat     int    // the length of the last keyframe's flat form
+	flat     int    // about the length of the last keyframe's flat form
 }
 
 // sizes is for the committer, which owns what it reads.
 func (w *Writer) sizes() sizes {
 	s := w.out.sizes
-	s.end, s.flat = w.out.written, len(w.series.flat)
+	s.end, s.flat = w.out.written, w.series.size
 	return s
 }
 
