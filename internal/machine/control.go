@@ -2,7 +2,6 @@ package machine
 
 import (
 	"encoding/binary"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/lifecycle"
-	"github.com/reprise/reprise/state"
 )
 
 // These are the host's handlers for the commands that steer a session.
@@ -43,57 +41,6 @@ func (h *Host) boot(o *BootOptions) error {
 	}
 	h.jobs.add(j)
 	return nil
-}
-
-// ResumeOptions say how a session goes on after a crash.
-type ResumeOptions struct {
-	Date time.Time `json:"date"`
-	// DiedIn is the topic of the input during which the process ended, if it did.
-	DiedIn string `json:"died_in,omitzero"`
-	// Quarantine is a component that keeps killing the process. It is marked failed.
-	Quarantine state.SaveID `json:"quarantine,omitzero"`
-	// OnlyToSave says that the game will quit at once, so it need not hear of the recovery.
-	OnlyToSave bool `json:"only_to_save,omitzero"`
-
-	// [Recovery.Next] sets the rest. Changed says that another build recovered the
-	// game. TickEvery and Strict tell the guests the new session's settings.
-	Changed   bool          `json:"rebuilt,omitzero"`
-	TickEvery time.Duration `json:"tick_ns,omitzero"`
-	Strict    bool          `json:"strict,omitzero"`
-}
-
-// resume calls off an unfinished quit, and starts the pending tasks again.
-func (h *Host) resume(o *ResumeOptions) error {
-	s := &h.state
-	s.Zero, s.Fatal, s.Closing, s.Final = o.Date.Add(-s.Now), "", false, false
-	h.jobs.queue = slices.DeleteFunc(h.jobs.queue, func(j *job) bool {
-		if j.Kind == jobQuit {
-			h.callOff(j)
-		}
-		return j.Kind == jobQuit
-	})
-	h.cast.reindex() // strict mode may have stopped it in the middle of a batch
-	h.tasks.begun = append(h.tasks.begun, sortedKeys(h.tasks.pending)...)
-	h.releasePauses(bus.SourceAdapter)
-	h.peers.extendDeadlines()
-	if culprit := h.table.byID[o.Quarantine]; culprit != nil && culprit.active() {
-		h.cast.fail(culprit, o.DiedIn, errors.New("the process died in its code twice running"))
-	}
-	for i := range s.Overdue {
-		h.courier.enqueue(&s.Overdue[i])
-	}
-	s.Overdue = nil
-	return nil
-}
-
-func (h *Host) callOff(j *job) {
-	if j.Task != 0 {
-		h.tasks.drop(nobody)
-	}
-	if j.Barrier != nil {
-		h.cancelAlarm(alarmCall{For: forBarrier})
-	}
-	h.courier.reply(j.Reply, nil, bus.ErrFailed.Withf("the game crashed while quitting, and was recovered"))
 }
 
 func (h *Host) quit(*bus.None) error {

@@ -25,13 +25,7 @@ const (
 	maxBacklog      = 1 << 20 // messages that a guest puts off during a scene change or load
 	maxLateTicks    = 5       // ticks run back to back after a stall; the rest are dropped
 
-	maxRememberedIDs   = 65_536   // the window in which a resent Nats-Msg-Id applies once
-	maxRememberedBytes = 16 << 20 // of those ids and their replies
-	maxStreams         = 4096     // clients and guests whose position is remembered
-
 	maxUnapplied = 10_000 // inputs that one recovery names; the rest are counted
-
-	keptAutosaves = 5 // auto-1 to auto-5
 )
 
 const (

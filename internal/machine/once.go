@@ -7,6 +7,12 @@ import (
 	"github.com/reprise/reprise/internal/image"
 )
 
+const (
+	maxRememberedIDs   = 65_536   // the window in which a resent Nats-Msg-Id applies once
+	maxRememberedBytes = 16 << 20 // of those ids and their replies
+	maxStreams         = 4096     // clients and guests whose position is remembered
+)
+
 // Duplicate is the error for an input that has been applied before.
 type Duplicate struct {
 	// Reply is what the first sending got. It is empty for a numbered input,

@@ -17,6 +17,8 @@ import (
 // autoSlot is the slot of autosaves, from which a game continues.
 const autoSlot = "auto"
 
+const keptAutosaves = 5 // auto-1 to auto-5
+
 // saver has the host's handlers and stages for writing, reading, listing and deleting slots.
 type saver struct{ h *Host }
 

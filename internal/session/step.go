@@ -9,7 +9,6 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
-	"github.com/reprise/reprise/state"
 )
 
 // Waiter is somebody who wants an input's reply. The zero value is nobody.
@@ -124,15 +123,4 @@ func (s *Session) startWork(out *machine.Output) {
 	}
 	start, drop, store := out.Start, slices.Clone(out.Drop), sessionStore{s.config.Store, s.Name()}
 	s.held.until(out.Step.LastSeq(), func() { s.owner.Tasks(start, drop, store) })
-}
-
-// sessionStore notes in each slot the session that it came from.
-type sessionStore struct {
-	machine.Store
-	session string
-}
-
-func (s sessionStore) Write(slot *state.Slot, keep int) error {
-	slot.Meta.Session = s.session
-	return s.Store.Write(slot, keep)
 }

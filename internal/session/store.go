@@ -1,0 +1,17 @@
+package session
+
+import (
+	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/state"
+)
+
+// sessionStore notes in each slot the session that it came from.
+type sessionStore struct {
+	machine.Store
+	session string
+}
+
+func (s sessionStore) Write(slot *state.Slot, keep int) error {
+	slot.Meta.Session = s.session
+	return s.Store.Write(slot, keep)
+}
