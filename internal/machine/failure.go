@@ -53,6 +53,11 @@ func (m *Machine) report(c *component, hook string, err error) {
 	if c != nil {
 		failure.ID, failure.Component = c.ID, c.Type
 	}
+	if isPanic(err) {
+		// The code has left its work half done. The next autosave therefore moves
+		// the last one from before the panic aside, and does not overwrite it.
+		m.state.FromAuto = false
+	}
 	tell(m, lifecycle.Failed, failure)
 	if m.state.Strict {
 		m.halt(&failure)
