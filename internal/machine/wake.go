@@ -1,0 +1,35 @@
+package machine
+
+import (
+	"time"
+
+	"github.com/reprise/reprise/bus"
+)
+
+// woke says that the host's process has been frozen or asleep. Its step has the
+// time at which that began, and leaves the clock at its end.
+var woke = bus.NewEvent[absence]("lifecycle", "woke")
+
+type absence struct {
+	For time.Duration `json:"after_ns"`
+}
+
+// WokeInput returns the input with which a host accounts for real time in which it did not run.
+func WokeInput(after time.Duration) bus.Message {
+	return ownInput(woke, bus.SourceHost, absence{after})
+}
+
+// wake moves real time on, but not game time. Whoever the host waits for gets a whole deadline again.
+func (h *Host) wake(away *absence) error {
+	h.state.Now += away.For
+	h.peers.extendDeadlines()
+	return nil
+}
+
+// wake keeps a guest's clocks with the host's. It cannot wait its turn behind a scene change, as messages do.
+func (g *Guest) wake(in *bus.Message) {
+	if in.Topic == woke.Topic() {
+		away, _ := woke.Payload(*in)
+		g.state.Now += away.For
+	}
+}
