@@ -36,7 +36,8 @@ func (s *Store) Read(slot string) (*state.Slot, error) { return s.folder.File(sl
 // disk. The records may come in any order. Only those that changed are written.
 //
 // If keep is above zero, the old slot becomes NAME-1, that one NAME-2, and so
-// on up to NAME-keep. It may be at most 100.
+// on up to NAME-keep. It may be at most 100. The oldest is dropped, unless it
+// has the most play.
 //
 // Write refuses to replace a slot that is damaged, or that holds a newer
 // version of a type ([state.ErrNewer]). A failed Write leaves every slot as it was.

@@ -56,6 +56,10 @@ type Meta struct {
 	// log can rebuild it.
 	Session string `json:"session"`
 	Seq     uint64 `json:"seq"`
+	// Lineage says which games this one comes from, so that a node can tell an
+	// older or newer autosave from its own. A node loads an "auto" as it is
+	// if it has no Lineage, Session and Seq.
+	Lineage []byte `json:"-" cbor:"lineage,omitempty"`
 
 	// Types gives the version of each type that the writer knew or kept. A
 	// build with a lower version of any of them may not overwrite the slot.

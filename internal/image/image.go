@@ -62,6 +62,10 @@ type State struct {
 	Horizon  Phase // how far newcomers may get through their start-up
 	FromAuto bool  // the slot "auto" holds an earlier moment of this very game
 	Unsaved  bool  // something has changed since the last autosave
+	// Unweighed is how many bytes have been added to the game since it was last weighed against its limit.
+	Unweighed int `cbor:",omitempty"`
+
+	Descent
 
 	Pausers   map[string]bool
 	Paused    bool
@@ -128,8 +132,10 @@ type Job struct {
 	Task    uint64 // the one that it waits for
 	Result  []byte // of the task that has just finished
 	Barrier *Barrier
-	Err     *bus.Error // ends the job
-	Trouble *bus.Error // is the job's reply, but does not end it
+	// Absent is the guests that have not sent their state for a save, as they were at its cut.
+	Absent  map[string]Process `cbor:",omitempty"`
+	Err     *bus.Error         // ends the job
+	Trouble *bus.Error         // is the job's reply, but does not end it
 	Damaged bool
 }
 
@@ -159,6 +165,7 @@ type Process struct {
 	Booting  uint64 // the boot barrier that it has yet to reach, or 0
 	Loading  uint64 // the same for the load barrier, for a client
 	Epoch    uint64 // what a guest raised before this seq belongs to a world that is gone
+	Lost     bool   `cbor:",omitempty"` // it has missed a barrier, and has not been heard of since
 
 	// A guest that restarts finds its last whole keyframe, or else its joining,
 	// at Resume, and a later difference from that keyframe at Point. Needs is the

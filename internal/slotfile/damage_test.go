@@ -18,6 +18,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/lineage"
 	"github.com/reprise/reprise/state"
 )
 
@@ -121,7 +122,7 @@ func TestDamageIsReportedAndNeverOverwritten(t *testing.T) {
 				little.PutUint64(rest[len(headMagic):], xxh3.Hash(covered))
 			}
 			return d
-		}, "it has format 2, and this build reads up to format 1", "use the newer build"},
+		}, "it has format 3, and this build reads up to format 2", "use the newer build"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			require.NoError(t, os.WriteFile(store.File("auto").Path(), c.spoil(bytes.Clone(whole)), 0o600))
@@ -138,6 +139,10 @@ func TestDamageIsReportedAndNeverOverwritten(t *testing.T) {
 
 			backup, err := store.File("auto").Replace(slot)
 			require.NoError(t, err)
+			placed, err := store.File("auto").Meta()
+			require.NoError(t, err)
+			assert.True(t, lineage.Of(placed).ByTool())
+			slot.Meta.Lineage = placed.Lineage
 			requireHolds(t, store, slot)
 			assert.Equal(t, before["auto.db"], snapshot(t, store)[filepath.Base(backup)])
 		})

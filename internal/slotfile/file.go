@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,7 +14,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/reprise/reprise/internal/autosave"
 	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/internal/lineage"
 	"github.com/reprise/reprise/state"
 )
 
@@ -45,7 +48,7 @@ func (f File) Create(slot *state.Slot) error {
 			}
 			return fs.ErrExist
 		}
-		_, err := f.replace(slot)
+		_, err := f.replace(f.placed(slot))
 		return err
 	})
 }
@@ -54,10 +57,27 @@ func (f File) Create(slot *state.Slot) error {
 // newer. It returns the path of the backup, or "" if there was nothing.
 func (f File) Replace(slot *state.Slot) (backup string, err error) {
 	err = f.change(func() error {
-		backup, err = f.replace(slot)
+		backup, err = f.replace(f.placed(slot))
 		return err
 	})
 	return backup, err
+}
+
+// placed returns a slot as it is once a tool has put it in f.
+func (f File) placed(slot *state.Slot) *state.Slot {
+	marked := *slot
+	if f.slot == autosave.Slot {
+		MarkEdited(&marked.Meta)
+	}
+	return &marked
+}
+
+// MarkEdited notes that a slot is a tool's work. A node goes on from such an
+// autosave, whatever its logs hold.
+func MarkEdited(meta *state.Meta) {
+	l := lineage.Of(*meta)
+	l.Placed(rand.Uint64())
+	meta.Lineage = l.Encode()
 }
 
 // Edit reads the slot and lets edit change it, while other writers wait. If

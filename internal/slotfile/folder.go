@@ -58,6 +58,19 @@ func (d Folder) Write(slot *state.Slot, keep int) error {
 	return d.File(slot.Meta.Slot).write(slot, keep)
 }
 
+// Backups describes the backups that the tools have kept, as far as they can be read.
+func (d Folder) Backups() (metas []state.Meta) {
+	entries, _ := os.ReadDir(d.saves())
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), backupExtension) {
+			if meta, err := At(filepath.Join(d.saves(), entry.Name())).Meta(); err == nil {
+				metas = append(metas, meta)
+			}
+		}
+	}
+	return metas
+}
+
 // Profile returns the file of the profile, which has the format of a slot.
 func (d Folder) Profile() File { return At(filepath.Join(string(d), profileName+extension)) }
 

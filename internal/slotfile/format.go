@@ -14,7 +14,7 @@ import (
 // A slot has the bucket "slot", whose one key is the head; the bucket "global";
 // and a bucket "scene:NAME" for each scene. docs/formats.md has the details.
 const (
-	format = 1
+	format = 2 // format 1 has no lineage, and is otherwise the same
 
 	headBucket   = "slot"
 	headKey      = "head"
@@ -84,7 +84,7 @@ func decodeHead(data []byte) (*head, error) {
 	}
 	if found := little.Uint32(covered); found > format {
 		return nil, fmt.Errorf("%w: it has format %d, and this build reads up to format %d; use the newer build", state.ErrNewer, found, format)
-	} else if found != format {
+	} else if found == 0 {
 		return nil, faultf("its head is malformed")
 	}
 	var h head

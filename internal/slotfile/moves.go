@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/internal/lineage"
 	"github.com/reprise/reprise/state"
 )
 
@@ -84,13 +86,23 @@ func (m *moves) run() error {
 }
 
 // rotate plans for f to become NAME-1, and for older ones to move up as far as
-// the first free number. The oldest is dropped. But if it is damaged, or newer than
-// ours, the slot being saved, it is kept as a backup.
+// the first free number. If there is none, the oldest that can be spared is
+// dropped. But if it is damaged, or newer than ours, the slot being saved, it is
+// kept as a backup.
 func (f File) rotate(m *moves, ours state.Meta, keep int) error {
 	path := func(n int) string { return locate(m.dir, rotatedName(f.slot, n)) }
 	last := 1
 	for last < keep && exists(path(last)) {
 		last++
+	}
+	if exists(path(last)) {
+		games := []lineage.Lineage{lineage.Of(ours), lineageAt(f.path)}
+		for n := 1; n <= keep; n++ {
+			games = append(games, lineageAt(path(n)))
+		}
+		for last > 1 && isBest(games, last+1) {
+			last--
+		}
 	}
 	switch oldest, err := At(path(last)).Meta(); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -105,10 +117,34 @@ func (f File) rotate(m *moves, ours state.Meta, keep int) error {
 	return m.addCopy(f.path, path(1))
 }
 
+// lineageAt returns the lineage of a slot's file. One that cannot be read is the best at nothing.
+func lineageAt(path string) lineage.Lineage {
+	meta, err := At(path).Meta()
+	if err != nil {
+		return lineage.Lineage{Panics: math.MaxUint64}
+	}
+	return lineage.Of(meta)
+}
+
+// isBest reports whether the i'th game has the most play of all, or of those with
+// the fewest panics. Of equals, the first is the best.
+func isBest(games []lineage.Lineage, i int) bool {
+	furthest, soundest := 0, 0
+	for n, game := range games {
+		if game.Play > games[furthest].Play {
+			furthest = n
+		}
+		if best := games[soundest]; game.Panics < best.Panics || game.Panics == best.Panics && game.Play > best.Play {
+			soundest = n
+		}
+	}
+	return i == furthest || i == soundest
+}
+
 // backupPath returns the first of PATH.1.bak, PATH.2.bak and so on that is free.
 func backupPath(path string) string {
 	for n := 1; ; n++ {
-		if backup := fmt.Sprintf("%s.%d.bak", path, n); !exists(backup) {
+		if backup := fmt.Sprintf("%s.%d%s", path, n, backupExtension); !exists(backup) {
 			return backup
 		}
 	}

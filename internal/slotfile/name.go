@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	extension   = ".db"
-	profileName = "profile"
+	extension       = ".db"
+	backupExtension = ".bak"
+	profileName     = "profile"
 
 	// maxStem leaves room for a data folder within Windows' 260 characters.
 	maxStem = 120

@@ -71,6 +71,7 @@ func read(t *testing.T, name string) *state.Slot {
 	t.Helper()
 	slot, err := store.Read(name)
 	require.NoError(t, err)
+	slot.Meta.Lineage = nil // it notes each tool's work with a random number
 	return slot
 }
 

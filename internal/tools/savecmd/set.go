@@ -12,6 +12,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/state"
 )
 
@@ -60,6 +61,7 @@ The value is JSON, as ` + "`show`" + ` prints it; where a string is stored, it n
 			style := cmdline.StyleOf(cmd.OutOrStdout())
 			line = fmt.Sprintf("%s  %s  %s  %s", cmdline.Abbreviator(slot.Records)(r.ID), style.Cyan(cmdline.Text(r.Type)),
 				cmdline.Text(a.field), style.Arrow(result.From, result.To, false))
+			slotfile.MarkEdited(&slot.Meta)
 			return !bytes.Equal(before, r.State), nil
 		})
 		if err != nil {

@@ -1,0 +1,30 @@
+package image
+
+import "github.com/reprise/reprise/internal/lineage"
+
+// Descent is how the running game relates to saved ones. A new session takes it over from the last.
+type Descent struct {
+	Run     uint64 // stands for this session in lineages
+	Lineage lineage.Lineage
+	// Rival is a game from elsewhere that has kept the slot "auto", and that this one has been told of.
+	Rival *lineage.Lineage `cbor:",omitempty"`
+	// Of the autosaves that were taken in this data folder, these are the last and the one with the most play.
+	Latest, Furthest *Landmark `cbor:",omitempty"`
+}
+
+// Landmark is a moment of the logs from which an autosave can be made again.
+type Landmark struct {
+	Seq     uint64
+	Lineage lineage.Lineage // in brief
+}
+
+// forgetDescent clears what version 1 did not record of games and of lost processes.
+func (m *Machine) forgetDescent() {
+	m.Descent = Descent{}
+	for _, j := range m.Jobs {
+		j.Meta.Lineage, j.Absent = nil, nil
+	}
+	for _, p := range m.Processes {
+		p.Lost = false
+	}
+}
