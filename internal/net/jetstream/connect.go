@@ -119,10 +119,9 @@ func (s servers) connectAPI(name string) (js.JetStream, error) {
 	if err != nil {
 		return nil, err
 	}
-	var major, minor int
-	if _, err := fmt.Sscanf(api.Conn().ConnectedServerVersion(), "%d.%d", &major, &minor); err == nil && major == 2 && minor < 11 {
+	if err := vet(api.Conn()); err != nil {
 		api.Conn().Close()
-		return nil, fmt.Errorf("%s runs nats-server %d.%d: upgrade it to 2.11 or later", s, major, minor)
+		return nil, err
 	}
 	return api, nil
 }

@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/layout"
@@ -24,13 +26,26 @@ const (
 // folder is a data folder as a copy of a stream.
 type folder struct {
 	dir string
+
+	mu  sync.Mutex // the log and the saves are copied on different goroutines
 	tie tie
 }
 
+// maxTied is how many sessions a tie names.
+const maxTied = 256
+
 // tie is the content of cluster.json.
 type tie struct {
-	Stream string            `json:"stream"` // the id of the one that the folder copies
-	Saves  map[string]string `json:"saves"`  // the digest of each file, when it last matched the cluster's
+	Stream string `json:"stream"`          // the id of the one that the folder copies
+	Place  string `json:"place,omitempty"` // of its space
+	// Sessions are the latest that the cluster has acknowledged, as opposed to those played without it.
+	Sessions []string `json:"sessions,omitempty"`
+
+	Saves map[string]string `json:"saves"`         // the digest of each file, when it last matched the cluster's
+	Seq   uint64            `json:"seq,omitempty"` // of the catalog that they matched
+	// Spare has the digests of files that the node has put there since: copies of
+	// the cluster's, and saves that the cluster has yet to take. Nobody misses those.
+	Spare map[string]string `json:"spare,omitempty"`
 }
 
 // Copies reports whether a data folder has been a copy of a cluster's game.
@@ -52,12 +67,10 @@ func openFolder(dir string) (*folder, error) {
 		err = errors.New("it has no list of saves")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w\n%s", path, err, useEmptyFolder)
+		return nil, fmt.Errorf("%s: %w\nremove that file: the node then goes by the folder's logs", path, err)
 	}
 	return f, nil
 }
-
-const useEmptyFolder = "give this node an empty folder, into which it copies the game from the cluster"
 
 func (f *folder) sessionsDir() string { return filepath.Join(f.dir, layout.SessionsDir) }
 
@@ -77,44 +90,67 @@ func (f *folder) sessions() ([]string, error) {
 	return sessions, err
 }
 
-// admit refuses a folder whose history is not the stream's, and otherwise
-// returns its newest session that the stream has too. Any folder can be the
-// first of a stream, which then goes on from that folder's game.
-func (f *folder) admit(s *space, inStream []string) (newest string, err error) {
+// lastSeq returns how far the folder's logs reach.
+func (f *folder) lastSeq() (seq uint64, err error) {
 	local, err := f.sessions()
-	if err != nil || len(inStream) == 0 {
-		return "", err
+	for i := len(local) - 1; i >= 0 && seq == 0; i-- {
+		seq = f.info(local[i]).LastSeq
 	}
-	for _, session := range local {
-		switch _, shared := slices.BinarySearch(inStream, session); {
-		case shared:
-			newest = session
-		case f.tie.Stream != s.id || session > inStream[0]:
-			return "", final{fmt.Errorf("%s is no part of the game in the cluster's namespace %q\n%s", f.logPath(session), s.subjects, useEmptyFolder)}
-		}
-	}
-	return newest, f.bind(s)
+	return seq, err
 }
 
-// bind notes that the folder copies a stream.
-func (f *folder) bind(s *space) error {
-	if f.tie.Stream == s.id {
+// read returns the tie. Its maps and slices are never changed, only replaced.
+func (f *folder) read() tie {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.tie
+}
+
+// note changes the tie, durably.
+func (f *folder) note(change func(*tie)) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	next := f.tie
+	if change(&next); reflect.DeepEqual(next, f.tie) {
 		return nil
 	}
-	f.tie = tie{Stream: s.id, Saves: map[string]string{}}
-	return f.writeTie()
+	err := replaceFile(filepath.Join(f.dir, tieFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(next) })
+	if err == nil {
+		f.tie = next
+	}
+	return err
 }
 
-func (f *folder) writeTie() error {
-	return replaceFile(filepath.Join(f.dir, tieFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(f.tie) })
+// bind notes that the folder copies a stream. What it knows of an earlier
+// stream's saves still holds if the game is the same.
+func (f *folder) bind(s *space, sameGame bool) error {
+	return f.note(func(t *tie) {
+		if t.Stream != s.id && !sameGame {
+			t.Saves, t.Seq, t.Spare = map[string]string{}, 0, nil
+		}
+		t.Stream, t.Place = s.id, s.place
+	})
 }
+
+// acknowledge notes that the cluster has had a session.
+func (f *folder) acknowledge(session string) error {
+	return f.note(func(t *tie) {
+		if i, found := slices.BinarySearch(t.Sessions, session); !found {
+			sessions := slices.Insert(slices.Clone(t.Sessions), i, session)
+			t.Sessions = sessions[max(0, len(sessions)-maxTied):]
+		}
+	})
+}
+
+// concede follows a fork. Whichever side a person then chooses, this folder does not object to it.
+func (f *folder) concede() error { return f.note(func(t *tie) { t.Sessions = nil }) }
 
 // replaceFile leaves the whole old file or the whole new one.
 func replaceFile(path string, fill func(io.Writer) error) error {
 	if err := durable.MkdirAll(filepath.Dir(path)); err != nil {
 		return err
 	}
-	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".cluster.tmp"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".cluster"+filepath.Ext(path)+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}

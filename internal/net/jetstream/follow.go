@@ -5,7 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sort"
+	"sync/atomic"
+
+	js "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/state"
@@ -20,8 +24,14 @@ type follower struct {
 	folder *folder
 	mirror *logfile.Mirror
 	begun  func() // hears that a session has begun
+	// check is asked whether the stream is still the one that was read, before another writer's records are copied.
+	check func(context.Context, mark) error
+
+	surplus *surplus // set while the folder holds more than the stream, and so copies nothing
+	mark    atomic.Pointer[mark]
 
 	next     uint64 // the record to read; 0 if that is still to be found
+	first    uint64 // where the stream's first session begins
 	careful  bool   // the folder's newest log is damaged, and is copied from its start
 	lostAt   uint64 // the record at which it last had to seek again
 	admitted bool   // the folder was found to be a copy of this stream
@@ -31,13 +41,19 @@ type follower struct {
 }
 
 func newFollower(s *space, f *folder) *follower {
-	return &follower{space: s, folder: f, mirror: logfile.NewMirror(f.sessionsDir()), begun: func() {}}
+	follower := &follower{space: s, folder: f, mirror: logfile.NewMirror(f.sessionsDir()), begun: func() {}, check: func(context.Context, mark) error { return nil }}
+	follower.mark.Store(new(mark))
+	return follower
 }
 
-// catchUp copies at least as far as a record.
-func (f *follower) catchUp(ctx context.Context, to uint64) error {
+// latest returns how far the stream is known to have reached. Any goroutine may call it.
+func (f *follower) latest() mark { return *f.mark.Load() }
+
+// catchUp copies at least as far as a record, unless the folder has a surplus. It
+// compares the two only as a replica has them that has a fence from fenced on.
+func (f *follower) catchUp(ctx context.Context, to, fenced uint64) error {
 	for {
-		if err := f.seek(ctx); err != nil || f.next > to {
+		if err := f.seek(ctx, fenced); err != nil || f.surplus != nil || f.next > to {
 			return err
 		}
 		records, err := f.space.readSome(ctx, f.next)
@@ -53,7 +69,7 @@ func (f *follower) catchUp(ctx context.Context, to uint64) error {
 // drain copies until it is about at the stream's end.
 func (f *follower) drain(ctx context.Context) error {
 	for {
-		if err := f.seek(ctx); err != nil {
+		if err := f.seek(ctx, 0); err != nil || f.surplus != nil {
 			return err
 		}
 		records, err := fetch(ctx, func(ctx context.Context) ([]record, error) { return f.space.read(ctx, f.next) })
@@ -70,6 +86,9 @@ func (f *follower) drain(ctx context.Context) error {
 // copy returns about how many bytes the records took.
 func (f *follower) copy(ctx context.Context, records []record) (size int, err error) {
 	for _, r := range records {
+		if err := f.advance(ctx, r); err != nil {
+			return 0, err
+		}
 		if err := f.apply(r); err != nil || f.next == 0 {
 			return 0, err
 		}
@@ -78,10 +97,24 @@ func (f *follower) copy(ctx context.Context, records []record) (size int, err er
 	return size, context.Cause(ctx)
 }
 
+// advance moves the mark to a record that is about to be copied.
+func (f *follower) advance(ctx context.Context, r record) error {
+	last, next := f.latest(), mark{number: r.number, writer: r.header.Get(headerWriter)}
+	if next.number > last.number && next.writer != last.writer {
+		if err := f.check(ctx, last); err != nil {
+			return err
+		}
+	}
+	if next.number >= last.number {
+		f.mark.Store(&next)
+	}
+	return nil
+}
+
 // seekAgain gives up the place in the stream, but not twice at one record.
 func (f *follower) seekAgain(r record) error {
 	if f.lostAt == r.number {
-		return fmt.Errorf("%w: messages before number %d were removed from the stream %s: leave retention to the game's nodes", state.ErrDamaged, r.number, f.space.streamName())
+		return fmt.Errorf("%w: messages before number %d were removed from the stream %s: leave retention to the game's nodes\n%s", state.ErrDamaged, r.number, f.space.streamName(), restoreAdvice)
 	}
 	f.next, f.lostAt = 0, r.number
 	return nil
@@ -95,7 +128,7 @@ func (f *follower) apply(r record) error {
 	if r.kind == kindSaves {
 		f.catalog = r
 	}
-	if r.kind != kindStart && r.kind != kindMore {
+	if r.kind != kindStart && r.kind != kindMore || r.number < f.first {
 		return nil
 	}
 	c, whole, err := f.joiner.add(r)
@@ -104,6 +137,11 @@ func (f *follower) apply(r record) error {
 	}
 	if !f.admitted { // the stream was empty when this began
 		return f.seekAgain(r)
+	}
+	if c.Offset == 0 && logfile.IsSessionName(c.Session) {
+		if err := f.folder.acknowledge(c.Session); err != nil {
+			return err
+		}
 	}
 	if err = f.mirror.Write(c); errors.Is(err, logfile.ErrGap) && !f.careful {
 		f.next, f.careful = 0, true
@@ -124,43 +162,68 @@ func (f *follower) apply(r record) error {
 	return nil
 }
 
-// seek finds the first record that the folder may lack, if that is not known.
-func (f *follower) seek(ctx context.Context) error {
+// seek finds the first record that the folder may lack, if that is not known, or else its surplus.
+func (f *follower) seek(ctx context.Context, fenced uint64) error {
 	if f.next != 0 {
 		return nil
 	}
-	stream, err := fetch(ctx, f.space.state)
+	stream, err := fetch(ctx, func(ctx context.Context) (js.StreamState, error) {
+		stream, err := f.space.state(ctx)
+		if err == nil && stream.LastSeq < fenced {
+			err = errors.New("the stream's leader was replaced")
+		}
+		return stream, err
+	})
 	if err != nil {
 		return err
 	}
 	sessions := sessionsIn(stream)
-	newest, err := f.folder.admit(f.space, sessions)
-	if err != nil {
+	if f.surplus, err = f.folder.compare(ctx, f.space, sessions, fenced); err != nil || f.surplus != nil {
 		return err
 	}
-	f.admitted, f.joiner = len(sessions) > 0, joiner{}
-	if newest == "" {
+	if stream.Msgs > 0 && stream.LastSeq > f.latest().number {
+		f.mark.Store(&mark{number: stream.LastSeq})
+	}
+	if f.admitted, f.joiner = len(sessions) > 0, (joiner{}); !f.admitted {
 		f.next = max(stream.FirstSeq, 1)
 		return nil
 	}
-	next, err := f.space.startOf(ctx, newest)
-	if err == nil && !f.careful {
+	f.next, err = f.admit(ctx, stream, sessions)
+	return err
+}
+
+// admit ties a folder to a stream that is at least as far, and returns the record to read.
+func (f *follower) admit(ctx context.Context, stream js.StreamState, sessions []string) (next uint64, err error) {
+	local, err := f.folder.sessions()
+	if err == nil {
+		err = f.folder.bind(f.space, len(local) > 0)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if len(local) == 0 || !slices.Contains(sessions, local[len(local)-1]) {
+		if f.first, err = f.space.startOf(ctx, sessions[0]); err != nil {
+			return 0, err
+		}
+		return stream.FirstSeq, nil
+	}
+	newest := local[len(local)-1]
+	if err := f.folder.acknowledge(newest); err != nil {
+		return 0, err
+	}
+	if next, err = f.space.startOf(ctx, newest); err == nil && !f.careful {
 		next, err = f.skipCopied(ctx, newest, next, stream.LastSeq)
 	}
-	if err == nil {
-		f.next = next
+	if err != nil {
+		return 0, err
 	}
-	return err
+	return next, nil
 }
 
 // skipCopied returns where the last commit begins that the folder has of a
 // session, so that a node that restarts does not read a long one again.
 func (f *follower) skipCopied(ctx context.Context, session string, start, end uint64) (next uint64, failure error) {
-	log, err := logfile.Open(f.folder.logPath(session))
-	if err != nil {
-		return start, nil // the mirror mends it
-	}
-	defer log.Close()
+	copied := f.folder.info(session).Bytes
 	next = start
 	sort.Search(int(end-start), func(i int) bool {
 		r, err := f.space.find(ctx, start+uint64(i)+1, kindMore+"."+session)
@@ -168,7 +231,7 @@ func (f *follower) skipCopied(ctx context.Context, session string, start, end ui
 			return true
 		}
 		p, err := r.piece()
-		if err != nil || p.offset >= log.Info().Bytes {
+		if err != nil || p.offset >= copied {
 			return true
 		}
 		next = max(next, r.number-uint64(p.index))

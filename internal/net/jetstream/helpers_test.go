@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -31,6 +32,13 @@ import (
 
 const patience = time.Minute
 
+// The streams of the default namespace.
+const (
+	logStream   = "reprise-log-app"
+	savesStream = "OBJ_reprise-saves-app"
+	leaseStream = "KV_reprise-lease-app"
+)
+
 // cluster is servers in this process.
 type cluster struct {
 	t       *testing.T
@@ -43,6 +51,11 @@ func startCluster(t *testing.T, servers int, config string) *cluster {
 	t.Helper()
 	places, err := clustertest.Lay(t.TempDir(), servers, config)
 	require.NoError(t, err)
+	return runCluster(t, places)
+}
+
+func runCluster(t *testing.T, places clustertest.Cluster) *cluster {
+	t.Helper()
 	running, err := places.Start()
 	require.NoError(t, err)
 	t.Cleanup(running.Stop)
@@ -68,6 +81,55 @@ func (c *cluster) lead(dir string) *jetstream.Host {
 	host, err := c.tryToLead(dir)
 	require.NoError(c.t, err)
 	return host
+}
+
+// standby is a node that waits for its turn in the background.
+type standby struct {
+	t    *testing.T
+	done chan struct{}
+	host *jetstream.Host
+	err  error
+
+	mu     sync.Mutex
+	logged strings.Builder
+}
+
+func (c *cluster) standBy(dir string) *standby {
+	s, o := &standby{t: c.t, done: make(chan struct{})}, c.options
+	o.Logger = slog.New(slog.NewTextHandler(io.MultiWriter(s, c.t.Output()), nil))
+	ctx, cancel := context.WithTimeout(c.t.Context(), 2*patience)
+	go func() {
+		defer close(s.done)
+		defer cancel()
+		s.host, s.err = jetstream.Lead(ctx, dir, o)
+	}()
+	c.t.Cleanup(func() {
+		if host, err := s.result(); err == nil {
+			host.Close()
+		}
+	})
+	return s
+}
+
+func (s *standby) Write(line []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.logged.Write(line)
+}
+
+// await returns once the node has logged a text.
+func (s *standby) await(text string) {
+	s.t.Helper()
+	require.Eventually(s.t, func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return strings.Contains(s.logged.String(), text)
+	}, patience, 10*time.Millisecond, text)
+}
+
+func (s *standby) result() (*jetstream.Host, error) {
+	<-s.done
+	return s.host, s.err
 }
 
 func (c *cluster) api() js.JetStream {
@@ -160,6 +222,18 @@ func (h *history) requireIn(dir string) {
 	}
 	require.Len(h.t, all, len(h.steps))
 	require.Equal(h.t, h.steps, all)
+}
+
+// awaitIn is requireIn for the folder of a standby.
+func (h *history) awaitIn(dir string) {
+	h.t.Helper()
+	require.Eventually(h.t, func() bool {
+		for b := range logfile.Blocks(filepath.Join(dir, "sessions"), h.seq) {
+			return b.Last == h.seq
+		}
+		return false
+	}, patience, 10*time.Millisecond)
+	h.requireIn(dir)
 }
 
 // slot returns one whose only record says mark.

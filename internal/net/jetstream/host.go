@@ -16,7 +16,10 @@ import (
 
 // Host is a node's term as the host of a game on a cluster.
 type Host struct {
+	options  *Options
+	servers  servers
 	space    *space
+	folder   *folder
 	lease    *lease
 	writer   *writer
 	saves    *Saves
@@ -33,10 +36,11 @@ type Host struct {
 
 var errResigned = errors.New("the node has stopped being the host")
 
-// newHost starts to renew a lease that was just claimed.
-func newHost(s *space, l *lease, shelf *shelf) *Host {
-	h := &Host{space: s, lease: l, stoodBy: l.outlived, fenced: make(chan struct{})}
-	h.saves = &Saves{host: h, shelf: shelf}
+// newHost starts to renew the lease that a standby has just claimed.
+func newHost(s *standby) *Host {
+	l := s.lease
+	h := &Host{options: s.options, servers: s.servers, space: s.space, folder: s.folder, lease: l, stoodBy: l.outlived || s.announced, fenced: make(chan struct{})}
+	h.saves = &Saves{host: h, shelf: s.shelf}
 	h.alive, h.end = context.WithCancelCause(context.Background())
 	l.change(func() { l.doubted = 0 })
 	h.keeper.Go(func() { h.end(l.keep(h.alive, &h.chores, h.stillFenced)) })
@@ -44,8 +48,9 @@ func newHost(s *space, l *lease, shelf *shelf) *Host {
 }
 
 func (h *Host) fence(ctx context.Context) (err error) {
-	if h.writer, err = fence(ctx, h.space, h.lease.id, func() bool { held, _ := h.lease.held(); return held }); err == nil {
+	if h.writer, err = fence(ctx, h.space, func() bool { held, _ := h.lease.held(); return held }); err == nil {
 		close(h.fenced)
+		h.chores.Go(func() { h.end(h.space.watch(h.alive, h.writer.latest, h.options.Logger)) })
 	}
 	return err
 }
@@ -57,21 +62,20 @@ func (h *Host) stillFenced() bool {
 	case <-h.alive.Done():
 		return false
 	}
-	err := h.writer.note(h.alive, kindFence, nil)
+	err := h.space.lookPatiently(h.alive, h.writer.latest()) // after a loss, another's record can have the same number
+	if err == nil {
+		err = h.writer.prove(h.alive)
+	}
 	if err != nil {
 		h.end(err)
 	}
 	return err == nil
 }
 
-// begin uploads the saves that only the folder has, and connects to the game's clients.
-func (h *Host) begin(all servers, inherited catalog) error {
-	h.saves.catalog = inherited
-	if err := h.saves.publish(false); err != nil {
-		return err
-	}
+// begin connects to the game's clients.
+func (h *Host) begin() error {
 	h.chores.Go(h.saves.sweep)
-	api, err := all.connect("host", natsgo.SetCustomDialer(gagDialer{h}),
+	api, err := h.servers.connect("host", natsgo.SetCustomDialer(gagDialer{h}),
 		// What clients sent meanwhile is lost. This makes them look, and send it again.
 		natsgo.ReconnectHandler(func(conn *natsgo.Conn) { _ = conn.Publish(h.space.subjects.Started(), nil) }))
 	if err != nil {
@@ -79,6 +83,7 @@ func (h *Host) begin(all servers, inherited catalog) error {
 	}
 	h.conn = api.Conn()
 	context.AfterFunc(h.alive, h.conn.Close)
+	go func() { h.end(h.servers.keepVetting(h.alive, h.space.api.Conn(), h.lease.api.Conn(), h.conn)) }()
 	h.audience.tracer, err = newTracer(h.conn)
 	return err
 }
@@ -103,7 +108,11 @@ func (h *Host) Append(c logfile.Commit) error {
 		defer asking.Wait()
 		asking.Go(func() { h.audience.expectCommit(len(c.Data)) }) // while the replicas sync
 	}
-	return h.write(func() error { return h.writer.commit(h.alive, c) })
+	err := h.write(func() error { return h.writer.commit(h.alive, c) })
+	if err == nil && c.Offset == 0 {
+		err = h.folder.acknowledge(c.Session)
+	}
+	return err
 }
 
 // Saves returns the game's store.
@@ -137,8 +146,7 @@ func (h *Host) Term() context.Context { return h.alive }
 // Prune removes from the stream the sessions before the oldest that the folder
 // still has. A log that the folder keeps past its retention does not count.
 func (h *Host) Prune() error {
-	folder := h.saves.shelf.folder
-	local, err := logfile.History(folder.sessionsDir())
+	local, err := logfile.History(h.folder.sessionsDir())
 	if err != nil {
 		return err
 	}
@@ -147,7 +155,7 @@ func (h *Host) Prune() error {
 		return err
 	}
 	sessions := sessionsIn(state)
-	first := slices.IndexFunc(sessions, func(session string) bool { return slices.Contains(local, folder.logPath(session)) })
+	first := slices.IndexFunc(sessions, func(session string) bool { return slices.Contains(local, h.folder.logPath(session)) })
 	if first <= 0 {
 		return nil
 	}
@@ -162,11 +170,28 @@ func (h *Host) Prune() error {
 	return persist(h.alive, func(ctx context.Context) error { return h.space.stream.Purge(ctx, js.WithPurgeSequence(start)) })
 }
 
-// Close ends the term, and lets a standby take over at once.
+// Close ends the term, and lets a standby take over at once. If the cluster has
+// lost some of what this host wrote, Close puts that back from the folder, whose
+// log must therefore be closed.
 func (h *Host) Close() {
+	loss := h.leave()
+	if !errors.Is(loss, errLost) && !errors.Is(loss, errForked) {
+		return
+	}
+	next, err := (&standby{options: h.options, dir: h.folder.dir, onlyToRestore: true}).run(context.Background())
+	if err == nil {
+		_ = next.leave() // after a second loss, the next start restores it
+	} else if !errors.Is(err, errNoSurplus) && !errors.Is(context.Cause(h.alive), errForked) {
+		h.options.Logger.Error("could not restore the cluster", "error", err)
+	}
+}
+
+// leave returns what a last look at the stream says.
+func (h *Host) leave() error {
+	defer h.space.close()
+	defer h.lease.api.Conn().Close()
 	h.resign()
-	h.lease.api.Conn().Close()
-	h.space.close()
+	return h.space.lookOnce(context.Background(), h.writer.latest())
 }
 
 func (h *Host) resign() {

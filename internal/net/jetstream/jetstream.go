@@ -10,6 +10,11 @@
 // the stream names the record that it must follow, so the first write of a new
 // host fails all later ones of the old.
 //
+// A cluster can lose what it has acknowledged, so every folder is a replica too.
+// Running nodes notice a loss (watch.go), and a starting one compares its folder
+// with the stream (compare.go). The node that holds the most puts it back
+// (restore.go). If the game has gone on without it, every node stops (fork.go).
+//
 // docs/deployment.md describes the set-up.
 package jetstream
 
@@ -31,6 +36,10 @@ const (
 	// patience is how long the cluster may be out of order before a host stops,
 	// or a node or tool fails to start. A standby waits without end.
 	patience = time.Minute
+	// fullPatience is how long a full store has to hand over to a server with room.
+	fullPatience = 3 * time.Second
+	// restorePatience is how long a host that is stopping waits for the lease, to restore the cluster.
+	restorePatience = 15 * time.Second
 	// requestTimeout bounds one request, which is then tried again.
 	requestTimeout = 2 * time.Second
 	// retryPause lies between two tries, and between a standby's looks at the cluster.

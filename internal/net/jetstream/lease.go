@@ -22,7 +22,7 @@ const (
 type lease struct {
 	api    js.JetStream
 	bucket js.KeyValue
-	leader natsgo.JetStreamManager // the older API, which alone can read from a bucket's leader
+	leader natsgo.JetStreamManager // as in space
 	length time.Duration
 	id     string
 
@@ -71,8 +71,8 @@ func openLease(ctx context.Context, all servers, name string) (*lease, error) {
 
 // contend is claim for a standby, which only looks for as long as another node
 // renews the lease. One that it has seen unrenewed for its whole length is free,
-// whether or not the bucket has forgotten it yet.
-func (l *lease) contend(ctx context.Context) error {
+// whether or not the bucket has forgotten it yet. Before a claim it asks mayLead.
+func (l *lease) contend(ctx context.Context, mayLead func(context.Context) bool) error {
 	looking, cancel := context.WithTimeout(ctx, min(l.length/renewals, requestTimeout))
 	defer cancel()
 	entry, err := l.bucket.Get(looking, leaseKey)
@@ -80,13 +80,16 @@ func (l *lease) contend(ctx context.Context) error {
 	if taken {
 		l.noteRival(entry.Revision())
 	}
-	switch {
-	case l.rival > l.revision && time.Since(l.rivalSeen) > l.length:
-		return l.claim(ctx, l.rival, func() {})
-	case taken:
+	over := l.revision
+	if l.rival > l.revision && time.Since(l.rivalSeen) > l.length {
+		over = l.rival
+	} else if taken {
 		return errTaken
 	}
-	return l.claim(ctx, l.revision, func() {})
+	if !mayLead(ctx) {
+		return errContended
+	}
+	return l.claim(ctx, over, func() {})
 }
 
 func (l *lease) noteRival(revision uint64) {
@@ -154,15 +157,16 @@ func (l *lease) keep(ctx context.Context, checks *sync.WaitGroup, fenced func() 
 			}
 		})
 	}
-	for wait, good := l.length/renewals, time.Now(); pause(ctx, wait) == nil; {
+	for wait, trouble := l.length/renewals, (outage{}); pause(ctx, wait) == nil; {
 		switch err := l.claim(ctx, l.revision, anew); {
 		case err == nil:
-			wait, good = l.length/renewals, time.Now()
+			wait, trouble = l.length/renewals, outage{}
 		case errors.Is(err, errTaken):
 			return ErrDeposed
-		case time.Since(good) > patience:
-			return outOfOrder(err)
 		default:
+			if err := trouble.endure(err); err != nil {
+				return err
+			}
 			wait = retryPause
 		}
 	}

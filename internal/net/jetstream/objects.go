@@ -4,9 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 
 	js "github.com/nats-io/nats.go/jetstream"
@@ -48,25 +48,45 @@ func (s *space) copyObject(ctx context.Context, w io.Writer, o object) error {
 	}
 }
 
-// stored returns every subject that the store has messages on.
-func (s *space) stored(ctx context.Context) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
+func (s *space) createObjects(ctx context.Context, replicas int) error {
+	_, err := s.api.CreateObjectStore(ctx, js.ObjectStoreConfig{Bucket: s.objectsName(), Replicas: replicas})
+	if errors.Is(err, js.ErrBucketExists) {
+		return nil
+	}
+	return err
+}
+
+// contents has every subject that the store has messages on.
+type contents map[string]uint64
+
+// stored asks the store's leader for its contents. If the store is gone, it makes a new one.
+func (s *space) stored(ctx context.Context) (contents, error) {
 	stream, err := s.api.Stream(ctx, s.objectsStream())
-	if err != nil {
+	if errors.Is(err, js.ErrStreamNotFound) {
+		return nil, s.createObjects(ctx, s.stream.CachedInfo().Config.Replicas)
+	} else if err != nil {
 		return nil, err
 	}
 	info, err := stream.Info(ctx, js.WithSubjectFilter(">"))
 	if err != nil {
 		return nil, err
 	}
-	return slices.Collect(maps.Keys(info.State.Subjects)), nil
+	if info.Cluster != nil && info.Cluster.Leader == "" {
+		return nil, errors.New("the object store has no leader")
+	}
+	return info.State.Subjects, nil
+}
+
+// holds goes by an object's description, which is written last.
+func (s *space) holds(stored contents, o object) bool {
+	_, meta := s.subjectsOf(o)
+	return stored[meta] > 0
 }
 
 // unneeded returns those of the store's subjects that hold nothing of a catalog.
 func (s *space) unneeded(subjects []string, c catalog) []string {
 	needed := map[string]bool{}
-	for _, o := range c {
+	for _, o := range c.files {
 		chunks, meta := s.subjectsOf(o)
 		needed[chunks], needed[meta] = true, true
 	}

@@ -61,8 +61,11 @@ func Pull(ctx context.Context, from Source, dir string) (path string, err error)
 func PullAll(ctx context.Context, from Source, dir string, logger *slog.Logger) error {
 	return from.visit(ctx, dir, func(s *space, f *folder, state js.StreamState) error {
 		follower, shelf := newFollower(s, f), newShelf(s, f, logger)
-		if err := errors.Join(follower.catchUp(ctx, state.LastSeq), follower.mirror.Close()); err != nil {
+		if err := errors.Join(follower.catchUp(ctx, state.LastSeq, 0), follower.mirror.Close()); err != nil {
 			return err
+		}
+		if more := follower.surplus; more != nil {
+			return fmt.Errorf("%s holds more of the game than the cluster, up to seq %d, and was left as it is: start a node in it, which restores the cluster", dir, more.seq)
 		}
 		return persist(ctx, func(context.Context) error { // the host may save meanwhile
 			c, err := s.lastCatalog(ctx, follower.catalog.number)

@@ -2,6 +2,7 @@ package jetstream
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -89,13 +90,38 @@ func (s *space) find(ctx context.Context, from uint64, ending string) (record, e
 
 // startOf returns the number of the first record of a session that the stream has.
 func (s *space) startOf(ctx context.Context, session string) (uint64, error) {
-	return fetch(ctx, func(ctx context.Context) (uint64, error) {
+	first, err := s.firstOf(ctx, session)
+	return first.number, err
+}
+
+func (s *space) firstOf(ctx context.Context, session string) (record, error) {
+	return fetch(ctx, func(ctx context.Context) (record, error) {
 		msg, err := s.stream.GetMsg(ctx, 1, js.WithGetMsgSubject(s.subject(kindStart+"."+session)))
 		if errors.Is(err, js.ErrMsgNotFound) { // on a replica that is behind
-			return 0, fmt.Errorf("the stream does not have the session %s", session)
+			return record{}, fmt.Errorf("the stream does not have the session %s", session)
 		} else if err != nil {
-			return 0, err
+			return record{}, err
 		}
-		return msg.Sequence, nil
+		return s.record(msg.Sequence, msg.Subject, msg.Header, msg.Data), nil
+	})
+}
+
+// latest returns, in order, the last fence and the last record of each subject that ends as given.
+// Replicas can be behind, so it takes the word only of one where one of them is from reached on.
+func (s *space) latest(ctx context.Context, reached uint64, endings ...string) ([]record, error) {
+	subjects := []string{s.subject(kindFence)}
+	for _, ending := range endings {
+		subjects = append(subjects, s.subject(ending))
+	}
+	request, err := json.Marshal(map[string][]string{"multi_last": subjects})
+	if err != nil {
+		return nil, err
+	}
+	return fetch(ctx, func(ctx context.Context) ([]record, error) {
+		records, err := s.ask(ctx, s.streamName(), request)
+		if err == nil && reached > 0 && (len(records) == 0 || records[len(records)-1].number < reached) {
+			err = errors.New("the replica is behind")
+		}
+		return records, err
 	})
 }

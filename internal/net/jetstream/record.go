@@ -19,11 +19,14 @@ const (
 	kindStart = "start" // .SESSION: a piece of a session's first commit
 	kindMore  = "more"  // .SESSION: a piece of a later one
 	kindSaves = "saves" // a catalog
+
+	kindObjection = "objection" // why no node may go on with the stream
 )
 
 const (
-	headerWriter = "Reprise-Writer" // on every record: the id of its host
-	headerPiece  = "Reprise-Piece"  // the commit's offset and last seq, the piece's index, and how many there are
+	headerWriter  = "Reprise-Writer"  // on every record: the id of its host
+	headerPiece   = "Reprise-Piece"   // the commit's offset and last seq, the piece's index, and how many there are
+	headerEdition = "Reprise-Edition" // of a catalog
 
 	// maxCommit is well above the largest block or keyframe.
 	maxCommit = 2 << 30
@@ -66,8 +69,10 @@ func (r record) piece() (p piece, err error) {
 	return p, nil
 }
 
+const restoreAdvice = `stop every node, delete the log's stream with "nats stream rm", and start the last host first: it restores the stream from its folder`
+
 func (r record) damaged(how string) error {
-	return fmt.Errorf("%w: message %d of the log's stream %s; only a host may publish there", state.ErrDamaged, r.number, how)
+	return fmt.Errorf("%w: message %d of the log's stream %s; only a host may publish there\n%s", state.ErrDamaged, r.number, how, restoreAdvice)
 }
 
 // joiner puts pieces together. It drops those of a commit that its host did not finish.

@@ -2,10 +2,10 @@ package jetstream
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,8 +15,12 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// transferTimeout bounds the way of one save file to the object store.
-const transferTimeout = time.Minute
+const (
+	// transferTimeout bounds the way of one save file to the object store.
+	transferTimeout = time.Minute
+	// maxChunk is the most that one message carries of it.
+	maxChunk = 128 << 10
+)
 
 // Saves is the host's store of slots, for a machine.Store. It is that of the
 // data folder, except that a change returns only once the cluster has it too.
@@ -26,8 +30,8 @@ type Saves struct {
 
 	mu      sync.Mutex
 	catalog catalog
-	objects int               // how many names this host has used
-	before  map[string]string // the files' digests before a change that the cluster did not take
+	objects int  // how many names this host has used
+	failed  bool // the folder has a change that the cluster did not take
 }
 
 // Read returns a slot.
@@ -73,11 +77,11 @@ func (s *Saves) Delete(slot string) error {
 func (s *Saves) use(do func() error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.before != nil {
-		if err := s.shelf.takeBack(s.host.alive, s.before, s.catalog); err != nil {
+	if s.failed {
+		if err := s.shelf.restore(s.host.alive, s.catalog); err != nil {
 			return err
 		}
-		s.before = nil
+		s.failed = false
 	}
 	return do()
 }
@@ -95,47 +99,63 @@ func (s *Saves) change(path string, do func() error) error {
 		if err := do(); err != nil {
 			return err
 		}
-		if err = s.publish(false); err != nil {
-			s.before = before
+		if err = s.shelf.noteSpare(before); err == nil {
+			err = s.publish(false)
 		}
+		s.failed = err != nil
 		return err
 	})
 }
 
-// publish uploads the files that have changed, and then the catalog if that has, or always.
+// begin goes on from a catalog, and uploads what only the folder has.
+func (s *Saves) begin(inherited catalog, restoring bool) error {
+	if s.catalog = inherited; s.catalog.files == nil {
+		s.catalog.files = map[string]object{}
+	}
+	if restoring {
+		s.catalog.missedAfter, s.catalog.missedBefore = inherited.seq, s.host.writer.seq.Load()
+	}
+	return s.publish(restoring)
+}
+
+// publish uploads the files that the store lacks, and then the catalog if that has changed, or always.
 func (s *Saves) publish(always bool) error {
+	space, alive := s.shelf.space, s.host.alive
 	local, err := s.shelf.digests()
 	if err != nil {
 		return err
 	}
-	next, stored := catalog{}, map[string]object{}
+	stored, err := fetch(alive, space.stored)
+	if err != nil {
+		return fmt.Errorf("copy the saves to the cluster: %w", err)
+	}
+	next, reusable := catalog{map[string]object{}, s.catalog.edition}, map[string]object{}
 	var subjects []string
-	for _, o := range s.catalog {
-		chunks, meta := s.shelf.space.subjectsOf(o)
-		stored[o.Digest], subjects = o, append(subjects, chunks, meta)
+	for _, o := range s.catalog.files {
+		if space.holds(stored, o) {
+			chunks, meta := space.subjectsOf(o)
+			reusable[o.Digest], subjects = o, append(subjects, chunks, meta)
+		}
 	}
 	for file, digest := range local {
-		o, ok := stored[digest]
+		o, ok := reusable[digest]
 		if !ok {
 			if o, err = s.upload(file); err != nil {
 				return fmt.Errorf("copy %s to the cluster: %w", file, err)
 			}
 			o.Digest = digest
 		}
-		next[file] = o
+		next.files[file] = o
 	}
-	if always || !maps.Equal(next, s.catalog) {
-		data, err := json.Marshal(next)
-		if err == nil {
-			err = s.host.write(func() error { return s.host.writer.note(s.host.alive, kindSaves, data) })
-		}
-		if err != nil {
+	if always || !maps.Equal(next.files, s.catalog.files) {
+		next.seq = s.host.writer.seq.Load()
+		if err := s.host.write(func() error { return s.host.writer.list(alive, next) }); err != nil {
 			return err
 		}
 	}
 	s.catalog = next
-	s.host.chores.Go(func() { s.shelf.space.discard(s.host.alive, s.shelf.space.unneeded(subjects, next)) })
-	if err := s.shelf.noteMatched(local); err != nil {
+	s.host.chores.Go(func() { space.discard(alive, space.unneeded(subjects, next)) })
+	if err := s.shelf.noteMatched(next); err != nil {
 		s.shelf.logger.Warn("could not note which saves the cluster has", "error", err)
 	}
 	return nil
@@ -156,7 +176,10 @@ func (s *Saves) upload(file string) (o object, err error) {
 		ctx, cancel := context.WithTimeout(s.host.alive, min(requestTimeout*time.Duration(1+info.Size()>>20), transferTimeout))
 		defer cancel()
 		s.objects++
-		stored, err := s.shelf.space.objects.Put(ctx, js.ObjectMeta{Name: fmt.Sprintf("%d-%d", s.host.writer.term, s.objects)}, content)
+		stored, err := s.shelf.space.objects.Put(ctx, js.ObjectMeta{
+			Name: fmt.Sprintf("%s-%d", s.host.writer.id, s.objects),
+			Opts: &js.ObjectMetaOptions{ChunkSize: uint32(min(maxChunk, s.shelf.space.pieceSize()))},
+		}, content)
 		if err == nil {
 			o = object{Name: stored.Name, Chunks: stored.NUID}
 		}
@@ -170,11 +193,13 @@ func (s *Saves) upload(file string) (o object, err error) {
 // proves that there was no later host, whose uploads would have looked the same.
 func (s *Saves) sweep() {
 	space, alive := s.shelf.space, s.host.alive
-	s.mu.Lock()                        // so that this host has no upload under way
-	subjects, _ := space.stored(alive) // the next host tries again
-	subjects = space.unneeded(subjects, s.catalog)
+	s.mu.Lock() // so that this host has no upload under way
+	looking, cancel := context.WithTimeout(alive, requestTimeout)
+	defer cancel()
+	stored, _ := space.stored(looking) // the next host tries again
+	subjects := space.unneeded(slices.Collect(maps.Keys(stored)), s.catalog)
 	s.mu.Unlock()
-	if len(subjects) > 0 && s.host.write(func() error { return s.host.writer.note(alive, kindFence, nil) }) == nil {
+	if len(subjects) > 0 && s.host.write(func() error { return s.host.writer.prove(alive) }) == nil {
 		space.discard(alive, subjects)
 	}
 }

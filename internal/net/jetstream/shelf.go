@@ -79,81 +79,90 @@ func (s *shelf) look(path string) (sighting, error) {
 	return sighting{info, fmt.Sprintf("%x", hash.Sum(nil))}, err
 }
 
-// restore makes the folder's saves those of a catalog. A sound file that
-// somebody changed or added here stays, unless the cluster's has changed too:
-// then it becomes a backup.
+// restore makes the folder's saves those of a catalog, unless it has had a later
+// one. A sound file that somebody changed or added here stays, unless the
+// cluster's has changed too: then it becomes a backup.
 func (s *shelf) restore(ctx context.Context, c catalog) error {
+	t := s.folder.read()
+	if c.isBefore(t) {
+		return nil
+	}
 	local, err := s.digests()
 	if err != nil {
 		return err
 	}
-	matched := s.folder.tie.Saves
+	matched := maps.Clone(t.Saves)
+	if c.mayHaveMissed(t) {
+		clear(matched)
+	}
+	wanted := maps.Clone(c.files)
 	for file, digest := range local {
-		if digest == c[file].Digest {
-			continue
-		}
-		if digest == matched[file] {
-			if _, kept := c[file]; !kept {
+		o, kept := c.files[file]
+		switch {
+		case digest == o.Digest:
+			delete(wanted, file)
+			matched[file] = digest
+		case digest == matched[file] || digest == t.Spare[file]:
+			if matched[file] = digest; !kept {
 				err = errors.Join(err, os.Remove(s.path(file)))
 			}
-			continue
-		}
-		if _, unsound := slotfile.At(s.path(file)).Read(); unsound == nil && c[file].Digest == matched[file] {
-			local[file] = c[file].Digest
-			continue
-		}
-		backup, failure := slotfile.At(s.path(file)).Discard()
-		err = errors.Join(err, failure)
-		s.logger.Warn("a save in the folder is not the cluster's, and was set aside", "backup", backup)
-	}
-	matched = maps.Clone(matched)
-	maps.DeleteFunc(matched, func(file, _ string) bool { return c[file] == object{} })
-	for file, o := range c {
-		if err == nil && local[file] != o.Digest {
-			err = s.download(ctx, file, o)
-		}
-		if err == nil {
-			matched[file] = o.Digest
+		case o.Digest == matched[file] && s.isSound(file):
+			delete(wanted, file)
+		default:
+			backup, failure := slotfile.At(s.path(file)).Discard()
+			err = errors.Join(err, failure)
+			s.logger.Warn("a save in the folder is not the cluster's, and was set aside", "backup", backup)
 		}
 	}
-	return errors.Join(err, s.noteMatched(matched))
+	if err == nil && len(wanted) > 0 {
+		if err = s.folder.note(func(t *tie) { t.Saves, t.Spare = matched, digestsOf(wanted) }); err == nil {
+			err = s.download(ctx, wanted)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return s.noteMatched(c)
 }
 
-// takeBack restores the files that have changed since they had the given digests.
-func (s *shelf) takeBack(ctx context.Context, before map[string]string, c catalog) error {
+func (s *shelf) isSound(file string) bool {
+	_, err := slotfile.At(s.path(file)).Read()
+	return err == nil
+}
+
+func digestsOf(files map[string]object) map[string]string {
+	digests := map[string]string{}
+	for file, o := range files {
+		digests[file] = o.Digest
+	}
+	return digests
+}
+
+func (s *shelf) noteMatched(c catalog) error {
+	return s.folder.note(func(t *tie) { t.Saves, t.Seq, t.Spare = digestsOf(c.files), c.seq, nil })
+}
+
+// noteSpare notes the files that the game has changed since they had the given
+// digests. One that somebody put there, and the game has only moved, is not spare.
+func (s *shelf) noteSpare(before map[string]string) error {
 	changed, err := s.digests()
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(changed, func(file, digest string) bool { return before[file] == digest })
-	maps.Copy(s.folder.tie.Saves, changed) // so that they do not count as somebody's own
-	return s.restore(ctx, c)
-}
-
-func (s *shelf) noteMatched(digests map[string]string) error {
-	if maps.Equal(digests, s.folder.tie.Saves) {
-		return nil
+	matched, foreign := s.folder.read().Saves, map[string]bool{}
+	for file, digest := range before {
+		foreign[digest] = foreign[digest] || digest != matched[file]
 	}
-	s.folder.tie.Saves = digests
-	return s.folder.writeTie()
+	maps.DeleteFunc(changed, func(file, digest string) bool { return digest == before[file] || foreign[digest] })
+	return s.folder.note(func(t *tie) { t.Spare = changed })
 }
 
-func (s *shelf) download(ctx context.Context, file string, o object) error {
-	delete(s.seen, s.path(file))
-	err := replaceFile(s.path(file), func(w io.Writer) error { return s.space.copyObject(ctx, w, o) })
-	if err != nil {
-		return fmt.Errorf("copy %s from the cluster: %w", file, err)
+func (s *shelf) download(ctx context.Context, files map[string]object) error {
+	for file, o := range files {
+		delete(s.seen, s.path(file))
+		if err := replaceFile(s.path(file), func(w io.Writer) error { return s.space.copyObject(ctx, w, o) }); err != nil {
+			return fmt.Errorf("copy %s from the cluster: %w", file, err)
+		}
 	}
 	return nil
-}
-
-// restorePatiently is restore that outlasts an election.
-func (s *shelf) restorePatiently(ctx context.Context, c catalog) error {
-	return persist(ctx, func(context.Context) error {
-		err := s.restore(ctx, c)
-		if _, local := errors.AsType[*fs.PathError](err); local {
-			return final{err}
-		}
-		return err
-	})
 }

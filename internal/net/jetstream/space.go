@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	natsgo "github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/reprise/reprise/internal/net/protocol"
@@ -22,7 +23,9 @@ const (
 // space is what one namespace has on a cluster.
 type space struct {
 	api      js.JetStream
+	leader   natsgo.JetStreamManager // the older API, which alone can read from a stream's leader
 	subjects protocol.Subjects
+	place    string // the namespace and the servers, which outlast the stream
 	id       string
 	stream   js.Stream
 
@@ -37,6 +40,8 @@ func (s *space) leaseName() string   { return "reprise-lease-" + string(s.subjec
 // subject returns the subject of a kind of record.
 func (s *space) subject(kind string) string { return "_reprise." + string(s.subjects) + ".log." + kind }
 
+func (s *space) musterSubject() string { return "_reprise." + string(s.subjects) + ".muster" }
+
 func connectSpace(all servers, namespace string) (*space, error) {
 	subjects, err := protocol.SubjectsOf(namespace)
 	if err != nil {
@@ -46,7 +51,8 @@ func connectSpace(all servers, namespace string) (*space, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &space{api: api, subjects: subjects}, nil
+	leader, _ := api.Conn().JetStream() // fails only for a bad option
+	return &space{api: api, leader: leader, subjects: subjects, place: all.String() + "/" + string(subjects)}, nil
 }
 
 func (s *space) close() { s.api.Conn().Close() }
@@ -75,7 +81,7 @@ func (s *space) provide(ctx context.Context, o *Options) error {
 		}
 		return err
 	})
-	if hasCode(err, codeNoPeers) {
+	if hasCode(err, codeNoPeers) && !isFull(err) {
 		return fmt.Errorf("%w\nif it has fewer than %d servers, say how many with --nats-replicas", err, replicas)
 	} else if err != nil {
 		return err
@@ -90,16 +96,20 @@ func (s *space) provide(ctx context.Context, o *Options) error {
 	return nil
 }
 
-// create makes the stream last, so that where there is one, there is all.
+// create makes the stream last, so that a node that finds it finds the rest.
 func (s *space) create(ctx context.Context, o *Options, replicas int) error {
-	if err := s.open(ctx); !errors.Is(err, js.ErrStreamNotFound) {
+	err := s.open(ctx)
+	if err == nil {
+		_, err = s.api.KeyValue(ctx, s.leaseName())
+	}
+	if !errors.Is(err, js.ErrStreamNotFound) && !errors.Is(err, js.ErrBucketNotFound) {
 		return err
 	}
-	_, err := s.api.CreateKeyValue(ctx, js.KeyValueConfig{Bucket: s.leaseName(), TTL: cmp.Or(o.Lease, DefaultLease), Replicas: replicas})
+	_, err = s.api.CreateKeyValue(ctx, js.KeyValueConfig{Bucket: s.leaseName(), TTL: cmp.Or(o.Lease, DefaultLease), Replicas: replicas})
 	if err == nil || errors.Is(err, js.ErrBucketExists) {
-		_, err = s.api.CreateObjectStore(ctx, js.ObjectStoreConfig{Bucket: s.objectsName(), Replicas: replicas})
+		err = s.createObjects(ctx, replicas)
 	}
-	if err == nil || errors.Is(err, js.ErrBucketExists) {
+	if err == nil {
 		_, err = s.api.CreateStream(ctx, js.StreamConfig{
 			Name: s.streamName(), Subjects: []string{s.subject(">")}, Replicas: replicas, Storage: js.FileStorage,
 			Discard: js.DiscardNew, DenyDelete: true, AllowDirect: true, Duplicates: time.Second,
@@ -119,15 +129,30 @@ func (s *space) create(ctx context.Context, o *Options, replicas int) error {
 func (s *space) state(ctx context.Context) (js.StreamState, error) {
 	// Info is not safe beside other calls on the same handle.
 	stream, err := s.api.Stream(ctx, s.streamName())
-	if err != nil {
-		return js.StreamState{}, err
+	var info *js.StreamInfo
+	if err == nil {
+		info, err = stream.Info(ctx, js.WithSubjectFilter(s.subject(kindStart+".*")))
 	}
-	info, err := stream.Info(ctx, js.WithSubjectFilter(s.subject(kindStart+".*")))
+	return s.stateIn(info, err)
+}
+
+// extent is state without the sessions.
+func (s *space) extent(ctx context.Context) (js.StreamState, error) {
+	stream, err := s.api.Stream(ctx, s.streamName())
+	if err != nil {
+		return s.stateIn(nil, err)
+	}
+	return s.stateIn(stream.CachedInfo(), nil)
+}
+
+func (s *space) stateIn(info *js.StreamInfo, err error) (js.StreamState, error) {
 	switch {
+	case errors.Is(err, js.ErrStreamNotFound):
+		return js.StreamState{}, lost("the stream %s is gone", s.streamName())
 	case err != nil:
 		return js.StreamState{}, err
 	case info.Config.Metadata[metaID] != s.id:
-		return js.StreamState{}, final{fmt.Errorf("the stream %s was deleted and made again: restart this node", s.streamName())}
+		return js.StreamState{}, lost("the stream %s was deleted and made again", s.streamName())
 	case info.Cluster != nil && info.Cluster.Leader == "":
 		return js.StreamState{}, errors.New("the stream has no leader")
 	}

@@ -12,40 +12,58 @@ import (
 
 // Lead returns once this node is the game's host, and dir holds the whole log
 // and the saves. While another node is the host it stands by, until ctx ends.
+// If dir holds more than the cluster, it restores the cluster first.
 // The caller must have dir to itself.
 func Lead(ctx context.Context, dir string, o Options) (*Host, error) {
-	s := &standby{options: &o}
-	err := s.connect(ctx, dir)
-	if err == nil {
-		var h *Host
-		if h, err = s.lead(ctx); err == nil {
-			return h, nil
-		}
-	}
-	if s.lease != nil {
-		s.lease.api.Conn().Close()
-	}
-	if s.space != nil {
-		s.space.close()
-	}
-	return nil, fmt.Errorf("the cluster: %w", err)
+	return (&standby{options: &o, dir: dir}).run(ctx)
 }
 
 // standby is a node on its way to being the host.
 type standby struct {
-	options  *Options
+	options *Options
+	dir     string
+	// onlyToRestore is set for a host that is stopping. It waits for no other node.
+	onlyToRestore bool
+	announced     bool
+
 	servers  servers
 	space    *space
+	folder   *folder
 	lease    *lease
 	follower *follower
 	shelf    *shelf
+	muster   *muster
 
-	announced bool
 	restored  uint64 // the catalog that the folder was last brought up to, or tried to be
 	restoring sync.Mutex
 }
 
-func (s *standby) connect(ctx context.Context, dir string) (err error) {
+var errNoSurplus = errors.New("the cluster has all that the folder holds")
+
+// run starts afresh whenever the cluster turns out to have lost something.
+func (s *standby) run(ctx context.Context) (h *Host, err error) {
+	for {
+		if err = s.connect(ctx); err == nil {
+			if h, err = s.lead(ctx); err == nil {
+				return h, nil
+			}
+		}
+		if refusal, ok := errors.AsType[stranger](err); ok && refusal.objects {
+			err = refusal.object(ctx)
+		}
+		if errors.Is(err, errForked) {
+			err = errors.Join(err, s.folder.concede())
+		}
+		s.disconnect()
+		if !errors.Is(err, errLost) {
+			return nil, fmt.Errorf("the cluster: %w", err)
+		}
+		s.options.Logger.Warn("the cluster has lost a part of the game", "error", err)
+		s = &standby{options: s.options, dir: s.dir, onlyToRestore: s.onlyToRestore, announced: s.announced}
+	}
+}
+
+func (s *standby) connect(ctx context.Context) (err error) {
 	o := s.options
 	if err := o.check(); err != nil {
 		return err
@@ -53,11 +71,13 @@ func (s *standby) connect(ctx context.Context, dir string) (err error) {
 	if s.servers, err = parseServers(o.URL, o.Credentials); err != nil {
 		return err
 	}
-	folder, err := openFolder(dir)
-	if err != nil {
+	if s.folder, err = openFolder(s.dir); err != nil {
 		return err
 	}
 	if s.space, err = connectSpace(s.servers, o.Namespace); err != nil {
+		return err
+	}
+	if err := s.servers.vetAll(ctx, s.space.api.Conn()); err != nil {
 		return err
 	}
 	if err := checkServers(ctx, s.servers, s.space.subjects, o); err != nil {
@@ -66,24 +86,42 @@ func (s *standby) connect(ctx context.Context, dir string) (err error) {
 	if err := s.space.provide(ctx, o); err != nil {
 		return err
 	}
-	s.follower, s.shelf = newFollower(s.space, folder), newShelf(s.space, folder, o.Logger)
+	if err := persist(ctx, s.space.objection); err != nil {
+		return err
+	}
+	s.follower, s.shelf = newFollower(s.space, s.folder), newShelf(s.space, s.folder, o.Logger)
+	s.follower.check = s.space.lookPatiently
 	s.follower.begun = func() {
-		if _, err := logfile.Prune(folder.sessionsDir(), o.Retention); err != nil {
+		if _, err := logfile.Prune(s.folder.sessionsDir(), o.Retention); err != nil {
 			o.Logger.Warn("could not remove old logs", "error", err)
 		}
+	}
+	s.muster = &muster{conn: s.space.api.Conn(), subject: s.space.musterSubject(), wait: musterTime}
+	if s.onlyToRestore {
+		s.muster.wait = 0
 	}
 	s.lease, err = openLease(ctx, s.servers, s.space.leaseName())
 	return err
 }
 
+func (s *standby) disconnect() {
+	if s.lease != nil {
+		s.lease.api.Conn().Close()
+	}
+	if s.space != nil {
+		s.space.close()
+	}
+}
+
 func (s *standby) lead(ctx context.Context) (*Host, error) {
 	defer s.follower.mirror.Close()
+	defer s.muster.withdraw()
 	for {
 		if err := s.standBy(ctx); err != nil {
 			return nil, err
 		}
 		s.options.Logger.Debug("has the lease, and fences the stream")
-		h := newHost(s.space, s.lease, s.shelf)
+		h := newHost(s)
 		err := s.takeOver(ctx, h)
 		if err == nil {
 			return h, nil
@@ -97,16 +135,27 @@ func (s *standby) lead(ctx context.Context) (*Host, error) {
 	}
 }
 
-// standBy follows the stream until it has the lease. It asks for that only when
-// it has caught up, so that the standby that is readiest gets it.
+// standBy returns once the node has the lease. Meanwhile it watches the stream and the servers.
 func (s *standby) standBy(ctx context.Context) error {
-	copying, stop := context.WithCancel(ctx)
+	ctx, stop := context.WithCancelCause(ctx)
 	defer func() {
-		stop()
+		stop(nil)
 		s.restoring.Lock()
 		defer s.restoring.Unlock()
 	}()
-	quietUntil, informed := time.Time{}, time.Now()
+	go func() { stop(s.space.watch(ctx, s.follower.latest, s.options.Logger)) }()
+	go func() { stop(s.servers.keepVetting(ctx, s.space.api.Conn(), s.lease.api.Conn())) }()
+	if s.onlyToRestore {
+		defer time.AfterFunc(restorePatience, func() { stop(errTaken) }).Stop()
+	}
+	return s.follow(ctx)
+}
+
+// follow copies the stream until it has the lease. It asks for that only when
+// it has caught up, so that the standby that is readiest gets it.
+func (s *standby) follow(ctx context.Context) error {
+	var quietUntil time.Time
+	var trouble outage
 	for {
 		err := s.follower.drain(ctx)
 		if errors.Is(err, errOutOfOrder) {
@@ -115,24 +164,34 @@ func (s *standby) standBy(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
+		if s.onlyToRestore && s.follower.surplus == nil {
+			return errNoSurplus
+		}
+		if err := s.muster.offer(s.follower.surplus, s.folder.read().Seq, s.options.Logger); err != nil {
+			return err
+		}
 		if time.Now().After(quietUntil) {
-			switch err := s.lease.contend(ctx); {
+			switch err := s.lease.contend(ctx, s.muster.mayLead); {
 			case err == nil:
 				return nil
 			case errors.Is(err, errTaken):
-				informed = time.Now()
+				trouble = outage{}
 				if err := s.announce(); err != nil {
 					return err
 				}
-			case time.Since(informed) > patience:
-				informed = time.Now()
-				s.options.Logger.Warn("cannot tell who has the lease, and keeps trying", "error", err)
-			case !errors.Is(err, errContended):
+			case errors.Is(err, errContended):
+			default:
+				if err = trouble.endure(err); errors.Is(err, errFull) {
+					return err
+				} else if err != nil {
+					trouble = outage{}
+					s.options.Logger.Warn("cannot tell who has the lease, and keeps trying", "error", err)
+				}
 				// While the lease has no leader the host cannot renew it either. Let it go first.
-				quietUntil = time.Now().Add(s.lease.length / 2)
+				quietUntil = time.Now().Add(min(s.lease.length/2, requestTimeout))
 			}
 		}
-		s.restoreMeanwhile(copying)
+		s.restoreMeanwhile(ctx)
 		if err := pause(ctx, retryPause); err != nil {
 			return err
 		}
@@ -140,7 +199,7 @@ func (s *standby) standBy(ctx context.Context) error {
 }
 
 func (s *standby) announce() error {
-	if s.announced || !s.lease.outlived {
+	if s.announced || s.onlyToRestore || !s.lease.outlived {
 		return nil
 	}
 	s.announced = true
@@ -164,29 +223,4 @@ func (s *standby) restoreMeanwhile(ctx context.Context) {
 			_ = s.shelf.restore(ctx, c) // the takeover tries again, and reports a failure
 		}
 	}()
-}
-
-// takeOver fences the stream, and then copies the rest of it.
-func (s *standby) takeOver(ctx context.Context, h *Host) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(h.alive, func() { cancel(context.Cause(h.alive)) })()
-
-	if err := h.fence(ctx); err != nil {
-		return err
-	}
-	if err := s.follower.catchUp(ctx, h.writer.term); err != nil {
-		return err
-	}
-	if err := errors.Join(s.follower.mirror.Close(), s.follower.folder.bind(s.space)); err != nil {
-		return err
-	}
-	c, err := s.space.lastCatalog(ctx, h.writer.term)
-	if err != nil {
-		return err
-	}
-	if err := s.shelf.restorePatiently(ctx, c); err != nil {
-		return err
-	}
-	return h.begin(s.servers, c)
 }
