@@ -34,8 +34,9 @@ func TestBrokenGameFailsItsTest(t *testing.T) {
 		"failed hook":   {gameOf[sulker](), "failed in Start: not today"},
 		"panic":         {toyGame(func(*toy, *lifecycle.Context) error { panic("oops") }), "panic: oops"},
 		"refusal":       {toyGame(func(*toy, *lifecycle.Context) error { return errors.New("no") }), "toy.act: no"},
-		"refusal that changes state": {
-			toyGame(func(t *toy, _ *lifecycle.Context) error { t.Score++; return errors.New("no") }),
+		"listener that changes state and refuses": {
+			toyGame(func(_ *toy, ctx *lifecycle.Context) error { secret.Raise(ctx, 0); return nil },
+				lifecycle.On(secret, func(t *toy, _ *lifecycle.Context, _ int) error { t.Score++; return errors.New("no") })),
 			"refused its message after changing toy",
 		},
 		"query that changes state": {

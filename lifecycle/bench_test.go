@@ -217,3 +217,25 @@ func BenchmarkTopics(b *testing.B) {
 		}
 	})
 }
+
+type terrain struct{ Tiles [][3]byte }
+
+// BenchmarkCommandBesideAMap has a component of 3 MB, which a command reaches in each way.
+func BenchmarkCommandBesideAMap(b *testing.B) {
+	game := one(terrain{make([][3]byte, 1<<20)})
+	dig := func(c ctx) { it[terrain](c).Tiles[1<<19][0]++ }
+	for name, in := range map[string]bus.Message{
+		"left alone": game.message(func(ctx) {}),
+		"peeked at":  game.message(func(c ctx) { lifecycle.RefTo[terrain](itID).Peek(c) }),
+		"changed":    game.message(dig),
+		"undone":     game.refuse(dig),
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			m := startBare(b, game.Game)
+			for b.Loop() {
+				m.stepAt(0, in)
+			}
+		})
+	}
+}

@@ -19,14 +19,16 @@ func addHandler[T, P any](declared bus.Declared, given any, call func(*T, *Conte
 }
 
 // On makes every component of the type listen to an event. If listen returns
-// an error, what it raised is dropped; other listeners still get the event.
+// an error, what it raised is dropped, but its changes stay. Other listeners
+// still get the event.
 func On[T, P any](event bus.Event[P], listen func(*T, *Context, P) error) Option {
 	return addHandler(event, listen, func(c *T, ctx *Context, p P) (any, error) { return nil, listen(c, ctx, p) })
 }
 
 // Handle makes the type the one handler of a command. An error refuses the
-// command and drops what handle raised. Changes to state are not rolled back,
-// so check first and change after.
+// command. After an error or a panic, all that handle did is undone: its changes
+// to every component, and whatever it did through its context. For that, the
+// component is copied before each command, and so is each that handle gets.
 func Handle[T, P any](command bus.Command[P], handle func(*T, *Context, P) error) Option {
 	return addHandler(command, handle, func(c *T, ctx *Context, p P) (any, error) { return nil, handle(c, ctx, p) })
 }

@@ -44,7 +44,7 @@ func TestStepThatRaisesWithoutEndIsCutOff(t *testing.T) {
 			)
 			b := startBare(t, game.Game)
 			step := b.stepAt(0, game.message(func(c ctx) { tick.Raise(c, load) }))
-			assert.ErrorIs(t, step.Input().Err, bus.ErrFailed)
+			assert.Nil(t, step.Input().Err, "its handler's changes stand, so the command has not failed")
 			assert.Regexp(t, `cut off .* loops through hand.run, loop.t.ck, loop.t.ck$`, failuresIn(step))
 			assert.NoError(t, b.send(must(addTo.Message(1))))
 		})

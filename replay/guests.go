@@ -2,6 +2,7 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,6 +82,8 @@ func (g *guestReplay) verify(ctx context.Context) (ran bool, err error) {
 		ended, err := g.follow(ctx, last)
 		if d := asDivergence(err); d != nil && g.machine.Err() != nil {
 			d.Note = fmt.Sprintf("in this build the guest has stopped: %v", g.machine.Err())
+		} else if d != nil {
+			d.Note = cmp.Or(g.log.undoneCommand(g.machine.Machine), d.Note)
 		}
 		if err != nil {
 			return true, err

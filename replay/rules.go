@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,15 +10,16 @@ import (
 	"github.com/reprise/reprise/lifecycle"
 )
 
+const ruleNote = "the log relies on a rule that has changed in Reprise, and the game is not at fault: "
+
 // changedRule explains a divergence that is Reprise's doing and not the game's:
 // the log was written under a rule that has changed. It returns "" for any other.
 func (l *Log) changedRule(d *Divergence) string {
-	const note = "the log relies on a rule that has changed in Reprise, and the game is not at fault: "
 	if l.Header().Format > 1 {
 		return ""
 	}
 	if name, guest := strings.CutPrefix(d.Input.Source, bus.GuestPrefix); guest && machine.IsJoining(&d.Input.Message, name) {
-		return note + "a guest that comes back with other topics now goes on from where it was, and does not start over"
+		return ruleNote + "a guest that comes back with other topics now goes on from where it was, and does not start over"
 	}
 	for step, err := range l.Steps(0) {
 		first := err == nil && step.Input().Seq == l.Info().FirstSeq
@@ -25,10 +27,19 @@ func (l *Log) changedRule(d *Divergence) string {
 		case err != nil, first && (step.Input().Topic != bootTopic || len(step.Input().Blob) == 0):
 			return ""
 		case step.Input().Seq >= d.Input.Seq:
-			return note + "a changed build now recovers a crashed game before its session begins, and does not log the old inputs again"
+			return ruleNote + "a changed build now recovers a crashed game before its session begins, and does not log the old inputs again"
 		case slices.ContainsFunc(step.Messages, func(m bus.Message) bool { return m.Topic == lifecycle.Started.Topic() }):
 			return ""
 		}
 	}
 	return ""
+}
+
+// undoneCommand explains the divergence of a machine that has undone a command
+// whose changes the log has kept. It returns "" if it has not.
+func (l *Log) undoneCommand(m *machine.Machine) string {
+	if l.Header().Format > 1 || m.LastUndone() == 0 {
+		return ""
+	}
+	return ruleNote + fmt.Sprintf("the command at seq %d changed the game and was then refused, and a refused command is now undone", m.LastUndone())
 }

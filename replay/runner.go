@@ -58,6 +58,9 @@ func (r *runner) guard(err *error) {
 	}
 	if d := asDivergence(*err); d != nil {
 		d.RecordedWith, d.ReplayedWith = r.log.Header(), logfile.ThisBuild(r.game.Name, r.game.Version)
+		if r.machine != nil {
+			d.Note = cmp.Or(r.log.undoneCommand(r.machine.Machine), d.Note)
+		}
 		d.Note = cmp.Or(r.log.changedRule(d), d.Note)
 	}
 }

@@ -64,9 +64,12 @@ func (p *Plan) make(n int) slice { return slice{newArray(p.runtimeType(), n), n,
 // shallowCopy returns shallow copies of some values, in new memory.
 func (p *Plan) shallowCopy(values slice) slice {
 	clones := p.make(values.len)
-	copyArray(p.runtimeType(), clones, values)
+	p.assign(clones, values)
 	return clones
 }
+
+// assign is the built-in copy.
+func (p *Plan) assign(to, from slice) { copyArray(p.runtimeType(), to, from) }
 
 // follow returns what the pointer at a place points to, which is a new value of
 // the plan's type if the pointer was nil.

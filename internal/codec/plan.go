@@ -4,10 +4,11 @@ import (
 	"iter"
 	"reflect"
 	"sync"
+	"sync/atomic"
 )
 
-// Plan is how the values of one Go type are encoded, decoded, copied and
-// compared. Its methods take pointers to that type, and panic on anything else.
+// Plan is how the values of one Go type are encoded, decoded, copied, compared
+// and put back. Its methods take pointers to that type, and panic on anything else.
 type Plan struct {
 	typ        reflect.Type
 	size       uintptr
@@ -20,6 +21,8 @@ type Plan struct {
 	ofBytes    bool    // the slice or array is stored as a byte string
 	foreign    bool    // it has a way of its own to be decoded, which the CBOR library knows
 	faults     []fault // why values of this very type would not be saved whole
+
+	layout atomic.Pointer[rootLayout] // made at its first use
 }
 
 // form says how a type is stored.

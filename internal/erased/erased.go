@@ -46,9 +46,9 @@ type Runtime interface {
 	Spawn(t reflect.Type, id state.SaveID, value any)
 	Destroy(id state.SaveID)
 	Move(id state.SaveID, scene string) error
-	Get(t reflect.Type, id state.SaveID) any
+	Get(t reflect.Type, id state.SaveID, peek bool) any
 	First(t reflect.Type) any
-	All(t reflect.Type, yield func(state.SaveID, any) bool)
+	All(t reflect.Type, peek bool, yield func(state.SaveID, any) bool)
 	Count(t reflect.Type) int
 
 	Pause(hold bool)

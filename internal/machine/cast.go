@@ -15,11 +15,15 @@ import (
 type cast struct {
 	m       *Machine
 	rosters [erased.Hooks]roster
+	queues
+	building *blueprint // while Setup or a scene's builder runs
+}
 
+// queues hold the components that have yet to finish their start-up.
+type queues struct {
 	starting      [image.PhaseRunning][]*component // those whose next phase it is
 	behindHorizon []*component                     // newcomers that must wait for a scene change
 	spareQueue    []*component                     // the memory of the last queue to be emptied
-	building      *blueprint                       // while Setup or a scene's builder runs
 }
 
 // broadcastHooks go to components in every scene, so each keeps a roster.
@@ -56,6 +60,7 @@ func (ca *cast) addLate(r registration, scene string, flags state.Flags) {
 	case len(m.table.byID) >= maxComponents:
 		erased.Abort("the game already has %d components", maxComponents)
 	case c != nil:
+		c.note(&m.journal)
 		ca.add(c, r, flags)
 	default:
 		ca.add(ca.newEntry(r, scene, ca.nextOrder()), r, flags)
@@ -78,15 +83,17 @@ func duplicate(first, second string) error {
 func (ca *cast) newEntry(r registration, scene string, order uint64) *component {
 	c := &component{Record: state.Record{ID: r.id, Type: r.kind.Name, Scene: scene, Version: r.kind.version(), Order: order}}
 	c.Fresh = true
-	ca.m.table.replace(nil, c)
+	ca.m.table.add(c)
 	return c
 }
 
 // add brings a dormant entry to life. Its record is the saved state that waits for it.
 func (ca *cast) add(c *component, r registration, flags state.Flags) {
 	ca.enliven(c, r, flags)
+	ca.m.scope.give(c) // whoever adds it has the pointer
 	if r.kind.rebuilds && !c.decoded {
 		if err := protect(func() error { c.value.(erased.Rebuilder).Rebuild(); return nil }); err != nil {
+			ca.m.leftHalfDone()
 			ca.fail(c, "Rebuild", err)
 			return
 		}
@@ -104,12 +111,18 @@ func (ca *cast) enliven(c *component, r registration, flags state.Flags) {
 
 // enrol puts an active component on every roster that it belongs on.
 func (ca *cast) enrol(c *component) {
-	ca.eachRoster(c.kind, func(r *roster) { r.add(c) })
+	ca.eachRoster(c.kind, func(r *roster) {
+		keep(&ca.m.journal, r)
+		r.add(c)
+	})
 }
 
 // withdraw takes a component off the rosters, once it is no longer active.
 func (ca *cast) withdraw(c *component) {
-	ca.eachRoster(c.kind, (*roster).dropped)
+	ca.eachRoster(c.kind, func(r *roster) {
+		keep(&ca.m.journal, r)
+		r.dropped()
+	})
 	ca.release(c)
 }
 
@@ -144,12 +157,14 @@ func (ca *cast) eachRoster(k *kind, visit func(*roster)) {
 // unless slots know nothing of it.
 func (ca *cast) entomb(c *component) {
 	if c.Flags&(state.Spawned|state.Unsaved|state.Profile) == 0 {
+		keepEntry(&ca.m.journal, ca.m.state.World.Tombstones, c.ID)
 		ca.m.state.World.Tombstones[c.ID] = c.Scene
 	}
 }
 
 // retire runs a live component's Destroy hook and takes it off the rosters.
 func (ca *cast) retire(c *component) {
+	c.note(&ca.m.journal)
 	if c.active() && c.Next > image.PhaseInit && c.Next != image.PhaseEnded {
 		c.Next = image.PhaseEnded
 		ca.m.scope.callHook(c, lifecycle.HookDestroy, "")
@@ -160,13 +175,14 @@ func (ca *cast) retire(c *component) {
 		ca.withdraw(c)
 	case c.live():
 		c.value = nil
+		keep(&ca.m.journal, &c.kind.failed)
 		c.kind.failed--
 	}
 }
 
 // discard removes an entry that is not live.
 func (ca *cast) discard(c *component) {
-	delete(ca.m.state.World.Parked, c.ID)
+	ca.clearParked(c)
 	ca.m.table.remove(c)
 	ca.m.changed = true
 }
@@ -190,6 +206,8 @@ func (ca *cast) fail(c *component, hook string, err error) {
 	if c.Flags&(state.Unsaved|state.Profile) == 0 {
 		ca.park(c)
 	}
+	c.note(&m.journal)
+	keep(&m.journal, &c.kind.failed)
 	c.Failed = true
 	c.kind.failed++
 	m.table.touch(c)

@@ -92,6 +92,7 @@ func (m *Machine) requestPause(requester string, hold bool) {
 		return
 	}
 	m.scope.did("pausing or resuming")
+	keepEntry(&m.journal, m.state.Pausers, requester)
 	if m.state.Pausers[requester] = true; !hold {
 		delete(m.state.Pausers, requester)
 	}

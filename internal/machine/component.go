@@ -15,12 +15,14 @@ type component struct {
 	kind  *kind
 	value any
 	status
-	gone      bool  // replaced or removed; whoever still lists it skips it
-	decoded   bool  // value was made from Record.State, and nothing has changed it
-	blocked   bool  // out of the start-up queues until its init tasks finish
-	recent    bool  // it is in the table's list of that name
-	touchedAt int32 // one more than its place in the touched list, or 0
-	place     int32 // in its scene's list
+	gone      bool   // replaced or removed; whoever still lists it skips it
+	decoded   bool   // value was made from Record.State, and nothing has changed it
+	blocked   bool   // out of the start-up queues until its init tasks finish
+	recent    bool   // it is in the table's list of that name
+	kept      bool   // the running command has a copy of its state
+	givenIn   uint32 // see peeks
+	touchedAt int32  // one more than its place in the touched list, or 0
+	place     int32  // in its scene's list
 
 	// A live component's Record keeps the bytes that it was restored from until
 	// it has started. If it fails before that, those bytes are what is saved.
@@ -38,6 +40,15 @@ type status struct {
 	Fresh    bool // it had no saved state
 	Restored bool
 	Failed   bool
+}
+
+// note lets a journal take back a change to what the component is, or where.
+// The table sees to its own fields.
+func (c *component) note(j *journal) {
+	if j.isOpen() {
+		kind, value, status, record := c.kind, c.value, c.status, c.Record
+		j.note(func() { c.kind, c.value, c.status, c.Record = kind, value, status, record })
+	}
 }
 
 func (c *component) live() bool { return c.value != nil && !c.gone }

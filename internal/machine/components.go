@@ -92,9 +92,10 @@ func (s *scope) Move(id state.SaveID, scene string) error {
 	}
 	s.did("moving a component")
 	m.cast.entomb(c)
+	c.note(&m.journal)
 	c.Flags |= state.Spawned // no builder registers it where it is going
 	if c.Next > image.PhaseRestore {
-		delete(m.state.World.Parked, id) // its scene was being left
+		m.cast.clearParked(c) // its scene was being left
 	}
 	s.use(c)
 	m.table.move(c, scene)
@@ -104,28 +105,34 @@ func (s *scope) Move(id state.SaveID, scene string) error {
 	return nil
 }
 
-func (s *scope) Get(t reflect.Type, id state.SaveID) any {
+func (s *scope) Get(t reflect.Type, id state.SaveID, peek bool) any {
 	c := s.m.table.byID[id]
 	if c == nil || !c.reachable() || c.kind.GoType != t {
 		return nil
 	}
-	s.use(c)
+	return s.handOut(c, peek)
+}
+
+// handOut returns a component's value, for the running code to change or only to peek at.
+func (s *scope) handOut(c *component, peek bool) any {
+	if peek {
+		s.look(c)
+	} else {
+		s.use(c)
+	}
 	return c.value
 }
 
-func (s *scope) All(t reflect.Type, yield func(state.SaveID, any) bool) {
+func (s *scope) All(t reflect.Type, peek bool, yield func(state.SaveID, any) bool) {
 	for _, c := range s.kindOf(t).members.inOrder() {
-		if !c.reachable() {
-			continue
-		}
-		if s.use(c); !yield(c.ID, c.value) {
+		if c.reachable() && !yield(c.ID, s.handOut(c, peek)) {
 			return
 		}
 	}
 }
 
 func (s *scope) First(t reflect.Type) (first any) {
-	s.All(t, func(_ state.SaveID, value any) bool { first = value; return false })
+	s.All(t, false, func(_ state.SaveID, value any) bool { first = value; return false })
 	return first
 }
 

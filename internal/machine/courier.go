@@ -145,8 +145,10 @@ func (co *courier) cutOffLoop() {
 	co.queue = slices.DeleteFunc(co.queue[co.nextOut:], droppable)
 	co.nextOut, co.cutOff = 0, true
 	err := fmt.Errorf("the step was cut off at %d messages or %d MiB; it loops through %s", maxStepMessages, maxStepBytes>>20, strings.Join(topics, ", "))
-	if in := co.step.Input(); in.Err == nil && !in.Deferred {
+	// A command whose handler has returned stands, and an error would say that nothing had changed.
+	if in := co.step.Input(); in.Err == nil && !in.Deferred && in.Kind != bus.KindCommand {
 		in.Err = bus.ErrFailed.Withf("%v", err)
 	}
+	co.m.leftHalfDone()
 	co.m.report(nil, "step", err)
 }

@@ -102,8 +102,10 @@ func (co *courier) handle(i int, r *route, c *component, payload *any) (answer [
 	}
 	if message := &co.step.Messages[i]; refusal != nil && message.Err == nil {
 		message.Err = refusal
-		// A handler may have put the reply off before it refused.
-		message.Deferred = message.Deferred && co.m.replies.forget(message.Seq) == nil
+		if message.Deferred { // the handler put the reply off before it refused
+			message.Deferred = false
+			co.m.replies.forget(message.Seq)
+		}
 	}
 	return answer
 }
@@ -111,7 +113,7 @@ func (co *courier) handle(i int, r *route, c *component, payload *any) (answer [
 // invoke calls a route's handler for f.self, and encodes its answer if it gives one.
 func (co *courier) invoke(f frame, r *route, payload any) (answer []byte, refusal *bus.Error) {
 	if f.readOnly = r.Kind == bus.KindQuery && (f.self != nil || f.unlogged || f.depth > 0); f.self != nil {
-		f.code = &r.handlers[f.self.kind.index].Name
+		f.code, f.command = &r.handlers[f.self.kind.index].Name, r.Kind == bus.KindCommand
 	}
 	refusal = co.m.scope.runHandler(f, r.Topic, func() (err error) {
 		var value any

@@ -56,6 +56,12 @@ func (c *component) still() (s still, err error) {
 	return s, err
 }
 
+// encoded returns the state of a live component, or nil if it cannot be encoded. The next capture reports that.
+func (c *component) encoded() []byte {
+	data, _ := still{plan: c.kind.plan, value: c.value}.appendTo(nil)
+	return data
+}
+
 // shows reports whether a component's state is as it was when s was taken.
 func (s still) shows(c *component) bool {
 	if c.value == nil {

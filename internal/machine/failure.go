@@ -53,16 +53,16 @@ func (m *Machine) report(c *component, hook string, err error) {
 	if c != nil {
 		failure.ID, failure.Component = c.ID, c.Type
 	}
-	if isPanic(err) {
-		// The code has left its work half done. The next autosave therefore moves
-		// the last one from before the panic aside, and does not overwrite it.
-		m.state.FromAuto = false
-	}
 	tell(m, lifecycle.Failed, failure)
 	if m.state.Strict {
 		m.halt(&failure)
 	}
 }
+
+// leftHalfDone is called when the game's code was stopped in mid-change, as by a
+// panic. The next autosave then moves the last one aside, and does not overwrite
+// it. Undoing a command takes this back too.
+func (m *Machine) leftHalfDone() { m.state.FromAuto = false }
 
 // halt stops the machine for good. What is queued is logged but not delivered.
 func (m *Machine) halt(err error) {

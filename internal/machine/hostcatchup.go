@@ -106,6 +106,7 @@ func (c *hostCatchUp) drawID() *rand.PCG {
 	if c.idsLeft == 0 {
 		return cmp.Or(c.spareIDs, c.h.state.World.IDs)
 	}
+	keep(&c.h.journal, &c.idsLeft)
 	c.idsLeft--
 	return c.h.state.World.IDs
 }

@@ -22,6 +22,7 @@ const byPriority lifecycle.Hook = erased.Hooks
 type kind struct {
 	*definition
 	plan     *codec.Plan
+	reach    codec.Reach
 	index    int
 	rank     [byPriority + 1]rank
 	needs    []*kind
@@ -35,6 +36,7 @@ type kind struct {
 
 func newKind(t *definition, index int) *kind {
 	k := &kind{definition: t, plan: codec.For(t.GoType), index: index, members: roster{order: byPriority}}
+	k.reach = k.plan.Reach()
 	_, k.rebuilds = k.new().(erased.Rebuilder)
 	_, k.vetoes = k.new().(erased.Vetoer)
 	return k

@@ -43,6 +43,8 @@ type Machine struct {
 	scope   scope
 	cast    cast
 	loader  loader
+	command command
+	journal journal
 
 	guestsTick bool
 	changed    bool    // this step has touched something that is saved
@@ -92,7 +94,8 @@ func newMachine(game *lifecycle.Game, o Options) (*Machine, error) {
 		return nil, err
 	}
 	m := &Machine{game: game, options: o, schema: s, table: newTable()}
-	m.courier.m, m.loader.m = m, m
+	m.courier.m, m.loader.m, m.command.m = m, m, m
+	m.table.journal, m.timers.journal, m.tasks.journal, m.replies.journal = &m.journal, &m.journal, &m.journal, &m.journal
 	m.scope.init(m)
 	m.cast.init(m)
 	m.jobs = jobs{stages: m.loader.stages(), settle: m.courier.settle, halted: m.halted, ended: m.endJob}
@@ -129,7 +132,7 @@ func (m *Machine) begin(at time.Duration) {
 func (m *Machine) finish() {
 	m.courier.settle()
 	m.jobs.run()
-	if m.halted() {
+	if m.scope.checkPeeks(); m.halted() {
 		m.giveUp()
 	}
 	m.scope.rest()

@@ -75,6 +75,7 @@ func (ca *cast) changingScenes() bool {
 
 // setHorizon moves the horizon, and queues again those that it had stopped.
 func (ca *cast) setHorizon(horizon image.Phase) {
+	keep(&ca.m.journal, &ca.queues)
 	ca.m.state.Horizon = horizon
 	for _, c := range ca.behindHorizon {
 		ca.queueUp(c)
@@ -87,6 +88,7 @@ func (ca *cast) queueUp(c *component) {
 	if c.Next >= image.PhaseRunning {
 		return
 	}
+	keep(&ca.m.journal, &ca.queues)
 	if ca.starting[c.Next] == nil {
 		ca.starting[c.Next], ca.spareQueue = ca.spareQueue, nil
 	}

@@ -12,6 +12,7 @@ import (
 type replies struct {
 	pending map[uint64]*image.Pending // by the seq of the request
 	byOwner owned[uint64, bool]
+	journal *journal // putOff and forget write to it
 }
 
 // putOff defers the reply to a request. It is owed by a component, or else by
@@ -23,6 +24,9 @@ func (rs *replies) putOff(request *bus.Message, owner state.SaveID, process stri
 	p := &image.Pending{Topic: request.Topic, Owner: owner, Process: process}
 	if request.Kind == bus.KindQuery {
 		p.Asker = request.From
+	}
+	if seq := request.Seq; rs.journal.isOpen() {
+		rs.journal.note(func() { rs.forget(seq) })
 	}
 	request.Deferred = true
 	rs.put(request.Seq, p)
@@ -37,10 +41,14 @@ func (rs *replies) put(seq uint64, p *image.Pending) {
 // forget ends a pending reply, and returns it if there was one.
 func (rs *replies) forget(seq uint64) *image.Pending {
 	p := rs.pending[seq]
-	if p != nil {
-		delete(rs.pending, seq)
-		rs.byOwner.remove(p.Owner, seq)
+	if p == nil {
+		return nil
 	}
+	if rs.journal.isOpen() {
+		rs.journal.note(func() { rs.put(seq, p) })
+	}
+	delete(rs.pending, seq)
+	rs.byOwner.remove(p.Owner, seq)
 	return p
 }
 

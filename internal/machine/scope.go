@@ -20,6 +20,7 @@ type scope struct {
 	running Running
 	random  *rand.Rand
 	watch   *watch
+	peeks   peeks
 }
 
 // frame says whose code is running, and on what.
@@ -30,6 +31,7 @@ type frame struct {
 	source   string
 	scene    string // the one that is being built, or that a hook is told of
 	depth    int    // of queries
+	command  bool   // it is a component's handler of one
 	readOnly bool
 	unlogged bool
 }
@@ -84,6 +86,9 @@ func (s *scope) run(f frame, code func() error) (err error) {
 		return fmt.Errorf("Register or Destroy hooks have called each other %d deep", maxNesting)
 	}
 	outer, queued, running := s.frame, len(s.m.courier.queue), *s.running.Component
+	if s.nesting == 0 {
+		s.peeks.call++
+	}
 	if s.frame = f; f.self != nil {
 		s.use(f.self)
 		*s.running.Component = f.self.ID
@@ -98,6 +103,9 @@ func (s *scope) run(f frame, code func() error) (err error) {
 	if err != nil {
 		s.m.courier.dropRaised(queued)
 		s.m.options.showPanic(err)
+		if isPanic(err) && !f.readOnly {
+			s.m.leftHalfDone()
+		}
 	}
 	return err
 }
@@ -107,9 +115,12 @@ func (s *scope) run(f frame, code func() error) (err error) {
 func (s *scope) runHandler(f frame, topic string, code func() error) *bus.Error {
 	var err error
 	m := s.m
-	if m.state.Strict && !f.unlogged && f.self != nil {
+	switch {
+	case f.command:
+		err = m.command.run(f, code)
+	case m.state.Strict && !f.unlogged && f.self != nil:
 		err = s.runWatched(f, topic, code)
-	} else {
+	default:
 		err = s.run(f, code)
 	}
 	switch {
@@ -144,9 +155,14 @@ func (s *scope) use(c *component) {
 	if s.watch != nil {
 		s.watch.add(c)
 	}
-	if !s.readOnly {
-		s.m.table.touch(c)
-		c.decoded = false
-		s.m.changed = s.m.changed || c.Flags&state.Unsaved == 0
+	if s.readOnly {
+		return
 	}
+	m := s.m
+	if s.give(c); m.journal.open && !c.kept {
+		m.command.keep(c)
+	}
+	m.table.touch(c)
+	c.decoded = false
+	m.changed = m.changed || c.Flags&state.Unsaved == 0
 }

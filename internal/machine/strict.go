@@ -24,7 +24,7 @@ func (s *scope) did(what string) {
 	}
 }
 
-// runWatched is run, and reports a query or a refusal that changed the game.
+// runWatched is run, and reports a query that changed the game, or a listener that did and then refused.
 func (s *scope) runWatched(f frame, topic string, code func() error) error {
 	world := &s.m.state.World
 	outer, w, generator := s.watch, &watch{before: map[*component]still{}}, *world.Rand

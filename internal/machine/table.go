@@ -20,6 +20,8 @@ type table struct {
 
 	// recent is what was touched since takeRecent was last called. It is nil until then.
 	recent []*component
+
+	journal *journal // add, remove and move write to it
 }
 
 func newTable() table {
@@ -44,6 +46,15 @@ func (r *cursor) find(id state.SaveID) *component {
 		r.ahead = r.byScene[c.Scene][c.place+1:]
 	}
 	return c
+}
+
+// add adds c, whose SaveID is not in use.
+func (t *table) add(c *component) {
+	if t.journal.isOpen() {
+		keepEntry(t.journal, t.removed, c.ID)
+		t.journal.note(func() { t.remove(c) })
+	}
+	t.replace(nil, c)
 }
 
 // put adds c, in place of any entry with its SaveID.
@@ -85,6 +96,14 @@ func (t *table) renew(old *component, r state.Record) {
 }
 
 func (t *table) remove(c *component) {
+	if place := c.place; t.journal.isOpen() {
+		keepEntry(t.journal, t.removed, c.ID)
+		t.journal.note(func() {
+			t.byID[c.ID], c.gone = c, false
+			t.rejoinScene(c, place)
+			t.touch(c)
+		})
+	}
 	t.retract(c)
 	t.leaveScene(c)
 	delete(t.byID, c.ID)
@@ -106,6 +125,13 @@ func (t *table) retract(c *component) {
 }
 
 func (t *table) move(c *component, scene string) {
+	if from, place := c.Scene, c.place; t.journal.isOpen() {
+		t.journal.note(func() {
+			t.leaveScene(c)
+			c.Scene = from
+			t.rejoinScene(c, place)
+		})
+	}
 	t.leaveScene(c)
 	c.Scene = scene
 	t.joinScene(c)
@@ -115,6 +141,15 @@ func (t *table) joinScene(c *component) {
 	members := t.byScene[c.Scene]
 	c.place = int32(len(members))
 	t.byScene[c.Scene] = push(members, c)
+}
+
+// rejoinScene is the inverse of leaveScene, which gave c's place to the last member.
+func (t *table) rejoinScene(c *component, place int32) {
+	t.joinScene(c)
+	members := t.byScene[c.Scene]
+	other := members[place]
+	members[c.place], members[place] = other, c
+	other.place, c.place = c.place, place
 }
 
 func (t *table) leaveScene(c *component) {

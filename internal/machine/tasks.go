@@ -18,9 +18,17 @@ type tasks struct {
 
 	// What this step has started, and what it has lost interest in.
 	begun, dropped []uint64
+
+	journal *journal // start and drop write to it
 }
 
 func (ts *tasks) start(t image.Task) uint64 {
+	if ts.journal.isOpen() {
+		ts.journal.note(func() {
+			ts.end(ts.last)
+			ts.last, ts.begun = ts.last-1, ts.begun[:len(ts.begun)-1]
+		})
+	}
 	ts.last++
 	ts.put(ts.last, &t)
 	ts.begun = append(ts.begun, ts.last)
@@ -51,6 +59,12 @@ func (ts *tasks) end(id uint64) {
 // drop ends all of a component's tasks, whose results are not wanted any more.
 func (ts *tasks) drop(owner state.SaveID) {
 	for id := range ts.byOwner[owner] {
+		if t := ts.pending[id]; ts.journal.isOpen() {
+			ts.journal.note(func() {
+				ts.put(id, t)
+				ts.dropped = ts.dropped[:len(ts.dropped)-1]
+			})
+		}
 		ts.end(id)
 		ts.dropped = append(ts.dropped, id)
 	}

@@ -17,6 +17,7 @@ import (
 type timers struct {
 	byOwner    owned[string, *timer]
 	game, real timerQueue
+	journal    *journal
 }
 
 type timer struct {
@@ -29,6 +30,7 @@ func (ts *timers) count() int { return len(ts.game) + len(ts.real) }
 
 // set replaces any timer of the same owner and name.
 func (ts *timers) set(owner state.SaveID, when image.Timer) {
+	ts.note(owner, when.Name)
 	if old := ts.byOwner[owner][when.Name]; old != nil {
 		ts.dequeue(old)
 	}
@@ -40,10 +42,28 @@ func (ts *timers) set(owner state.SaveID, when image.Timer) {
 func (ts *timers) cancel(owner state.SaveID, name string) (wasSet bool) {
 	t := ts.byOwner[owner][name]
 	if t != nil {
+		ts.note(owner, name)
 		ts.dequeue(t)
 		ts.byOwner.remove(owner, name)
 	}
 	return t != nil
+}
+
+// note lets the journal bring back the timer of that name, or its absence.
+func (ts *timers) note(owner state.SaveID, name string) {
+	if !ts.journal.isOpen() {
+		return
+	}
+	old := ts.byOwner[owner][name]
+	queued := old != nil && old.place > 0 // a guest's timer is not, while it is on its way to the host
+	ts.journal.note(func() {
+		if ts.cancel(owner, name); old != nil {
+			ts.byOwner.put(owner, name, old)
+		}
+		if queued {
+			ts.enqueue(old)
+		}
+	})
 }
 
 func (ts *timers) cancelAll(owner state.SaveID) {

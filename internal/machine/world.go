@@ -41,7 +41,16 @@ func (m *Machine) worldRecord(letters []image.Letter) (state.Record, error) {
 }
 
 // park keeps a component's timers and tasks for when it next runs.
-func (ca *cast) park(c *component) { ca.parkIn(ca.m.state.World.Parked, c) }
+func (ca *cast) park(c *component) {
+	keepEntry(&ca.m.journal, ca.m.state.World.Parked, c.ID)
+	ca.parkIn(ca.m.state.World.Parked, c)
+}
+
+// clearParked forgets what park has kept.
+func (ca *cast) clearParked(c *component) {
+	keepEntry(&ca.m.journal, ca.m.state.World.Parked, c.ID)
+	delete(ca.m.state.World.Parked, c.ID)
+}
 
 func (ca *cast) parkIn(lot map[state.SaveID]image.Parked, c *component) {
 	m := ca.m
@@ -60,7 +69,7 @@ func (ca *cast) parkIn(lot map[state.SaveID]image.Parked, c *component) {
 func (ca *cast) unpark(c *component) {
 	m := ca.m
 	p := m.state.World.Parked[c.ID]
-	delete(m.state.World.Parked, c.ID)
+	ca.clearParked(c)
 	for _, t := range p.Timers {
 		t.At += m.clock(t.Real)
 		m.timers.set(c.ID, t)

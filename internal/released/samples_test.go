@@ -46,7 +46,7 @@ var samples = []sample{
 	{name: "load-init-twice", builds: twoSessions},
 	{name: "handler", builds: oneSession, diedIn: "farm.dig"},
 	{name: "strict", builds: oneSession},
-	{name: "refused", builds: oneSession},
+	{name: "refused", builds: oneSession, oldRule: true},
 	{name: "rebuilt-sealed", builds: updated, sealed: true, oldRule: true},
 	{name: "rebuilt-crashed", builds: updated, oldRule: true},
 	{name: "other-topics", builds: []build{{OtherTopics: true}}, oldRule: true},

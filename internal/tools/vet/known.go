@@ -85,7 +85,7 @@ var (
 
 	// contextReads take a context, and leave no trace of when they were called.
 	contextReads = table{lifecycle: {
-		"Ref.Get", "All", "First", "Count", "Context.Self", "Context.Scene", "Context.Scenes", "Context.Fresh",
+		"Ref.Get", "Ref.Peek", "All", "PeekAll", "First", "Count", "Context.Self", "Context.Scene", "Context.Scenes", "Context.Fresh",
 		"Context.Sender", "Context.Player", "Context.Now", "Context.Date", "Context.GameTime", "Context.Paused",
 	}}
 	migrators = table{lifecycle: {"Migrate"}}

@@ -1,0 +1,202 @@
+package codec
+
+import (
+	"reflect"
+	"slices"
+)
+
+// Undo remembers values, and can put them back as they were.
+//
+// It keeps a shallow copy of each stretch of memory that a value owns, and
+// writes that back to the same address. So pointers into a value stay good,
+// memory that was shared is shared still, and a value may refer to itself.
+// None of the game's methods is called. [Plan.Reach] says what is left out.
+//
+// The zero value is ready to use. It reuses its memory, so once it has held as
+// much before, it allocates nothing.
+type Undo struct {
+	regions []region
+	arenas  []arena // by the index of their layout
+	inUse   []int   // the arenas that hold something
+	seen    map[visited]bool
+	pairs   reflect.MapIter
+}
+
+// region is a run of values, or the content of a map, and its copy.
+type region struct {
+	elem     *layout
+	original place // the first value, or the map
+	values   slice
+
+	inMap *link // nil for a run
+	keys  slice
+}
+
+// arena is memory for copies of one type.
+type arena struct {
+	slice
+	used int
+}
+
+type visited struct {
+	elem     *layout
+	original place
+	n        int
+}
+
+// Keep remembers what value points to.
+func (u *Undo) Keep(p *Plan, value any) {
+	next := len(u.regions)
+	u.keepRun(p.laidOut().layout, p.target(value), 1)
+	for ; next < len(u.regions); next++ { // not by recursion, since a list may be long
+		r := &u.regions[next]
+		u.follow(r.elem, r.values.first, r.values.len)
+	}
+}
+
+// follow keeps what some values lead to.
+func (u *Undo) follow(l *layout, first place, n int) {
+	for i := range l.links {
+		link := &l.links[i]
+		kind := link.plan.typ.Kind()
+		for item := range uintptr(n) {
+			switch at := first.plus(item*l.size + link.offset); {
+			case kind == reflect.Array:
+				u.follow(link.elem, at, link.plan.typ.Len())
+			case as[place](at).isNil():
+			case kind == reflect.Pointer:
+				u.keepRun(link.elem, *as[place](at), 1)
+			case kind == reflect.Slice:
+				u.keepRun(link.elem, as[slice](at).first, as[slice](at).len)
+			default:
+				u.keepMap(link, at)
+			}
+		}
+	}
+}
+
+func (u *Undo) keepRun(l *layout, first place, n int) {
+	if n == 0 || l.cyclic && u.again(visited{l, first, n}) {
+		return
+	}
+	values := u.room(l, n)
+	l.assign(values, slice{first, n, n})
+	u.regions = append(u.regions, region{elem: l, original: first, values: values})
+}
+
+// keepMap takes the place of a variable that holds the map.
+func (u *Undo) keepMap(link *link, at place) {
+	if link.elem.cyclic && u.again(visited{link.elem, *as[place](at), -1}) {
+		return
+	}
+	m := link.plan.value(at)
+	r := region{link.elem, *as[place](at), u.room(link.elem, m.Len()), link, u.room(link.key, m.Len())}
+	u.pairs.Reset(m)
+	for i := 0; u.pairs.Next(); i++ {
+		link.key.item(r.keys, i).SetIterKey(&u.pairs)
+		link.elem.item(r.values, i).SetIterValue(&u.pairs)
+	}
+	u.pairs.Reset(reflect.Value{})
+	u.regions = append(u.regions, r)
+}
+
+func (l *layout) item(values slice, i int) reflect.Value {
+	return l.value(values.first.plus(uintptr(i) * l.size))
+}
+
+// again notes a visit, and reports whether there was one before.
+func (u *Undo) again(v visited) bool {
+	if u.seen == nil {
+		u.seen = map[visited]bool{}
+	}
+	known := len(u.seen)
+	u.seen[v] = true
+	return len(u.seen) == known
+}
+
+// room returns memory for n values.
+func (u *Undo) room(l *layout, n int) slice {
+	if n == 0 {
+		return slice{}
+	}
+	if l.index >= len(u.arenas) {
+		u.arenas = append(u.arenas, make([]arena, l.index+1-len(u.arenas))...)
+	}
+	a := &u.arenas[l.index]
+	if a.used == 0 {
+		u.inUse = append(u.inUse, l.index)
+	}
+	if a.used+n > a.len { // the regions so far keep the old memory alive
+		*a = arena{slice: l.make(max(n, 2*a.len))}
+	}
+	a.used += n
+	return slice{a.first.plus(uintptr(a.used-n) * l.size), n, n}
+}
+
+// Restore puts back all that was kept, and reports whether any of it had changed.
+// It writes only to memory that has, so what is merely read may be shared with
+// another goroutine. Memory that was kept twice is as it was the first time.
+func (u *Undo) Restore() (changed bool) {
+	for _, r := range slices.Backward(u.regions) {
+		switch {
+		case r.inMap != nil:
+			changed = r.restoreMap() || changed
+		case !sameMemory(r.original, r.values.first, uintptr(r.values.len)*r.elem.size):
+			r.elem.assign(slice{r.original, r.values.len, r.values.len}, r.values)
+			changed = true
+		}
+	}
+	return changed
+}
+
+func (r *region) restoreMap() (changed bool) {
+	variable, scratch := r.inMap.plan.make(1).first, r.elem.make(1)
+	*as[place](variable) = r.original
+	m := r.inMap.plan.value(variable)
+	changed = m.Len() != r.keys.len
+	for i := 0; i < r.keys.len && !changed; i++ {
+		now := m.MapIndex(r.inMap.key.item(r.keys, i))
+		if changed = !now.IsValid(); !changed {
+			r.elem.item(scratch, 0).Set(now)
+			changed = !sameMemory(scratch.first, r.values.first.plus(uintptr(i)*r.elem.size), r.elem.size)
+		}
+	}
+	if changed {
+		m.Clear()
+		for i := range r.keys.len {
+			m.SetMapIndex(r.inMap.key.item(r.keys, i), r.elem.item(r.values, i))
+		}
+	}
+	return changed
+}
+
+// Forget empties the Undo.
+func (u *Undo) Forget() {
+	for _, i := range u.inUse {
+		u.arenas[i].used = 0
+	}
+	if len(u.seen) > 0 {
+		clear(u.seen)
+	}
+	u.regions, u.inUse = u.regions[:0], u.inUse[:0]
+}
+
+// Inherit gives each transient field that is zero in heir the value that it has
+// in old. It looks into structs, but not behind pointers or into collections.
+func (p *Plan) Inherit(heir, old any) {
+	if p.typ.Kind() == reflect.Struct {
+		inherit(p.typ, p.target(heir), p.target(old))
+	}
+}
+
+func inherit(t reflect.Type, heir, old place) {
+	for f := range t.Fields() {
+		p, heir, old := For(f.Type), heir.plus(f.Offset), old.plus(f.Offset)
+		switch {
+		case transient(f) && p.value(heir).IsZero():
+			p.value(heir).Set(p.value(old))
+		case !transient(f) && f.Type.Kind() == reflect.Struct:
+			inherit(f.Type, heir, old)
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package machine
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+// command makes the handler of a command all or nothing. While it runs, each
+// component is copied as it is first reached, and the journal is open.
+// Commands queue, so one never runs inside another.
+type command struct {
+	m       *Machine
+	before  counters
+	memory  *codec.Undo
+	reached []reached
+	undone  uint64 // see [Machine.LastUndone]
+}
+
+// counters are what changes too often to be worth a note in the journal.
+type counters struct {
+	rand, ids              rand.PCG
+	orders, timers, newIDs uint64
+	queued, spent          int
+	fromAuto               bool
+}
+
+// reached is a component that the handler may have changed.
+type reached struct {
+	*component
+	state []byte // encoded beforehand, if it may lie behind handles
+}
+
+// copies lets the games of a process share their memory for copies, and gives it back when they are idle.
+var copies = sync.Pool{New: func() any { return new(codec.Undo) }}
+
+// run calls a command's handler, and undoes all that it did if it fails.
+func (cm *command) run(f frame, code func() error) error {
+	m, w := cm.m, &cm.m.state.World
+	cm.before = counters{*w.Rand, *w.IDs, w.Orders, w.Timers, m.courier.step.NewIDs, len(m.courier.queue), m.courier.spent, m.state.FromAuto}
+	cm.memory, m.journal.open = copies.Get().(*codec.Undo), true
+
+	err := m.scope.run(f, code)
+	if err == nil && m.courier.overBudget() {
+		err = &panicError{cause: "the step is over its limit, and cannot send the handler's last message"}
+	}
+	if err != nil {
+		cm.undo(f.message)
+	}
+
+	for _, c := range cm.reached {
+		c.kept = false
+	}
+	clear(cm.reached)
+	cm.reached = cm.reached[:0]
+	m.journal.close()
+	cm.memory.Forget()
+	copies.Put(cm.memory)
+	cm.memory = nil
+	return err
+}
+
+// keep copies a component that the handler is about to be given.
+func (cm *command) keep(c *component) {
+	r := reached{component: c}
+	if c.kind.reach.SavedHandles {
+		r.state = c.encoded()
+	}
+	c.kept, cm.reached = true, push(cm.reached, r)
+	cm.memory.Keep(c.kind.plan, c.value)
+}
+
+func (cm *command) undo(message int) {
+	m, w, was := cm.m, &cm.m.state.World, &cm.before
+	changed := m.journal.takeBack()
+	changed = cm.memory.Restore() || changed || *w.Rand != was.rand || *w.IDs != was.ids
+	*w.Rand, *w.IDs, w.Orders, w.Timers, m.state.FromAuto = was.rand, was.ids, was.orders, was.timers, was.fromAuto
+
+	co := &m.courier
+	co.step.NewIDs, co.spent = was.newIDs, was.spent
+	co.queue = co.queue[:was.queued+len(slices.DeleteFunc(co.queue[was.queued:], isNoFailure))]
+
+	for _, r := range cm.reached {
+		changed = r.active() && cm.renew(r) || changed
+	}
+	if changed {
+		cm.undone = co.step.Messages[message].Seq
+	}
+}
+
+// isNoFailure spares the report of a hook or query that failed inside the handler, since that is a bug either way.
+func isNoFailure(message bus.Message) bool { return message.Topic != lifecycle.Failed.Topic() }
+
+// renew sees to what lies behind a component's handles, of which no copy was
+// made. It makes the component anew from its saved state, as a recovery would,
+// and reports whether that state had changed.
+func (cm *command) renew(r reached) (changed bool) {
+	k := r.kind
+	rebuild := k.reach.TransientHandles && k.rebuilds
+	if r.state == nil && !rebuild {
+		return false
+	}
+	saved := r.encoded()
+	if changed = r.state != nil && !bytes.Equal(saved, r.state); changed {
+		saved = r.state
+	}
+	if saved == nil || !changed && !rebuild {
+		return false
+	}
+	value, err := k.decode(&state.Record{Version: k.version(), State: saved})
+	if err != nil {
+		cm.m.cast.fail(r.component, "Restore", fmt.Errorf("after a refused command: %w", err))
+		return changed
+	}
+	k.plan.Inherit(value, r.value)
+	r.become(value)
+	return changed
+}
+
+// LastUndone returns the seq of the last command that changed something and was undone, or 0.
+func (m *Machine) LastUndone() uint64 { return m.command.undone }
