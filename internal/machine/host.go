@@ -78,6 +78,7 @@ func emptyHost(game *lifecycle.Game, o Options) (*Host, error) {
 	h.peers.init(h)
 	handle(m, boot, h.boot)
 	handle(m, resume, h.resume)
+	handle(m, woke, h.wake)
 	handle(m, alarm, h.ring)
 	handle(m, lifecycle.Quit, h.quit)
 	handle(m, lifecycle.Pause, h.pauseFor)
