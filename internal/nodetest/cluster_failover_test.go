@@ -69,7 +69,7 @@ func (d *deployment) settle() (host int) {
 			if errors.Is(syscall.Kill(node.PID(), 0), syscall.ESRCH) {
 				if result := node.Wait(); result.Code != -1 {
 					require.Equal(d.t, 1, result.Code, result.Stderr)
-					require.Contains(d.t, result.Stderr, reprise.ErrDeposed.Error())
+					require.Regexp(d.t, reprise.ErrDeposed.Error()+"|the cluster has lost a part", result.Stderr)
 				}
 				d.startNode(i)
 			}

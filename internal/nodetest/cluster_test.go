@@ -44,6 +44,14 @@ func connectTo(t *testing.T, url string) *client.Client {
 	return c
 }
 
+func connectPlainly(t *testing.T, url string) *natsgo.Conn {
+	t.Helper()
+	conn, err := natsgo.Connect(url)
+	require.NoError(t, err)
+	t.Cleanup(conn.Close)
+	return conn
+}
+
 func TestAStandbyTakesOverFromAHostThatQuits(t *testing.T) {
 	t.Parallel()
 	binary, cluster := buildLedger(t), startServers(t, 1)

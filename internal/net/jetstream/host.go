@@ -174,24 +174,16 @@ func (h *Host) Prune() error {
 // lost some of what this host wrote, Close puts that back from the folder, whose
 // log must therefore be closed.
 func (h *Host) Close() {
-	loss := h.leave()
-	if !errors.Is(loss, errLost) && !errors.Is(loss, errForked) {
-		return
-	}
-	next, err := (&standby{options: h.options, dir: h.folder.dir, onlyToRestore: true}).run(context.Background())
-	if err == nil {
-		_ = next.leave() // after a second loss, the next start restores it
-	} else if !errors.Is(err, errNoSurplus) && !errors.Is(context.Cause(h.alive), errForked) {
-		h.options.Logger.Error("could not restore the cluster", "error", err)
+	defer h.disconnect()
+	h.resign()
+	if loss := h.space.lookOnce(context.Background(), h.writer.latest()); errors.Is(loss, errLost) || errors.Is(loss, errForked) {
+		h.restore()
 	}
 }
 
-// leave returns what a last look at the stream says.
-func (h *Host) leave() error {
-	defer h.space.close()
-	defer h.lease.api.Conn().Close()
-	h.resign()
-	return h.space.lookOnce(context.Background(), h.writer.latest())
+func (h *Host) disconnect() {
+	h.lease.api.Conn().Close()
+	h.space.close()
 }
 
 func (h *Host) resign() {

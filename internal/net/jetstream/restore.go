@@ -2,8 +2,8 @@ package jetstream
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"log/slog"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,8 +35,12 @@ type muster struct {
 	listening *natsgo.Subscription
 }
 
+func newMuster(s *space, wait time.Duration) *muster {
+	return &muster{conn: s.api.Conn(), subject: "_reprise." + string(s.subjects) + ".muster", wait: wait}
+}
+
 // offer says what this node holds beyond the stream, if anything, and as of which seq its saves are.
-func (m *muster) offer(more *surplus, saves uint64, logger *slog.Logger) (err error) {
+func (m *muster) offer(more *surplus, saves uint64) (err error) {
 	if more == nil {
 		m.withdraw()
 		return nil
@@ -51,7 +55,6 @@ func (m *muster) offer(more *surplus, saves uint64, logger *slog.Logger) (err er
 			_ = call.Respond(nil) // or else the caller goes first, and this node objects
 		}
 	})
-	logger.Warn("this folder holds more of the game than the cluster, and will restore it unless another node holds more still", "seq", more.seq)
 	return err
 }
 
@@ -74,6 +77,18 @@ func (m *muster) mayLead(ctx context.Context) bool {
 	defer cancel()
 	_, err := m.conn.RequestWithContext(ctx, m.subject, holds)
 	return err != nil
+}
+
+// restore takes one more term after this one has ended, only to put back what the cluster has lost.
+func (h *Host) restore() {
+	_ = newMuster(h.space, 0).offer(&surplus{seq: h.writer.seq.Load()}, 0) // to hold up the standbys while it connects
+	next, err := (&standby{options: h.options, dir: h.folder.dir, onlyToRestore: true}).run(context.Background())
+	if err == nil {
+		next.resign()
+		next.disconnect()
+	} else if !errors.Is(err, errNoSurplus) && !errors.Is(context.Cause(h.alive), errForked) {
+		h.options.Logger.Error("could not restore the cluster", "error", err)
+	}
 }
 
 // upload appends a folder's surplus to the stream.

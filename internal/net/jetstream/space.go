@@ -40,8 +40,6 @@ func (s *space) leaseName() string   { return "reprise-lease-" + string(s.subjec
 // subject returns the subject of a kind of record.
 func (s *space) subject(kind string) string { return "_reprise." + string(s.subjects) + ".log." + kind }
 
-func (s *space) musterSubject() string { return "_reprise." + string(s.subjects) + ".muster" }
-
 func connectSpace(all servers, namespace string) (*space, error) {
 	subjects, err := protocol.SubjectsOf(namespace)
 	if err != nil {

@@ -96,8 +96,7 @@ func (s *standby) connect(ctx context.Context) (err error) {
 			o.Logger.Warn("could not remove old logs", "error", err)
 		}
 	}
-	s.muster = &muster{conn: s.space.api.Conn(), subject: s.space.musterSubject(), wait: musterTime}
-	if s.onlyToRestore {
+	if s.muster = newMuster(s.space, musterTime); s.onlyToRestore {
 		s.muster.wait = 0
 	}
 	s.lease, err = openLease(ctx, s.servers, s.space.leaseName())
@@ -164,10 +163,7 @@ func (s *standby) follow(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		if s.onlyToRestore && s.follower.surplus == nil {
-			return errNoSurplus
-		}
-		if err := s.muster.offer(s.follower.surplus, s.folder.read().Seq, s.options.Logger); err != nil {
+		if err := s.offer(); err != nil {
 			return err
 		}
 		if time.Now().After(quietUntil) {
@@ -196,6 +192,18 @@ func (s *standby) follow(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// offer tells the other nodes what the folder holds beyond the cluster.
+func (s *standby) offer() error {
+	more := s.follower.surplus
+	if more == nil && s.onlyToRestore {
+		return errNoSurplus
+	}
+	if more != nil && s.muster.listening == nil {
+		defer s.options.Logger.Warn("this folder holds more of the game than the cluster, and will restore it unless another node holds more still", "seq", more.seq)
+	}
+	return s.muster.offer(more, s.folder.read().Seq)
 }
 
 func (s *standby) announce() error {
