@@ -21,6 +21,9 @@ const (
 // right, so in doubt the answer is "somebody". And "nobody" holds for one commit,
 // having been found after that was closed: so whoever subscribes and then sends
 // an input hears everything from that input on.
+//
+// The questions cost less than they save: publishing to nobody takes a third more
+// processor time in the benchmark's row "cluster".
 type audience struct {
 	tracer *tracer
 	budget uint64          // of traces, for this block

@@ -1,6 +1,7 @@
 package jetstream
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	natsgo "github.com/nats-io/nats.go"
+	js "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/reprise/reprise/internal/net/protocol"
 )
@@ -18,36 +20,58 @@ import (
 // maxVarz is how much of a monitor's answer is read.
 const maxVarz = 16 << 20
 
-// checkServers refuses servers that lack what [Config] gives them. What it cannot check, it warns of.
-func checkServers(ctx context.Context, all servers, subjects protocol.Subjects, o *Options) error {
-	var missing []error
-	for _, u := range all.urls {
-		lacks, err := checkServer(servers{[]*url.URL{u}, all.login}, subjects)
-		if err != nil {
-			o.Logger.Warn("could not check a server's subject mappings", "server", u.Host, "error", err)
-		}
-		for _, what := range lacks {
-			missing = append(missing, fmt.Errorf("the server at %s lacks %s", u.Host, what))
-		}
+// checkServers refuses a cluster that is not set up as [Config] says. What it cannot check, it warns of.
+func checkServers(ctx context.Context, all servers, s *space, o *Options) error {
+	missing, err := all.inspect(ctx, s, true, func(server string, err error) {
+		o.Logger.Warn("could not check a server, and will try again", "server", server, "error", err)
+	})
+	if err != nil {
+		return err
 	}
 	if !o.NoSync {
-		missing = append(missing, checkSync(ctx, o))
+		missing = errors.Join(missing, checkSync(ctx, o))
 	}
-	if err := errors.Join(missing...); err != nil {
-		return fmt.Errorf("%w\nadd the lines that \"reprise nats-config %s\" prints to each server's configuration, and restart it", err, subjects)
-	}
-	return nil
+	return adviseConfig(missing, s.subjects)
 }
 
-func checkServer(server servers, subjects protocol.Subjects) (lacks []string, err error) {
-	conn, err := server.dial("check", natsgo.NoReconnect())
-	if err != nil {
-		return nil, err
+func adviseConfig(missing error, subjects protocol.Subjects) error {
+	if missing == nil {
+		return nil
 	}
-	defer conn.Close()
-	if enabled, _ := conn.ConnectedServerJetStream(); !enabled {
-		lacks = append(lacks, "JetStream")
+	return fmt.Errorf("%w\nadd the lines that \"reprise nats-config %s\" prints to each server's configuration, and restart it", missing, subjects)
+}
+
+// inspect visits the listed servers and those that they know of, since a node or a
+// player may connect to any. It returns what they lack, or else why one is refused.
+// Only a node that is starting asks the listed ones for JetStream, which a server
+// also turns off when its disk fails.
+func (s servers) inspect(ctx context.Context, game *space, starting bool, unchecked func(server string, err error)) (missing, refusal error) {
+	for i, u := range s.known(game.api.Conn()) {
+		conn, err := servers{[]*url.URL{u}, s.login}.dial("check", natsgo.NoReconnect())
+		if err != nil {
+			unchecked(u.Host, err)
+			continue
+		}
+		var lacks []string
+		if enabled, _ := conn.ConnectedServerJetStream(); !enabled && starting && i < len(s.urls) {
+			lacks = append(lacks, "JetStream")
+		}
+		if refusal = vet(conn); refusal == nil {
+			lacks, err = appendMissingMappings(lacks, conn, game.subjects)
+		}
+		if conn.Close(); refusal != nil || ctx.Err() != nil {
+			return nil, cmp.Or(refusal, context.Cause(ctx))
+		} else if err != nil {
+			unchecked(u.Host, err)
+		}
+		for _, what := range lacks {
+			missing = errors.Join(missing, fmt.Errorf("the server at %s lacks %s", u.Host, what))
+		}
 	}
+	return missing, nil
+}
+
+func appendMissingMappings(lacks []string, conn *natsgo.Conn, subjects protocol.Subjects) ([]string, error) {
 	tracer, err := newTracer(conn)
 	if err != nil {
 		return lacks, err
@@ -63,6 +87,14 @@ func checkServer(server servers, subjects protocol.Subjects) (lacks []string, er
 		}
 	}
 	return lacks, nil
+}
+
+// checkLimits refuses a stream that drops its oldest messages by itself.
+func checkLimits(c js.StreamConfig) error {
+	if c.MaxAge > 0 || c.MaxMsgsPerSubject > 0 || c.Discard == js.DiscardOld && (c.MaxBytes > 0 || c.MaxMsgs > 0) {
+		return fmt.Errorf("the stream %s has a limit that would delete a part of the game: remove it, and bound the log with --keep-logs", c.Name)
+	}
+	return nil
 }
 
 func checkSync(ctx context.Context, o *Options) (missing error) {

@@ -83,7 +83,7 @@ func (h *Host) begin() error {
 	}
 	h.conn = api.Conn()
 	context.AfterFunc(h.alive, h.conn.Close)
-	go func() { h.end(h.servers.keepVetting(h.alive, h.space.api.Conn(), h.lease.api.Conn(), h.conn)) }()
+	go func() { h.end(h.servers.keepVetting(h.alive, h.space, h.lease.api.Conn(), h.conn)) }()
 	h.audience.tracer, err = newTracer(h.conn)
 	return err
 }

@@ -197,3 +197,31 @@ func TestLogsAndSavesFitASmallPayloadLimit(t *testing.T) {
 	_, err := startCluster(t, 1, jetstream.Config("app")+"max_payload: 1KB\n").tryToLead(t.TempDir())
 	require.ErrorContains(t, err, "has a max_payload of 1024 bytes")
 }
+
+func TestAServerThatComesUpWithoutTheMappingsStopsTheHost(t *testing.T) {
+	t.Parallel()
+	c := startServer(t)
+	host := c.lead(t.TempDir())
+	c.restart(func(string) {
+		config, err := os.ReadFile(c.places[0].Config)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(c.places[0].Config, regexp.MustCompile(`(?s)mappings \{.*?\}`).ReplaceAll(config, nil), 0o600))
+	})
+	require.ErrorContains(t, ending(t, host), "lacks the mapping")
+}
+
+func TestAStreamThatForgetsOldMessagesIsRefused(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{logStream, savesStream} {
+		for _, limit := range []func(*js.StreamConfig){
+			func(config *js.StreamConfig) { config.MaxAge = 10 * patience },
+			func(config *js.StreamConfig) { config.MaxBytes, config.Discard = 1<<20, js.DiscardOld },
+		} {
+			c := startServer(t)
+			c.lead(t.TempDir()).Close()
+			c.reconfigure(name, limit)
+			_, err := c.tryToLead(t.TempDir())
+			require.ErrorContains(t, err, "the stream "+name+" has a limit")
+		}
+	}
+}

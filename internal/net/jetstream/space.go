@@ -91,7 +91,7 @@ func (s *space) provide(ctx context.Context, o *Options) error {
 	if config.Replicas < 3 {
 		o.Logger.Warn("the log has too few replicas to outlive a server", "replicas", config.Replicas)
 	}
-	return nil
+	return errors.Join(checkLimits(config), checkLimits(s.objectData.CachedInfo().Config))
 }
 
 // create makes the stream last, so that a node that finds it finds the rest.

@@ -77,10 +77,7 @@ func (s *standby) connect(ctx context.Context) (err error) {
 	if s.space, err = connectSpace(s.servers, o.Namespace); err != nil {
 		return err
 	}
-	if err := s.servers.vetAll(ctx, s.space.api.Conn()); err != nil {
-		return err
-	}
-	if err := checkServers(ctx, s.servers, s.space.subjects, o); err != nil {
+	if err := checkServers(ctx, s.servers, s.space, o); err != nil {
 		return err
 	}
 	if err := s.space.provide(ctx, o); err != nil {
@@ -143,7 +140,7 @@ func (s *standby) standBy(ctx context.Context) error {
 		defer s.restoring.Unlock()
 	}()
 	go func() { stop(s.space.watch(ctx, s.follower.latest, s.options.Logger)) }()
-	go func() { stop(s.servers.keepVetting(ctx, s.space.api.Conn(), s.lease.api.Conn())) }()
+	go func() { stop(s.servers.keepVetting(ctx, s.space, s.lease.api.Conn())) }()
 	if s.onlyToRestore {
 		defer time.AfterFunc(restorePatience, func() { stop(errTaken) }).Stop()
 	}

@@ -1,6 +1,7 @@
 package jetstream
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -55,35 +56,21 @@ func (s servers) known(conn *natsgo.Conn) []*url.URL {
 	return urls
 }
 
-// vetAll vets every known server that lets the node in. It is enough for a player to reach one.
-func (s servers) vetAll(ctx context.Context, conn *natsgo.Conn) error {
-	for _, u := range s.known(conn) {
-		if ctx.Err() != nil {
-			break
-		}
-		if other, err := (servers{[]*url.URL{u}, s.login}).dial("check", natsgo.NoReconnect()); err == nil {
-			err = vet(other)
-			if other.Close(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// keepVetting returns nil when ctx ends, or else why a server is refused. It looks
-// at once when a server has joined, or one of the connections has moved.
-func (s servers) keepVetting(ctx context.Context, conns ...*natsgo.Conn) error {
-	var seen string
-	for vetted := time.Now(); pause(ctx, lookEvery) == nil; {
-		now := fmt.Sprint(slices.Sorted(slices.Values(conns[0].DiscoveredServers())))
+// keepVetting returns why a server is refused, or ends with ctx. It looks at once
+// when a server has joined, or one of the node's connections has moved.
+func (s servers) keepVetting(ctx context.Context, game *space, others ...*natsgo.Conn) error {
+	conns, seen, vetted := append(others, game.api.Conn()), "", time.Now()
+	for pause(ctx, lookEvery) == nil {
+		now := fmt.Sprint(slices.Sorted(slices.Values(game.api.Conn().DiscoveredServers())))
 		for _, conn := range conns {
-			if err := vet(conn); err != nil {
+			if err := vet(conn); err != nil { // one name can lead to several servers
 				return err
 			}
+			now += fmt.Sprint(" ", conn.Stats().Reconnects, conn.IsConnected())
 		}
 		if now != seen || time.Since(vetted) > vetEvery {
-			if err := s.vetAll(ctx, conns[0]); err != nil {
+			missing, refusal := s.inspect(ctx, game, false, func(string, error) {})
+			if err := cmp.Or(refusal, adviseConfig(missing, game.subjects)); err != nil {
 				return err
 			}
 			seen, vetted = now, time.Now()
