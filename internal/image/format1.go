@@ -77,4 +77,7 @@ func (m *Machine) keepToVersion1() {
 	for _, p := range m.Processes {
 		p.Needs = 0
 	}
+	for _, s := range m.Once.Streams {
+		s.Noted = 0
+	}
 }

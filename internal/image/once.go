@@ -21,5 +21,6 @@ type Sending struct {
 // Stream is how far a sender of numbered inputs has got.
 type Stream struct {
 	N, Seq uint64
-	Guest  bool `cbor:",omitempty"`
+	Noted  uint64 `cbor:",omitempty"` // the number of its last input that was answered, deferred or refused
+	Guest  bool   `cbor:",omitempty"`
 }
