@@ -6,6 +6,7 @@ import (
 	"iter"
 	"net"
 	"net/url"
+	"time"
 
 	natsgo "github.com/nats-io/nats.go"
 
@@ -84,7 +85,7 @@ func (n *Node) serve() (err error) {
 	options := gateway.Options{Namespace: o.Namespace, LastSeq: n.live.Durable(), Logger: o.Logger, PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst}
 	switch {
 	case w.mount != nil:
-		options.Interest = w.mount.Interest
+		options.Interest, options.Players = w.mount.Interest, w.mount.PlayersConn()
 		w.mount.Conn().SetClosedHandler(func(conn *natsgo.Conn) { // the game must not go on deaf
 			n.live.Stop(fmt.Errorf("the NATS server has cut the host off: %w\nstart the game again: every acknowledged input is in the log", conn.LastError()))
 		})
@@ -124,6 +125,19 @@ func (h host) Submit(inputs []bus.Message) error { return h.node.live.Submit(inp
 
 func (h host) Request(in bus.Message, reply func(bus.Reply)) {
 	h.node.live.Request(&in, session.Waiter{Reply: reply, Outside: true})
+}
+
+func (h host) Position(source, stream string) (p gateway.Position) {
+	h.node.live.Look(func(s *session.Session, _ time.Duration) {
+		at, forgotten := s.Host.Position(source, stream)
+		p = gateway.Position{N: at.N, Seq: at.Seq, Noted: at.Noted, Forgotten: forgotten}
+	})
+	return p
+}
+
+func (h host) Seq() (seq uint64) {
+	h.node.live.Look(func(s *session.Session, _ time.Duration) { seq = s.Host.Seq() })
+	return seq
 }
 
 func (h host) Blocks(from uint64) iter.Seq2[block.Block, error] {

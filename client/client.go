@@ -27,6 +27,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/valid"
 )
@@ -48,7 +49,8 @@ type Options struct {
 	// Name makes the client's inputs come from "client:NAME" in the log. It
 	// need not be unique. The default is "go".
 	Name string
-	// Guest makes them come from "guest:NAME". See [Client.Relay].
+	// Guest makes them come from "guest:NAME". See [Client.Relay]. A guest follows
+	// its inputs on the feed, so Flush reports no refusals, and Close does not flush.
 	Guest bool
 
 	// Namespace is the game's. The default is the one in the owner's
@@ -82,6 +84,7 @@ type Client struct {
 	source  string
 	log     *slog.Logger
 	outbox  *outbox
+	ledger  *ledger
 
 	alive   context.Context // its cause says why the client has stopped
 	stop    context.CancelCauseFunc
@@ -121,7 +124,10 @@ func Connect(url string, o Options) (*Client, error) {
 		c.stop(ErrClosed)
 		return nil, fmt.Errorf("connect to the game: %w", err)
 	}
-	c.outbox = newOutbox(c.link.last)
+	// The seqs and notes of a batch's receipt must fit in one message, beside its answers.
+	c.outbox = newOutbox(gateway.PieceSize(c.link.conn) / (gateway.MaxPiece / gateway.MaxBatchInputs))
+	c.ledger = &ledger{callsOnly: o.Guest, stream: c.outbox.stream, owed: map[uint64]chan<- outcome{}}
+	c.running.Go(c.collect)
 	c.running.Go(c.stayLinked)
 	c.running.Go(c.deliver)
 	return c, nil
@@ -138,27 +144,38 @@ func (c *Client) Call(ctx context.Context, in bus.Message) (bus.Reply, error) {
 		return bus.Reply{}, err
 	}
 	done := make(chan outcome, 1)
-	if err := c.queue(ctx, &in, done); err != nil {
+	if err := c.queue(ctx, &bus.Message{Kind: in.Kind, Topic: in.Topic, To: in.To, Data: in.Data}, done); err != nil {
 		return bus.Reply{}, err
 	}
 	result, err := await(ctx, c, done)
-	if err == nil && result.onFeed {
-		result.Reply, err = c.replyOnFeed(ctx, result.Seq)
-	}
-	if err == nil && result.Err != nil {
-		err = result.Err
-	}
-	return result.Reply, err
+	return result.Reply, cmp.Or(err, result.err)
 }
 
-// Flush waits until all that was sent is on disk. It returns an error if the
-// game has refused any input of [Send] since the last Flush. That error
-// wraps the first refusal.
+// Relay queues inputs with every field as given, except Seq and Source. It is how
+// a guest reaches its host; other programs use [Send] or [Client.Call].
+//
+// An input that has a Stream keeps its number N in it, and the host skips a number
+// that it has had. The caller reads the fate of such inputs from [Client.Steps].
+func (c *Client) Relay(ctx context.Context, inputs ...bus.Message) error {
+	for _, in := range inputs {
+		in.Seq, in.Source = 0, ""
+		if err := c.queue(ctx, &in, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Flush waits until all that was sent is on disk, and every input of [Send] has
+// its reply, even one that comes later, as that of a save or a load does. It returns
+// an error if the game has refused any of them since the last Flush. That error
+// wraps the first refusal. It also reports inputs that the game has confirmed and
+// then lost, and those whose replies are lost with a deleted log.
 func (c *Client) Flush(ctx context.Context) error {
-	if _, err := await(ctx, c, c.outbox.mark()); err != nil {
+	if err := c.awaitOutcomes(ctx, c.outbox.count()); err != nil {
 		return err
 	}
-	return c.outbox.takeRefusals()
+	return c.ledger.takeFailures()
 }
 
 // Status returns the host's status. It logs nothing.
@@ -176,16 +193,19 @@ func (c *Client) Status(ctx context.Context) (json.RawMessage, error) {
 // subscriptions that are under way end with [ErrClosed].
 func (c *Client) Close() error { return c.close() }
 
-func (c *Client) shutDown() error {
-	ctx, cancel := context.WithTimeout(context.Background(), closePatience)
-	defer cancel()
-	err := c.Flush(ctx)
+func (c *Client) shutDown() (err error) {
+	if !c.options.Guest {
+		ctx, cancel := context.WithTimeout(context.Background(), closePatience)
+		defer cancel()
+		err = c.awaitOutcomes(ctx, c.outbox.count())
+	}
 	c.stop(ErrClosed)
 	c.running.Wait()
-	if n := c.outbox.unsettled(); n > 0 && err != nil {
-		return fmt.Errorf("closed with %d inputs that the host has not confirmed: %w", n, err)
+	if err != nil {
+		unconfirmed, unanswered := c.ledger.open(c.outbox.count())
+		err = fmt.Errorf("closed with %d inputs that the host has not confirmed, and %d more that it has not replied to: %w", unconfirmed, unanswered, err)
 	}
-	return err
+	return errors.Join(err, c.ledger.takeFailures())
 }
 
 // await receives from ready, unless ctx ends or the client stops first.

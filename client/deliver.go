@@ -2,59 +2,89 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/protocol"
 )
 
 const (
-	// maxInFlight is how many batches may wait for their receipts. While that
-	// many do, the open batch grows, which is all the batching there is.
-	maxInFlight = 8
+	// How many batches may wait for their receipts, and how many bytes of them. While
+	// that many do, the open batch grows, which is all the batching there is.
+	maxInFlight      = 8
+	maxInFlightBytes = 8 << 20
 
 	// stallTimeout is how long a host may answer no batch before they are sent again.
 	stallTimeout = 30 * time.Second
+
+	// partingTime keeps the link to a host that takes no more inputs, while readers fetch its last steps.
+	partingTime = 3 * time.Second
 )
 
-var errStalled = errors.New("the host has not confirmed a batch in time")
+var (
+	errStalled    = errors.New("the host has not confirmed a batch in time")
+	errNoReceipt  = errors.New("a batch has no receipt")
+	errRolledBack = fmt.Errorf("%w: it has lost inputs that it had confirmed, as when its newest log is moved away", gateway.ErrGoneBack)
+)
 
 // deliverer carries batches to the host until each has its receipt. It is one goroutine.
+// On each new link it sends them all again, and the host skips what it has had.
 type deliverer struct {
 	*Client
-	inFlight []sealed // oldest first
-	spare    *batch
+	inFlight []*batch // oldest first
+	spare    draft
+	last     uint64 // a seq that is on disk, before every input that is in flight
+	ownLast  uint64 // the seq of the last confirmed input of the client's own stream
 
-	forgottenBy string // the host that will not continue the stream, if one has said so
-}
-
-// sealed is a batch that was sent.
-type sealed struct {
-	frame []byte
-	count int
+	gapAt string // the host that will not continue the client's own stream, if one has said so
+	gap   gateway.Position
 }
 
 func (c *Client) deliver() {
-	d := deliverer{Client: c, spare: new(batch)}
+	d := deliverer{Client: c, spare: newDraft()}
 	for {
 		l, err := c.liveLink(c.alive)
 		if err != nil {
 			return
 		}
-		if err = d.recover(l); err == nil {
+		if err = d.prepare(l); err == nil {
 			err = d.pump(l)
 		}
 		if !errors.Is(err, errInterrupted) {
 			c.stop(err)
 		}
 	}
+}
+
+// prepare starts a new stream, if this host will not continue the old one.
+func (d *deliverer) prepare(l *link) error {
+	if len(d.inFlight) == 0 {
+		d.last = l.last
+	}
+	gapAt := d.gapAt
+	if d.gapAt = ""; gapAt != l.host {
+		return nil
+	}
+	if d.gap.N > 0 || d.gap.Forgotten < max(d.ownLast, 1) { // so it has not merely forgotten an idle stream
+		if d.options.Guest {
+			return errRolledBack
+		}
+		d.log.Warn("the client goes on sending", "error", errRolledBack)
+		d.ledger.lose(errRolledBack)
+	}
+	var stream string
+	d.inFlight, stream = d.outbox.renumber(d.inFlight)
+	d.ledger.follow(stream)
+	d.last, d.ownLast = l.last, 0
+	return nil
 }
 
 // pump sends batches and takes their receipts, until the link ends.
@@ -67,14 +97,15 @@ func (d *deliverer) pump(l *link) error {
 	stalled := time.NewTimer(stallTimeout)
 	defer stalled.Stop()
 
+	early := map[string]*natsgo.Msg{} // by subject: a refusal can overtake the receipts before it
 	var receipt gateway.Receipt
 	for sent, confirmed := 0, 0; ; {
 		if d.fill(); sent-confirmed < len(d.inFlight) {
 			if sent == confirmed {
 				stalled.Reset(stallTimeout)
 			}
-			if err := d.send(l, d.inFlight[sent-confirmed].frame, inbox+strconv.Itoa(sent)); err != nil {
-				return l.end(err)
+			if err := d.send(l, d.inFlight[sent-confirmed], inbox+strconv.Itoa(sent)); err != nil {
+				return err
 			}
 			sent++
 			continue
@@ -82,11 +113,17 @@ func (d *deliverer) pump(l *link) error {
 		select {
 		case <-d.outbox.wake:
 		case reply := <-replies:
-			if err := d.confirm(l, reply, reply.Subject == inbox+strconv.Itoa(confirmed), &receipt); err != nil {
-				return l.end(err)
+			early[reply.Subject] = reply
+			for ; confirmed < sent; confirmed++ {
+				if reply = early[inbox+strconv.Itoa(confirmed)]; reply == nil {
+					break
+				}
+				delete(early, reply.Subject)
+				if err := d.confirm(l, reply, &receipt); err != nil {
+					return err
+				}
+				stalled.Reset(stallTimeout)
 			}
-			confirmed++
-			stalled.Reset(stallTimeout)
 		case <-stalled.C:
 			if sent > confirmed {
 				return l.end(errStalled)
@@ -101,125 +138,91 @@ func (d *deliverer) pump(l *link) error {
 
 // fill seals the open batch, if it has inputs and may be sent.
 func (d *deliverer) fill() {
-	if len(d.inFlight) == maxInFlight {
+	size := 0
+	for _, b := range d.inFlight {
+		size += len(b.frame)
+	}
+	if len(d.inFlight) >= maxInFlight || size >= maxInFlightBytes {
 		return
 	}
 	if d.spare = d.outbox.exchange(d.spare); d.spare.count > 0 {
-		frame, count := d.spare.seal()
-		d.inFlight = append(d.inFlight, sealed{frame, count})
+		d.inFlight = append(d.inFlight, d.spare.seal())
 	}
 }
 
-func (d *deliverer) send(l *link, frame []byte, replyTo string) error {
-	msg, err := l.upload(l.alive, d.source, frame)
+func (d *deliverer) send(l *link, b *batch, replyTo string) error {
+	if len(b.frame) > gateway.MaxBatch {
+		return bus.ErrTooLarge.Withf("a batch has %d bytes, and the limit is %d", len(b.frame), gateway.MaxBatch)
+	}
+	msg, err := l.upload(d.source, b.frame)
 	if err != nil {
-		return err
+		return l.end(err)
 	}
 	msg.Reply = replyTo
-	msg.Header.Set(gateway.HeaderReceipt, "1")
-	return l.conn.PublishMsg(msg)
-}
-
-// confirm settles the oldest batch, if the reply is its receipt.
-func (d *deliverer) confirm(l *link, reply *natsgo.Msg, oldest bool, receipt *gateway.Receipt) error {
-	if refusal := protocol.ErrorOf(reply); refusal != nil {
-		if oldest && errors.Is(refusal, gateway.ErrNewStream) {
-			d.forgottenBy = l.host
-		}
-		return refusal
+	if msg.Header.Set(gateway.HeaderReceipt, "1"); b.sent {
+		msg.Header.Set(gateway.HeaderAfter, strconv.FormatUint(max(b.after, 1), 10))
+	} else {
+		b.sent, b.after = true, d.last
 	}
-	if !oldest || len(d.inFlight) == 0 || receipt.Decode(reply.Data) != nil || len(receipt.Seqs) != d.inFlight[0].count {
-		return errors.New("a batch has no receipt")
+	if err := l.conn.PublishMsg(msg); err != nil {
+		return l.end(err)
 	}
-	d.outbox.settle(receipt)
-	d.inFlight = append(d.inFlight[:0], d.inFlight[1:]...)
 	return nil
 }
 
-// recover settles the inputs whose receipts were lost with the last link, and
-// leaves the rest ready to be sent again.
-func (d *deliverer) recover(l *link) error {
-	o := d.outbox
-	if len(d.inFlight) == 0 {
-		o.after = l.last
-		return nil
+// confirm takes the reply to the oldest batch.
+func (d *deliverer) confirm(l *link, reply *natsgo.Msg, receipt *gateway.Receipt) (err error) {
+	b := d.inFlight[0]
+	own := d.ledger.follows(b.stream)
+	switch refusal := protocol.ErrorOf(reply); {
+	case refusal == nil:
+	case errors.Is(refusal, gateway.ErrGap) && own && json.Unmarshal(reply.Data, &d.gap) == nil:
+		d.gapAt = l.host
+		return l.end(refusal)
+	case errors.Is(refusal, bus.ErrRefused) && !d.joining():
+		return l.endAfter(partingTime, refusal)
+	case errors.Is(refusal, bus.ErrOverloaded):
+		return l.endAfter(longestPause, refusal)
+	case errors.Is(refusal, bus.ErrRefused), errors.Is(refusal, gateway.ErrOtherHost):
+		return l.end(refusal)
+	default:
+		return fmt.Errorf("the host refuses the client's inputs: %w", refusal)
 	}
-	receipt, err := l.findInputs(o.stream, o.settled-o.skipped+1, o.after)
-	if err != nil {
-		return fmt.Errorf("look for the inputs that were on their way: %w", err)
+	if receipt.Decode(reply.Data) != nil || receipt.Position == nil && len(receipt.Seqs) != b.count {
+		return l.end(errNoReceipt)
 	}
-	o.settle(receipt)
-	o.after = l.last
-
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	oldSkipped := o.skipped
-	if d.forgottenBy == l.host {
-		o.stream, o.skipped, d.forgottenBy = newStream(), o.settled, ""
-	}
-	// refill copies the inputs of a frame that are not settled, numbered as they must be from here on.
-	var decoder block.Decoder
-	refill := func(b *batch, frame []byte) {
-		for step, failure := range decoder.Steps(block.Block{Frame: frame}) {
-			if err = failure; err == nil && step.Input().N+oldSkipped > o.settled {
-				in := step.Input()
-				in.Stream, in.N = o.stream, in.N+oldSkipped-o.skipped
-				b.add(in)
-			}
+	var last uint64
+	if at := receipt.Position; at == nil {
+		last = receipt.Seqs[b.count-1]
+	} else if own {
+		if last, err = l.recall(receipt, b, d.last); err != nil {
+			return err
 		}
 	}
-	again := d.inFlight[:0]
-	for _, old := range d.inFlight {
-		if refill(d.spare, old.frame); d.spare.count > 0 {
-			frame, count := d.spare.seal()
-			again = append(again, sealed{frame, count})
-		}
+	if d.last = max(d.last, last); own {
+		d.ownLast = max(d.ownLast, last)
 	}
-	d.inFlight = again
-	frame, _ := o.open.seal()
-	refill(o.open, frame)
-	return err
-}
-
-// findInputs reads the log from after a seq up to the link's beginning, for the
-// inputs of a stream from number n on.
-func (l *link) findInputs(stream string, n, after uint64) (*gateway.Receipt, error) {
-	receipt := new(gateway.Receipt)
-	if after >= l.last {
-		return receipt, nil
-	}
-	for step, err := range l.steps(l.alive, after+1) {
-		if err != nil {
-			return nil, err
-		}
-		if in := step.Input(); in.Stream == stream && in.N == n+uint64(len(receipt.Seqs)) {
-			receipt.Add(step)
-		}
-		if step.LastSeq() >= l.last {
-			break
-		}
-	}
-	return receipt, nil
+	d.ledger.settle(b, receipt)
+	d.inFlight = slices.Delete(d.inFlight, 0, 1)
+	return nil
 }
 
 // upload sends all but the last piece of a batch, and returns the message that carries that.
-func (l *link) upload(ctx context.Context, source string, frame []byte) (*natsgo.Msg, error) {
+func (l *link) upload(source string, frame []byte) (*natsgo.Msg, error) {
 	msg := &natsgo.Msg{Subject: l.subjects.Batch(), Header: natsgo.Header{protocol.HeaderSource: {source}, gateway.HeaderHost: {l.host}}, Data: frame}
-	if len(frame) <= gateway.PieceSize {
+	size := gateway.PieceSize(l.conn)
+	if len(frame) <= size {
 		return msg, nil
-	}
-	if len(frame) > gateway.MaxBatch {
-		return nil, bus.ErrTooLarge.Withf("the batch has %d bytes, and the limit is %d", len(frame), gateway.MaxBatch)
 	}
 	msg.Header.Set(gateway.HeaderBatch, newStream())
 	msg.Header.Set(gateway.HeaderSize, strconv.Itoa(len(frame)))
-	for offset := 0; ; offset += gateway.PieceSize {
+	for offset := 0; ; offset += size {
 		msg.Header.Set(gateway.HeaderOffset, strconv.Itoa(offset))
-		if msg.Data = frame[offset:]; len(msg.Data) <= gateway.PieceSize {
+		if msg.Data = frame[offset:]; len(msg.Data) <= size {
 			return msg, nil
 		}
-		msg.Data = msg.Data[:gateway.PieceSize]
-		if _, err := l.request(ctx, msg, stallTimeout); err != nil {
+		msg.Data = msg.Data[:size]
+		if _, err := l.request(l.alive, msg, stallTimeout); err != nil {
 			return nil, err
 		}
 	}

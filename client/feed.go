@@ -1,13 +1,11 @@
 package client
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
-	"strconv"
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
@@ -23,41 +21,59 @@ const Now uint64 = 0
 // pollWait is how long the host holds a poll for which it has nothing yet.
 const pollWait = 20 * time.Second
 
+// place is where a reader of the feed has got to.
+type place struct {
+	gateway.Mark
+	host string // that it has read this from; empty if it has only been given a seq
+}
+
 // Last returns the seq of the last message on disk.
-func (c *Client) Last(ctx context.Context) (last uint64, err error) {
+func (c *Client) Last(ctx context.Context) (uint64, error) {
+	end, err := c.end(ctx)
+	return end.Seq, err
+}
+
+func (c *Client) end(ctx context.Context) (end place, err error) {
 	_, err = c.request(ctx, func(l *link) (_ *natsgo.Msg, err error) {
-		_, last, err = l.probe(ctx)
+		end, err = l.probe(ctx)
 		return nil, err
 	})
-	return last, err
+	return end, err
 }
 
 // Steps yields the game's steps in order, from the one that holds the seq from,
-// and then each new one as it reaches the disk. It ends only with an error: that
-// of ctx, [ErrClosed], [ErrHostGone], or one saying that the log no longer has
-// the seq. A step and its bytes are valid until the next one is yielded.
+// and then each new one as it reaches the disk. A step and its bytes are valid
+// until the next one is yielded.
+//
+// It ends only with an error: that of ctx, [ErrClosed], [ErrHostGone], one saying
+// that the log no longer has the seq, or one saying that the game has gone back.
+// That means that its history no longer leads up to the seq, as when the newest
+// log was moved away, or that it has not reached the seq before from.
 func (c *Client) Steps(ctx context.Context, from uint64) iter.Seq2[*bus.Step, error] {
 	var failure error
+	start := place{Mark: gateway.Mark{Seq: from - 1}}
 	if from == Now {
-		from, failure = c.Last(ctx)
-		from++
+		start, failure = c.end(ctx)
 	}
 	return func(yield func(*bus.Step, error) bool) {
-		next, err := from, failure
+		at, err := start, failure
 		for err == nil || errors.Is(err, errInterrupted) && c.alive.Err() == nil {
 			var l *link
-			if l, err = c.liveLink(ctx); err != nil {
-				break
+			if l, err = c.liveLink(ctx); err == nil {
+				err = l.checkHistory(ctx, at)
+			}
+			if err != nil {
+				continue
 			}
 			var step *bus.Step
-			for step, err = range l.steps(ctx, next) {
-				if err == nil && step.Input().Seq > next {
-					err = fmt.Errorf("the log no longer has seq %d: the next that it has is %d", next, step.Input().Seq)
+			for step, err = range l.steps(ctx, at.Seq+1) {
+				if err == nil && step.Input().Seq > at.Seq+1 {
+					err = fmt.Errorf("the log no longer has seq %d: the next that it has is %d", at.Seq+1, step.Input().Seq)
 				}
 				if err != nil {
 					break
 				}
-				if next = step.LastSeq() + 1; !yield(step, nil) {
+				if at = (place{gateway.MarkOf(step), l.host}); !yield(step, nil) {
 					return
 				}
 			}
@@ -69,20 +85,25 @@ func (c *Client) Steps(ctx context.Context, from uint64) iter.Seq2[*bus.Step, er
 	}
 }
 
-// replyOnFeed waits for the step that settles the input at seq.
-func (c *Client) replyOnFeed(ctx context.Context, seq uint64) (found bus.Reply, failure error) {
-	for step, err := range c.Steps(ctx, seq) {
-		if failure = err; err != nil {
+// checkHistory makes sure that a new host goes on from the very step that a reader had from an earlier one.
+func (l *link) checkHistory(ctx context.Context, at place) error {
+	if at.host == "" || at.host == l.host {
+		return nil
+	}
+	same := l.last >= at.Seq
+	if same && at.Timed {
+		for step, err := range l.steps(ctx, at.Seq) {
+			if err != nil {
+				return err
+			}
+			same = gateway.MarkOf(step) == at.Mark || step.Input().Seq > at.Seq // or its log has been pruned
 			break
 		}
-		for reply := range step.Replies() {
-			if reply.Seq == seq {
-				reply.Data = bytes.Clone(reply.Data)
-				return reply, nil
-			}
-		}
 	}
-	return bus.Reply{Seq: seq}, failure
+	if !same {
+		return gateway.ErrGoneBack.Withf("the game has gone back: its history no longer has the seq %d that was heard, as when its newest log is moved away; read the game's state again, and go on from now", at.Seq)
+	}
+	return nil
 }
 
 // steps yields the steps from the one that holds from, or from the first that
@@ -116,6 +137,12 @@ func (l *link) blocks(ctx context.Context, from uint64) iter.Seq2[block.Block, e
 				yield(block.Block{}, err)
 				return
 			}
+			if len(piece.Data) == 0 { // a feed with too many readers sends them away early
+				select {
+				case <-time.After(longestPause):
+				case <-ctx.Done():
+				}
+			}
 			if len(unread) == 0 {
 				unread = piece.Data
 			} else {
@@ -133,13 +160,14 @@ func (l *link) blocks(ctx context.Context, from uint64) iter.Seq2[block.Block, e
 }
 
 // probe asks who the host is, and how far its log has got.
-func (l *link) probe(ctx context.Context) (host string, last uint64, err error) {
+func (l *link) probe(ctx context.Context) (end place, err error) {
 	reply, err := l.poll(ctx, gateway.Poll{})
 	if err != nil {
-		return "", 0, err
+		return end, err
 	}
-	last, err = strconv.ParseUint(reply.Header.Get(gateway.HeaderLast), 10, 64)
-	return reply.Header.Get(gateway.HeaderHost), last, err
+	end.host = reply.Header.Get(gateway.HeaderHost)
+	end.Mark, err = gateway.MarkIn(reply)
+	return end, err
 }
 
 func (l *link) poll(ctx context.Context, poll gateway.Poll) (*natsgo.Msg, error) {

@@ -58,7 +58,8 @@ func (c *counter) count(ctx *lifecycle.Context, n int) error {
 }
 
 var game = &lifecycle.Game{
-	Name: "counter",
+	Name:            "counter",
+	BarrierDeadline: time.Hour,
 	Types: []lifecycle.Type{lifecycle.Define[counter]("counter",
 		lifecycle.Handle(Count, (*counter).count),
 		lifecycle.On(Nudge, (*counter).count),
@@ -83,11 +84,19 @@ var game = &lifecycle.Game{
 var quiet = slog.New(slog.DiscardHandler)
 
 // hostDirVariable makes the test binary a host, for a test to kill.
-const hostDirVariable = "REPRISE_TEST_HOST_DIR"
+// With keepOneVariable too, that host keeps only its newest log.
+const (
+	hostDirVariable = "REPRISE_TEST_HOST_DIR"
+	keepOneVariable = "REPRISE_TEST_KEEP_ONE_LOG"
+)
 
 func TestMain(m *testing.M) {
 	if dir := os.Getenv(hostDirVariable); dir != "" {
-		node, err := reprise.Open(game, reprise.Options{Dir: dir, Logger: quiet})
+		o := reprise.Options{Dir: dir, Logger: quiet}
+		if os.Getenv(keepOneVariable) != "" {
+			o.Retention.Sessions = 1
+		}
+		node, err := reprise.Open(game, o)
 		if err == nil {
 			err = node.Wait()
 		}

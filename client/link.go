@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"strings"
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
 
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/net/login"
 	"github.com/reprise/reprise/internal/net/protocol"
 )
@@ -45,6 +44,15 @@ type link struct {
 func (l *link) end(why error) error {
 	l.cancel(fmt.Errorf("%w: %w", errInterrupted, why))
 	return context.Cause(l.alive)
+}
+
+// endAfter waits for the link to end, and ends it if that takes longer than a delay.
+func (l *link) endAfter(delay time.Duration, why error) error {
+	select {
+	case <-l.alive.Done():
+	case <-time.After(delay):
+	}
+	return l.end(why)
 }
 
 // request returns the host's reply, or its refusal. Any other failure but that
@@ -106,9 +114,8 @@ func (c *Client) stayLinked() {
 		if c.alive.Err() != nil {
 			return
 		}
-		c.log.Info("reconnecting", "why", context.Cause(l.alive))
 		var err error
-		if l, err = c.redial(cmp.Or(c.options.Patience, protocol.DefaultPatience), c.options.Locate != nil); err != nil {
+		if l, err = c.relink(context.Cause(l.alive)); err != nil {
 			c.stop(fmt.Errorf("%w: %w", ErrHostGone, err))
 			return
 		}
@@ -119,6 +126,22 @@ func (c *Client) stayLinked() {
 		c.mu.Unlock()
 	}
 }
+
+// relink replaces a link that has ended.
+func (c *Client) relink(why error) (*link, error) {
+	patience := cmp.Or(c.options.Patience, protocol.DefaultPatience)
+	if c.joining() {
+		if errors.Is(why, bus.ErrRefused) {
+			return nil, why
+		}
+		patience = connectPatience
+	}
+	c.log.Info("reconnecting", "why", why)
+	return c.redial(patience, c.options.Locate != nil)
+}
+
+// joining reports whether this is a guest that the host has yet to hear. It is as impatient as [Connect].
+func (c *Client) joining() bool { return c.options.Guest && c.ledger.blank() }
 
 // firstLink fails at once on a wrong address or password, but waits a little
 // for a host that is starting.
@@ -168,8 +191,12 @@ func (c *Client) dial(ctx context.Context, locate bool) (_ *link, err error) {
 			return nil, err
 		}
 	}
+	servers, err := login.ParseServers(address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; `reprise url --dir D` prints a node's", err)
+	}
 	l := new(link)
-	if l.subjects, err = subjectsFor(address, c.options.Namespace); err != nil {
+	if l.subjects, err = subjectsFor(servers, c.options.Namespace); err != nil {
 		return nil, err
 	}
 	l.alive, l.cancel = context.WithCancelCause(c.alive)
@@ -179,7 +206,7 @@ func (c *Client) dial(ctx context.Context, locate bool) (_ *link, err error) {
 			l.conn.Close()
 		}
 	}()
-	l.conn, err = natsgo.Connect(address, key, natsgo.Name(c.source), natsgo.NoReconnect(), natsgo.Timeout(dialTimeout), natsgo.PingInterval(pingInterval),
+	l.conn, err = servers.Connect(key, natsgo.Name(c.source), natsgo.NoReconnect(), natsgo.Timeout(dialTimeout), natsgo.PingInterval(pingInterval),
 		natsgo.ClosedHandler(func(conn *natsgo.Conn) { _ = l.end(cmp.Or(conn.LastError(), natsgo.ErrConnectionClosed)) }),
 		natsgo.ErrorHandler(func(_ *natsgo.Conn, _ *natsgo.Subscription, err error) { _ = l.end(err) }),
 		func(o *natsgo.Options) error { o.TLSConfig = c.options.TLS; return nil })
@@ -189,22 +216,16 @@ func (c *Client) dial(ctx context.Context, locate bool) (_ *link, err error) {
 	if _, err = l.conn.Subscribe(l.subjects.Started(), func(*natsgo.Msg) { _ = l.end(errNewHost) }); err != nil {
 		return nil, l.end(err)
 	}
-	if l.host, l.last, err = l.probe(ctx); errors.Is(err, natsgo.ErrNoResponders) {
+	end, err := l.probe(ctx)
+	if l.host, l.last = end.host, end.Seq; errors.Is(err, natsgo.ErrNoResponders) {
 		return nil, fmt.Errorf("no game runs in the namespace %q of this server: %w", l.subjects, err)
 	}
 	return l, err
 }
 
-// subjectsFor checks every URL in a list, so that no error quotes a password.
-func subjectsFor(list, namespace string) (protocol.Subjects, error) {
-	for address := range strings.SplitSeq(list, ",") {
-		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
-			address = "nats://" + address
-		}
-		u, err := url.Parse(address)
-		if err != nil || u.Host == "" {
-			return "", errors.New("the URL is not of the form nats://USER:PASSWORD@HOST:PORT; `reprise url --dir D` prints a node's")
-		}
+// subjectsFor returns the subjects of a namespace, or else of the one in the owner's credential.
+func subjectsFor(servers login.Servers, namespace string) (protocol.Subjects, error) {
+	for _, u := range servers {
 		if game, name := protocol.ParseUser(u.User.Username()); name == protocol.Owner {
 			namespace = cmp.Or(namespace, string(game))
 		}

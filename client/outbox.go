@@ -3,78 +3,80 @@ package client
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"sync"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/block"
-	"github.com/reprise/reprise/internal/net/gateway"
 )
 
 // batchBytes is the size at which a batch takes no further input.
 const batchBytes = 256 << 10
 
-// outbox is where senders meet the goroutine that delivers. It counts inputs
-// from 1, for the client's whole life.
+// outbox is where senders meet the goroutine that delivers. It numbers their
+// inputs, and gathers them in a batch.
 type outbox struct {
-	wake chan struct{} // tells the deliverer that the open batch is not empty
+	wake      chan struct{} // tells the deliverer that the open batch is not empty
+	maxInputs int           // in one batch
 
-	mu      sync.Mutex
-	open    *batch
-	room    chan struct{} // closed when the open batch is taken; nil if nobody waits
-	stream  string
-	skipped uint64 // the inputs of earlier streams: input i has the number i - skipped
-	queued  uint64
-	settled uint64   // the inputs up to this one are on disk
-	after   uint64   // every later input has a higher seq than this
-	waiters []waiter // in order
-
-	refusals     int
-	firstRefusal bus.Reply
+	mu       sync.Mutex
+	open     draft
+	room     signal // fires when the open batch is taken
+	stream   string // the client's own
+	numbered uint64 // the last number given out in it
+	queued   uint64 // inputs of any stream, over the client's whole life
 }
 
-// batch collects consecutive inputs.
+// batch is consecutive inputs of one stream.
 type batch struct {
-	block.Builder
-	count int
+	stream string
+	first  uint64
+	count  int
+	calls  map[int]chan<- outcome // by index; each has room for one
+	frame  []byte                 // nil while it is a draft
+
+	sent  bool
+	after uint64 // a seq that was on disk before it was first sent
 }
 
-func (b *batch) add(in *bus.Message) {
-	b.Add(&bus.Step{Messages: []bus.Message{*in}})
-	b.count++
+// draft is a batch that still takes inputs.
+type draft struct {
+	batch
+	builder *block.Builder
 }
 
-func (b *batch) full() bool { return b.count == gateway.MaxBatchInputs || b.Size() >= batchBytes }
+// newDraft does not compress: that would take a tenth of all the work from sender to subscriber.
+func newDraft() draft { return draft{builder: &block.Builder{Uncompressed: true}} }
 
-// seal returns the batch's frame, and empties it. Compressing it would take a
-// tenth of all the work from sender to subscriber.
-func (b *batch) seal() (frame []byte, count int) {
-	b.Uncompressed = true
-	count, b.count = b.count, 0
-	return b.Seal().Frame, count
+func (d *draft) add(in *bus.Message, done chan<- outcome) {
+	if d.count == 0 {
+		d.stream, d.first = in.Stream, in.N
+	}
+	if done != nil {
+		if d.calls == nil {
+			d.calls = map[int]chan<- outcome{}
+		}
+		d.calls[d.count] = done
+	}
+	d.builder.Add(&bus.Step{Messages: []bus.Message{*in}})
+	d.count++
 }
 
-// waiter is a Call, or a Flush, that waits for one input to be settled.
-type waiter struct {
-	input uint64
-	call  bool
-	done  chan<- outcome // has room for one
+// seal returns the batch, and leaves the draft empty.
+func (d *draft) seal() *batch {
+	sealed := d.batch
+	sealed.frame, d.batch = d.builder.Seal().Frame, batch{}
+	return &sealed
 }
 
-type outcome struct {
-	bus.Reply
-	onFeed bool // only the seq is known
-}
-
-func newOutbox(lastSeq uint64) *outbox {
-	return &outbox{wake: make(chan struct{}, 1), open: new(batch), stream: newStream(), after: lastSeq}
+func newOutbox(maxInputs int) *outbox {
+	return &outbox{wake: make(chan struct{}, 1), maxInputs: maxInputs, open: newDraft(), stream: newStream()}
 }
 
 // newStream returns a name of 80 random bits. Every block repeats it, so it is no longer.
 func newStream() string { return rand.Text()[:16] }
 
-// queue adds an input to the open batch, waiting while that is full. If done is
-// not nil, it gets the outcome.
+// queue adds an input to the open batch, waiting while that cannot take it. If
+// done is not nil, it gets the outcome.
 func (c *Client) queue(ctx context.Context, in *bus.Message, done chan<- outcome) error {
 	for {
 		if ctx.Err() != nil {
@@ -83,7 +85,7 @@ func (c *Client) queue(ctx context.Context, in *bus.Message, done chan<- outcome
 		if c.alive.Err() != nil {
 			return context.Cause(c.alive)
 		}
-		room := c.outbox.add(in, done)
+		room := c.outbox.add(*in, done)
 		if room == nil {
 			return nil
 		}
@@ -93,100 +95,85 @@ func (c *Client) queue(ctx context.Context, in *bus.Message, done chan<- outcome
 	}
 }
 
-// add takes an input and returns nil. If the batch is full, it takes nothing, and
-// returns a channel that is closed once there is room.
-func (o *outbox) add(in *bus.Message, done chan<- outcome) (room <-chan struct{}) {
+// add takes an input, numbers it unless it has a stream, and returns nil. If the open batch is full
+// or is of another stream, it takes nothing, and returns a channel that is closed once there is room.
+func (o *outbox) add(in bus.Message, done chan<- outcome) (room <-chan struct{}) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.open.count == 0 {
+	if in.Stream == "" {
+		in.Stream, in.N = o.stream, o.numbered+1
+	}
+	switch b := &o.open; {
+	case b.count == 0:
 		select {
 		case o.wake <- struct{}{}:
 		default:
 		}
+	case b.count == o.maxInputs, b.builder.Size() >= batchBytes, in.Stream != b.stream, in.N != b.first+uint64(b.count):
+		return o.room.next()
 	}
-	if o.open.full() {
-		if o.room == nil {
-			o.room = make(chan struct{})
-		}
-		return o.room
+	if o.queued++; in.Stream == o.stream {
+		o.numbered++
 	}
-	o.queued++
-	o.open.add(&bus.Message{Kind: in.Kind, Topic: in.Topic, To: in.To, Data: in.Data, Stream: o.stream, N: o.queued - o.skipped})
-	if done != nil {
-		o.waiters = append(o.waiters, waiter{o.queued, true, done})
-	}
+	o.open.add(&in, done)
 	return nil
 }
 
 // exchange takes the open batch, and leaves an empty one in its place.
-func (o *outbox) exchange(empty *batch) *batch {
+func (o *outbox) exchange(empty draft) draft {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	taken := o.open
 	o.open = empty
-	if o.room != nil {
-		close(o.room)
-		o.room = nil
-	}
+	o.room.fire()
 	return taken
 }
 
-// mark returns a channel that receives once all that is queued now is settled.
-func (o *outbox) mark() <-chan outcome {
+func (o *outbox) count() uint64 {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	done := make(chan outcome, 1)
-	if o.settled == o.queued {
-		done <- outcome{}
-	} else {
-		o.waiters = append(o.waiters, waiter{o.queued, false, done})
-	}
-	return done
+	return o.queued
 }
 
-// settle takes the receipt of the oldest inputs that have had none.
-func (o *outbox) settle(r *gateway.Receipt) {
+// renumber moves the client's own inputs to a new stream: those in the given
+// batches, and those in the open one. It returns them all, and the stream.
+func (o *outbox) renumber(batches []*batch) (all []*batch, stream string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	notes := r.Notes
-	for i, seq := range r.Seqs {
-		o.settled++
-		o.after = max(o.after, seq)
-		result := outcome{Reply: bus.Reply{Seq: seq}}
-		if len(notes) > 0 && notes[0].Index == i {
-			result.Data, result.Err, result.onFeed = notes[0].Data, notes[0].Err, notes[0].OnFeed
-			notes = notes[1:]
-		}
-		told := false
-		for len(o.waiters) > 0 && o.waiters[0].input == o.settled {
-			told = told || o.waiters[0].call
-			o.waiters[0].done <- result
-			o.waiters[0], o.waiters = waiter{}, o.waiters[1:]
-		}
-		if result.Err != nil && !told {
-			if o.refusals++; o.refusals == 1 {
-				o.firstRefusal = result.Reply
-			}
-		}
+	if o.open.count > 0 {
+		batches = append(batches, o.open.seal())
+		o.room.fire()
 	}
+	old := o.stream
+	o.stream, o.numbered = newStream(), 0
+	var decoder block.Decoder
+	for i, b := range batches {
+		if b.stream != old {
+			continue
+		}
+		for step := range decoder.Steps(block.Block{Frame: b.frame}) { // it has sealed the frame itself
+			o.numbered++
+			step.Input().Stream, step.Input().N = o.stream, o.numbered
+			o.open.add(step.Input(), b.calls[o.open.count])
+		}
+		batches[i] = o.open.seal()
+	}
+	return batches, o.stream
 }
 
-func (o *outbox) takeRefusals() error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	n, first := o.refusals, o.firstRefusal
-	o.refusals = 0
-	switch n {
-	case 0:
-		return nil
-	case 1:
-		return fmt.Errorf("the game refused the input at seq %d: %w", first.Seq, first.Err)
+// signal wakes all who wait for the next change. Its owner's lock guards it.
+type signal struct{ waiting chan struct{} }
+
+func (s *signal) next() <-chan struct{} {
+	if s.waiting == nil {
+		s.waiting = make(chan struct{})
 	}
-	return fmt.Errorf("the game refused %d inputs, the first at seq %d: %w", n, first.Seq, first.Err)
+	return s.waiting
 }
 
-func (o *outbox) unsettled() uint64 {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.queued - o.settled
+func (s *signal) fire() {
+	if s.waiting != nil {
+		close(s.waiting)
+		s.waiting = nil
+	}
 }

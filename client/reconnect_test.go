@@ -1,12 +1,14 @@
 package client_test
 
 import (
+	"encoding/json"
 	"io"
 	"math/rand/v2"
 	"net"
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -166,15 +168,18 @@ func TestNothingIsLostOrDoubledWhenConnectionsBreak(t *testing.T) {
 }
 
 // startHost runs the game in a process of its own. restart kills that, and starts another.
-func startHost(t *testing.T) (locate func() (string, error), restart func()) {
-	dir := t.TempDir()
+func startHost(t *testing.T, dir string) (locate func() (string, error), restart func()) {
 	locate = func() (string, error) { return reprise.URL(dir) }
 	var host *exec.Cmd
 	start := func() {
 		host = exec.Command(os.Args[0])
 		host.Env, host.Stderr = append(os.Environ(), hostDirVariable+"="+dir), os.Stderr
 		require.NoError(t, host.Start())
-		require.Eventually(t, func() bool { _, err := locate(); return err == nil }, patience, 5*time.Millisecond)
+		require.Eventually(t, func() bool {
+			var announced struct{ PID int }
+			data, _ := os.ReadFile(filepath.Join(dir, "node.json")) // it may not be there yet
+			return json.Unmarshal(data, &announced) == nil && announced.PID == host.Process.Pid
+		}, patience, 5*time.Millisecond)
 	}
 	kill := func() {
 		assert.NoError(t, host.Process.Kill())
@@ -189,12 +194,12 @@ func startHost(t *testing.T) (locate func() (string, error), restart func()) {
 }
 
 func TestNothingIsLostOrDoubledWhenTheHostIsKilled(t *testing.T) {
-	locate, restart := startHost(t)
+	locate, restart := startHost(t, t.TempDir())
 	countThrough(t, client.Options{Locate: locate}, 5, restart)
 }
 
 func TestURLAloneFindsAHostThatRestartsAfterACrash(t *testing.T) {
-	locate, restart := startHost(t)
+	locate, restart := startHost(t, t.TempDir())
 	before := must(locate())
 	ctx, c := within(t), connect(t, before, client.Options{})
 	require.NoError(t, Count.Call(ctx, c, 1))
@@ -211,9 +216,8 @@ func TestClientGivesUpWhenItsPatienceEnds(t *testing.T) {
 	ctx, c := within(t), connect(t, "", client.Options{Patience: 50 * time.Millisecond, Locate: func() (string, error) { return reprise.URL(dir) }})
 	require.NoError(t, node.Close())
 
-	unsent := func(bool) []bus.Message { return []bus.Message{{Topic: "a.b", Stream: "s", N: 1}} }
-	assert.ErrorIs(t, c.Relay(ctx, unsent, nil), client.ErrHostGone)
 	assert.ErrorIs(t, Count.Call(ctx, c, 1), client.ErrHostGone)
+	assert.ErrorIs(t, c.Relay(ctx, bus.Message{Topic: "a.b", Stream: "s", N: 1}), client.ErrHostGone)
 	for _, err := range c.Steps(ctx, 1) {
 		assert.ErrorIs(t, err, client.ErrHostGone)
 	}

@@ -150,16 +150,8 @@ func (p *player) cart(n uint64) {
 	for i := range n {
 		inputs = append(inputs, bus.Message{Kind: bus.KindCommand, Topic: draw.Topic(), Data: []byte("{}"), Stream: "cart", N: i + 1})
 	}
-	ctx, taken := context.WithCancel(p.ctx)
-	defer taken()
-	err := p.client.Relay(ctx, func(all bool) []bus.Message {
-		if all {
-			return inputs
-		}
-		taken() // Relay asks for more once the host has these
-		return nil
-	}, nil)
-	require.ErrorIs(p.t, err, context.Canceled)
+	require.NoError(p.t, p.client.Relay(p.ctx, inputs...))
+	require.NoError(p.t, p.client.Flush(p.ctx))
 }
 
 // running is a host and its guest in this process.

@@ -1,12 +1,12 @@
 package gateway
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	natsgo "github.com/nats-io/nats.go"
 
@@ -21,92 +21,61 @@ const (
 	MaxBatchInputs = 4096
 )
 
-// ErrOtherHost refuses a batch whose Reprise-Host names another host. During a
-// takeover two hosts may hear it, and only one may judge it.
-var ErrOtherHost = &bus.Error{Code: 421, Text: "the batch is meant for another host"}
-
-const (
-	maxUploadBytes = 2 * MaxBatch // of all the batches that have arrived in part
-	uploadTimeout  = time.Minute  // between two pieces of a batch
+// The refusals that only a batch can get.
+var (
+	// ErrOtherHost says that Reprise-Host names another host. During a takeover
+	// two hosts may hear a batch, and only one may judge it.
+	ErrOtherHost = &bus.Error{Code: 421, Text: "the batch is meant for another host"}
+	// ErrGap says that the host lacks the input before the batch's first. The
+	// reply's body is the stream's [Position].
+	ErrGap = &bus.Error{Code: 410, Text: "the host does not continue this stream"}
+	// ErrUncertain says that the batch is a resend, and that the host may have had it and forgotten.
+	ErrUncertain = &bus.Error{Code: 412, Text: "the host has had too many senders since these inputs were first sent to tell whether it applied them"}
 )
 
-// batches takes blocks of numbered inputs from Go clients and guests. The reply
-// is a [Receipt] if the batch asks for one. Otherwise it says only that the host
-// has taken them, and their fate is on the feed.
-type batches struct {
-	*Gateway
-	decoder block.Decoder
-	run     []bus.Message
+// Position is how far the host has got in a stream of numbered inputs.
+type Position struct {
+	N     uint64 `json:"n"`     // the number of the last input that it has taken, or 0 if it does not know the stream
+	Seq   uint64 `json:"seq"`   // that input's seq
+	Noted uint64 `json:"noted"` // the number of the last input that was answered, deferred or refused
 
-	mu          sync.Mutex // a timer drops abandoned uploads
-	uploads     map[string]*upload
-	uploadBytes int
+	// Forgotten is for a stream that the host does not know. It has no input after this seq.
+	Forgotten uint64 `json:"forgotten"`
 }
 
-// upload is a batch that has arrived in part.
-type upload struct {
-	frame  []byte
-	size   int
-	expiry *time.Timer
-}
-
-func newBatches(g *Gateway) *batches { return &batches{Gateway: g, uploads: map[string]*upload{}} }
-
-func (b *batches) receive(msg *natsgo.Msg) {
-	if !b.wantsReply(msg) {
+// receiveBatch takes a block of numbered inputs from a Go client or a guest. The
+// reply is a [Receipt] if the batch asks for one. Otherwise it says only that the
+// host has taken the inputs, and their fate is on the feed.
+func (g *Gateway) receiveBatch(msg *natsgo.Msg) {
+	if !g.wantsReply(msg) {
 		return
 	}
-	defer b.forgetRun()
-	inputs, err := b.read(msg)
-	switch {
-	case err != nil || len(inputs) == 0:
-		b.reply(msg.Reply, bus.Reply{Err: err})
-	case msg.Header.Get(HeaderReceipt) == "":
-		b.reply(msg.Reply, bus.Reply{Err: b.submit(inputs)})
-	default:
-		if err := b.submitForReceipt(inputs, msg.Reply); err != nil {
-			b.reply(msg.Reply, bus.Reply{Err: err})
-		}
+	frame, err := g.frameOf(msg)
+	if frame != nil {
+		// Only what precedes the last token of a reply subject tells one connection from another.
+		sender := msg.Header.Get(protocol.HeaderSource) + " " + msg.Reply[:strings.LastIndexByte(msg.Reply, '.')+1]
+		err = g.batchLanes.add(sender, len(frame), func() { g.takeBatch(msg, frame) })
+	}
+	if frame == nil || err != nil {
+		g.reply(msg.Reply, bus.Reply{Err: err})
 	}
 }
 
-// read returns the inputs of a batch, or none for a piece that is not its last.
-func (b *batches) read(msg *natsgo.Msg) ([]bus.Message, *bus.Error) {
-	source := msg.Header.Get(protocol.HeaderSource)
-	if err := checkBatchSource(source); err != nil {
+// frameOf returns a whole batch, or nil for a piece that is not its last.
+func (g *Gateway) frameOf(msg *natsgo.Msg) ([]byte, *bus.Error) {
+	if err := checkBatchSource(msg.Header.Get(protocol.HeaderSource)); err != nil {
 		return nil, bus.ErrBadPayload.Withf("header %s: %v", protocol.HeaderSource, err)
 	}
-	if host := msg.Header.Get(HeaderHost); host != "" && host != b.id {
+	if host := msg.Header.Get(HeaderHost); host != "" && host != g.id {
 		return nil, ErrOtherHost
 	}
-	frame := msg.Data
 	if name := msg.Header.Get(HeaderBatch); name != "" {
-		var err *bus.Error
-		if frame, err = b.assemble(name, msg); frame == nil {
-			return nil, err
-		}
+		return g.uploads.assemble(name, msg)
 	}
-	batch, err := block.Parse(frame)
-	if err != nil {
-		return nil, bus.ErrBadPayload.Withf("batch: %v", err)
+	if len(msg.Data) == 0 {
+		return nil, bus.ErrBadPayload.Withf("batch: it is empty")
 	}
-	for step, err := range b.decoder.Steps(batch) {
-		switch {
-		case err != nil:
-			return nil, bus.ErrBadPayload.Withf("batch: %v", err)
-		case len(step.Messages) != 1:
-			return nil, bus.ErrBadPayload.Withf("batch: each step must be one input")
-		case len(b.run) == MaxBatchInputs:
-			return nil, bus.ErrTooLarge.Withf("batch: the limit is %d inputs", MaxBatchInputs)
-		}
-		b.run = append(b.run, step.Messages[0])
-		in := &b.run[len(b.run)-1]
-		if in.Stream == "" || in.N == 0 || len(in.Stream) > MaxID || len(in.ID) > MaxID {
-			return nil, bus.ErrBadPayload.Withf("batch: each input needs a stream and a number, and a stream's name or an id has at most %d bytes", MaxID)
-		}
-		in.Seq, in.Deferred, in.Source = 0, false, source
-	}
-	return b.run, nil
+	return msg.Data, nil
 }
 
 func checkBatchSource(source string) error {
@@ -118,85 +87,94 @@ func checkBatchSource(source string) error {
 	return errors.New(`use "client:NAME" or "guest:NAME"`)
 }
 
-func (b *batches) submit(inputs []bus.Message) *bus.Error {
-	for run := range slices.Chunk(inputs, maxRun) {
-		if err := b.host.Submit(run); err != nil {
-			return bus.ErrRefused.Withf("%v", err)
+// takeBatch runs in its sender's lane.
+func (g *Gateway) takeBatch(msg *natsgo.Msg, frame []byte) {
+	b := batches.Get().(*batch)
+	defer b.recycle()
+	switch err := b.read(frame, msg.Header.Get(protocol.HeaderSource)); {
+	case err != nil || len(b.inputs) == 0:
+		g.reply(msg.Reply, bus.Reply{Err: err})
+	case msg.Header.Get(HeaderReceipt) == "":
+		g.reply(msg.Reply, bus.Reply{Err: bus.AsError(g.host.Submit(b.inputs))})
+	default:
+		g.takeForReceipt(msg, b.inputs)
+	}
+}
+
+// takeForReceipt gives the host the inputs that it has not had. Unless it had
+// some, [Gateway.Publish] sends the receipt.
+func (g *Gateway) takeForReceipt(msg *natsgo.Msg, inputs []bus.Message) {
+	first := &inputs[0]
+	for i := range inputs {
+		if inputs[i].Stream != first.Stream || inputs[i].N != first.N+uint64(i) {
+			g.refuse(msg, bus.ErrBadPayload.Withf("batch: a receipt is for consecutive inputs of one stream"))
+			return
 		}
+	}
+	// It waits before the position is read, so no step can pass unseen between the two.
+	a := g.receipts.await(inputs, msg.Reply, PieceSize(g.conn))
+	at := g.host.Position(first.Source, first.Stream)
+	after, err := strconv.ParseUint(cmp.Or(msg.Header.Get(HeaderAfter), "0"), 10, 64)
+
+	var refusal bus.Reply
+	switch {
+	case err != nil:
+		refusal.Err = bus.ErrBadPayload.Withf("header %s: it is not a seq", HeaderAfter)
+	case after > 0 && after < at.Forgotten:
+		refusal.Err = ErrUncertain
+	case first.N-1 > at.N:
+		refusal.Err = ErrGap
+		refusal.Data, _ = json.Marshal(at) // numbers always encode
+	default:
+		g.feed.expectReader() // for a deferred reply
+		refusal.Err = bus.AsError(g.host.Submit(inputs[min(at.N-(first.N-1), uint64(len(inputs))):]))
+	}
+	switch {
+	case refusal.Err != nil:
+		if g.receipts.abandon(a) {
+			g.reply(msg.Reply, refusal)
+		}
+	case at.N >= first.N && g.receipts.abandon(a): // some of its steps may have passed already
+		if at = g.host.Position(first.Source, first.Stream); g.feed.awaitDurable(at.Seq) {
+			g.sendReceipt(msg.Reply, &Receipt{Position: &at})
+		}
+	}
+}
+
+// batch is the memory in which a batch is decoded.
+type batch struct {
+	decoder block.Decoder
+	inputs  []bus.Message
+}
+
+var batches = sync.Pool{New: func() any { return new(batch) }}
+
+func (b *batch) read(frame []byte, source string) *bus.Error {
+	parsed, err := block.Parse(frame)
+	if err != nil {
+		return bus.ErrBadPayload.Withf("batch: %v", err)
+	}
+	for step, err := range b.decoder.Steps(parsed) {
+		switch {
+		case err != nil:
+			return bus.ErrBadPayload.Withf("batch: %v", err)
+		case len(step.Messages) != 1:
+			return bus.ErrBadPayload.Withf("batch: each step must be one input")
+		case len(b.inputs) == MaxBatchInputs:
+			return bus.ErrTooLarge.Withf("batch: the limit is %d inputs", MaxBatchInputs)
+		}
+		b.inputs = append(b.inputs, step.Messages[0])
+		in := &b.inputs[len(b.inputs)-1]
+		if in.Stream == "" || in.N == 0 || len(in.Stream) > MaxID || len(in.ID) > MaxID {
+			return bus.ErrBadPayload.Withf("batch: each input needs a stream and a number, and a stream's name or an id has at most %d bytes", MaxID)
+		}
+		in.Seq, in.Deferred, in.Source = 0, false, source
 	}
 	return nil
 }
 
-// submitForReceipt leaves the reply to [Gateway.Publish], unless it returns an error.
-func (b *batches) submitForReceipt(inputs []bus.Message, replyTo string) *bus.Error {
-	stream, last := inputs[0].Stream, inputs[len(inputs)-1].N
-	a := &awaited{Receipt: Receipt{Seqs: make([]uint64, 0, len(inputs))}, first: inputs[0].N, count: len(inputs), replyTo: replyTo}
-	if err := b.receipts.await(stream, a); err != nil {
-		return err
-	}
-	b.feed.expectReader() // for a deferred reply
-
-	// The first goes alone, because only its refusal says that the host took none.
-	if err := b.submit(inputs[:1]); err != nil {
-		if b.receipts.abandon(stream, a) {
-			return ErrNewStream.Withf("%v", err)
-		}
-		return err
-	}
-	b.receipts.took(stream, last)
-	err := b.submit(inputs[1:])
-	if err != nil {
-		b.receipts.abandon(stream, a)
-	}
-	return err
-}
-
-func (b *batches) forgetRun() {
-	clear(b.run)
-	b.run = b.run[:0]
-}
-
-// assemble adds a piece to its batch, and returns the frame once it is whole.
-func (b *batches) assemble(name string, msg *natsgo.Msg) ([]byte, *bus.Error) {
-	offset, offsetErr := strconv.Atoi(msg.Header.Get(HeaderOffset))
-	size, sizeErr := strconv.Atoi(msg.Header.Get(HeaderSize))
-	switch {
-	case offsetErr != nil || sizeErr != nil || offset < 0 || offset > size || len(msg.Data) == 0 || len(msg.Data) > size-offset || len(name) > MaxID:
-		return nil, bus.ErrBadPayload.Withf("a piece needs a body, and %s and %s that fit it", HeaderOffset, HeaderSize)
-	case size > MaxBatch:
-		return nil, bus.ErrTooLarge.Withf("the batch has %d bytes, and the limit is %d", size, MaxBatch)
-	}
-
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if offset == 0 {
-		b.forgetUpload(name)
-		if b.uploadBytes+max(size, PieceSize) > maxUploadBytes {
-			return nil, bus.ErrOverloaded.Withf("too many large batches are arriving: try again")
-		}
-		b.uploadBytes += max(size, PieceSize)
-		b.uploads[name] = &upload{size: size, expiry: time.AfterFunc(uploadTimeout, func() {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			b.forgetUpload(name)
-		})}
-	}
-	u := b.uploads[name]
-	if u == nil || u.size != size || len(u.frame) != offset {
-		return nil, bus.ErrRefused.Withf("an earlier piece of the batch is missing: send it again from its start")
-	}
-	if u.frame = append(u.frame, msg.Data...); len(u.frame) < size {
-		u.expiry.Reset(uploadTimeout)
-		return nil, nil
-	}
-	b.forgetUpload(name)
-	return u.frame, nil
-}
-
-func (b *batches) forgetUpload(name string) {
-	if u := b.uploads[name]; u != nil {
-		u.expiry.Stop()
-		b.uploadBytes -= max(u.size, PieceSize)
-		delete(b.uploads, name)
-	}
+func (b *batch) recycle() {
+	clear(b.inputs)
+	b.inputs = b.inputs[:0]
+	batches.Put(b)
 }

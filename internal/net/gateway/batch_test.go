@@ -2,10 +2,10 @@ package gateway_test
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -67,17 +67,14 @@ func TestReceiptGivesEachInputsFate(t *testing.T) {
 }
 
 func TestReceiptFitsOneMessage(t *testing.T) {
+	g := hosttest.Start(t)
+	refused := bus.Message{Topic: "test.refuse", Data: fmt.Appendf(nil, "%q", strings.Repeat("x", 2000))}
+	reply := askForReceipt(g, g.Owner(t), numbered(1, slices.Repeat([]bus.Message{refused}, gateway.MaxBatchInputs)...))
+	assert.Less(t, len(reply.Data), 600<<10)
+
 	var receipt gateway.Receipt
-	for seq := range uint64(gateway.MaxBatchInputs) {
-		receipt.Add(&bus.Step{Messages: []bus.Message{{Seq: seq + 1, Err: bus.ErrFailed.Withf("%s", strings.Repeat("x", 2000))}}})
-	}
-	size := 0
-	for _, note := range receipt.Notes {
-		size += len(note.Err.Text)
-		assert.ErrorIs(t, note.Err, bus.ErrFailed)
-	}
-	assert.Less(t, size, 600<<10)
-	assert.False(t, receipt.Notes[0].OnFeed)
+	require.NoError(t, receipt.Decode(reply.Data))
+	assert.ErrorIs(t, receipt.Notes[0].Err, bus.ErrRefused)
 	assert.True(t, receipt.Notes[gateway.MaxBatchInputs-1].OnFeed)
 }
 
@@ -86,8 +83,12 @@ func TestBatchThatDoesNotContinueItsStream(t *testing.T) {
 	c := g.Owner(t)
 	assert.Equal(t, 410, hosttest.Code(askForReceipt(g, c, numbered(5, plain))), "a stream that the host does not know")
 	assert.Equal(t, 0, hosttest.Code(askForReceipt(g, c, numbered(1, plain, plain))))
-	assert.Equal(t, 409, hosttest.Code(askForReceipt(g, c, numbered(2, plain, plain))), "its receipt could never be complete")
-	assert.Equal(t, 0, hosttest.Code(askForReceipt(g, c, numbered(3, plain))))
+	for _, resent := range []string{numbered(2, plain, plain), numbered(1, plain)} {
+		var receipt gateway.Receipt
+		require.NoError(t, receipt.Decode(askForReceipt(g, c, resent).Data))
+		assert.Equal(t, &gateway.Position{N: 3, Seq: 3}, receipt.Position)
+	}
+	assert.JSONEq(t, `{"n": 3, "seq": 3, "noted": 0, "forgotten": 0}`, string(askForReceipt(g, c, numbered(5, plain)).Data))
 	assert.EqualValues(t, 3, g.Seq())
 }
 
@@ -114,22 +115,12 @@ func TestGuestsInputsKeepTheirFieldsAndApplyOnce(t *testing.T) {
 	c := connect(t, g, client.Options{Name: "ai", Guest: true})
 	inputs := []bus.Message{
 		{Kind: bus.KindEvent, Topic: "a.b", Stream: "raised", N: 1, Cause: 9, From: [16]byte{1}, Audience: "ann", Data: []byte("1")},
-		{Kind: bus.KindEvent, Topic: "a.b", Stream: "captures", N: 1, Blob: noise(3*gateway.PieceSize + 5)},
+		{Kind: bus.KindEvent, Topic: "a.b", Stream: "captures", N: 1, Blob: noise(3*gateway.MaxPiece + 5)},
 		{Kind: bus.KindAnswer, Topic: "a.c", Stream: "raised", N: 2, Err: bus.ErrFailed},
 	}
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	batches := [][]bus.Message{inputs[:2], inputs}
-	err := c.Relay(ctx, func(all bool) (next []bus.Message) {
-		assert.Equal(t, len(batches) == 2, all)
-		if len(batches) == 0 {
-			stop()
-			return nil
-		}
-		next, batches = batches[0], batches[1:]
-		return next
-	}, nil)
-	require.ErrorIs(t, err, context.Canceled)
+	require.NoError(t, c.Relay(t.Context(), inputs[:2]...))
+	require.NoError(t, c.Relay(t.Context(), inputs...))
+	require.NoError(t, c.Flush(t.Context()))
 	gap := g.Owner(t).Ask(g.Subjects.Batch(), numbered(2, plain), protocol.HeaderSource, "guest:ai")
 	assert.Equal(t, bus.ErrRefused.Code, hosttest.Code(gap))
 

@@ -2,29 +2,23 @@ package gateway
 
 import (
 	"cmp"
+	"container/list"
 	"encoding/binary"
-	"encoding/json"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
-
-	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/block"
 )
 
-// PieceSize is the most that one message carries of a batch or of the feed. It
-// fits the payload limit of a stock server.
-const PieceSize = 512 << 10
-
 const (
 	maxPollWait     = 30 * time.Second
-	maxPolls        = 4096    // that are being answered at once
-	maxHistoryReads = 2       // that go to the disk at once
-	maxRecentBytes  = 4 << 20 // of blocks kept in memory, besides the newest
-	blockOverhead   = 128     // what keeping a block costs besides its frame
+	maxWaitingPolls = 4096                // past it, the one that has waited longest is answered empty
+	maxPolls        = 4 * maxWaitingPolls // that are waiting or being answered
+	maxHistoryReads = 2                   // that go to the disk at once
+	maxRecentBytes  = 4 << 20             // of blocks kept in memory, besides the newest
+	blockOverhead   = 128                 // what keeping a block costs besides its frame
 
 	// Blocks are kept in memory only if the feed was polled this recently.
 	readerTimeout = 2 * maxPollWait
@@ -34,25 +28,6 @@ const (
 	lingerQuiet = 100 * time.Millisecond
 	maxLinger   = 2 * time.Second
 )
-
-// Poll asks for a piece of the feed. The feed from a seq is a string of bytes:
-// the block that holds that seq, and every later one, each as a 4-byte
-// big-endian length and a frame.
-type Poll struct {
-	From   uint64 `json:"from"`              // 0 asks for nothing but the Reprise-Last header
-	Offset int    `json:"offset,omitempty"`  // how many bytes of the first block the reader has
-	WaitMS int    `json:"wait_ms,omitempty"` // how long to wait if From is not yet durable
-}
-
-// NextFrame splits the first frame off what was read from the feed. It returns
-// a nil frame if more must be read first.
-func NextFrame(feed []byte) (frame, rest []byte) {
-	if len(feed) < 4 || uint64(len(feed)-4) < uint64(binary.BigEndian.Uint32(feed)) {
-		return nil, feed
-	}
-	end := 4 + int(binary.BigEndian.Uint32(feed))
-	return feed[4:end:end], feed[end:]
-}
 
 // feed serves durable blocks to readers who pull them. It knows no reader
 // between two polls, so a slow one costs nothing and misses nothing.
@@ -69,6 +44,7 @@ type feed struct {
 	recentBytes int
 	large       block.Block // the block from the history that is being read in pieces
 	polls       int
+	waiting     list.List // for each poll that waits, oldest first, the channel that ends its wait
 	closing     bool
 	polledAt    time.Time
 	servedAt    time.Time
@@ -82,6 +58,11 @@ func (f *feed) add(b block.Block) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.last = b.Last
+	if f.grown != nil {
+		f.servedAt = time.Now()
+		close(f.grown)
+		f.grown = nil
+	}
 	if time.Since(f.polledAt) > readerTimeout {
 		f.recent, f.recentBytes, f.large = nil, 0, block.Block{}
 		return
@@ -93,11 +74,6 @@ func (f *feed) add(b block.Block) {
 	}
 	f.recent = append(f.recent, withoutBody(b))
 	f.recentBytes += cap(b.Frame) + blockOverhead
-	if f.grown != nil {
-		f.servedAt = time.Now()
-		close(f.grown)
-		f.grown = nil
-	}
 }
 
 // expectReader makes the feed keep blocks in memory, as a poll does.
@@ -116,29 +92,6 @@ func (f *feed) linger() {
 
 func withoutBody(b block.Block) block.Block {
 	return block.Block{First: b.First, Last: b.Last, Frame: b.Frame}
-}
-
-func (g *Gateway) answerPoll(msg *natsgo.Msg) {
-	if !g.wantsReply(msg) {
-		return
-	}
-	var poll Poll
-	if err := json.Unmarshal(msg.Data, &poll); err != nil || poll.Offset < 0 {
-		g.refuse(msg, bus.ErrBadPayload.Withf(`a poll is {"from": SEQ, "offset": BYTES, "wait_ms": MILLISECONDS}`))
-		return
-	}
-	started := g.feed.start(func() {
-		last := g.feed.wait(poll)
-		data, err := g.feed.read(poll, last)
-		if err != nil {
-			g.refuse(msg, err)
-			return
-		}
-		g.send(&natsgo.Msg{Subject: msg.Reply, Header: natsgo.Header{HeaderHost: {g.id}, HeaderLast: {strconv.FormatUint(last, 10)}}, Data: data})
-	})
-	if !started {
-		g.refuse(msg, bus.ErrOverloaded.Withf("the feed is closing, or has %d polls waiting: try again", maxPolls))
-	}
 }
 
 // start runs answer on a goroutine of its own, if there is room for one.
@@ -167,16 +120,49 @@ func (f *feed) wait(poll Poll) uint64 {
 	}
 	timeout := time.NewTimer(time.Duration(min(max(poll.WaitMS, 0), int(maxPollWait.Milliseconds()))) * time.Millisecond)
 	defer timeout.Stop()
+	displaced, leave := f.takeSeat()
+	defer leave()
 	for over := false; grown != nil && !over; last, grown = f.watch(poll.From) {
 		select {
 		case <-grown:
 		case <-timeout.C:
+			over = true
+		case <-displaced:
 			over = true
 		case <-f.closed:
 			over = true
 		}
 	}
 	return last
+}
+
+// takeSeat makes room for a poll to wait. Nothing tells the feed that a reader has
+// gone, so the oldest poll gives way. If its reader is still there, it asks again.
+func (f *feed) takeSeat() (displaced <-chan struct{}, leave func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.waiting.Len() == maxWaitingPolls {
+		close(f.waiting.Remove(f.waiting.Front()).(chan struct{}))
+	}
+	ends := make(chan struct{})
+	seat := f.waiting.PushBack(ends)
+	return ends, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.waiting.Remove(seat)
+	}
+}
+
+// awaitDurable waits until a seq is on disk. It returns false if the feed closes first.
+func (f *feed) awaitDurable(seq uint64) bool {
+	for _, grown := f.watch(seq); grown != nil; _, grown = f.watch(seq) {
+		select {
+		case <-grown:
+		case <-f.closed:
+			return false
+		}
+	}
+	return true
 }
 
 // watch returns the last seq and, if that is before from, a channel that is closed when it rises.
@@ -192,11 +178,11 @@ func (f *feed) watch(from uint64) (last uint64, grown <-chan struct{}) {
 	return f.last, f.grown
 }
 
-func (f *feed) read(poll Poll, last uint64) ([]byte, *bus.Error) {
-	if poll.From == 0 || poll.From > last {
+func (f *feed) read(poll Poll, last uint64, size int) ([]byte, *bus.Error) {
+	if poll.From > last {
 		return nil, nil
 	}
-	p := piece{skip: poll.Offset}
+	p := piece{size: size, skip: poll.Offset}
 	for _, b := range f.inMemory(poll.From) {
 		p.add(b)
 	}
@@ -222,7 +208,7 @@ func (f *feed) inMemory(from uint64) []block.Block {
 	}
 	first, _ := slices.BinarySearchFunc(f.recent, from, func(b block.Block, seq uint64) int { return cmp.Compare(b.Last, seq) })
 	end := first
-	for size := 0; end < len(f.recent) && size < PieceSize; end++ {
+	for size := 0; end < len(f.recent) && size < MaxPiece; end++ {
 		size += len(f.recent[end].Frame)
 	}
 	return slices.Clone(f.recent[first:end])
@@ -238,12 +224,12 @@ func (f *feed) readHistory(p *piece, from, last uint64) *bus.Error {
 		if err != nil || b.First > last { // the next poll starts here, and meets the error
 			break
 		}
-		if len(b.Frame) > PieceSize {
+		if len(b.Frame) > p.size {
 			f.mu.Lock()
 			f.large = withoutBody(b)
 			f.mu.Unlock()
 		}
-		if p.add(b); len(p.data) == PieceSize {
+		if p.add(b); len(p.data) == p.size {
 			break
 		}
 	}
@@ -270,6 +256,7 @@ func (f *feed) close() {
 
 // piece is the body of one reply from the feed.
 type piece struct {
+	size int // the most that it holds
 	skip int // bytes that the reader has already
 	data []byte
 }
@@ -283,5 +270,5 @@ func (p *piece) write(data []byte) {
 	skipped := min(p.skip, len(data))
 	p.skip -= skipped
 	data = data[skipped:]
-	p.data = append(p.data, data[:min(len(data), PieceSize-len(p.data))]...)
+	p.data = append(p.data, data[:min(len(data), p.size-len(p.data))]...)
 }

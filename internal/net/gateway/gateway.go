@@ -11,12 +11,10 @@ import (
 	"fmt"
 	"iter"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/fxamacker/cbor/v2"
 	natsgo "github.com/nats-io/nats.go"
 	"golang.org/x/time/rate"
 
@@ -45,6 +43,10 @@ type Host interface {
 	// Request is Submit for one input. It calls reply once, from any
 	// goroutine, after the step is on disk and published.
 	Request(in bus.Message, reply func(bus.Reply))
+	// Position returns how far one of a source's streams has got, and Seq the last
+	// seq that the host has given out. Neither need be on disk yet.
+	Position(source, stream string) Position
+	Seq() uint64
 	// Blocks yields the durable history, from the block that holds seq from.
 	Blocks(from uint64) iter.Seq2[block.Block, error]
 	// Status returns what a status request is answered with, as JSON.
@@ -60,6 +62,9 @@ type Options struct {
 	// Interest reports whether anybody subscribes to a subject, so that the
 	// gateway can skip what nobody would hear. If nil, it publishes everything.
 	Interest func(subject string) bool
+
+	// Players is the connection on which to hear the players. If nil, it is the gateway's own.
+	Players *natsgo.Conn
 
 	// PlayerRate is how many inputs a second one player may keep up, and
 	// PlayerBurst how many it may send at once. The excess gets 429. Zero means
@@ -79,10 +84,16 @@ type Gateway struct {
 	feed      *feed
 	publisher *publisher
 	receipts  receipts
+	uploads   uploads
+	rates     *playerRates
 
-	publishing sync.Mutex // guards the publisher and the decoder
+	batchLanes, playerLanes *lanes
+
+	publishing sync.Mutex // guards the publisher, the decoder and the tip
 	decoder    block.Decoder
+	tip        Mark
 
+	started       time.Time
 	subscriptions []*natsgo.Subscription
 	refused       atomic.Uint64
 	warnings      *rate.Limiter // so that a flood of bad messages is not a flood of warnings
@@ -97,24 +108,34 @@ func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
 		return nil, err
 	}
 	g := &Gateway{
-		id:        rand.Text()[:12],
-		conn:      conn,
-		host:      host,
-		subjects:  subjects,
-		log:       cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
-		feed:      newFeed(host, o.LastSeq),
-		publisher: newPublisher(conn, subjects, o.Interest),
-		receipts:  receipts{streams: map[string]*stream{}},
-		warnings:  rate.NewLimiter(1, 20),
+		id:          rand.Text()[:12],
+		conn:        conn,
+		host:        host,
+		subjects:    subjects,
+		log:         cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+		feed:        newFeed(host, o.LastSeq),
+		publisher:   newPublisher(conn, subjects, o.Interest),
+		receipts:    receipts{byStream: map[string][]*awaited{}},
+		uploads:     uploads{byName: map[string]*upload{}},
+		rates:       newPlayerRates(o),
+		batchLanes:  newLanes(),
+		playerLanes: newLanes(),
+		tip:         Mark{Seq: o.LastSeq},
+		started:     time.Now(),
+		warnings:    rate.NewLimiter(1, 20),
 	}
 	g.close = sync.OnceValue(g.stop)
 
-	err = errors.Join(
-		g.subscribe(subjects.Feed(), g.answerPoll),
-		g.subscribe(subjects.Status(), g.answerStatus),
-		g.subscribe(subjects.Batch(), newBatches(g).receive),
-		g.subscribe(subjects.PlayerIn("*")+">", newPlayerInbox(g, o).receive),
-		g.subscribe(subjects.In()+">", newOwnerInbox(g).receive),
+	players, owners := &inbox{Gateway: g, prefix: subjects.Players()}, &inbox{Gateway: g, prefix: subjects.In()}
+	err = g.subscribe(cmp.Or(o.Players, conn), subjects.PlayerIn("*")+">", players.receivePlayers)
+	if err == nil && o.Players != nil {
+		err = o.Players.FlushTimeout(flushTimeout)
+	}
+	err = errors.Join(err,
+		g.subscribe(conn, subjects.Batch(), g.receiveBatch),
+		g.subscribe(conn, subjects.Status(), g.answerStatus),
+		g.subscribe(conn, subjects.Feed(), g.answerPoll),
+		g.subscribe(conn, subjects.In()+">", owners.receiveOwners),
 		conn.Publish(subjects.Started(), nil),
 		conn.FlushTimeout(flushTimeout),
 	)
@@ -122,11 +143,24 @@ func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
 		g.unsubscribe()
 		return nil, fmt.Errorf("serve namespace %q: %w", subjects, err)
 	}
+	go g.keepPulse()
 	return g, nil
 }
 
-func (g *Gateway) subscribe(subject string, handler natsgo.MsgHandler) error {
-	sub, err := g.conn.Subscribe(subject, handler)
+// keepPulse lets the players' rates tell a frozen process from an idle one.
+func (g *Gateway) keepPulse() {
+	for tick := time.Tick(pulseEvery); ; {
+		select {
+		case <-tick:
+			g.rates.pulse(time.Since(g.started).Seconds())
+		case <-g.feed.closed:
+			return
+		}
+	}
+}
+
+func (g *Gateway) subscribe(conn *natsgo.Conn, subject string, handler natsgo.MsgHandler) error {
+	sub, err := conn.Subscribe(subject, handler)
 	if err != nil {
 		return err
 	}
@@ -150,7 +184,7 @@ func (g *Gateway) Publish(b block.Block) {
 	var done []*awaited
 	for step, err := range g.decoder.Steps(b) {
 		if err == nil {
-			done = g.receipts.add(step, done)
+			g.tip, done = MarkOf(step), g.receipts.add(step, done)
 			err = g.publisher.publish(step)
 		}
 		if err != nil {
@@ -158,20 +192,8 @@ func (g *Gateway) Publish(b block.Block) {
 		}
 	}
 	for _, a := range done {
-		g.sendReceipt(a)
+		g.sendReceipt(a.replyTo, &a.Receipt)
 	}
-}
-
-func (g *Gateway) sendReceipt(a *awaited) {
-	data, err := cbor.Marshal(&a.Receipt)
-	if err != nil {
-		g.reply(a.replyTo, bus.Reply{Err: bus.ErrFailed.Withf("receipt: %v", err)})
-		return
-	}
-	if slices.ContainsFunc(a.Notes, func(n Note) bool { return n.OnFeed }) {
-		g.feed.linger()
-	}
-	g.send(&natsgo.Msg{Subject: a.replyTo, Data: data})
 }
 
 // Refused counts the messages that never reached the host, and whose senders
@@ -186,6 +208,8 @@ func (g *Gateway) Close() error { return g.close() }
 func (g *Gateway) stop() error {
 	g.feed.close()
 	g.unsubscribe()
+	g.batchLanes.close()
+	g.playerLanes.close()
 	return g.conn.FlushTimeout(flushTimeout)
 }
 

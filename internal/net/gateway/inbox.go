@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"strings"
+	"time"
 
 	natsgo "github.com/nats-io/nats.go"
 
@@ -9,61 +10,75 @@ import (
 	"github.com/reprise/reprise/internal/valid"
 )
 
-// maxRun is how many inputs go to the host in one call.
+// maxRun is how many plain inputs go to the host in one call.
 const maxRun = 256
 
-// inbox turns the messages of one subscription into inputs. It runs on that
-// subscription's goroutine, and gathers inputs for as long as more are waiting.
+// inbox turns the messages of one subscription into inputs, on that subscription's goroutine.
 type inbox struct {
 	*Gateway
-	prefix  string       // what precedes the topic, or the player's name
-	players *playerRates // nil in the owner's inbox
-	run     []bus.Message
-	lost    int // the subscription's dropped messages that were accounted for
+	prefix string // what precedes the topic, or the player's name
+	run    []bus.Message
+	lost   int // the subscription's dropped messages that were accounted for
 }
 
-func newOwnerInbox(g *Gateway) *inbox { return &inbox{Gateway: g, prefix: g.subjects.In()} }
-
-func newPlayerInbox(g *Gateway, o Options) *inbox {
-	return &inbox{Gateway: g, prefix: g.subjects.Players(), players: newPlayerRates(o)}
-}
-
-func (b *inbox) receive(msg *natsgo.Msg) {
-	b.take(msg)
+// receiveOwners gathers inputs for as long as more are waiting. It waits for the
+// host, which is what slows the publishers.
+func (b *inbox) receiveOwners(msg *natsgo.Msg) {
+	switch in, ok := b.read(msg, msg.Subject[len(b.prefix):], ""); {
+	case !ok:
+	case msg.Reply == "":
+		b.run = append(b.run, in)
+	default:
+		b.submitRun(msg)
+		b.request(in, msg.Reply)
+	}
 	// The count includes msg itself.
 	if waiting, _, _ := msg.Sub.Pending(); waiting <= 1 || len(b.run) >= maxRun {
-		b.submit(msg)
+		b.submitRun(msg)
 		b.noteLosses(msg)
 	}
 }
 
-func (b *inbox) take(msg *natsgo.Msg) {
-	in := bus.Message{Topic: msg.Subject[len(b.prefix):], Source: bus.SourceOwner, Data: msg.Data}
-	var player string
-	if b.players != nil {
-		player, in.Topic, _ = strings.Cut(in.Topic, ".in.") // a name is one token
-		in.Source = bus.PlayerPrefix + player
+// receivePlayers never waits for the host, so that a message is judged when it arrives.
+func (b *inbox) receivePlayers(msg *natsgo.Msg) {
+	defer b.noteLosses(msg)
+	player, topic, _ := strings.Cut(msg.Subject[len(b.prefix):], ".in.") // a name is one token
+	in, ok := b.read(msg, topic, player)
+	if !ok {
+		return
 	}
+	err := b.playerLanes.add(player, msg.Size(), func() {
+		if msg.Reply != "" {
+			b.request(in, msg.Reply)
+		} else {
+			b.submit([]bus.Message{in}, msg)
+		}
+	})
+	if err != nil {
+		b.refuse(msg, err)
+	}
+}
+
+// read returns a message's input, or turns the message away. The player is empty for the owner.
+func (b *inbox) read(msg *natsgo.Msg, topic, player string) (in bus.Message, ok bool) {
 	if msg.Reply != "" && !mayReplyTo(b.subjects, msg.Reply, player) {
 		b.drop(msg, 1, errBadReplySubject)
-		return
+		return in, false
+	}
+	in = bus.Message{Topic: topic, Source: bus.SourceOwner, Data: msg.Data}
+	if player != "" {
+		in.Source = bus.PlayerPrefix + player
 	}
 	if err := b.check(msg, &in, player); err != nil {
 		b.refuse(msg, err)
-		return
+		return in, false
 	}
-	if msg.Reply == "" {
-		b.run = append(b.run, in)
-		return
-	}
-	b.submit(msg)
-	subject := msg.Reply // a deferred reply must not hold on to the payload
-	b.host.Request(in, func(r bus.Reply) { b.reply(subject, r) })
+	return in, true
 }
 
 func (b *inbox) check(msg *natsgo.Msg, in *bus.Message, player string) *bus.Error {
-	if b.players != nil {
-		if err := b.players.admit(player); err != nil {
+	if player != "" {
+		if err := b.rates.admit(player, time.Since(b.started).Seconds()); err != nil {
 			return err
 		}
 	}
@@ -73,15 +88,22 @@ func (b *inbox) check(msg *natsgo.Msg, in *bus.Message, player string) *bus.Erro
 	return readHeaders(msg, in)
 }
 
-func (b *inbox) submit(last *natsgo.Msg) {
-	if len(b.run) == 0 {
-		return
+func (g *Gateway) request(in bus.Message, replyTo string) {
+	g.host.Request(in, func(r bus.Reply) { g.reply(replyTo, r) })
+}
+
+func (g *Gateway) submit(inputs []bus.Message, last *natsgo.Msg) {
+	if err := g.host.Submit(inputs); err != nil {
+		g.drop(last, len(inputs), err)
 	}
-	if err := b.host.Submit(b.run); err != nil {
-		b.drop(last, len(b.run), err)
+}
+
+func (b *inbox) submitRun(last *natsgo.Msg) {
+	if len(b.run) > 0 {
+		b.submit(b.run, last)
+		clear(b.run)
+		b.run = b.run[:0]
 	}
-	clear(b.run)
-	b.run = b.run[:0]
 }
 
 var errInboxFull = bus.ErrOverloaded.Withf("the inbox was full, and this server does not slow its publishers: use requests or the Go client")

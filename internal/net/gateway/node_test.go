@@ -71,9 +71,11 @@ type node struct {
 	t   testing.TB
 }
 
-func openNode(t testing.TB, o reprise.Options) node {
+func openNode(t testing.TB, o reprise.Options) node { return openGame(t, bankGame, o) }
+
+func openGame(t testing.TB, game *lifecycle.Game, o reprise.Options) node {
 	o.Dir, o.Authorize = t.TempDir(), func(_, password string) bool { return password == playerPassword }
-	n, err := reprise.Open(bankGame, o)
+	n, err := reprise.Open(game, o)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, n.Close()) })
 	return node{n, o.Dir, t}

@@ -54,7 +54,7 @@ func (p *publisher) publish(step *bus.Step) (first error) {
 	for i := range step.Messages {
 		m := &step.Messages[i]
 		first = cmp.Or(first, p.send(m, ""))
-		if m.Audience != "" && m.Kind == bus.KindEvent && m.Err == nil {
+		if m.Audience != "" && m.Kind == bus.KindEvent {
 			first = cmp.Or(first, p.send(m, m.Audience))
 		}
 	}
@@ -78,7 +78,7 @@ func (p *publisher) send(m *bus.Message, audience string) error {
 		p.header.Set(protocol.HeaderTo, m.To.String())
 		defer p.header.Del(protocol.HeaderTo)
 	}
-	if m.Err != nil {
+	if m.Err != nil && audience == "" { // the event has happened all the same, and a listener's failure is not for players
 		setError(p.header, m.Err)
 		defer p.header.Del(protocol.HeaderError)
 		defer p.header.Del(protocol.HeaderErrorCode)

@@ -2,33 +2,26 @@ package gateway
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 	"sync"
 
 	"github.com/fxamacker/cbor/v2"
+	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
 )
 
-const (
-	maxAwaited = 64      // receipts of one stream; past it, the oldest is never sent
-	maxStreams = 1 << 14 // past it, those with nothing on its way are forgotten
-)
-
-// ErrNewStream refuses a batch whose first input does not follow what the host
-// remembers of its stream, while no input of that stream is on its way to the
-// disk. The feed therefore shows all that will ever come of the stream, and the
-// sender can number the rest afresh.
-var ErrNewStream = &bus.Error{Code: 410, Text: "the host does not continue this stream"}
-
-// Receipt says what became of consecutive inputs of one stream, once they are
-// on disk. It spares a sender from reading everybody's messages on the feed.
+// Receipt says that a batch of consecutive inputs of one stream is on disk, and what
+// became of them. It spares a sender from reading everybody's messages on the feed.
 type Receipt struct {
+	// Position is set, and nothing else, if the host had taken some of the inputs
+	// before. Their fate is then on the feed, up to the position's seq.
+	Position *Position `cbor:",omitempty"`
+
 	Seqs  []uint64 // one for each input
 	Notes []Note   // for those that have more to them than a seq, in order
 
-	size int // of the notes' answers and error texts
+	room int // for the notes' answers and error texts
 }
 
 // Note is the answer to one input, or its refusal.
@@ -42,16 +35,20 @@ type Note struct {
 	OnFeed bool
 }
 
-// Add appends the input of a step.
-func (r *Receipt) Add(step *bus.Step) {
-	in := step.Input()
-	note := Note{Index: len(r.Seqs), OnFeed: true}
-	r.Seqs = append(r.Seqs, in.Seq)
+// NoteOf returns what became of a step's input. It shares the step's memory.
+func NoteOf(step *bus.Step) Note {
 	for reply := range step.Replies() {
-		if reply.Seq == in.Seq {
-			note.Data, note.Err, note.OnFeed = reply.Data, reply.Err, false
+		if reply.Seq == step.Input().Seq {
+			return Note{Data: reply.Data, Err: reply.Err}
 		}
 	}
+	return Note{OnFeed: true}
+}
+
+// add appends the input of a step.
+func (r *Receipt) add(step *bus.Step) {
+	note := NoteOf(step)
+	note.Index, r.Seqs = len(r.Seqs), append(r.Seqs, step.Input().Seq)
 	size := len(note.Data)
 	if note.Err != nil {
 		size += len(note.Err.Text)
@@ -59,88 +56,79 @@ func (r *Receipt) Add(step *bus.Step) {
 	switch {
 	case size == 0 && note.Err == nil && !note.OnFeed:
 		return
-	case r.size+size <= PieceSize:
-		r.size += size
+	case size <= r.room:
+		r.room -= size
 		note.Data = bytes.Clone(note.Data)
 	default:
-		note.Data, note.OnFeed = nil, true
-		if note.Err != nil {
-			note.Err = &bus.Error{Code: note.Err.Code, Text: "see the log"}
-		}
+		note.Data, note.Err, note.OnFeed = nil, nil, true
 	}
 	r.Notes = append(r.Notes, note)
 }
 
 // Decode reads a receipt from the reply to a batch.
 func (r *Receipt) Decode(data []byte) error {
-	r.Seqs, r.Notes = r.Seqs[:0], nil
+	*r = Receipt{Seqs: r.Seqs[:0]}
 	return receiptDecoding.Unmarshal(data, r)
 }
 
 var receiptDecoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode() // fails only for an unknown option
 
-// receipts fills in the receipts that batches wait for, from durable steps.
+func (g *Gateway) sendReceipt(replyTo string, r *Receipt) {
+	data, err := cbor.Marshal(r)
+	if err != nil {
+		g.reply(replyTo, bus.Reply{Err: bus.ErrFailed.Withf("receipt: %v", err)})
+		return
+	}
+	if r.Position != nil || slices.ContainsFunc(r.Notes, func(n Note) bool { return n.OnFeed }) {
+		g.feed.linger()
+	}
+	g.send(&natsgo.Msg{Subject: replyTo, Data: data})
+}
+
+// receipts fills in the receipts that batches wait for, from durable steps. It
+// keeps nothing of a stream between two batches: the host has its position.
 type receipts struct {
-	mu      sync.Mutex
-	streams map[string]*stream
+	mu       sync.Mutex
+	byStream map[string][]*awaited
 }
 
-// stream is how far the inputs of one sender have got.
-type stream struct {
-	taken, durable uint64 // the highest N that the host has taken, and that is on disk
-	awaited        []*awaited
-}
-
+// awaited is the receipt for the inputs of a stream from first to last.
 type awaited struct {
 	Receipt
-	first   uint64
-	count   int
-	replyTo string
+	stream      string
+	first, last uint64
+	replyTo     string
 }
 
-// stream finds or makes a stream. The caller holds the lock.
-func (r *receipts) stream(name string) *stream {
-	s := r.streams[name]
-	if s == nil {
-		if len(r.streams) >= maxStreams {
-			maps.DeleteFunc(r.streams, func(_ string, s *stream) bool { return s.taken <= s.durable && len(s.awaited) == 0 })
-		}
-		s = &stream{}
-		r.streams[name] = s
-	}
-	return s
-}
-
-// await asks for the receipt of a batch that is about to go to the host.
-func (r *receipts) await(name string, a *awaited) *bus.Error {
+// await asks for the receipt of a batch.
+func (r *receipts) await(inputs []bus.Message, replyTo string, room int) *awaited {
+	a := &awaited{stream: inputs[0].Stream, first: inputs[0].N, last: inputs[len(inputs)-1].N, replyTo: replyTo}
+	a.Seqs, a.room = make([]uint64, 0, len(inputs)), room
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.stream(name)
-	if a.first <= s.durable {
-		return bus.ErrRefused.Withf("input %d is in the log already: read its fate from the feed", a.first)
-	}
-	if len(s.awaited) == maxAwaited {
-		s.awaited = slices.Delete(s.awaited, 0, 1)
-	}
-	s.awaited = append(s.awaited, a)
-	return nil
+	r.byStream[a.stream] = append(r.byStream[a.stream], a)
+	return a
 }
 
-// abandon gives up a receipt, and reports whether nothing of its stream is on its way to the disk.
-func (r *receipts) abandon(name string, a *awaited) (idle bool) {
+// abandon gives up a receipt. It returns false if that has been sent.
+func (r *receipts) abandon(a *awaited) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.stream(name)
-	s.awaited = slices.DeleteFunc(s.awaited, func(other *awaited) bool { return other == a })
-	return s.taken <= s.durable
+	return r.remove(a)
 }
 
-// took notes that the host may have taken a stream's inputs up to n.
-func (r *receipts) took(name string, n uint64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	s := r.stream(name)
-	s.taken = max(s.taken, n)
+func (r *receipts) remove(a *awaited) (found bool) {
+	all := r.byStream[a.stream]
+	i := slices.Index(all, a)
+	switch {
+	case i < 0:
+		return false
+	case len(all) == 1:
+		delete(r.byStream, a.stream)
+	default:
+		r.byStream[a.stream] = slices.Delete(all, i, i+1)
+	}
+	return true
 }
 
 // add enters a durable step, and appends the receipts that it completes to done.
@@ -151,18 +139,16 @@ func (r *receipts) add(step *bus.Step, done []*awaited) []*awaited {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.stream(in.Stream)
-	s.durable = in.N
-	complete := len(done)
-	for _, a := range s.awaited {
+	earlier := len(done)
+	for _, a := range r.byStream[in.Stream] {
 		if in.N == a.first+uint64(len(a.Seqs)) {
-			if a.Add(step); len(a.Seqs) == a.count {
+			if a.add(step); in.N == a.last {
 				done = append(done, a)
 			}
 		}
 	}
-	if len(done) > complete {
-		s.awaited = slices.DeleteFunc(s.awaited, func(a *awaited) bool { return len(a.Seqs) == a.count })
+	for _, a := range done[earlier:] {
+		r.remove(a)
 	}
 	return done
 }

@@ -82,7 +82,13 @@ func (g *Gateway) reply(subject string, r bus.Reply) {
 }
 
 func (g *Gateway) send(reply *natsgo.Msg) {
-	if err := g.conn.PublishMsg(reply); err != nil && !errors.Is(err, natsgo.ErrConnectionClosed) {
+	err := g.conn.PublishMsg(reply)
+	if errors.Is(err, natsgo.ErrMaxPayload) { // its sender must not be left waiting
+		shorter := &natsgo.Msg{Subject: reply.Subject, Header: natsgo.Header{protocol.HeaderSeq: reply.Header[protocol.HeaderSeq]}}
+		setError(shorter.Header, bus.ErrTooLarge.Withf("the reply has %d bytes, and the server's max_payload is %d: raise that", len(reply.Data), g.conn.MaxPayload()))
+		err = g.conn.PublishMsg(shorter)
+	}
+	if err != nil && !errors.Is(err, natsgo.ErrConnectionClosed) {
 		g.warn("could not send a reply", "error", err)
 	}
 }

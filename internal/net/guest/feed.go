@@ -46,27 +46,18 @@ func (g *Driver) join(ctx context.Context, fresh bool) (*bus.Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	last, err := g.client.Last(ctx)
+	if err := g.handOver(); err != nil { // nothing of an earlier life may follow the joining
+		return nil, err
+	}
+	reply, err := g.client.Call(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	g.mu.Lock()
-	n := g.post.add(in)
-	g.mu.Unlock()
-	for step, err := range g.client.Steps(ctx, last+1) {
+	for step, err := range g.client.Steps(ctx, reply.Seq) {
 		if err != nil {
 			return nil, err
 		}
-		switch in := step.Input(); {
-		case in.Stream != g.post.stream || in.N != n:
-		case in.Err != nil:
-			return nil, in.Err
-		default:
-			g.mu.Lock()
-			defer g.mu.Unlock()
-			g.post.confirm(in)
-			return machine.CloneStep(step), nil
-		}
+		return machine.CloneStep(step), nil
 	}
 	return nil, ctx.Err()
 }
@@ -116,10 +107,9 @@ func (g *Driver) hear(step *bus.Step, tasks *session.Tasks) (stopped, heard bool
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	// Of two processes under one name the later wins, since the earlier may only seem dead.
-	if in := step.Input(); machine.IsJoining(in, g.game.Name) && in.Stream != g.post.stream {
+	if machine.IsJoining(step.Input(), g.game.Name) {
 		return false, false, fmt.Errorf("the guest %q: %w", g.game.Name, lifecycle.ErrReplaced)
 	}
-	g.post.confirm(step.Input())
 	out, err := g.machine.Follow(step)
 	if err != nil {
 		return false, false, err

@@ -47,7 +47,7 @@ func Join(game *lifecycle.Game, url string, o client.Options, captureEveryStep b
 	}
 	g := &Driver{
 		game: game, logger: o.Logger, clock: session.NewClock(0, nil), pace: session.NewPace(0, captureEveryStep),
-		post: newPost(), ready: make(chan struct{}), done: make(chan struct{}),
+		post: post{more: make(chan struct{}, 1)}, ready: make(chan struct{}), done: make(chan struct{}),
 	}
 	if g.client, err = client.Connect(url, o); err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (g *Driver) Close() error {
 
 func (g *Driver) run() {
 	var wg sync.WaitGroup
-	wg.Go(func() { g.cancel(g.client.Relay(g.ctx, g.unsent, g.post.more)) })
+	wg.Go(g.keepPosting)
 	wg.Go(func() { g.clock.Run(g.ctx, g.sendDue) })
 
 	err := g.takePart(false)

@@ -1,34 +1,27 @@
 package guest
 
 import (
-	"crypto/rand"
 	"slices"
+	"sync"
 
 	"github.com/reprise/reprise/bus"
 )
 
-// post is what a guest has for the host, in two numbered streams. One is the
-// machine's outbox, which a restarted guest makes again. The other is this
-// process's own, for what would differ in another run: timers, task results,
-// captures. The guest's lock guards it.
+// post is what a guest has yet to give its client, which delivers it. The machine's
+// outbox has numbers of its own, since a restarted guest makes it again. The client
+// numbers the rest, which would differ in another run: timers, task results, captures.
 type post struct {
-	stream string
-	last   uint64        // the number of the last input of stream
-	kept   []bus.Message // those not yet seen on the feed
+	more    chan struct{}
+	handing sync.Mutex // keeps the order while the guest's lock is let go
 
-	sent, raised uint64 // how far each stream has been handed to the connection
-	more         chan struct{}
+	// The guest's lock guards these.
+	waiting []bus.Message
+	raised  uint64 // how far the machine's outbox has been handed over
 }
 
-func newPost() post { return post{stream: rand.Text(), more: make(chan struct{}, 1)} }
-
-// add numbers an input in the process's own stream.
-func (p *post) add(in bus.Message) uint64 {
-	p.last++
-	in.Stream, in.N = p.stream, p.last
-	p.kept = append(p.kept, in)
+func (p *post) add(in bus.Message) {
+	p.waiting = append(p.waiting, in)
 	p.wake()
-	return in.N
 }
 
 func (p *post) wake() {
@@ -38,33 +31,36 @@ func (p *post) wake() {
 	}
 }
 
-// confirm lets go of what the feed shows that the host has.
-func (p *post) confirm(in *bus.Message) {
-	for in.Stream == p.stream && len(p.kept) > 0 && p.kept[0].N <= in.N {
-		p.kept[0], p.kept = bus.Message{}, p.kept[1:]
-	}
-}
-
 func (g *Driver) send(in bus.Message) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.post.add(in)
 }
 
-// unsent returns what the connection has not been given. A new connection is given all.
-func (g *Driver) unsent(all bool) (inputs []bus.Message) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	p := &g.post
-	if all {
-		p.sent, p.raised = 0, 0
+// keepPosting hands over whatever there is, until the guest or its client stops.
+func (g *Driver) keepPosting() {
+	for g.handOver() == nil {
+		select {
+		case <-g.post.more:
+		case <-g.ctx.Done():
+			return
+		}
 	}
+}
+
+// handOver gives the client all that is waiting. It waits while the client's queue is full.
+func (g *Driver) handOver() error {
+	p := &g.post
+	p.handing.Lock()
+	defer p.handing.Unlock()
+	var inputs []bus.Message
+	g.mu.Lock()
 	if g.machine != nil {
 		if inputs = slices.Clone(g.machine.Outbox(p.raised)); len(inputs) > 0 {
 			p.raised = inputs[len(inputs)-1].N
 		}
 	}
-	inputs = append(inputs, p.kept[len(p.kept)-int(min(p.last-p.sent, uint64(len(p.kept)))):]...)
-	p.sent = p.last
-	return inputs
+	inputs, p.waiting = append(inputs, p.waiting...), nil
+	g.mu.Unlock()
+	return g.client.Relay(g.ctx, inputs...)
 }

@@ -20,13 +20,14 @@ const (
 	servingPoll = 2 * time.Millisecond
 )
 
-// gate holds back the inputs of one game, or its batches, while its host is behind.
+// gate holds back the inputs for one of a host's connections while that is behind.
 //
 // Counting inputs in and out would drift, because the server discards some. So
 // the gate learns of progress from a fence, which passes through the host's
 // connection and subscriptions behind everything that was let in before it.
 type gate struct {
 	mount   *Mount
+	conn    *natsgo.Conn        // set before a gateway serves
 	room    *semaphore.Weighted // first come, first served
 	serving atomic.Bool
 	open    context.Context // done once the host is gone
@@ -82,12 +83,11 @@ func (g *gate) startFence() {
 
 // fence calls through once the host has handled all that the server has for it now.
 func (g *gate) fence(through func()) {
-	conn := g.mount.conn
-	err := conn.Flush()
+	err := g.conn.Flush()
 	for errors.Is(err, natsgo.ErrTimeout) {
-		err = conn.Flush()
+		err = g.conn.Flush()
 	}
-	if err != nil || conn.Barrier(through) != nil {
+	if err != nil || g.conn.Barrier(through) != nil {
 		g.close() // the host is gone
 	}
 }

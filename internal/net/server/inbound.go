@@ -13,8 +13,8 @@ import (
 // readBuffer holds a whole control line, and is the most that a publisher sends in one turn.
 const readBuffer = 2 * maxControlLine
 
-// carryIn passes what the client sends on to the server. Only inputs, alone or in
-// batches, wait at a gate: a connection that only polls the feed never waits.
+// carryIn passes what the client sends on to the server. Only plain inputs wait
+// at a gate. A sender of batches waits for their receipts instead.
 func (l *link) carryIn() {
 	r := bufio.NewReaderSize(l.remote, readBuffer)
 	if !l.authenticate(r) {
@@ -60,8 +60,8 @@ func (l *link) forward(data []byte, c chunk) bool {
 	switch send := func() { _, err = l.pipe.Write(data) }; {
 	case c.inputs == 0:
 		send()
-	case c.batches:
-		l.mount.batchGate.pass(c.inputs, send)
+	case l.player != nil:
+		l.mount.playerGate.pass(c.inputs, send)
 	default:
 		l.mount.inputGate.pass(c.inputs, send)
 	}
@@ -84,8 +84,7 @@ func (l *link) forward(data []byte, c chunk) bool {
 type chunk struct {
 	size       int
 	operations int
-	inputs     int  // the whole cost of the messages for the host's inbox that end in it
-	batches    bool // one of those is a batch
+	inputs     int // the whole cost of the messages for the host's inbox that end in it
 	subscribes bool
 }
 
@@ -95,19 +94,17 @@ func (c chunk) cost() int { return c.size + c.operations*operationCost }
 // protocol than their boundaries: the server judges the rest.
 type scanner struct {
 	inputPrefixes [][]byte
-	batchSubject  []byte
 
 	// The current message.
 	payload int // bytes that are still to come
 	cost    int // 0 unless it is for the host's inbox
-	batch   bool
 }
 
 func newScanner(s protocol.Subjects, player bool) scanner {
 	if player {
 		return scanner{inputPrefixes: [][]byte{nil}} // it publishes nothing else
 	}
-	return scanner{inputPrefixes: [][]byte{[]byte(s.Game()), []byte(s.In())}, batchSubject: []byte(s.Batch())}
+	return scanner{inputPrefixes: [][]byte{[]byte(s.Game()), []byte(s.In())}}
 }
 
 var errProtocol = errors.New("not the NATS protocol")
@@ -119,7 +116,7 @@ func (s *scanner) scan(data []byte) (c chunk, err error) {
 			n := min(s.payload, len(data)-c.size)
 			c.size += n
 			if s.payload -= n; s.payload == 0 {
-				c.inputs, c.batches = c.inputs+s.cost, c.batches || s.batch
+				c.inputs += s.cost
 			}
 			continue
 		}
@@ -160,8 +157,7 @@ func (s *scanner) operation(line []byte, c *chunk) error {
 		return errProtocol
 	}
 	s.payload, s.cost = int(size)+len("\r\n"), 0
-	s.batch = s.batchSubject != nil && bytes.HasPrefix(arguments, s.batchSubject)
-	if s.batch || slices.ContainsFunc(s.inputPrefixes, func(prefix []byte) bool { return bytes.HasPrefix(arguments, prefix) }) {
+	if slices.ContainsFunc(s.inputPrefixes, func(prefix []byte) bool { return bytes.HasPrefix(arguments, prefix) }) {
 		s.cost = len(line) + s.payload + operationCost
 	}
 	return nil

@@ -22,7 +22,7 @@ func FuzzScanIsTheSameHoweverBytesArrive(f *testing.F) {
 			end = min(end+1+int(step), len(data))
 			var c chunk
 			c, err = pieces.scan(data[got.size:end])
-			got = chunk{got.size + c.size, got.operations + c.operations, got.inputs + c.inputs, got.batches || c.batches, got.subscribes || c.subscribes}
+			got = chunk{got.size + c.size, got.operations + c.operations, got.inputs + c.inputs, got.subscribes || c.subscribes}
 		}
 		require.Equal(t, wantErr, err)
 		require.Equal(t, want, got)

@@ -37,9 +37,8 @@ type Mount struct {
 	password     string
 	hostPassword string // never leaves the process
 	authorize    func(user, password string) bool
-	conn         *natsgo.Conn
 	inputGate    *gate
-	batchGate    *gate // apart, or a flood of plain inputs would make guests miss their barriers
+	playerGate   *gate // on a connection apart, so that the owner's flood holds back no player
 	close        func()
 
 	// Guarded by the server's lock.
@@ -65,23 +64,32 @@ func (s *Server) Mount(namespace string, o MountOptions) (*Mount, error) {
 		players:      map[string]*player{},
 	}
 	m.close = sync.OnceFunc(m.stop)
-	m.inputGate, m.batchGate = newGate(m), newGate(m)
+	m.inputGate, m.playerGate = newGate(m), newGate(m)
 	if err := s.add(m); err != nil {
 		return nil, fmt.Errorf("mount namespace %q: %w", subjects, err)
 	}
-	conn, err := natsgo.Connect("", natsgo.InProcessServer(s.nats), natsgo.UserInfo(subjects.User(protocol.Owner), m.hostPassword),
-		natsgo.Name("host"), natsgo.NoReconnect(), natsgo.NoCallbacksAfterClientClose(), natsgo.Timeout(handshakeTimeout),
-		natsgo.ErrorHandler(func(_ *natsgo.Conn, _ *natsgo.Subscription, err error) {
-			s.log.Debug("the host's NATS connection reports an error", "namespace", subjects, "error", err)
-		}))
+	var players *natsgo.Conn
+	conn, err := m.connect()
+	if err == nil && o.Authorize != nil {
+		players, err = m.connect()
+	}
 	s.mu.Lock()
-	m.conn = conn
+	m.inputGate.conn, m.playerGate.conn = conn, players
 	s.mu.Unlock()
 	if err != nil {
 		m.Close()
 		return nil, fmt.Errorf("mount namespace %q: %w", subjects, err)
 	}
 	return m, nil
+}
+
+// connect makes a connection of the host's.
+func (m *Mount) connect() (*natsgo.Conn, error) {
+	return natsgo.Connect("", natsgo.InProcessServer(m.server.nats), natsgo.UserInfo(m.subjects.User(protocol.Owner), m.hostPassword),
+		natsgo.Name("host"), natsgo.NoReconnect(), natsgo.NoCallbacksAfterClientClose(), natsgo.Timeout(handshakeTimeout),
+		natsgo.ErrorHandler(func(_ *natsgo.Conn, _ *natsgo.Subscription, err error) {
+			m.server.log.Debug("the host's NATS connection reports an error", "namespace", m.subjects, "error", err)
+		}))
 }
 
 // add gives a mount an account of its own, which is what isolates it.
@@ -112,7 +120,10 @@ func (s *Server) add(m *Mount) error {
 
 // Conn returns the host's connection, which a node serves the game on. It alone may publish as
 // the host. A callback that blocks on it holds back the game's publishers.
-func (m *Mount) Conn() *natsgo.Conn { return m.conn }
+func (m *Mount) Conn() *natsgo.Conn { return m.inputGate.conn }
+
+// PlayersConn returns the connection on which the host hears its players, or nil if the game has none.
+func (m *Mount) PlayersConn() *natsgo.Conn { return m.playerGate.conn }
 
 // URL returns the owner's credential: nats://USER:PASSWORD@HOST:PORT.
 func (m *Mount) URL() string {
@@ -131,15 +142,18 @@ func (m *Mount) stop() {
 	s := m.server
 	s.mu.Lock()
 	m.closed = true
-	conn, links := m.conn, slices.Collect(maps.Keys(m.links))
+	conn, players, links := m.Conn(), m.PlayersConn(), slices.Collect(maps.Keys(m.links))
 	s.mu.Unlock()
 
 	if conn != nil {
 		_ = conn.FlushTimeout(closeTimeout) // the caller may have closed it
 		conn.Close()
 	}
+	if players != nil {
+		players.Close()
+	}
 	m.inputGate.close()
-	m.batchGate.close()
+	m.playerGate.close()
 	var leaving sync.WaitGroup
 	for _, l := range links {
 		leaving.Go(func() {

@@ -96,7 +96,7 @@ func TestPublisherWaitsForAHostThatIsBehind(t *testing.T) {
 }
 
 func TestManyLongMessagesDoNotOverflowAHostThatIsBehind(t *testing.T) {
-	for _, subject := range []string{"app.test.x", "_reprise.app.batch"} {
+	for _, subject := range []string{"app.test.x", "_reprise.app.in.test.x"} {
 		mount, err := hosttest.Server(t, server.Options{}).Mount("", server.MountOptions{})
 		require.NoError(t, err)
 		behind, catchUp := context.WithCancel(t.Context())
@@ -153,6 +153,13 @@ func TestBatchDoesNotWaitBehindAFloodOfPlainInputs(t *testing.T) {
 	stopHost(t, g)
 	flood(t, g)
 	assert.Equal(t, bus.ErrBadPayload.Code, hosttest.Code(g.Owner(t).Ask(g.Subjects.Batch(), "")), "the gateway has read it")
+}
+
+func TestPlayerDoesNotWaitBehindAFloodOfPlainInputs(t *testing.T) {
+	g := hosttest.On(t, hosttest.Server(t, server.Options{}), gateway.Options{})
+	stopHost(t, g)
+	flood(t, g)
+	assert.Equal(t, bus.ErrBadPayload.Code, hosttest.Code(g.Player(t, "ann").Ask(g.Subjects.PlayerIn("ann")+"a.b.c", "")), "the gateway has read it")
 }
 
 func TestInputWaitsForAGatewayThatIsStarting(t *testing.T) {

@@ -70,7 +70,7 @@ func (g *Game) Serve(t testing.TB, o gateway.Options) {
 	t.Helper()
 	g.serving.Lock()
 	defer g.serving.Unlock()
-	o.Interest = g.Mount.Interest
+	o.Interest, o.Players = g.Mount.Interest, g.Mount.PlayersConn()
 	var err error
 	g.gateway, err = gateway.Serve(g.Mount.Conn(), g.Host, o)
 	require.NoError(t, err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/testkit/blocktest"
 	"github.com/reprise/reprise/internal/valid"
 )
@@ -26,7 +27,7 @@ type Host struct {
 
 	mu      sync.Mutex
 	seq     uint64
-	streams map[string]uint64
+	streams map[string]gateway.Position
 	open    block.Builder
 	replies []func()
 	blocks  []block.Block
@@ -34,7 +35,7 @@ type Host struct {
 }
 
 // New returns a host with an empty log.
-func New() *Host { return &Host{streams: map[string]uint64{}, wake: make(chan struct{}, 1)} }
+func New() *Host { return &Host{streams: map[string]gateway.Position{}, wake: make(chan struct{}, 1)} }
 
 // Commit hands each block to publish, until stop is closed.
 func (h *Host) Commit(publish func(block.Block), stop <-chan struct{}) {
@@ -83,12 +84,12 @@ func (h *Host) take(inputs []bus.Message, reply func(bus.Reply)) error {
 			if err := valid.Payload(in.Data); err != nil {
 				return err
 			}
-		} else if last := h.streams[in.Stream]; in.N <= last {
+		} else if last := h.streams[in.Stream].N; in.N <= last {
 			continue
-		} else if h.streams[in.Stream]++; in.N > last+1 {
-			h.streams[in.Stream] = last
+		} else if in.N > last+1 {
 			return bus.ErrRefused.Withf("input %d came after input %d", in.N, last)
 		}
+		h.streams[in.Stream] = gateway.Position{N: in.N, Seq: h.seq + 1}
 		step := h.step(in)
 		h.open.Add(&step)
 		if reply != nil {
@@ -132,6 +133,13 @@ func (h *Host) Blocks(from uint64) iter.Seq2[block.Block, error] {
 			}
 		}
 	}
+}
+
+// Position implements gateway.Host.
+func (h *Host) Position(_, stream string) gateway.Position {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.streams[stream]
 }
 
 // Status implements gateway.Host.

@@ -128,8 +128,14 @@ var errRecording = bus.ErrRefused.Withf("this is a recording: it takes no inputs
 // Submit refuses every input.
 func (t *tape) Submit([]bus.Message) error {
 	t.asked.Store(true)
-	return errRecording
+	return bus.ErrForbidden.Withf("%v", errRecording) // a sender tries a batch again after a 409
 }
+
+// Position says that no stream has begun.
+func (t *tape) Position(_, _ string) gateway.Position { return gateway.Position{} }
+
+// Seq returns the last seq that will be played.
+func (t *tape) Seq() uint64 { return t.to }
 
 // Request answers a query as of the last step that is out.
 func (t *tape) Request(in bus.Message, reply func(bus.Reply)) {
