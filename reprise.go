@@ -24,6 +24,7 @@ import (
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/folder"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/net/jetstream"
 )
 
 // Options say how a node runs. Only Dir is needed.
@@ -81,5 +82,8 @@ type Options struct {
 }
 
 // URL returns the owner's credential for the node that runs in a data folder.
-// For a host or standby on a cluster, that is the cluster's URLs.
-func URL(dir string) (string, error) { return folder.URL(dir) }
+// If none does, the error wraps [io/fs.ErrNotExist]. That includes a node that
+// was killed, and a copy of a running node's folder.
+//
+// For a host or standby on a cluster it returns the cluster's URLs, which outlive the node.
+func URL(dir string) (string, error) { return folder.URL(dir, jetstream.Copies(dir)) }

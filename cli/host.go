@@ -3,17 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 
-	natsgo "github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/client"
-	"github.com/reprise/reprise/internal/net/jetstream"
+	"github.com/reprise/reprise/internal/folder"
 )
-
-var errNoNode = errors.New("no node is running")
 
 // hostFlags say where a running game is.
 type hostFlags struct{ dir, url, namespace string }
@@ -42,17 +38,10 @@ func (f *hostFlags) credentials() string {
 	return credentialsFor(url)
 }
 
-// explain turns a failure to connect into [errNoNode], with what to do, if the
-// data folder has no node. One that was killed leaves its URL behind, and by now
-// that leads nowhere or to another node. A cluster's URL outlives its nodes.
+// explain adds what to do, if the error is that a data folder has no node.
 func (f *hostFlags) explain(err error) error {
-	switch {
-	case f.url != "":
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%w in %s\nstart the game with run --dir %[2]q, or name its data folder with --dir", errNoNode, f.dir)
-	case jetstream.Copies(f.dir):
-	case errors.Is(err, natsgo.ErrNoServers), errors.Is(err, natsgo.ErrAuthorization):
-		return fmt.Errorf("%w in %s: the last one ended without quitting\nstart the game with run --dir %[2]q, which recovers it", errNoNode, f.dir)
+	if absent, ok := errors.AsType[*folder.NoNodeError](err); ok {
+		return fmt.Errorf("%w\nstart the game with run --dir %q, or name its data folder with --dir", absent, f.dir)
 	}
 	return err
 }

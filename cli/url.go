@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/internal/cmdline"
-	"github.com/reprise/reprise/internal/net/jetstream"
 )
 
 func urlCommand() *cobra.Command {
@@ -22,7 +20,7 @@ For a node on a cluster it prints the cluster's URLs, which outlive the node.`,
 		Example: `  nats --server "$(GAME url)" sub 'app.>'`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			url, err := liveURL(&host)
+			url, err := reprise.URL(host.dir)
 			switch {
 			case err != nil:
 			case cmdline.WantsJSON(cmd):
@@ -30,23 +28,9 @@ For a node on a cluster it prints the cluster's URLs, which outlive the node.`,
 			default:
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), cmdline.Text(url))
 			}
-			return err
+			return host.explain(err)
 		},
 	}
 	addDirFlag(cmd, &host.dir)
 	return cmd
-}
-
-// liveURL returns a data folder's URL, unless its node is known to be gone.
-func liveURL(host *hostFlags) (string, error) {
-	if !jetstream.Copies(host.dir) {
-		game, err := host.connect()
-		if errors.Is(err, errNoNode) {
-			return "", err
-		} else if err == nil {
-			game.Close()
-		}
-	}
-	url, err := reprise.URL(host.dir)
-	return url, host.explain(err)
 }

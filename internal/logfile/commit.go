@@ -1,6 +1,7 @@
 package logfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -168,6 +169,9 @@ func (w *Writer) endLog(j *job, last packed) error {
 	old, h := w.out, w.out.header
 	if j.next == "" {
 		return old.seal(last, "")
+	}
+	if err := cmp.Or(old.checkPlace(), old.checkTail()); err != nil {
+		return err
 	}
 	h.Parent, h.Session, h.Started = h.Session, j.next, j.started
 	out, err := createOutput(logPath(w.dir, h.Session), h, last, &w.opts)

@@ -1,6 +1,7 @@
 package logfile
 
 import (
+	"errors"
 	"io"
 	"os"
 
@@ -19,8 +20,11 @@ type Disk interface {
 
 // File is an open file of a [Disk].
 type File interface {
+	io.ReaderAt
 	io.WriterAt
 	Sync() error
+	// InPlace reports whether the path by which the file was opened still leads to it.
+	InPlace() bool
 	Truncate(size int64) error
 	Close() error
 }
@@ -34,7 +38,11 @@ func (RealDisk) Open(path string, flag int) (File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return realFile{f}, nil
+	opened, err := f.Stat()
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return realFile{f, opened}, nil
 }
 
 // Rename renames a file, and syncs its folder.
@@ -43,7 +51,15 @@ func (RealDisk) Rename(from, to string) error { return durable.Rename(from, to) 
 // Remove removes a file.
 func (RealDisk) Remove(path string) error { return os.Remove(path) }
 
-type realFile struct{ *os.File }
+type realFile struct {
+	*os.File
+	opened os.FileInfo
+}
+
+func (f realFile) InPlace() bool {
+	found, err := os.Stat(f.Name())
+	return err == nil && os.SameFile(found, f.opened)
+}
 
 func (f realFile) Sync() error { return durable.SyncData(f.File) }
 

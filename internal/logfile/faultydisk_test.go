@@ -153,3 +153,9 @@ func (f *faultyFile) Sync() error {
 }
 
 func (f *faultyFile) Close() error { return nil }
+
+func (f *faultyFile) ReadAt(p []byte, at int64) (int, error) {
+	return bytes.NewReader(f.cached()).ReadAt(p, at)
+}
+
+func (*faultyFile) InPlace() bool { return true }

@@ -3,6 +3,7 @@ package logfile
 import (
 	"cmp"
 	"errors"
+	"io"
 	"math/rand/v2"
 	"os"
 
@@ -30,7 +31,13 @@ type output struct {
 	zeroed  int64 // the file's length
 	written int64 // the end of the last commit
 	sizes   sizes
+
+	// tail is how the last commit ends: with a checksum of all that precedes it.
+	tail, found [tailSize]byte
 }
+
+// ErrDisplaced stops a writer whose steps the next start in its folder would not find.
+var ErrDisplaced = errors.New("the log or its data folder has been moved, deleted or replaced\nstart the game again where its folder now is: a moved one has every acknowledged input")
 
 // createOutput makes a log that holds its header and first keyframe.
 func createOutput(path string, h storedHeader, first packed, opts *Options) (*output, error) {
@@ -46,8 +53,8 @@ func createOutput(path string, h storedHeader, first packed, opts *Options) (*ou
 	if err := createWhole(opts.Disk, path, writes(data)); err != nil {
 		return nil, err
 	}
-	o.written, o.zeroed = o.at, o.at
-	o.file, err = opts.Disk.Open(path, os.O_WRONLY)
+	o.written, o.zeroed, o.tail = o.at, o.at, tailOf(data)
+	o.file, err = opts.Disk.Open(path, os.O_RDWR)
 	return o, err
 }
 
@@ -90,6 +97,9 @@ func (o *output) seal(last packed, next string) error {
 // commit makes frames durable with one write and one sync. The replica gets
 // them first, so the file never holds what the replica refused.
 func (o *output) commit(frames []byte) error {
+	if err := o.checkTail(); err != nil {
+		return err
+	}
 	if err := o.replicate(frames); err != nil {
 		return err
 	}
@@ -106,7 +116,26 @@ func (o *output) commit(frames []byte) error {
 			return err
 		}
 	}
-	o.written = o.at
+	o.written, o.tail = o.at, tailOf(frames)
+	return o.checkPlace()
+}
+
+func tailOf(frames []byte) [tailSize]byte { return [tailSize]byte(frames[len(frames)-tailSize:]) }
+
+// checkTail notices a file that has been written over, as by a copy from a backup, and must be left as it is.
+func (o *output) checkTail() error {
+	if _, err := o.file.ReadAt(o.found[:], o.written-tailSize); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	} else if err != nil || o.found != o.tail {
+		return ErrDisplaced
+	}
+	return nil
+}
+
+func (o *output) checkPlace() error {
+	if !o.file.InPlace() {
+		return ErrDisplaced
+	}
 	return nil
 }
 
@@ -133,6 +162,9 @@ func (o *output) replicate(frames []byte) error {
 
 // close drops the zeros, records the final length, and closes the file.
 func (o *output) close() error {
+	if err := o.checkTail(); err != nil {
+		return errors.Join(err, o.file.Close())
+	}
 	return errors.Join(o.salt.finish(o.file, o.written), o.file.Close())
 }
 
