@@ -21,8 +21,16 @@ type Node struct {
 	wire    wire
 }
 
+// ErrPending is wrapped by the error of a [Node.Call] whose context ended after
+// its step had begun. The input takes its course, so do not send it again.
+var ErrPending = session.ErrPending
+
 // Call sends an input and waits for its reply. It implements [bus.Caller].
 // Unlike a caller in another process it does not wait for the disk: see [Node.Sync].
+//
+// It returns by the deadline of ctx, whatever the game is doing. If the input's turn
+// has not come by then, the error is that of ctx, and the input is never applied.
+// Otherwise it is [ErrPending]. For a deferred reply, it wraps the error of ctx too.
 func (n *Node) Call(ctx context.Context, in bus.Message) (bus.Reply, error) {
 	return n.live.Caller(bus.SourceOwner).Call(ctx, in)
 }

@@ -27,9 +27,9 @@ func (h *Host) wake(away *absence) error {
 }
 
 // wake keeps a guest's clocks with the host's. It cannot wait its turn behind a scene change, as messages do.
-func (g *Guest) wake(in *bus.Message) {
-	if in.Topic == woke.Topic() {
+func (g *Guest) wake(step *bus.Step) {
+	if in := step.Input(); in.Topic == woke.Topic() {
 		away, _ := woke.Payload(*in)
-		g.state.Now += away.For
+		g.state.Now = max(g.state.Now, step.Time+away.For)
 	}
 }

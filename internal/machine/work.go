@@ -57,8 +57,12 @@ type Work struct {
 	ID       uint64
 	Name     string
 	Deadline time.Duration
+	About    lifecycle.TaskReport
+	// Awaited says that a job or a component's start waits for it.
+	Awaited bool
+	// WithTimeout measures the deadline. A driver may put a clock of its own in the place of [context.WithTimeout].
+	WithTimeout func(context.Context, time.Duration) (context.Context, context.CancelFunc)
 
-	about   lifecycle.TaskReport
 	run     workFunc
 	options *Options
 }
@@ -72,7 +76,10 @@ func (m *Machine) workFor(ids []uint64) (work []*Work) {
 	for _, id := range ids {
 		if t := m.tasks.pending[id]; t != nil && !m.Done() {
 			about := lifecycle.TaskReport{Task: id, Name: t.Name, Owner: t.Owner, Input: m.hashInput(t)}
-			work = append(work, &Work{id, t.Name, t.Deadline, about, m.codeOf(t), &m.options})
+			work = append(work, &Work{
+				ID: id, Name: t.Name, Deadline: t.Deadline, About: about, Awaited: t.Init || t.Owner == nobody,
+				WithTimeout: context.WithTimeout, run: m.codeOf(t), options: &m.options,
+			})
 		}
 	}
 	return work
@@ -99,11 +106,30 @@ func (m *Machine) codeOf(t *image.Task) workFunc {
 	}
 }
 
+// RunsGameCode tells the game's own tasks and its scenes' loaders from those that only use the store.
+func RunsGameCode(task lifecycle.TaskReport) bool {
+	return task.Owner != nobody || task.Name == fetchTask
+}
+
+// Wrap makes [Work.Run] call around, on the task's own goroutine, which in turn calls the task's code.
+func (w *Work) Wrap(around func(ctx context.Context, code func())) {
+	run := w.run
+	w.run = func(ctx context.Context, store Store) (output []byte, err error) {
+		around(ctx, func() { output, err = run(ctx, store) })
+		return output, err
+	}
+}
+
+// Refuse makes [Work.Run] give an error, and not call the task's code.
+func (w *Work) Refuse(err error) {
+	w.run = func(context.Context, Store) ([]byte, error) { return nil, err }
+}
+
 // Run runs the task, and returns its result as an input. It gives up at the
 // deadline, or when ctx ends, even if the task's code does not. progress gets
 // the inputs that [lifecycle.Progress] makes, until Run returns.
 func (w *Work) Run(ctx context.Context, store Store, progress func(bus.Message)) bus.Message {
-	ctx, cancel := context.WithTimeout(ctx, w.Deadline)
+	ctx, cancel := w.WithTimeout(ctx, w.Deadline)
 	defer cancel()
 	meter := &meter{work: w, send: progress}
 	defer meter.stop()
@@ -148,7 +174,7 @@ func (w *Work) Fail(err error) bus.Message {
 }
 
 func (w *Work) report(output []byte, err error) bus.Message {
-	report := w.about
+	report := w.About
 	report.Error, report.Damaged = bus.AsError(err), errors.Is(err, state.ErrDamaged)
 	message := ownInput(taskDone, bus.SourceTask, report)
 	message.Blob = output
@@ -176,7 +202,7 @@ func (m *meter) show(fraction float64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if fraction = min(fraction, 1); m.send != nil && (fraction >= m.shown+0.01 || fraction == 1 && m.shown < 1) {
-		report := m.work.about
+		report := m.work.About
 		m.shown, report.Fraction = fraction, fraction
 		m.send(ownInput(lifecycle.TaskProgress, bus.SourceTask, report))
 	}

@@ -239,7 +239,9 @@ func TestAnInputThatKillsTheProcessIsKeptAndNotRunIntoAgain(t *testing.T) {
 // untilItStays restarts a node each time that the game's code ends it.
 func untilItStays(t *testing.T, binary processtest.Binary, dir string, first *processtest.Process) *processtest.Process {
 	require.Equal(t, 7, first.Wait().Code)
-	require.Equal(t, 7, binary.Start(t, "run", "--dir", dir).Wait().Code)
+	for range 2 { // os.Exit leaves no evidence but that it happens again and again
+		require.Equal(t, 7, binary.Start(t, "run", "--dir", dir).Wait().Code)
+	}
 	return binary.StartNode(t, dir)
 }
 

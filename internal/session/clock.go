@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/reprise/reprise/application"
@@ -59,5 +60,36 @@ func (c *Clock) Run(ctx context.Context, wake func()) {
 		case <-ctx.Done():
 			return
 		}
+	}
+}
+
+// hostClock is a clock that knows when its process has been frozen or asleep.
+type hostClock struct {
+	*Clock
+	pulse *realtime.Pulse
+	away  atomic.Int64  // how much of the pulse's absences read has told of
+	last  time.Duration // what it last returned
+}
+
+// read returns the time, and for how long the process has been away since the last read.
+func (c *hostClock) read() (now, away time.Duration) {
+	told := time.Duration(c.away.Load())
+	for total := told; ; { // until no absence has come between the two readings
+		now = c.Now()
+		before := total
+		if _, total = c.pulse.Read(); total == before {
+			away = max(min(total-told, now-c.last), 0).Truncate(time.Microsecond) // an adapter's clock may have stood still
+			if c.last = now; total != told {
+				c.away.Store(int64(total))
+			}
+			return now, away
+		}
+	}
+}
+
+// beat wakes the owner after an absence, during which Go's timers may have stood still. Any goroutine may call it.
+func (c *hostClock) beat() {
+	if _, total := c.pulse.Read(); int64(total) != c.away.Load() {
+		c.timer.Reset(0)
 	}
 }

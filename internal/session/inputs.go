@@ -1,7 +1,7 @@
 package session
 
 import (
-	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -13,11 +13,25 @@ import (
 // enter takes the lock once outside inputs may run. It returns false if the session is stopping.
 func (l *Live) enter() bool {
 	l.mu.Lock()
-	for !l.stopping && (!l.started || l.session.Host.Busy()) {
+	for !l.stopping && l.gateShut() {
 		l.gate.Wait()
 	}
 	return !l.stopping
 }
+
+// tryEnter takes the lock if an outside input may run at once.
+func (l *Live) tryEnter() bool {
+	if !l.mu.TryLock() {
+		return false
+	}
+	if l.stopping || l.gateShut() {
+		l.mu.Unlock()
+		return false
+	}
+	return true
+}
+
+func (l *Live) gateShut() bool { return !l.started || l.session.Host.Busy() }
 
 // Request applies one outside input.
 func (l *Live) Request(in *bus.Message, w Waiter) {
@@ -27,14 +41,14 @@ func (l *Live) Request(in *bus.Message, w Waiter) {
 		w.Reply(bus.Reply{Err: ErrStopped})
 		return
 	}
-	l.watched(func() { _ = l.step(l.clock.Now(), in, w) })
+	_ = l.step(l.now(), in, w)
 }
 
 // Submit applies outside inputs in order, without their replies. A source, if given, replaces theirs.
 func (l *Live) Submit(inputs []bus.Message, source string) (err error) {
 	for len(inputs) > 0 && err == nil {
 		if l.enter() {
-			l.watched(func() { inputs, err = l.takeTurn(inputs, source) })
+			inputs, err = l.takeTurn(inputs, source)
 		} else {
 			err = ErrStopped
 		}
@@ -44,9 +58,9 @@ func (l *Live) Submit(inputs []bus.Message, source string) (err error) {
 }
 
 func (l *Live) takeTurn(inputs []bus.Message, source string) (rest []bus.Message, err error) {
-	at := l.clock.Now()
+	at, began := l.now(), time.Now()
 	for i := range inputs {
-		if i == turn || l.stopping || l.session.Host.Busy() {
+		if i == turnInputs || l.stopping || l.session.Host.Busy() || i > 0 && time.Since(began) > turnTime {
 			return inputs[i:], nil
 		}
 		in := inputs[i]
@@ -60,71 +74,47 @@ func (l *Live) takeTurn(inputs []bus.Message, source string) (rest []bus.Message
 	return nil, nil
 }
 
-// Caller returns the session as one source in this process uses it. Its replies do not wait for the disk.
-func (l *Live) Caller(source string) bus.Caller { return caller{l, source} }
-
-type caller struct {
-	live   *Live
-	source string
-}
-
-func (c caller) Call(ctx context.Context, in bus.Message) (reply bus.Reply, err error) {
-	if err := ctx.Err(); err != nil {
-		return reply, err
-	}
-	in.Source = c.source
-	replies := make(chan bus.Reply, 1)
-	c.live.Request(&in, Waiter{Reply: func(r bus.Reply) { replies <- r }})
-	select {
-	case reply = <-replies:
-	case <-ctx.Done():
-		return reply, ctx.Err()
-	}
-	if reply.Err != nil {
-		return reply, reply.Err
-	}
-	return reply, nil
-}
-
 // inject applies a task's progress or result.
 func (l *Live) inject(in bus.Message) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.stopping {
-		l.watched(func() { _ = l.step(l.clock.Now(), &in, Waiter{Reply: func(bus.Reply) {}}) })
+		_ = l.step(l.now(), &in, Waiter{Reply: func(bus.Reply) {}})
 	}
 }
 
+const untimed time.Duration = math.MaxInt64
+
 // runDue applies the ticks and timers that are due, for one turn.
-func (l *Live) runDue() {
+func (l *Live) runDue(limit time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.clock.Woken(); !l.started || l.stopping {
 		return // Boot sets the clock when it is done
 	}
-	l.watched(func() {
-		at := l.clock.Now()
-		for range turn {
-			in, due := l.session.Host.Due(at)
-			if !due || l.stopping {
-				break
-			}
-			_ = l.step(at, &in, Waiter{})
+	at, began := l.now(), time.Now()
+	for range turnInputs {
+		in, due := l.session.Host.Due(at)
+		if !due || l.stopping {
+			break
 		}
-	})
+		if _ = l.step(at, &in, Waiter{}); time.Since(began) > limit {
+			break
+		}
+	}
 	l.clock.WakeAt(l.session.Host.NextDue())
 }
 
 // Frame runs the timers that are due, and then one tick.
 func (l *Live) Frame() error {
-	l.runDue()
+	l.runDue(untimed)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.stopping {
 		return ErrStopped
 	}
 	if tick, wanted := l.session.Host.NextTick(); wanted {
-		l.watched(func() { _ = l.step(l.clock.Now(), &tick, Waiter{}) })
+		_ = l.step(l.now(), &tick, Waiter{})
 	}
 	return nil
 }
@@ -136,12 +126,7 @@ func (l *Live) Sync() error { return l.session.Sync() }
 func (l *Live) Durable() uint64 { return l.session.Durable() }
 
 // Stuck names a handler that has not returned, or is empty.
-func (l *Live) Stuck() string {
-	if stuck := l.watchdog.stuck.Load(); stuck != nil {
-		return *stuck
-	}
-	return ""
-}
+func (l *Live) Stuck() string { return l.watchdog.stuckIn() }
 
 // Look calls read between two steps, and tells it how long ago the game started.
 func (l *Live) Look(read func(s *Session, uptime time.Duration)) {

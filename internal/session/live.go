@@ -11,17 +11,22 @@ import (
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/realtime"
 	"github.com/reprise/reprise/lifecycle"
 )
 
-// turn is how many inputs of one batch are stepped before others, and ticks, get a turn.
-const turn = 256
+// After this many inputs of one batch, or this long, others and ticks get a turn.
+const (
+	turnInputs = 256
+	turnTime   = 2 * time.Millisecond
+)
 
 // Live runs a session in real time, for any number of goroutines. Its loop is a
 // lock and not a goroutine: whoever holds it may step the machine.
 type Live struct {
 	around Surroundings
 
+	line      chan struct{} // held by the one goroutine that waits for mu on behalf of a call
 	mu        sync.Mutex
 	gate      sync.Cond // outside inputs wait here while the machine is between two worlds
 	session   *Session
@@ -33,9 +38,10 @@ type Live struct {
 	attached  bool
 	stopping  bool
 
-	clock    *Clock
-	tasks    *Tasks
-	watchdog *watchdog
+	clock     *hostClock
+	tasks     *Tasks
+	watchdog  *watchdog
+	probation *probation
 
 	ctx      context.Context // ends when the session stops
 	cancel   context.CancelFunc
@@ -57,44 +63,82 @@ type Surroundings struct {
 
 // NewLive creates the session's log. Outside inputs wait until [Live.Boot] has been called.
 func NewLive(p *Plan, around Surroundings) (l *Live, err error) {
-	l = &Live{around: around, done: make(chan struct{})}
+	l = &Live{around: around, line: make(chan struct{}, 1), done: make(chan struct{})}
 	l.gate.L = &l.mu
 	l.ctx, l.cancel = context.WithCancel(context.Background())
 	l.tasks = NewTasks(l.ctx, l.inject)
 	p.config.Log.Failed = l.Stop
-	if l.session, err = Begin(p, Owner{Tasks: l.tasks.Update, Stepped: l.stepped}); err != nil {
+	if l.session, err = Begin(p, Owner{Tasks: l.updateTasks, Stepped: l.stepped}); err != nil {
 		l.cancel()
 		return nil, err
 	}
-	l.clock, l.logName = NewClock(l.session.Host.Now(), around.Adapters), l.session.Name()
-	l.watchdog = newWatchdog(p.config.Logger, l.session.Host.Running())
-	l.wg.Go(func() { l.clock.Run(l.ctx, l.runDue) })
+	pulse := realtime.NewPulse()
+	l.clock, l.logName = &hostClock{Clock: NewClock(l.session.Host.Now(), around.Adapters), pulse: pulse}, l.session.Name()
+	l.probation = newProbation(l.session, pulse)
+	l.watchdog = &watchdog{logger: p.config.Logger, mark: l.probation.markStuck, running: l.session.Host.Running()}
+	pulse.Start(func() {
+		l.clock.beat()
+		l.watchdog.check(pulse.Awake())
+	})
+	l.wg.Go(func() { l.clock.Run(l.ctx, func() { l.runDue(turnTime) }) })
 	return l, nil
 }
 
-// Boot applies the first input, and returns once the game has started and that is on disk.
+// Boot applies the first input, and returns once the game has started and that is
+// on disk. Suspects have their trials first: the tasks, and then a tick or timer.
 func (l *Live) Boot(first bus.Message) error {
+	due, tryClock := l.probation.firstDue()
+	tryClock = tryClock && !l.session.config.OnlyToSave
 	l.mu.Lock()
+	if tryClock && due > l.clock.Now() {
+		l.clock.Set(due) // the game had got that far, though its log had not
+	}
 	if !l.stopping {
-		l.watched(func() { _ = l.step(l.clock.Now(), &first, Waiter{}) })
+		at, _ := l.clock.read()
+		_ = l.step(at, &first, Waiter{})
 	}
 	for l.session.Host.Busy() && !l.stopping {
 		l.gate.Wait()
 	}
-	l.started, l.startedAt = !l.stopping, time.Now()
-	started := l.started
-	l.attachAdapters()
-	l.clock.WakeAt(l.session.Host.NextDue())
-	l.gate.Broadcast()
 	l.mu.Unlock()
-	if !started {
+
+	synced := l.Sync() // which also starts the tasks
+	l.probation.awaitTrials(l.ctx)
+	if !l.open() {
 		return ErrStopped
 	}
-	err := l.Sync()
-	if err == nil {
+	if tryClock {
+		l.tryDue()
+	}
+	if synced == nil {
 		l.around.NewLog()
 	}
-	return err
+	return synced
+}
+
+// open lets outside inputs, ticks and timers in, unless the session is stopping.
+func (l *Live) open() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.started, l.startedAt = !l.stopping, time.Now()
+	l.attachAdapters()
+	l.clock.Woken()
+	l.clock.WakeAt(l.session.Host.NextDue())
+	l.gate.Broadcast()
+	return l.started
+}
+
+// tryDue returns when all that is due has run, or is stuck.
+func (l *Live) tryDue() {
+	ran := make(chan struct{})
+	go func() {
+		defer close(ran)
+		l.runDue(untimed)
+	}()
+	select {
+	case <-ran:
+	case <-l.probation.stuck:
+	}
 }
 
 // attachAdapters starts each adapter, the first time that it is called.
@@ -112,20 +156,41 @@ func (l *Live) attachAdapters() {
 	}
 }
 
-// watched runs steps under the watchdog.
-func (l *Live) watched(steps func()) {
-	l.watchdog.arm()
-	steps()
-	l.watchdog.disarm()
+// now returns the time for the next step, having told the game of any time in which the process did not run.
+func (l *Live) now() time.Duration {
+	at, away := l.clock.read()
+	if away > 0 {
+		_ = l.step(at-away, new(machine.WokeInput(away)), Waiter{})
+	}
+	return at
 }
 
 func (l *Live) step(at time.Duration, in *bus.Message, w Waiter) *bus.Error {
-	refusal := l.session.Step(at, in, w)
+	l.watchdog.steps.Add(1)
+	watched, refusal := l.probation.beforeStep(in)
+	if before := l.session.Host.Seq(); refusal != nil {
+		refusal = l.session.refuse(at, in, refusal, w)
+	} else if refusal = l.session.Step(at, in, w); watched {
+		l.probation.afterStep(l.session.Host.Seq() > before)
+		_ = l.Sync() // so that another death cannot take the game back to before it. A failure stops the session
+	}
 	if l.session.Over() {
 		l.stopping = true
 		l.Stop(nil)
 	}
 	return refusal
+}
+
+// updateTasks starts and cancels tasks. A game that is only to be saved keeps its own pending.
+func (l *Live) updateTasks(start []*machine.Work, drop []uint64, store machine.Store) {
+	if l.session.config.OnlyToSave {
+		start = slices.DeleteFunc(start, func(work *machine.Work) bool { return !work.Awaited })
+	}
+	for _, work := range start {
+		work.WithTimeout = l.clock.pulse.WithTimeout
+		l.probation.watch(work)
+	}
+	l.tasks.Update(start, drop, store)
 }
 
 // stepped does what a step asks of the program around it.
@@ -170,6 +235,8 @@ func (l *Live) shutDown(cause error) {
 	l.mu.Unlock()
 
 	l.cancel()
+	l.probation.close()
+	l.clock.pulse.Stop()
 	l.wg.Wait()
 	l.tasks.Wait()
 	l.around.Ended(l.err)

@@ -9,7 +9,9 @@ package session
 
 import (
 	"cmp"
+	"errors"
 	"log/slog"
+	"os"
 
 	"golang.org/x/time/rate"
 
@@ -36,10 +38,14 @@ type Config struct {
 	Shared           bool
 	CaptureEveryStep bool
 
-	Store  machine.Store
-	Logger *slog.Logger
+	Store machine.Store
+	// Backups, if set, describes the backups that the tools have kept of slots.
+	Backups func() []state.Meta
+	Logger  *slog.Logger
 	// OnlyToSave says that a recovered game will be quit at once.
 	OnlyToSave bool
+
+	suspects suspects // as a recovery has judged them; nil if there was none
 }
 
 // Owner is how a session reaches whoever drives it.
@@ -60,13 +66,13 @@ type Session struct {
 	config Config
 	owner  Owner
 	log    *logfile.Writer
-	err    error // why the log takes no more
+	logs   os.FileInfo // the folder that it is in
+	err    error       // why the log takes no more
 
 	pace     Pace
 	held     held
 	waiters  map[uint64][]Waiter // for deferred replies, by seq
-	poison   *bus.Message
-	warnings *rate.Limiter // so that a flood of bad messages is not a flood of warnings
+	warnings *rate.Limiter       // so that a flood of bad messages is not a flood of warnings
 }
 
 // Counts are from the start of the session. Refused counts the inputs whose senders could not be told.
@@ -78,7 +84,7 @@ var ErrStopped = bus.ErrRefused.Withf("the game has stopped")
 // Begin creates the session's log. The first input to step is [Plan.First].
 func Begin(p *Plan, owner Owner) (*Session, error) {
 	s := &Session{
-		Host: p.host, config: p.config, owner: owner, poison: p.poison,
+		Host: p.host, config: p.config, owner: owner,
 		pace: NewPace(p.host.Now(), p.config.CaptureEveryStep), waiters: map[uint64][]Waiter{}, warnings: rate.NewLimiter(1, 20),
 	}
 	s.held.durable = s.Host.Seq()
@@ -90,6 +96,9 @@ func Begin(p *Plan, owner Owner) (*Session, error) {
 	options.Committed = s.committed
 	if s.log, err = logfile.Create(s.config.Logs, p.header, first, options); err != nil {
 		return nil, err
+	}
+	if s.logs, err = os.Stat(s.config.Logs); err != nil {
+		return nil, errors.Join(err, s.log.Close())
 	}
 	s.Host.Running().Component = s.log.Running()
 	return s, nil

@@ -19,13 +19,6 @@ type Waiter struct {
 
 // Step is the one way into the machine. It returns the refusal of an input that was turned away.
 func (s *Session) Step(at time.Duration, in *bus.Message, w Waiter) *bus.Error {
-	if s.poison != nil && sameInput(s.poison, in) {
-		refusal := bus.ErrFailed.Withf("%s has twice killed the process, and is not tried again", in.Topic)
-		if in.Stream == "" {
-			return s.turnAway(in, refusal, w)
-		}
-		in = &bus.Message{Topic: lifecycle.Rejected.Topic(), Source: in.Source, Stream: in.Stream, N: in.N, Err: refusal}
-	}
 	s.log.Attempt(at, in)
 	out, err := s.Host.Step(at, in)
 	if err != nil {
@@ -41,6 +34,14 @@ func (s *Session) Step(at time.Duration, in *bus.Message, w Waiter) *bus.Error {
 		s.owner.Stepped(out)
 	}
 	return nil
+}
+
+// refuse is Step for an input that must not reach the game's code.
+func (s *Session) refuse(at time.Duration, in *bus.Message, refusal *bus.Error, w Waiter) *bus.Error {
+	if in.Stream == "" {
+		return s.turnAway(in, refusal, w)
+	}
+	return s.Step(at, &bus.Message{Topic: lifecycle.Rejected.Topic(), Source: in.Source, Stream: in.Stream, N: in.N, Err: refusal}, w)
 }
 
 // record appends a step to the log, with a capture and a keyframe if they are due.
@@ -122,5 +123,5 @@ func (s *Session) startWork(out *machine.Output) {
 		return
 	}
 	start, drop, store := out.Start, slices.Clone(out.Drop), sessionStore{s.config.Store, s.Name()}
-	s.held.until(out.Step.LastSeq(), func() { s.owner.Tasks(start, drop, store) })
+	s.held.until(out.Step.LastSeq(), func() { s.owner.Tasks(start, drop, storeInPlace{store, s.inPlace}) })
 }

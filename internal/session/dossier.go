@@ -1,0 +1,111 @@
+package session
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"runtime/debug"
+	"sync"
+)
+
+// dossierFile lies beside the logs while there are suspects. It has a line of
+// JSON for each change in one of them, and then perhaps Go's report of a fatal error.
+const dossierFile = "suspects.txt"
+
+// dossier writes that file. It does not sync, since it has only the process to
+// outlive. If it cannot write there is no evidence, and so nobody is blamed.
+type dossier struct {
+	path string
+	file *os.File // nil until the first note
+}
+
+// startDossier replaces the last session's, whole or not at all.
+func startDossier(logs string, all suspects) *dossier {
+	d := &dossier{path: filepath.Join(logs, dossierFile)}
+	var lines []byte
+	for _, s := range all {
+		lines = append(lines, lineOf(s)...)
+	}
+	if draft := d.path + ".new"; len(all) == 0 || os.WriteFile(draft, lines, 0o600) != nil || os.Rename(draft, d.path) != nil {
+		os.Remove(d.path)
+	}
+	return d
+}
+
+func lineOf(s *suspect) []byte {
+	line, _ := json.Marshal(s) // which holds nothing that JSON cannot
+	return append(line, '\n')
+}
+
+func (d *dossier) note(s *suspect) {
+	if d.file == nil {
+		d.file, _ = os.OpenFile(d.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	}
+	_, _ = d.file.Write(lineOf(s))
+}
+
+// crashOutput is the dossier that gets the report of a fatal error. Go has one
+// such file for a process. Of several games, the last to run a suspect has it.
+var crashOutput struct {
+	sync.Mutex
+	owner *dossier
+}
+
+func (d *dossier) catchFatalError() {
+	crashOutput.Lock()
+	defer crashOutput.Unlock()
+	if crashOutput.owner != d && d.file != nil && debug.SetCrashOutput(d.file, debug.CrashOptions{}) == nil {
+		crashOutput.owner = d
+	}
+}
+
+// close lets go of the file. A later note opens it again.
+func (d *dossier) close() {
+	crashOutput.Lock()
+	defer crashOutput.Unlock()
+	if crashOutput.owner == d {
+		_ = debug.SetCrashOutput(nil, debug.CrashOptions{}) // only a file can fail
+		crashOutput.owner = nil
+	}
+	d.file.Close()
+	d.file = nil
+}
+
+// fatalError says on which goroutine one happened, and which had started that. Both may be empty.
+type fatalError struct{ goroutine, creator string }
+
+var (
+	// Go reports some signals from outside as it does a fatal error.
+	outsideSignal = regexp.MustCompile(`(?m)^SIG(QUIT|ABRT): | sigcode=0\b`)
+	firstStack    = regexp.MustCompile(`(?m)^goroutine ([1-9]\d*) .*\n(?:.+\n)*`)
+	createdBy     = regexp.MustCompile(`(?m)^created by .* in goroutine (\d+)$`)
+)
+
+func readDossier(logs string) (all suspects, fatal fatalError) {
+	data, _ := os.ReadFile(filepath.Join(logs, dossierFile))
+	all = suspects{}
+	var report []byte
+	for line := range bytes.Lines(data) {
+		if s := new(suspect); line[0] == '{' && json.Unmarshal(line, s) == nil {
+			all[s.ID] = s
+		} else {
+			report = append(report, line...)
+		}
+	}
+	if stack := firstStack.FindSubmatch(report); stack != nil && !outsideSignal.Match(report) {
+		fatal.goroutine = string(stack[1])
+		if creator := createdBy.FindSubmatch(stack[0]); creator != nil {
+			fatal.creator = string(creator[1])
+		}
+	}
+	return all, fatal
+}
+
+// thisGoroutine returns the number under which the caller would appear in the report of a fatal error.
+func thisGoroutine() string {
+	var header [64]byte
+	return string(bytes.Fields(header[:runtime.Stack(header[:], false)])[1])
+}
