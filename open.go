@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"time"
@@ -35,18 +34,12 @@ func OpenContext(ctx context.Context, game *lifecycle.Game, o Options) (*Node, e
 		return nil, err
 	}
 	n := &Node{game: game, options: o, home: home}
-	var plan *session.Plan
-	if o.New || o.Load != "" {
-		err = n.saveCrashedGame()
-	}
-	if err == nil {
-		plan, err = n.plan(false)
-	}
+	plan, err := n.plan()
 	if err != nil {
 		home.leave()
 		return nil, err
 	}
-	if err := n.run(plan, home.leave); err != nil {
+	if err := n.run(plan); err != nil {
 		return nil, err
 	}
 	return n, nil
@@ -69,14 +62,14 @@ func (o *Options) check(game *lifecycle.Game) error {
 }
 
 // plan works out how the node's session begins, and recovers the game if it crashed.
-func (n *Node) plan(onlyToSave bool) (*session.Plan, error) {
+func (n *Node) plan() (*session.Plan, error) {
 	o := &n.options
 	c := session.Config{
 		Game:    n.game,
 		Boot:    machine.BootOptions{Seed: rand.Uint64() >> 11, Date: time.Now(), New: o.New, Load: o.Load, Strict: o.Strict}, // such a seed survives any JSON reader
 		Machine: machine.Options{EngineTicks: o.EngineTicks, OnPanic: session.LogPanics(o.Logger)},
 		Logs:    n.home.Logs(), Log: logfile.Options{Committed: n.wire.publish, NoSync: o.NoSync, Disk: o.disk},
-		Store: savestore.New(n.home.Dir), CaptureEveryStep: o.CaptureEveryStep, OnlyToSave: onlyToSave, Logger: o.Logger,
+		Store: savestore.New(n.home.Dir), CaptureEveryStep: o.CaptureEveryStep, Logger: o.Logger,
 	}
 	if o.Seed != nil {
 		c.Boot.Seed = *o.Seed
@@ -87,34 +80,14 @@ func (n *Node) plan(onlyToSave bool) (*session.Plan, error) {
 	return session.NewPlan(c)
 }
 
-// saveCrashedGame recovers the last game, if it crashed, and quits it. Its
-// progress is then in a slot before another game takes the folder.
-func (n *Node) saveCrashedGame() error {
-	old := &Node{game: n.game, home: n.home, options: Options{Offline: true, EngineTicks: true, NoSync: n.options.NoSync, Logger: n.options.Logger}}
-	plan, err := old.plan(true)
-	if err != nil || !plan.Recovers {
-		return err
-	}
-	if err = old.run(plan, func() {}); err == nil {
-		for _, name := range old.Status().Processes { // nobody can reach it, so it waits for nobody
-			err = errors.Join(err, lifecycle.Leave.Call(context.Background(), old, lifecycle.Departure{Name: name, Gone: true}))
-		}
-		err = errors.Join(err, old.Close())
-	}
-	if err != nil {
-		return fmt.Errorf("the last session crashed, and its game could not be saved: %w", err)
-	}
-	return nil
-}
-
-// run starts a session. It calls leave when the session is over, or could not start.
-func (n *Node) run(plan *session.Plan, leave func()) error {
+// run starts a session. It leaves the folder when the session is over, or could not start.
+func (n *Node) run(plan *session.Plan) error {
 	ended := func(err error) {
 		if err == nil {
 			n.home.Withdraw() // otherwise the next node takes up this address, and clients find it
 		}
 		n.wire.close()
-		leave()
+		n.home.leave()
 	}
 	err := n.listen()
 	if err == nil {

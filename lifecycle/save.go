@@ -22,6 +22,9 @@ var (
 	SaveWritten = bus.NewEvent[SlotRequest]("save", "written")
 	SaveLoaded  = bus.NewEvent[SlotRequest]("save", "loaded") // with no slot for a new game
 	SaveFailed  = bus.NewEvent[SaveFailure]("save", "failed")
+	// SaveConflict says that the saves were not as this computer left them, and that
+	// nothing is lost. The game can offer the player the slot that it names.
+	SaveConflict = bus.NewEvent[Conflict]("save", "conflict")
 	// Absent reports saved records that no component has claimed. They stay in later saves.
 	Absent = bus.NewEvent[Absentees]("save", "absent")
 )
@@ -49,6 +52,16 @@ type ListRequest struct {
 // SaveFailure says why a save or load did not happen.
 type SaveFailure struct {
 	Slot  string `json:"slot"`
+	Cause string `json:"cause"`
+}
+
+// Conflict is the payload of [SaveConflict].
+type Conflict struct {
+	// Slot holds the game that is not the running one. It is empty if there is none.
+	Slot string `json:"slot"`
+	// Cause is "forked" if the autosave had play that this computer knew nothing of,
+	// "rolled-back" if it was older than this computer's or gone, and "lost" if an
+	// earlier game of this computer's was in no slot.
 	Cause string `json:"cause"`
 }
 

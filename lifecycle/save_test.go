@@ -183,7 +183,7 @@ func TestSlotsAndKeyframesDoNotGrowWithTheSession(t *testing.T) {
 		}
 		return len(records.Append(nil, must(b.Snapshot("s")).Records)), len(must(b.Keyframe()).Machine)
 	}
-	slot, keyframe := sizesAfter(100)
+	slot, keyframe := sizesAfter(20_000) // which is past the first autosave
 	laterSlot, laterKeyframe := sizesAfter(100_000)
 	assert.Equal(t, slot, laterSlot)
 	assert.InDelta(t, keyframe, laterKeyframe, 32, "only its numbers have more digits")

@@ -34,7 +34,17 @@ var (
 	// Unapplied is raised when a changed build has recovered a crashed game, and
 	// could not apply some of its last inputs. Their log is kept.
 	Unapplied = bus.NewEvent[UnappliedInputs]("lifecycle", "unapplied")
+	// SetAside is raised after [Started] if a session could not be recovered to its
+	// end. What could be recovered has been saved, and its log is kept as it was.
+	SetAside = bus.NewEvent[LostSession]("lifecycle", "set-aside")
 )
+
+// LostSession is the payload of [SetAside].
+type LostSession struct {
+	Session string `json:"session"`
+	Seq     uint64 `json:"seq"` // how far it was recovered, or 0 if not at all
+	Cause   string `json:"cause"`
+}
 
 // Recovery is the payload of [Recovered].
 type Recovery struct {

@@ -47,8 +47,8 @@ type Options struct {
 
 // Rival is a game that was found in [Slot], and that the game being saved knew nothing of.
 type Rival struct {
-	// Slot is where it is now. If that is still [Slot], the game being saved went to a branch.
-	Slot    string
+	// Slot is where it is now. If that is still [Slot], the game being saved is in Ours.
+	Slot, Ours string
 	Lineage lineage.Lineage
 }
 
@@ -68,8 +68,8 @@ func Write(store Store, game *state.Slot, o Options) (*Rival, error) {
 	case ours.Knows(theirs):
 		return nil, write(store, game, Slot, 0)
 	case theirs.Beats(ours) && !o.Insist && old.Game == game.Meta.Game:
-		_, err := Keep(store, game)
-		return &Rival{Slot, theirs}, err
+		holder, err := Keep(store, game)
+		return &Rival{Slot, holder, theirs}, err
 	}
 	rival, err := Displace(store, ours)
 	if err != nil {

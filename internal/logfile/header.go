@@ -88,10 +88,14 @@ func (c *chain) appendStart(buf []byte, h storedHeader) ([]byte, error) {
 	if len(body) > maxHeader {
 		return nil, fmt.Errorf("the header takes %d bytes, and the limit is %d: shorten the game's name or version", len(body), maxHeader)
 	}
-	buf = binary.LittleEndian.AppendUint32(append(buf, magic...), Format)
+	return c.appendFrame(c.appendPreamble(buf, Format, 0), kindHeader, body), nil
+}
+
+func (c *chain) appendPreamble(buf []byte, format int, synced int64) []byte {
+	buf = binary.LittleEndian.AppendUint32(append(buf, magic...), uint32(format))
 	buf = binary.LittleEndian.AppendUint32(buf, uint32(c.salt))
 	c.at, c.sum = int64(preambleSize), uint32(c.salt)
-	return c.appendFrame(c.salt.appendReceipt(buf, 0), kindHeader, body), nil
+	return c.salt.appendReceipt(buf, synced)
 }
 
 // readStart returns a file's header, and the place of its first keyframe.
@@ -116,7 +120,7 @@ func readStart(r io.ReaderAt, size int64) (h storedHeader, c chain, err error) {
 		return h, c, err
 	}
 	if err != nil || f.kind != kindHeader || json.Unmarshal(f.body, &h) != nil || h.Format != int(format) {
-		return h, c, damaged("the header is cut off or fails its checksum; use another copy or an earlier session")
+		return h, c, damaged("the header is cut off or fails its checksum\n%s", repairAdvice)
 	}
 	return h, w.chain, nil
 }

@@ -29,6 +29,7 @@ type Reader struct {
 type view struct {
 	index
 	cut, live bool
+	short     bool // it ends before a length that was synced
 	keyframes func() []eventlog.Mark
 }
 
@@ -109,6 +110,12 @@ func (r *Reader) look(size int64) error {
 	if v.cut, err = s.extend(&v.index); err != nil {
 		return inFile(r.name, err)
 	}
+	v.short = v.size < synced
+	r.see(v)
+	return nil
+}
+
+func (r *Reader) see(v view) {
 	v.keyframes = sync.OnceValue(func() []eventlog.Mark {
 		marks := make([]eventlog.Mark, len(v.marks))
 		for i, m := range v.marks {
@@ -117,7 +124,6 @@ func (r *Reader) look(size int64) error {
 		return marks
 	})
 	r.seen.Store(&v)
-	return nil
 }
 
 // Refresh takes in what was written since the log was opened. Loops that have

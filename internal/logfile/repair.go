@@ -1,6 +1,9 @@
 package logfile
 
 import (
+	"bufio"
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
@@ -10,41 +13,42 @@ import (
 )
 
 // Repair copies a log, up to its first damage, to a new file, and sums up the
-// copy. It changes nothing in the original, and overwrites no file.
+// copy. It changes nothing in the original, and overwrites no file. A damaged
+// header is made anew.
 func Repair(from, to string) (eventlog.Info, error) {
 	if _, err := os.Lstat(to); err == nil {
 		return eventlog.Info{}, fmt.Errorf("cannot repair into %s: %w; name a new file", to, fs.ErrExist)
 	}
-	r, size, err := openStart(from)
+	r, err := openIntact(from)
 	if err != nil {
 		return eventlog.Info{}, err
 	}
 	defer r.Close()
-	x, _, err := r.readIntact(size)
-	if err != nil {
-		return eventlog.Info{}, inFile(from, err)
-	}
-	err = createWhole(RealDisk{}, to, func(f File) error {
-		if _, err := io.Copy(io.NewOffsetWriter(f, 0), io.NewSectionReader(r.r, 0, x.size)); err != nil {
-			return err
-		}
-		return r.start.salt.writeReceipt(f, x.size)
-	})
-	if err != nil {
+	x := r.seen.Load().index
+	if err := createWhole(RealDisk{}, to, func(f File) error { return r.copyFrames(f, x.size) }); err != nil {
 		return eventlog.Info{}, advise(err)
 	}
 	return x.info(), nil
 }
 
-// readIntact reads from the start up to the first flaw, wherever that lies.
-func (r *Reader) readIntact(size int64) (index, chain, error) {
-	x, w := index{size: r.start.at}, &walker{r: r.r, chain: r.start, limit: size}
-	for {
-		end := w.chain
-		if _, _, err := x.read(w); isFlaw(err) && len(x.marks) > 0 {
-			return x, end, nil
-		} else if err != nil {
-			return x, end, x.explain(err)
+// copyFrames writes the header, and the frames up to end, each at its old offset.
+func (r *Reader) copyFrames(f File, end int64) error {
+	header, err := json.Marshal(r.header)
+	room := int(r.start.at) - preambleSize - frameOverhead
+	if err != nil || len(header) > room {
+		return fmt.Errorf("its header does not fit in its old place: %w", err)
+	}
+	c := chain{salt: r.start.salt}
+	out := bufio.NewWriter(io.NewOffsetWriter(f, 0))
+	buf := c.appendFrame(c.appendPreamble(nil, r.header.Format, end), kindHeader, header, bytes.Repeat([]byte{' '}, room-len(header)))
+	for w := walkFrom(r.r, c.salt, r.start.at, end); ; {
+		if _, err := out.Write(buf); err != nil || w.at == end {
+			return out.Flush() // which returns the error of a write
 		}
+		next, err := w.next()
+		if err != nil {
+			return err
+		}
+		buf = c.appendFrame(buf[:0], next.kind, next.body)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/layout"
@@ -23,7 +24,8 @@ import (
 const (
 	logExt     = layout.LogExt
 	sidecarExt = ".inflight"
-	keepExt    = ".keep" // after a log's whole name
+	keepExt    = ".keep"  // after a log's whole name
+	triesExt   = ".tries" // likewise
 	tempExt    = ".tmp"
 )
 
@@ -169,6 +171,32 @@ func Blocks(dir string, from uint64) iter.Seq2[block.Block, error] {
 			r.Close()
 		}
 	}
+}
+
+// Steps returns a function that is to a folder what [Reader.Steps] is to one log.
+func Steps(dir string) func(from uint64) iter.Seq2[*bus.Step, error] {
+	return func(from uint64) iter.Seq2[*bus.Step, error] { return stepsIn(dir, Blocks(dir, from), from) }
+}
+
+// Holding opens what can be read of the log that holds a seq. It returns nil if none does.
+func Holding(dir string, seq uint64) (*Reader, error) {
+	paths, _, err := listLogs(dir)
+	for _, path := range slices.Backward(paths) {
+		r, _, err := Salvage(path)
+		if errors.Is(err, state.ErrDamaged) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		info := r.Info()
+		if info.FirstSeq <= seq && seq <= info.LastSeq {
+			return r, nil
+		}
+		if r.Close(); info.LastSeq < seq {
+			break
+		}
+	}
+	return nil, err
 }
 
 // sessionsFrom leaves out the sessions that end before seq.

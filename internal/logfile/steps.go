@@ -46,16 +46,20 @@ func (r *Reader) Blocks(from uint64) iter.Seq2[block.Block, error] {
 // ends after an error. The step and all it points to are read-only, and are
 // reused once the loop moves on or ends.
 func (r *Reader) Steps(from uint64) iter.Seq2[*bus.Step, error] {
+	return stepsIn(r.name, r.Blocks(from), from)
+}
+
+func stepsIn(name string, blocks iter.Seq2[block.Block, error], from uint64) iter.Seq2[*bus.Step, error] {
 	return func(yield func(*bus.Step, error) bool) {
 		d := new(block.Decoder)
-		for b, err := range r.Blocks(from) {
+		for b, err := range blocks {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
 			for s, err := range d.Steps(b) {
 				if err != nil {
-					yield(nil, fmt.Errorf("%s: seqs %d to %d: %w", r.name, b.First, b.Last, err))
+					yield(nil, fmt.Errorf("%s: seqs %d to %d: %w", name, b.First, b.Last, err))
 					return
 				}
 				if s.LastSeq() >= from && !yield(s, nil) {

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -90,19 +91,23 @@ func (ps *peers) dismissProcesses(j *job) error {
 	return nil
 }
 
-// awaitSaveBarrier waits for the job's barrier. If anybody misses it, the job fails.
-func (ps *peers) awaitSaveBarrier(j *job) error {
+// await waits for the job's barrier, but for no process that is lost. It returns
+// errWait, the error of a process that arrived with one, or that some have missed it.
+func (ps *peers) await(j *job) error {
 	h := ps.h
 	b := j.Barrier
 	switch {
 	case b == nil:
 		return nil
-	case len(b.Waiting) > 0 && b.Err == nil:
+	case b.Err == nil && len(ps.awaited(b)) > 0:
 		if !b.Timed {
 			b.Timed = true
 			h.setAlarm(alarmCall{For: forBarrier}, h.state.BarrierDeadline)
 		}
 		return errWait
+	}
+	if b.Err == nil && len(b.Waiting) > 0 {
+		b.Err = bus.ErrTimeout.Withf("%s missed an earlier barrier, and has not been heard of since", strings.Join(b.Waiting, ", "))
 	}
 	j.Barrier, h.state.Gathering = nil, false
 	h.cancelAlarm(alarmCall{For: forBarrier})
@@ -113,9 +118,33 @@ func (ps *peers) awaitSaveBarrier(j *job) error {
 	return nil
 }
 
+func (ps *peers) awaited(b *image.Barrier) []string {
+	return slices.DeleteFunc(slices.Clone(b.Waiting), func(name string) bool {
+		p := ps.h.state.Processes[name]
+		return p != nil && p.Lost
+	})
+}
+
+// awaitGuests waits for the guests' states. The save does without those that do not come.
+func (ps *peers) awaitGuests(j *job) error {
+	if err := ps.await(j); !errors.Is(err, bus.ErrTimeout) {
+		return err
+	}
+	return nil
+}
+
+// awaitClients waits for the clients' records. When one is first late, the save fails,
+// and the next has its records as they were. There is no next save at quit.
+func (ps *peers) awaitClients(j *job) error {
+	if j.Kind != jobQuit && j.Barrier != nil && j.Barrier.Err != nil {
+		return ps.await(j)
+	}
+	return ps.awaitGuests(j)
+}
+
 // awaitBarrier waits for a barrier of a job that goes on even if somebody misses it.
 func (ps *peers) awaitBarrier(j *job) error {
-	err := ps.awaitSaveBarrier(j)
+	err := ps.await(j)
 	if missed, ok := err.(*bus.Error); ok { //nolint:errorlint // it is not wrapped
 		j.Trouble = missed
 		return nil
@@ -131,15 +160,10 @@ func (ps *peers) standing() *image.Barrier {
 	return nil
 }
 
-// excuse stops waiting for a process at any barrier but boot's. A save cannot
-// do without a guest's state, so it fails.
+// excuse stops waiting for a process at any barrier but boot's.
 func (ps *peers) excuse(name string) {
-	b := ps.standing()
-	if b == nil || b.Stage == stageBoot || !slices.Contains(b.Waiting, name) {
-		return
-	}
-	if admit(b, name); b.Stage == stageCut && b.Err == nil {
-		b.Err = bus.ErrFailed.Withf("the guest %q went before it had sent its state", name)
+	if b := ps.standing(); b != nil && b.Stage != stageBoot {
+		admit(b, name)
 	}
 }
 
@@ -164,11 +188,14 @@ func (ps *peers) arrive(a *arrival) error {
 	if p != nil && p.Loading == a.Barrier {
 		p.Loading = 0 // even if it is late
 	}
+	wasLost := p != nil && p.Lost
 	switch {
 	case p == nil:
 		return bus.ErrNoHandler.Withf("no process has joined as %.80q", a.Process)
 	case p.Guest && h.scope.source != bus.GuestPrefix+a.Process:
 		return bus.ErrForbidden.Withf("only the guest %q itself can arrive as it", a.Process)
+	}
+	switch p.Lost = false; {
 	case p.Booting != 0 && p.Booting == a.Barrier:
 		if p.Booting = 0; a.Error != "" {
 			h.report(nil, "the boot barrier", fmt.Errorf("the process %q could not start: %s", a.Process, a.Error))
@@ -176,6 +203,9 @@ func (ps *peers) arrive(a *arrival) error {
 		ps.admitBooted()
 		return nil
 	case b == nil || b.Seq != a.Barrier || b.Seq == 0 || !slices.Contains(b.Waiting, a.Process):
+		if wasLost {
+			return nil
+		}
 		return fmt.Errorf("barrier %d does not wait for %q", a.Barrier, a.Process)
 	}
 	admit(b, a.Process)
@@ -186,6 +216,7 @@ func (ps *peers) arrive(a *arrival) error {
 		var records []state.Record
 		records, err = ps.recordsFrom(a.Process, h.courier.handling().Blob, &struct{}{})
 		h.jobs.queue[0].Records = append(h.jobs.queue[0].Records, records...)
+		delete(h.jobs.queue[0].Absent, a.Process)
 	}
 	if err != nil && b.Err == nil {
 		b.Err = bus.ErrFailed.Withf("the process %q: %v", a.Process, err)
@@ -193,10 +224,19 @@ func (ps *peers) arrive(a *arrival) error {
 	return nil
 }
 
+// missBarrier gives up on the processes that are late. No barrier waits for them until they are heard of.
 func (ps *peers) missBarrier() {
-	if b := ps.standing(); b != nil && b.Err == nil && len(b.Waiting) > 0 {
-		b.Err = bus.ErrTimeout.Withf("%s did not reach the %s barrier within %v; if one is gone for good, send lifecycle.leave {\"process\":NAME,\"gone\":true}",
-			strings.Join(b.Waiting, ", "), b.Stage, ps.h.state.BarrierDeadline)
+	b := ps.standing()
+	if b == nil || b.Err != nil || len(ps.awaited(b)) == 0 {
+		return
+	}
+	late := ps.awaited(b)
+	b.Err = bus.ErrTimeout.Withf("%s did not reach the %s barrier within %v; if one is gone for good, send lifecycle.leave {\"process\":NAME,\"gone\":true}",
+		strings.Join(late, ", "), b.Stage, ps.h.state.BarrierDeadline)
+	for _, name := range late {
+		if p := ps.h.state.Processes[name]; p != nil {
+			p.Lost = true
+		}
 	}
 }
 

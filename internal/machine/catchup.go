@@ -73,7 +73,10 @@ func (c *catchUp) reload() error {
 		}
 	}
 	j := &job{Kind: jobReload, Records: list, Meta: state.Meta{PlayTime: before.GameTime}}
-	if err := cmp.Or(errSaved, err, m.loader.findWorld(j, 0)); err != nil {
+	if errSaved != nil {
+		return fmt.Errorf("%w: %w", ErrUnsaveable, errSaved)
+	}
+	if err := cmp.Or(err, m.loader.findWorld(j, 0)); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnfit, err)
 	}
 	// The logged inputs name spawned components by SaveID, so start-up hooks draw theirs elsewhere.

@@ -32,7 +32,7 @@ type Guest struct {
 var ErrRejoin = errors.New("the host has started afresh")
 
 var guestPlans = plans(map[string]string{
-	jobLoad:  "fetch" + startGlobals + startScenes + "letters",
+	jobLoad:  "relive fetch" + startGlobals + startScenes + "letters",
 	jobScene: "fetch swap scene-inits start",
 	jobSave:  "hooks pack",
 	jobLeave: "hooks settle pack stop",
@@ -94,7 +94,7 @@ func beginGuest(game *lifecycle.Game, o Options, step *bus.Step, point []byte) (
 	}
 	g = &Guest{Machine: m}
 	g.hear, m.role, m.process, m.taskSource, m.jobs.plans = g.handle, guestRole{g}, game.Name, source, guestPlans
-	maps.Copy(m.jobs.stages, map[string]stage{"hooks": m.runSaveHooks, "settle": g.settleAccounts, "pack": g.packSnapshot})
+	maps.Copy(m.jobs.stages, map[string]stage{"hooks": m.runSaveHooks, "settle": g.settleAccounts, "pack": g.packSnapshot, "relive": g.relive})
 
 	im, keyframe := image.New(m.build()), &records.Keyframe{}
 	im.Seq, im.Now = in.Seq-1, step.Time

@@ -16,6 +16,9 @@ import (
 type loader struct {
 	m         *Machine
 	unloading map[string]bool // the scenes that are being torn down
+
+	// entering, if set, is told of a scene change while the old scenes still run.
+	entering func(*job, []*blueprint)
 }
 
 func (l *loader) stages() map[string]stage {
@@ -217,12 +220,17 @@ func (l *loader) resumeWorld(j *job) error {
 }
 
 // sendLetters sends again what was on its way to another process at the save.
+// After a boot, it also raises what the start has to tell.
 func (l *loader) sendLetters(_ *job) error {
 	w := &l.m.state.World
 	for _, sent := range w.Letters {
 		l.m.courier.enqueue(&bus.Message{Kind: sent.Kind, Topic: sent.Topic, From: sent.From, To: sent.To, Audience: sent.Audience, Data: sent.Data})
 	}
 	w.Letters = nil
+	for i := range l.m.state.Overdue {
+		l.m.courier.enqueue(&l.m.state.Overdue[i])
+	}
+	l.m.state.Overdue = nil
 	return nil
 }
 

@@ -30,7 +30,7 @@ func (ps *peers) init(h *Host) {
 	handle(h.Machine, guestKeyframe, ps.takeGuestKeyframe)
 	handle(h.Machine, guestPoint, ps.takeGuestPoint)
 	maps.Copy(h.jobs.stages, map[string]stage{
-		"gather": ps.gatherProcesses, "barrier": ps.awaitBarrier, "clients": ps.awaitSaveBarrier, "guests": ps.awaitSaveBarrier,
+		"gather": ps.gatherProcesses, "barrier": ps.awaitBarrier, "clients": ps.awaitClients, "guests": ps.awaitGuests,
 		"dismiss": ps.dismissProcesses, "see-off": ps.seeOff, "remove": ps.removeProcess,
 	})
 }
@@ -72,7 +72,7 @@ func (ps *peers) join(request *joining) (any, error) {
 	b := ps.standing()
 	seenOff := b != nil && b.Stage == stageLeave && slices.Contains(b.Waiting, name) // its old life ends at that barrier
 	if p.Guest && old != nil && !request.Fresh && !seenOff {
-		old.Handles, old.Ticks = p.Handles, p.Ticks // its build may have changed
+		old.Handles, old.Ticks, old.Lost = p.Handles, p.Ticks, false // its build may have changed
 		ps.reroute()
 		return joined{old.Resume, old.Point}, nil
 	}
@@ -101,6 +101,8 @@ func (ps *peers) checkJoining(name string, p *image.Process) error {
 	switch err := bus.CheckName("process", name); {
 	case err != nil:
 		return err
+	case h.state.Closing:
+		return bus.ErrRefused.Withf("the game is quitting")
 	case p.Guest && h.scope.source != bus.GuestPrefix+name, h.scope.source == bus.SourceHost:
 		return bus.ErrForbidden.Withf("%s cannot join as %q", h.scope.source, name)
 	case old != nil && old.Guest != p.Guest:

@@ -30,6 +30,9 @@ type Recovery struct {
 	// Failures are those that only this build had while it recovered the game.
 	Failures []lifecycle.Failure
 
+	// Descent is as the session left it.
+	Descent image.Descent
+
 	host     *Host
 	once     *once
 	reloaded bool
@@ -46,7 +49,7 @@ func Recover(game *lifecycle.Game, o Options, keyframe *records.Keyframe, steps 
 	if err != nil {
 		return nil, err
 	}
-	r, stopped := &Recovery{Started: im.Ready, once: newOnce(im.Once)}, im.Stopped
+	r, stopped := &Recovery{Started: im.Ready, Descent: im.Descent, once: newOnce(im.Once)}, im.Stopped
 	if !stopped {
 		var unfit error
 		if r.host, unfit, err = restoreHost(game, o, keyframe); err != nil {
@@ -65,9 +68,12 @@ func Recover(game *lifecycle.Game, o Options, keyframe *records.Keyframe, steps 
 		}
 	}
 	if r.Crashed = r.Started && !stopped; !r.Crashed {
-		r.Changed = ""
-		r.host, err = NewHost(game, o)
-	} else if r.Changed != "" {
+		if r.Changed = ""; r.host != nil { // it has run as much of the end as it could
+			r.Descent = r.host.state.Descent
+		}
+		return r, nil
+	}
+	if r.Changed != "" {
 		if r.host, _, err = restoreHost(game, o, keyframe); err != nil {
 			return nil, err
 		}
@@ -77,7 +83,8 @@ func Recover(game *lifecycle.Game, o Options, keyframe *records.Keyframe, steps 
 		}
 		r.Failures, r.reloaded = c.failures, c.reloaded
 	}
-	return r, err
+	r.Descent = r.host.state.Descent
+	return r, nil
 }
 
 // announces reports whether a step has one of the machine's own events.
@@ -130,17 +137,27 @@ func (h *Host) repeats(step *bus.Step) bool {
 	return agrees
 }
 
-// Next returns the host of the next session, whose seqs follow lastSeq, and its
-// first input. That is a resume after a crash, and otherwise a boot. Either way
-// the session has this build's settings, and the strictness of boot.
-func (r *Recovery) Next(lastSeq uint64, boot BootOptions, after ResumeOptions) (*Host, bus.Message) {
-	h := r.host
-	if h.state.Seq, h.once = lastSeq, r.once; !r.Crashed {
+// Boot returns a new host, whose seqs follow lastSeq, and its first input. Of the
+// session before, if there is one, it knows only which inputs have been applied.
+func Boot(game *lifecycle.Game, o Options, before *Recovery, lastSeq uint64, boot BootOptions) (*Host, bus.Message, error) {
+	h, err := NewHost(game, o)
+	if err != nil {
+		return nil, bus.Message{}, err
+	}
+	if h.state.Seq = lastSeq; before != nil {
+		h.once = before.once
 		if h.once.abandon(); boot.New { // ids belong to the game that was left, but a client's stream goes on
 			h.once = newOnce(image.Once{Streams: h.once.Streams})
 		}
-		return h, BootInput(boot)
 	}
+	return h, BootInput(boot), nil
+}
+
+// Resume returns the host of a crashed game, whose seqs follow lastSeq, and its
+// first input. It has this build's settings, and the strictness of boot.
+func (r *Recovery) Resume(lastSeq uint64, boot BootOptions, after ResumeOptions) (*Host, bus.Message) {
+	h := r.host
+	h.state.Seq, h.once = lastSeq, r.once
 	was := h.state.Build
 	h.state.Build = h.build()
 	if h.state.Strict = boot.Strict; h.state.TickEvery != was.TickEvery {
@@ -150,9 +167,8 @@ func (r *Recovery) Next(lastSeq uint64, boot BootOptions, after ResumeOptions) (
 		h.cancelAlarm(alarmCall{For: forAutosave})
 		h.saver.planAutosave()
 	}
-	if h.forgetRecovery(); !after.OnlyToSave {
-		h.state.Overdue = slices.Insert(h.state.Overdue, 0, ownInput(lifecycle.Recovered, bus.SourceHost, lifecycle.Recovery{Restarted: r.reloaded}))
-	}
+	h.forgetRecovery()
+	h.state.Overdue = slices.Insert(h.state.Overdue, 0, ownInput(lifecycle.Recovered, bus.SourceHost, lifecycle.Recovery{Restarted: r.reloaded}))
 	after.Date, after.Changed, after.TickEvery, after.Strict = boot.Date.UTC(), r.Changed != "", h.state.TickEvery, boot.Strict
 	return h, ownInput(resume, bus.SourceHost, after)
 }

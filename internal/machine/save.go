@@ -8,35 +8,39 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/internal/autosave"
+	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/lineage"
 	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
 
 // autoSlot is the slot of autosaves, from which a game continues.
-const autoSlot = "auto"
-
-const keptAutosaves = 5 // auto-1 to auto-5
+const autoSlot = autosave.Slot
 
 // saver has the host's handlers and stages for writing, reading, listing and deleting slots.
-type saver struct{ h *Host }
+type saver struct {
+	h    *Host
+	past Steps
+}
 
 func (sa *saver) init(h *Host) {
-	sa.h = h
+	sa.h, h.jobs.write, h.loader.entering = h, sa.writeWork, sa.saveBefore
 	handle(h.Machine, lifecycle.WriteSave, func(r *lifecycle.SaveRequest) error {
 		return sa.request(&job{Kind: jobSave, Slot: r.Slot, Meta: state.Meta{Custom: r.Custom, Thumbnail: r.Thumbnail}})
 	})
 	handle(h.Machine, lifecycle.LoadSave, func(r *lifecycle.SlotRequest) error { return sa.request(&job{Kind: jobLoad, Slot: r.Slot}) })
 	handle(h.Machine, lifecycle.DeleteSave, func(r *lifecycle.SlotRequest) error { return sa.request(&job{Kind: jobDelete, Slot: r.Slot}) })
-	handle(h.Machine, lifecycle.NewGame, func(*bus.None) error { return h.request(&job{Kind: jobLoad}) })
+	handle(h.Machine, lifecycle.NewGame, sa.newGame)
 	handle(h.Machine, lifecycle.ListSaves, func(r *lifecycle.ListRequest) error {
 		return h.request(&job{Kind: jobList, Slot: r.Slot, Thumbnails: r.Thumbnails})
 	})
 	maps.Copy(h.jobs.stages, map[string]stage{
 		"read": sa.readSlot, "check": sa.checkSlot, "loaded": sa.announceLoad, "autosave": sa.queueAutosave,
 		"ask": sa.askClients, "hooks": sa.runHooks, "cut": sa.cutGuests, "written": sa.announceSave,
-		"write": sa.byTask(writeTask), "list": sa.byTask(listTask), "delete": sa.byTask(deleteTask),
+		"write": sa.write, "list": sa.byTask(listTask), "delete": sa.delete,
 	})
 }
 
@@ -55,6 +59,29 @@ func (sa *saver) byTask(name string) stage {
 	}
 }
 
+func (sa *saver) write(j *job) error {
+	if s := &sa.h.state; j.Slot == autoSlot && !j.Vetoed {
+		game := s.Lineage
+		if j.Cut != 0 {
+			game = lineage.Of(j.Meta)
+		}
+		noteAutosave(&s.Descent, sa.h.courier.step.Input().Seq, game)
+	}
+	sa.h.startTask(j, writeTask, "")
+	return nil
+}
+
+// delete forgets the autosaves that the slot may hold, so that the next start does not bring them back.
+func (sa *saver) delete(j *job) error {
+	s := &sa.h.state
+	if j.Slot == autoSlot {
+		s.Latest = nil
+	}
+	s.Furthest = s.Latest
+	sa.h.startTask(j, deleteTask, "")
+	return nil
+}
+
 // planAutosave starts the wait for the autosave of a change.
 func (sa *saver) planAutosave() {
 	if sa.h.state.Unsaved = true; sa.h.state.AutosaveEvery > 0 {
@@ -68,23 +95,6 @@ func (sa *saver) queueAutosave(*job) error {
 		sa.h.jobs.add(&job{Kind: jobAuto, Slot: autoSlot})
 	}
 	return nil
-}
-
-func (sa *saver) autosaveVetoed() (vetoed bool) {
-	for _, k := range sa.h.kinds {
-		if !k.vetoes {
-			continue
-		}
-		for _, c := range k.members.inOrder() {
-			if err := protect(func() error { vetoed = c.started() && c.value.(erased.Vetoer).VetoAutosave(); return nil }); err != nil {
-				sa.h.cast.fail(c, "VetoAutosave", err)
-			}
-			if vetoed {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // askClients gives clients the time to put their records. After a veto only the profile is written.
@@ -115,21 +125,58 @@ func (sa *saver) cutGuests(j *job) error {
 	if j.Vetoed || !h.peers.raiseBarrier(j, barrierCall{Stage: stageCut, Slot: j.Slot}) {
 		return nil
 	}
+	return sa.cut(j, j.Barrier.Waiting)
+}
+
+// cut encodes the host's own part of a save. Each of the guests is absent until it has sent its own.
+func (sa *saver) cut(j *job, guests []string) error {
+	h := sa.h
 	slot, err := h.snapshot(h.freeze(), j.Slot, j.Meta)()
 	if err != nil {
 		return bus.ErrFailed.Withf("%v", err)
 	}
-	j.Cut, j.Meta = h.state.Seq, slot.Meta
-	j.Records = slices.DeleteFunc(slot.Records, func(r state.Record) bool { return slices.Contains(j.Barrier.Waiting, r.Process) })
+	j.Cut, j.Meta, j.Absent = h.state.Seq, slot.Meta, map[string]image.Process{}
+	j.Records = slices.DeleteFunc(slot.Records, func(r state.Record) bool { return slices.Contains(guests, r.Process) })
+	for _, name := range guests {
+		j.Absent[name] = *h.state.Processes[name]
+	}
 	return nil
 }
 
+// cutAlone cuts a save for which no guest is asked.
+func (sa *saver) cutAlone(j *job) error {
+	s := &sa.h.state
+	err := sa.cut(j, slices.DeleteFunc(sortedKeys(s.Processes), func(name string) bool { return !hasGuest(s, name) }))
+	j.Cut++ // a cut has the seq of its barrier, which would have come next
+	return err
+}
+
 func (sa *saver) announceSave(j *job) error {
-	if j.Records, j.Result = nil, nil; !j.Vetoed {
-		sa.h.state.FromAuto = sa.h.state.FromAuto || j.Slot == autoSlot
-		tell(sa.h.Machine, lifecycle.SaveWritten, lifecycle.SlotRequest{Slot: j.Slot})
+	h := sa.h
+	result, _ := takeResult(j)
+	if j.Records, j.Absent = nil, nil; j.Vetoed {
+		return nil
 	}
+	written := j.Slot
+	var rival autosave.Rival
+	if len(result) > 0 && codec.Decode(result, &rival) == nil {
+		sa.meet(&rival)
+		written = cmp.Or(rival.Ours, written)
+	}
+	h.state.FromAuto = h.state.FromAuto || j.Slot == autoSlot
+	tell(h.Machine, lifecycle.SaveWritten, lifecycle.SlotRequest{Slot: written})
 	return nil
+}
+
+// meet tells the game, once, of another that an autosave has found.
+func (sa *saver) meet(rival *autosave.Rival) {
+	s := &sa.h.state
+	if s.Rival == nil || !s.Rival.Knows(rival.Lineage) {
+		tell(sa.h.Machine, lifecycle.SaveConflict, lifecycle.Conflict{Slot: rival.Slot, Cause: "forked"})
+	}
+	if s.Rival = &rival.Lineage; rival.Slot != autoSlot {
+		s.Lineage, s.Rival = s.Lineage.After(rival.Lineage), nil
+	}
 }
 
 // reading is what the log holds of a slot that was read, beside its records. So a replay needs no store.
@@ -139,6 +186,7 @@ type reading struct {
 	Scene    string
 	PlayTime time.Duration
 	Types    map[string]int `cbor:",omitempty"`
+	Lineage  []byte         `cbor:",omitempty"`
 }
 
 func (sa *saver) readSlot(j *job) error {
@@ -167,7 +215,7 @@ func (sa *saver) checkSlot(j *job) (err error) {
 	if j.Kind != jobBoot && !read.Found {
 		seed = h.state.World.IDs.Uint64()
 	}
-	j.Meta.PlayTime = read.PlayTime
+	j.Meta.PlayTime, j.Meta.Lineage = read.PlayTime, read.Lineage
 	if err := h.loader.findWorld(j, seed); err != nil {
 		return fmt.Errorf("slot %q: %w", j.Slot, err)
 	}

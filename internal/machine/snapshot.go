@@ -71,6 +71,7 @@ func (m *Machine) describe(slot string, given state.Meta) (state.Meta, error) {
 	}
 	meta.Slot, meta.Saved, meta.PlayTime, meta.Seq = slot, m.scope.Date(), m.state.GameTime, m.state.Seq
 	meta.Game, meta.GameVersion, meta.Types = m.game.Name, m.game.Version, m.versions()
+	meta.Lineage = m.state.Lineage.Encode()
 	return meta, nil
 }
 

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/lineage"
 	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
@@ -36,7 +36,9 @@ func (m *Machine) jobWork(t *image.Task) workFunc {
 	case readTask:
 		return readWork(slot, j.Kind == jobBoot, j.Optional)
 	case writeTask:
-		return m.writeWork(j)
+		return m.jobs.write(j)
+	case reliveTask:
+		return m.reliveWork(j)
 	case listTask:
 		return listWork(slot, j.Thumbnails)
 	}
@@ -78,6 +80,7 @@ func readWork(name string, withProfile, optional bool) workFunc {
 			switch {
 			case err == nil:
 				read = reading{Found: true, Game: slot.Meta.Game, Scene: slot.Meta.Scene, PlayTime: slot.Meta.PlayTime, Types: slot.Meta.Types}
+				read.Lineage = lineage.Of(slot.Meta).Encode()
 				list = inOrder(slot.Records)
 			case !optional || !errors.Is(err, fs.ErrNotExist):
 				return nil, storeError(err)
@@ -102,49 +105,6 @@ func readWork(name string, withProfile, optional bool) workFunc {
 func inOrder(records []state.Record) []state.Record {
 	return order.Sorted(records, func(r *state.Record) uint64 { return r.Order },
 		func(a, b state.Record) int { return cmp.Or(cmp.Compare(a.Order, b.Order), a.ID.Compare(b.ID)) })
-}
-
-// writeWork freezes the machine, which the driver then logs as a keyframe too.
-func (m *Machine) writeWork(j *job) workFunc {
-	var makeSlot func() (*state.Slot, error)
-	switch {
-	case j.Vetoed:
-		profile, err := encodeAll(m.table.in("", func(c *component) bool { return c.inSaves() && c.Flags&state.Profile != 0 }), (*component).saved)
-		makeSlot = func() (*state.Slot, error) { return &state.Slot{Records: profile}, err }
-	case j.Cut != 0:
-		cut := &state.Slot{Meta: j.Meta, Records: slices.Clone(j.Records)}
-		m.frozen, makeSlot = m.freeze(), func() (*state.Slot, error) { return cut, nil }
-	default:
-		m.frozen = m.freeze()
-		makeSlot = m.snapshot(m.frozen, j.Slot, j.Meta)
-	}
-	vetoed, keep := j.Vetoed, 0
-	if j.Slot == autoSlot && !m.state.FromAuto {
-		keep = keptAutosaves
-	}
-	return func(_ context.Context, store Store) ([]byte, error) {
-		slot, err := makeSlot()
-		if err != nil {
-			return nil, failure{err}
-		}
-		var profile []state.Record
-		slot.Records, profile = splitProfile(slot.Records)
-		if size := sizeOf(slot.Records) + sizeOf(profile); size > maxTaskResult {
-			return nil, bus.ErrTooLarge.Withf("the game has %d MiB of state, and a load takes at most %d MiB", size>>20, maxTaskResult>>20)
-		}
-		if len(profile) > 0 {
-			if err := store.WriteProfile(profile); err != nil {
-				return nil, failure{err}
-			}
-		}
-		if vetoed {
-			return nil, nil
-		}
-		if err := store.Write(slot, keep); err != nil {
-			return nil, failure{err}
-		}
-		return nil, nil
-	}
 }
 
 func listWork(only string, thumbnails bool) workFunc {

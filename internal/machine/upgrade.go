@@ -48,6 +48,10 @@ func upgrade(s *schema, r *state.Record) error {
 		_, err := image.DecodeWorld(r)
 		return err
 	}
+	if r.Type == image.UnheardType {
+		_, err := decodeExcerpt(r)
+		return err
+	}
 	k := s.byName[r.Type]
 	if k == nil {
 		return fmt.Errorf("this build has no type %q", r.Type)

@@ -120,7 +120,7 @@ func (r *rig) update(game *lifecycle.Game) *rig {
 	recovery, err := machine.Recover(&newer, machine.Options{}, r.first, r.feed, run)
 	require.NoError(r.t, err)
 	require.NotEmpty(r.t, recovery.Changed)
-	m, resume := recovery.Next(r.m.Seq(), machine.BootOptions{}, machine.ResumeOptions{})
+	m, resume := recovery.Resume(r.m.Seq(), machine.BootOptions{}, machine.ResumeOptions{})
 	next := &rig{t: r.t, m: m, store: r.store, steps: r.steps, now: r.now}
 	next.step(resume)
 	next.runTasks()

@@ -136,7 +136,7 @@ func TestANewGameAfterACrashStartsThePlatformOnce(t *testing.T) {
 	starts.Store(0)
 	require.NoError(t, open(t, game, reprise.Options{Dir: crashed.Dir(), Offline: true, New: true}).Close())
 	assert.EqualValues(t, 1, starts.Load())
-	assert.Len(t, sessions(t, crashed.Dir()), 3, "the crashed game was saved in a session of its own")
+	assert.Len(t, sessions(t, crashed.Dir()), 2)
 }
 
 func TestAnOutsideReplyIsOnDisk(t *testing.T) {

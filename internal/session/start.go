@@ -2,125 +2,153 @@ package session
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"math/rand/v2"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/autosave"
+	"github.com/reprise/reprise/internal/lineage"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/records"
+	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
 
-// Plan is how a session will begin. Making one changes no file.
+// Plan is how a session will begin.
 type Plan struct {
 	// First is the first input: a boot, or after a crash a resume.
 	First bus.Message
-	// Recovers says that the last session crashed, and that this one goes on with its game.
-	Recovers bool
 
-	config Config
-	host   *machine.Host
-	header eventlog.Header
-	poison *bus.Message // an outside input that has killed the process twice
+	config   Config
+	host     *machine.Host
+	keyframe *records.Keyframe // of host
+	header   eventlog.Header
+	poison   *bus.Message // an outside input that has killed the process twice
+
+	lastSeq  uint64 // no earlier session has used a higher one
+	aside    []lostSession
+	heritage machine.Heritage
 }
 
-// past is the end of an earlier session.
-type past struct {
-	*machine.Recovery
-	path   string
-	header eventlog.Header
-	info   eventlog.Info
-}
-
-// NewPlan reads the end of the logs, and recovers the game in memory if its last
-// session crashed. Sessions that never got to their first scene are passed over.
+// NewPlan reads the end of the logs, and decides whether to resume the last game
+// or to boot. Whatever game would otherwise be lost, it first puts in a slot
+// (rescue.go). It changes no file until it has read all that it depends on.
 func NewPlan(c Config) (*Plan, error) {
 	p := &Plan{config: c, header: logfile.ThisBuild(c.Game.Name, c.Game.Version)}
 	p.header.Seed, p.header.Started = c.Boot.Seed, c.Boot.Date.UTC()
-	if !c.Boot.New {
-		meta, err := c.Store.Meta(cmp.Or(c.Boot.Load, "auto"))
-		if errors.Is(err, state.ErrNewer) { // boot reports any other trouble
-			return nil, err
-		}
-		p.header.Parent = meta.Session
+	if _, err := c.Store.Meta(p.bootSlot()); errors.Is(err, state.ErrNewer) && !c.Boot.New { // boot reports any other trouble
+		return nil, err
 	}
-	paths, err := logfile.Sessions(c.Logs)
+	last, err := p.readLast()
 	if err != nil {
 		return nil, err
 	}
-	if len(paths) == 0 {
-		p.First = machine.BootInput(c.Boot)
-		p.host, err = machine.NewHost(c.Game, c.Machine)
-		return p, err
+	p.heritage.Past = logfile.Steps(c.Logs)
+	if last != nil {
+		p.heritage.Descent = last.Descent
 	}
-	var last *past
-	var lastSeq uint64
-	for ; len(paths) > 0 && (last == nil || !last.Started); paths = paths[:len(paths)-1] {
-		if last, err = readPast(&c, paths[len(paths)-1]); err != nil {
-			return nil, err
+	if last != nil && last.Crashed && last.save == nil {
+		if resumed, err := p.resume(last); resumed || err != nil {
+			return p, err
 		}
-		lastSeq = max(lastSeq, last.info.LastSeq)
-	}
-	resume := machine.ResumeOptions{OnlyToSave: c.OnlyToSave}
-	if p.Recovers = last.Crashed; p.Recovers {
-		p.header.Parent, p.header.Seed = last.header.Session, last.header.Seed
-		p.blame(last, paths, &resume)
-		if err := last.report(&c); err != nil {
+		if err := p.saveInstead(last); err != nil {
 			return nil, err
 		}
 	}
-	p.host, p.First = last.Next(lastSeq, c.Boot, resume)
-	return p, nil
+	return p, p.boot(last)
 }
 
-func readPast(c *Config, path string) (*past, error) {
-	log, err := logfile.Open(path)
-	if err != nil {
-		return nil, advise(err)
+func (p *Plan) bootSlot() string { return cmp.Or(p.config.Boot.Load, autosave.Slot) }
+
+// auto describes the autosave. It returns nil if there is none, or if it cannot be read, and then found is set.
+func (p *Plan) auto() (meta *state.Meta, found bool) {
+	read, err := p.config.Store.Meta(autosave.Slot)
+	if err != nil || read.Game != "" && read.Game != p.config.Game.Name {
+		return nil, !errors.Is(err, fs.ErrNotExist)
 	}
-	defer log.Close()
-	p := &past{path: path, header: log.Header(), info: log.Info()}
-	if p.header.Game != c.Game.Name {
-		return nil, fmt.Errorf("%s is a log of the game %q, and this is %q: give each game its own folder", path, p.header.Game, c.Game.Name)
-	}
-	keyframe, err := log.Keyframe(p.info.LastSeq)
-	if err != nil {
-		return nil, advise(err)
-	}
-	run := func(work *machine.Work) bus.Message { return work.Run(context.Background(), c.Store, nil) }
-	if p.Recovery, err = machine.Recover(c.Game, c.Machine, keyframe, log.Steps, run); err != nil {
-		return nil, advise(fmt.Errorf("%s: %w", path, err))
-	}
-	return p, nil
+	return &read, true
 }
 
-// advise adds what to do about a log from which the game cannot go on.
-func advise(err error) error {
-	switch {
-	case errors.Is(err, machine.ErrUnfit):
-		return fmt.Errorf("%w\nnothing was changed: put that right, or start the build that crashed and quit it, which saves the game", err)
-	case errors.Is(err, state.ErrDamaged):
-		return fmt.Errorf("%w\nthe game cannot go on from that log: put in its place the copy that \"replay repair\" makes of what is intact, or move it away to start from the last save", err)
+// resume goes on with a crashed game, unless the autosave has a better one, or it cannot be logged.
+func (p *Plan) resume(last *past) (resumed bool, err error) {
+	auto, _ := p.auto()
+	foreign := auto != nil && !last.Descent.Lineage.Knows(lineage.Of(*auto))
+	if foreign {
+		if err := last.CheckVersions(*auto); err != nil {
+			return false, fmt.Errorf("slot %q: %w", autosave.Slot, err)
+		}
+		if lineage.Of(*auto).Beats(last.Descent.Lineage) {
+			return false, nil
+		}
+	}
+	if err := last.report(&p.config); err != nil {
+		return false, err
+	}
+	var after machine.ResumeOptions
+	p.blame(last, last.earlier, &after)
+	p.host, p.First = last.Resume(p.lastSeq, p.config.Boot, after)
+	if foreign {
+		if err := p.displaceAuto(); err != nil {
+			return false, err
+		}
+	}
+	if err := errors.Join(p.keepLandmarks(&p.heritage.Lineage), p.keepAside()); err != nil {
+		return false, err
+	}
+	if last.flaw = p.takeKeyframe(); last.flaw != nil {
+		return false, nil
+	}
+	p.header.Parent, p.header.Seed = last.header.Session, last.header.Seed
+	return true, nil
+}
+
+// boot begins a session that loads a slot, or starts a new game.
+func (p *Plan) boot(last *past) (err error) {
+	c := &p.config
+	var before *machine.Recovery
+	if last != nil {
+		before = last.Recovery
+	}
+	if err := errors.Join(p.keepAside(), p.settleSaves(last)); err != nil {
+		return err
+	}
+	if meta, err := c.Store.Meta(p.bootSlot()); err == nil && !c.Boot.New {
+		p.header.Parent = meta.Session
+	}
+	if p.host, p.First, err = machine.Boot(c.Game, c.Machine, before, p.lastSeq, c.Boot); err != nil {
+		return err
+	}
+	return p.takeKeyframe()
+}
+
+func (p *Plan) takeKeyframe() (err error) {
+	p.heritage.Run = rand.Uint64()
+	p.host.Inherit(p.heritage)
+	if p.keyframe, err = p.host.Keyframe(); err == nil {
+		err = logfile.CheckKeyframe(p.keyframe)
 	}
 	return err
 }
 
-// report tells the operator of a recovery. In strict mode, a failure in it stops the start.
-func (p *past) report(c *Config) error {
-	if p.Changed == "" {
-		c.Logger.Info("recovered the last session, which did not end cleanly", "seq", p.info.LastSeq, "log", p.path)
-		return nil
-	}
-	c.Logger.Warn("the last session crashed, and this is another build: it has loaded the last recovery point, and applied the inputs since under its own rules",
-		"why", p.Changed, "recorded_with", p.header.GameVersion, "recovered_with", c.Game.Version, "log", p.path)
-	const shown = 20
-	for _, failure := range p.Failures[:min(len(p.Failures), shown)] {
-		if c.Boot.Strict {
-			return advise(fmt.Errorf("%s: %w in strict mode: %w", p.path, machine.ErrUnfit, &failure))
+// lostSession is a session that cannot be recovered to its end.
+type lostSession struct {
+	lifecycle.LostSession
+	path string
+}
+
+// keepAside marks the logs of such sessions, so that retention passes over them, and tells of them.
+func (p *Plan) keepAside() error {
+	for _, lost := range p.aside {
+		if err := logfile.Keep(lost.path); err != nil {
+			return fmt.Errorf("cannot mark a log to be kept: %w", err)
 		}
-		c.Logger.Warn("a failure in the game, while it was recovered", "error", &failure, "failures", len(p.Failures))
+		p.config.Logger.Warn("a session cannot be recovered to its end, and is set aside", "log", lost.path, "recovered_to_seq", lost.Seq, "why", lost.Cause)
+		machine.Tell(&p.heritage, lifecycle.SetAside, lost.LostSession)
 	}
+	p.aside = nil
 	return nil
 }

@@ -1,0 +1,290 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+const (
+	// seqGap is more seqs than one log holds. After a log whose end is lost, the
+	// next session skips so many, and so reuses none that somebody has heard.
+	seqGap = 1_000_000_000
+	// maxTries is how many starts with New or Load may die while they recover one crashed game.
+	maxTries = 2
+)
+
+// past is the end of an earlier session.
+type past struct {
+	*machine.Recovery
+	path    string
+	earlier []string // the logs before it
+	header  eventlog.Header
+	info    eventlog.Info
+
+	flaw error         // why it cannot be resumed at its end, where that is the session's own fault
+	seq  uint64        // how far it has been recovered
+	save *machine.Save // its game, if it has crashed and will not be resumed
+}
+
+// readLast returns the last session that got as far as its first scene, and can
+// be recovered at least that far. It returns nil if there is none.
+func (p *Plan) readLast() (last *past, err error) {
+	paths, err := logfile.Sessions(p.config.Logs)
+	gaps := uint64(0)
+	for n := len(paths) - 1; n >= 0 && last == nil && err == nil; n-- {
+		last = &past{path: paths[n], earlier: paths[:n]}
+		var endLost bool
+		if endLost, err = p.read(last); endLost {
+			gaps++
+		}
+		if p.lastSeq = max(p.lastSeq, last.info.LastSeq); last.Recovery == nil || !last.Started {
+			last = nil
+		}
+	}
+	if gaps > 0 {
+		p.lastSeq = (p.lastSeq/seqGap + gaps + 1) * seqGap
+	}
+	return last, err
+}
+
+// read recovers a session as far as it can. It leaves no Recovery if that is not at all.
+func (p *Plan) read(s *past) (endLost bool, err error) {
+	log, flaw, err := logfile.Salvage(s.path)
+	if s.flaw = flaw; errors.Is(err, state.ErrDamaged) {
+		p.setAside(s)
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer log.Close()
+	s.header, s.info = log.Header(), log.Info()
+	if game := p.config.Game.Name; cmp.Or(s.header.Game, game) != game {
+		return false, fmt.Errorf("%s is a log of the game %q, and this is %q: give each game its own folder", s.path, s.header.Game, game)
+	}
+	if s.flaw == nil && !p.leavesGame() {
+		if s.flaw = p.recoverTo(s, log, s.info.LastSeq); !isSessionsFault(s.flaw) {
+			return false, advise(s.path, s.flaw)
+		}
+	}
+	return flaw != nil, p.salvage(s, log)
+}
+
+// leavesGame reports whether the player has asked for another game than the last.
+func (p *Plan) leavesGame() bool { return p.config.Boot.New || p.config.Boot.Load != "" }
+
+func isSessionsFault(err error) bool {
+	return errors.Is(err, state.ErrDamaged) || errors.Is(err, machine.ErrUnsaveable)
+}
+
+// advise adds what to do about a log from which the game cannot go on.
+func advise(path string, err error) error {
+	switch {
+	case errors.Is(err, machine.ErrUnfit) && !errors.Is(err, state.ErrNewer):
+		return fmt.Errorf("%s: %w\nnothing was changed: put that right, or begin a new game or load a slot, which keeps the crashed game", path, err)
+	case err != nil:
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// recoverTo makes a session's game as it was after the last step that ends by seq.
+func (p *Plan) recoverTo(s *past, log *logfile.Reader, seq uint64) error {
+	c := &p.config
+	s.Recovery, s.save = nil, nil
+	keyframe, err := log.Keyframe(seq)
+	if err != nil {
+		return err
+	}
+	s.seq = keyframe.Seq
+	steps := func(from uint64) iter.Seq2[*bus.Step, error] {
+		return func(yield func(*bus.Step, error) bool) {
+			if from > seq {
+				return
+			}
+			for step, err := range log.Steps(from) {
+				if err == nil && step.LastSeq() > seq || !yield(step, err) || err != nil {
+					return
+				}
+				if s.seq = step.LastSeq(); s.seq == seq {
+					return
+				}
+			}
+		}
+	}
+	if s.Recovery, err = machine.Recover(c.Game, c.Machine, keyframe, steps, p.run); err == nil && s.Crashed && s.header.Format == 1 {
+		s.Adopt(s.header.Session, p.knownAuto(s))
+	}
+	return err
+}
+
+func (p *Plan) run(work *machine.Work) bus.Message {
+	return work.Run(context.Background(), p.config.Store, nil)
+}
+
+// knownAuto describes the autosave if it was written in this folder, or a session began from it.
+func (p *Plan) knownAuto(s *past) *state.Meta {
+	auto, _ := p.auto()
+	if auto == nil || auto.Lineage != nil {
+		return nil
+	}
+	if _, err := os.Stat(filepath.Join(p.config.Logs, filepath.Base(auto.Session)+layout.LogExt)); err != nil && auto.Session != s.header.Parent {
+		return nil
+	}
+	return auto
+}
+
+// saveTo is recoverTo, and then makes the autosave of a game that has crashed.
+func (p *Plan) saveTo(s *past, log *logfile.Reader, seq uint64) (err error) {
+	if err = p.recoverTo(s, log, seq); err == nil && s.Crashed {
+		s.save, err = s.Save(p.run, p.pastOf(s, log))
+	}
+	return err
+}
+
+// saveInstead makes the autosave of a crashed game that turns out not to be resumed.
+func (p *Plan) saveInstead(s *past) error {
+	log, _, err := logfile.Salvage(s.path)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if err := p.salvage(s, log); err != nil {
+		return err
+	}
+	if s.Recovery != nil {
+		p.heritage.Descent = s.Descent
+	}
+	return nil
+}
+
+// salvage makes the autosave of the latest moment of a session at which that works.
+func (p *Plan) salvage(s *past, log *logfile.Reader) error {
+	if p.leavesGame() && !s.info.Sealed {
+		tries, done, err := logfile.Try(s.path)
+		if err != nil {
+			return err
+		}
+		defer done()
+		if tries > maxTries {
+			s.flaw, s.Recovery = errors.New("the process has died twice while it recovered this session"), nil
+			p.setAside(s)
+			return nil
+		}
+	}
+	err := p.saveTo(s, log, s.info.LastSeq)
+	switch {
+	case err == nil:
+	case errors.Is(err, state.ErrNewer):
+		return advise(s.path, err)
+	case isSessionsFault(err):
+		s.flaw = cmp.Or(s.flaw, err)
+		if err := p.backOff(s, log); err != nil {
+			return advise(s.path, err)
+		}
+	case errors.Is(err, machine.ErrUnfit) && (p.leavesGame() || s.flaw != nil):
+		s.flaw = cmp.Or(s.flaw, err)
+		p.saveLastKeyframe(s, log)
+	default:
+		return advise(s.path, err)
+	}
+	if s.flaw != nil {
+		p.setAside(s)
+	}
+	return nil
+}
+
+// backOff looks for a seq at which a session can be saved, and just after which it cannot.
+// It leaves no Recovery if there is none. The cause is mostly in the last few steps.
+func (p *Plan) backOff(s *past, log *logfile.Reader) error {
+	start := s.info.FirstSeq - 1
+	var best past
+	var stop error
+	works := func(seq uint64) bool {
+		err := p.saveTo(s, log, seq)
+		if err == nil {
+			best = *s
+		} else if !isSessionsFault(err) && !errors.Is(err, machine.ErrUnfit) {
+			stop = err
+		}
+		return err == nil
+	}
+	good, bad := s.info.LastSeq, s.info.LastSeq
+	for stride := uint64(1); good > start && best.Recovery == nil && stop == nil; stride *= 4 {
+		if good = bad - min(stride, bad-start); !works(good) {
+			bad = good
+		}
+	}
+	for best.Recovery != nil && bad-good > 1 && stop == nil {
+		if middle := good + (bad-good)/2; works(middle) {
+			good = middle
+		} else {
+			bad = middle
+		}
+	}
+	s.Recovery, s.seq, s.save = best.Recovery, best.seq, best.save
+	return stop
+}
+
+// saveLastKeyframe saves what it can of a game that this build cannot take up.
+func (p *Plan) saveLastKeyframe(s *past, log *logfile.Reader) {
+	s.Recovery = nil
+	keyframe, err := log.Keyframe(s.info.LastSeq)
+	if err == nil {
+		s.Recovery, s.save, err = machine.RecoverKeyframe(p.config.Game, keyframe, p.pastOf(s, log))
+	}
+	if err == nil {
+		s.seq = keyframe.Seq
+	}
+}
+
+// pastOf reads the folder's logs, with a session's own read from log, which may have been salvaged.
+func (p *Plan) pastOf(s *past, log *logfile.Reader) machine.Steps {
+	return func(from uint64) iter.Seq2[*bus.Step, error] {
+		if from >= s.info.FirstSeq {
+			return log.Steps(from)
+		}
+		return logfile.Steps(p.config.Logs)(from)
+	}
+}
+
+func (p *Plan) setAside(s *past) {
+	lost := lifecycle.LostSession{Session: strings.TrimSuffix(filepath.Base(s.path), layout.LogExt)}
+	if s.Recovery != nil && s.Started {
+		lost.Seq = s.seq
+	}
+	// The advice that follows the first line is for one who must repair the log by hand.
+	lost.Cause, _, _ = strings.Cut(strings.TrimPrefix(s.flaw.Error(), s.path+": "), "\n")
+	p.aside = append(p.aside, lostSession{lost, s.path})
+}
+
+// report tells the operator of a recovery. In strict mode, a failure in it stops the start.
+func (s *past) report(c *Config) error {
+	if s.Changed == "" {
+		c.Logger.Info("recovered the last session, which did not end cleanly", "seq", s.info.LastSeq, "log", s.path)
+		return nil
+	}
+	c.Logger.Warn("the last session crashed, and this is another build: it has loaded the last recovery point, and applied the inputs since under its own rules",
+		"why", s.Changed, "recorded_with", s.header.GameVersion, "recovered_with", c.Game.Version, "log", s.path)
+	const shown = 20
+	for _, failure := range s.Failures[:min(len(s.Failures), shown)] {
+		if c.Boot.Strict {
+			return advise(s.path, fmt.Errorf("%w in strict mode: %w", machine.ErrUnfit, &failure))
+		}
+		c.Logger.Warn("a failure in the game, while it was recovered", "error", &failure, "failures", len(s.Failures))
+	}
+	return nil
+}
