@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -88,10 +90,10 @@ type suspects map[identity]*suspect
 // forgetAfter is how many sessions a suspect may stay away.
 const forgetAfter = 8
 
-// judge returns the suspects in a folder of logs, having counted the last death
+// judge returns the suspects in a dossier, having counted the last death
 // against them. crash is the step in which that came, or nil.
-func judge(logs, version string, crash *logfile.Crash) suspects {
-	all, fatal := readDossier(logs)
+func judge(path, version string, crash *logfile.Crash) suspects {
+	all, fatal := readDossier(path)
 	for id, s := range all {
 		if s.Absent++; s.Cleared || s.Version != version || s.Absent > forgetAfter && !s.guilty() {
 			delete(all, id)
@@ -151,7 +153,7 @@ func (p *Plan) blame(last *past, earlier []string, resume *machine.ResumeOptions
 	if last.header.GameVersion != p.header.GameVersion {
 		crash = nil
 	}
-	c.suspects = judge(c.Logs, p.header.GameVersion, crash)
+	c.suspects = judge(filepath.Join(c.Logs, sessionDossier), p.header.GameVersion, crash)
 	for id, s := range c.suspects {
 		if id.Task || !s.guilty() || machine.IsOutside(s.Source) {
 			continue
@@ -163,6 +165,21 @@ func (p *Plan) blame(last *past, earlier []string, resume *machine.ResumeOptions
 			c.suspects[s.Result] = &suspect{ID: s.Result, Version: s.Version, Deaths: s.Deaths, Proven: true}
 		}
 	}
+}
+
+// hopelessAfter is how many deaths in one recovery convict it with no other evidence.
+// It has no trial, since a player may well lose patience with a long one.
+const hopelessAfter = 5
+
+// tryRecovery must come before a log's game is recovered, on the same goroutine, and
+// done after it. It says how often the process has died in that, and whether the log is to blame.
+func tryRecovery(c *Config, log string) (deaths int, guilty bool, done func()) {
+	path, id := filepath.Join(c.Logs, recoveryDossier), identity{Name: filepath.Base(log), Task: true}
+	all := judge(path, c.Game.Version, nil)
+	s := cmp.Or(all[id], &suspect{ID: id, Version: c.Game.Version})
+	d := startDossier(path, all)
+	d.begin(s, false)
+	return s.Deaths, s.guilty() || s.Deaths >= hopelessAfter, d.remove
 }
 
 // An input that kills its host kills one node after another, and each knows only

@@ -4,27 +4,29 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"runtime/debug"
 	"sync"
 )
 
-// dossierFile lies beside the logs while there are suspects. It has a line of
-// JSON for each change in one of them, and then perhaps Go's report of a fatal error.
-const dossierFile = "suspects.txt"
+// These lie beside the logs while there are suspects. Each has a line of JSON for
+// every change in a suspect, and then perhaps Go's report of a fatal error.
+const (
+	sessionDossier  = "suspects.txt"
+	recoveryDossier = "recovery.txt"
+)
 
-// dossier writes that file. It does not sync, since it has only the process to
+// dossier writes such a file. It does not sync, since it has only the process to
 // outlive. If it cannot write there is no evidence, and so nobody is blamed.
 type dossier struct {
 	path string
 	file *os.File // nil until the first note
 }
 
-// startDossier replaces the last session's, whole or not at all.
-func startDossier(logs string, all suspects) *dossier {
-	d := &dossier{path: filepath.Join(logs, dossierFile)}
+// startDossier replaces the last one, whole or not at all.
+func startDossier(path string, all suspects) *dossier {
+	d := &dossier{path: path}
 	var lines []byte
 	for _, s := range all {
 		lines = append(lines, lineOf(s)...)
@@ -45,6 +47,14 @@ func (d *dossier) note(s *suspect) {
 		d.file, _ = os.OpenFile(d.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	}
 	_, _ = d.file.Write(lineOf(s))
+}
+
+// begin notes that a suspect is about to run on this goroutine.
+func (d *dossier) begin(s *suspect, trial bool) {
+	s.Absent, s.Run = 0, run{Goroutine: thisGoroutine(), Trial: trial}
+	if d.note(s); s.Deaths > 0 {
+		d.catchFatalError()
+	}
 }
 
 // crashOutput is the dossier that gets the report of a fatal error. Go has one
@@ -74,6 +84,11 @@ func (d *dossier) close() {
 	d.file = nil
 }
 
+func (d *dossier) remove() {
+	d.close()
+	os.Remove(d.path)
+}
+
 // fatalError says on which goroutine one happened, and which had started that. Both may be empty.
 type fatalError struct{ goroutine, creator string }
 
@@ -84,8 +99,8 @@ var (
 	createdBy     = regexp.MustCompile(`(?m)^created by .* in goroutine (\d+)$`)
 )
 
-func readDossier(logs string) (all suspects, fatal fatalError) {
-	data, _ := os.ReadFile(filepath.Join(logs, dossierFile))
+func readDossier(path string) (all suspects, fatal fatalError) {
+	data, _ := os.ReadFile(path)
 	all = suspects{}
 	var report []byte
 	for line := range bytes.Lines(data) {

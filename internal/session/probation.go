@@ -2,7 +2,7 @@ package session
 
 import (
 	"context"
-	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -50,7 +50,7 @@ func newProbation(s *Session, pulse *realtime.Pulse) *probation {
 		dock: make(chan struct{}, 1), over: make(chan struct{}), stuck: make(chan struct{}),
 	}
 	if !p.recovered { // the last start may have died
-		p.suspects = judge(c.Logs, c.Game.Version, nil)
+		p.suspects = judge(filepath.Join(c.Logs, sessionDossier), c.Game.Version, nil)
 	}
 	for id, s := range p.suspects {
 		switch {
@@ -65,7 +65,7 @@ func newProbation(s *Session, pulse *realtime.Pulse) *probation {
 			c.Logger.Warn("an input or task has twice killed the process, and is shut out", "name", id.Name)
 		}
 	}
-	p.dossier = startDossier(c.Logs, p.suspects)
+	p.dossier = startDossier(filepath.Join(c.Logs, sessionDossier), p.suspects)
 	return p
 }
 
@@ -223,11 +223,9 @@ func (p *probation) endTrials() {
 	}
 }
 
-// begin notes, before it runs, that a suspect is about to on this goroutine.
 func (p *probation) begin(s *suspect, trial bool) {
-	s.Absent, s.Run = 0, run{Goroutine: thisGoroutine(), Trial: trial}
-	if p.note(s); s.Deaths > 0 && p.suspects != nil {
-		p.dossier.catchFatalError()
+	if p.suspects[s.ID] == s {
+		p.dossier.begin(s, trial)
 	}
 }
 
@@ -249,7 +247,7 @@ func (p *probation) note(s *suspect) {
 func (p *probation) tidy() {
 	if len(p.suspects) == 0 && !p.starting {
 		if p.dossier.close(); p.inPlace() == nil {
-			os.Remove(p.dossier.path)
+			p.dossier.remove()
 		}
 	}
 }
