@@ -40,6 +40,7 @@ type tie struct {
 	Place  string `json:"place,omitempty"` // of its space
 	// Sessions are the latest that the cluster has acknowledged, as opposed to those played without it.
 	Sessions []string `json:"sessions,omitempty"`
+	Hosted   string   `json:"hosted,omitempty"` // the latest of those that this folder gave to the cluster
 
 	Saves map[string]string `json:"saves"`         // the digest of each file, when it last matched the cluster's
 	Seq   uint64            `json:"seq,omitempty"` // of the catalog that they matched
@@ -99,6 +100,12 @@ func (f *folder) lastSeq() (seq uint64, err error) {
 	return seq, err
 }
 
+// hostedLast reports whether the folder's newest session is its own, and so whole.
+func (f *folder) hostedLast() bool {
+	local, _ := f.sessions()
+	return len(local) > 0 && local[len(local)-1] == f.read().Hosted
+}
+
 // read returns the tie. Its maps and slices are never changed, only replaced.
 func (f *folder) read() tie {
 	f.mu.Lock()
@@ -133,8 +140,11 @@ func (f *folder) bind(s *space, sameGame bool) error {
 }
 
 // acknowledge notes that the cluster has had a session.
-func (f *folder) acknowledge(session string) error {
+func (f *folder) acknowledge(session string, hosted bool) error {
 	return f.note(func(t *tie) {
+		if hosted {
+			t.Hosted = session
+		}
 		if i, found := slices.BinarySearch(t.Sessions, session); !found {
 			sessions := slices.Insert(slices.Clone(t.Sessions), i, session)
 			t.Sessions = sessions[max(0, len(sessions)-maxTied):]

@@ -34,6 +34,7 @@ type follower struct {
 	first    uint64 // where the stream's first session begins
 	careful  bool   // the folder's newest log is damaged, and is copied from its start
 	lostAt   uint64 // the record at which it last had to seek again
+	hole     bool   // records are missing since the last commit, as when a server has lost the end of its file
 	admitted bool   // the folder was found to be a copy of this stream
 	joiner   joiner
 	unsynced int
@@ -114,17 +115,18 @@ func (f *follower) advance(ctx context.Context, r record) error {
 // seekAgain gives up the place in the stream, but not twice at one record.
 func (f *follower) seekAgain(r record) error {
 	if f.lostAt == r.number {
-		return fmt.Errorf("%w: messages before number %d were removed from the stream %s: leave retention to the game's nodes\n%s", state.ErrDamaged, r.number, f.space.streamName(), restoreAdvice)
+		return f.incomplete(r)
 	}
 	f.next, f.lostAt = 0, r.number
 	return nil
 }
 
+func (f *follower) incomplete(r record) error {
+	return fmt.Errorf("%w: messages before number %d were removed from the stream %s: leave retention to the game's nodes\n%s", state.ErrDamaged, r.number, f.space.streamName(), restoreAdvice)
+}
+
 func (f *follower) apply(r record) error {
-	if r.number != f.next { // retention has overtaken this copy
-		return f.seekAgain(r)
-	}
-	f.next++
+	f.hole, f.next = f.hole || r.number != f.next, r.number+1
 	if r.kind == kindSaves {
 		f.catalog = r
 	}
@@ -139,17 +141,19 @@ func (f *follower) apply(r record) error {
 		return f.seekAgain(r)
 	}
 	if c.Offset == 0 && logfile.IsSessionName(c.Session) {
-		if err := f.folder.acknowledge(c.Session); err != nil {
+		if err := f.folder.acknowledge(c.Session, false); err != nil {
 			return err
 		}
 	}
 	if err = f.mirror.Write(c); errors.Is(err, logfile.ErrGap) && !f.careful {
 		f.next, f.careful = 0, true
 		return nil
+	} else if errors.Is(err, logfile.ErrGap) {
+		return f.incomplete(r)
 	} else if err != nil {
 		return err
 	}
-	if c.Offset == 0 {
+	if f.hole = false; c.Offset == 0 {
 		f.begun()
 	}
 	if f.unsynced += len(c.Data); f.unsynced >= syncBytes {
@@ -208,7 +212,7 @@ func (f *follower) admit(ctx context.Context, stream js.StreamState, sessions []
 		return stream.FirstSeq, nil
 	}
 	newest := local[len(local)-1]
-	if err := f.folder.acknowledge(newest); err != nil {
+	if err := f.folder.acknowledge(newest, false); err != nil {
 		return 0, err
 	}
 	if next, err = f.space.startOf(ctx, newest); err == nil && !f.careful {

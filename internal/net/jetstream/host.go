@@ -110,7 +110,7 @@ func (h *Host) Append(c logfile.Commit) error {
 	}
 	err := h.write(func() error { return h.writer.commit(h.alive, c) })
 	if err == nil && c.Offset == 0 {
-		err = h.folder.acknowledge(c.Session)
+		err = h.folder.acknowledge(c.Session, true)
 	}
 	return err
 }

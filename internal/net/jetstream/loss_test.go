@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	natsgo "github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,6 +17,7 @@ import (
 	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/state"
 )
 
 // restart stops the only server, calls meanwhile with the folder of its store, and starts it again.
@@ -41,6 +43,20 @@ func (c *cluster) backUp() (rollBack func()) {
 	}
 }
 
+// cutLater returns a function that cuts the file of the log's messages to its present length.
+func (c *cluster) cutLater() func() {
+	file := func(store string) string {
+		return filepath.Join(store, "jetstream", "$G", "streams", logStream, "msgs", "1.blk")
+	}
+	var size int64
+	c.restart(func(store string) {
+		info, err := os.Stat(file(store))
+		require.NoError(c.t, err)
+		size = info.Size()
+	})
+	return func() { c.restart(func(store string) { require.NoError(c.t, os.Truncate(file(store), size)) }) }
+}
+
 func copyOf(t *testing.T, dir string) string {
 	to := t.TempDir()
 	require.NoError(t, os.CopyFS(to, os.DirFS(dir)))
@@ -61,6 +77,7 @@ var losses = map[string]func(c *cluster) (strike func()){
 	"everything": func(c *cluster) func() {
 		return func() { c.restart(func(store string) { require.NoError(c.t, os.RemoveAll(store)) }) }
 	},
+	"a cut file": (*cluster).cutLater,
 	"a purge": func(c *cluster) func() {
 		return func() {
 			stream, err := c.api().Stream(c.t.Context(), logStream)
@@ -233,6 +250,34 @@ func TestABackupIsNotRolledBackWithTheCluster(t *testing.T) {
 		require.Error(t, jetstream.PullAll(t.Context(), jetstream.Source{URL: d.options.URL}, d.stale, d.options.Logger))
 		assert.Equal(t, doomedSaves, marks(t, savestore.New(d.stale)))
 	})
+}
+
+// A server that finds its file cut short goes on counting from where it was.
+func TestOnlyTheLastHostGoesOnFromAStreamThatShowsALoss(t *testing.T) {
+	t.Parallel()
+	c, h, dir, other := startServer(t), newHistory(t), t.TempDir(), t.TempDir()
+	c.hostASession(h, dir, 2)
+	cut := c.cutLater()
+	c.publish("fence", otherWriter, "")
+	cut()
+	c.pull(other)
+	for range 2 {
+		_, err := c.tryToLead(other)
+		require.ErrorContains(t, err, "start the node whose folder")
+	}
+	c.hostASession(h, dir, 2)
+	c.lead(other)
+	h.requireIn(other)
+}
+
+func TestAStreamWithAHoleInASessionIsDamage(t *testing.T) {
+	t.Parallel()
+	c, h, dir := startServer(t), newHistory(t), t.TempDir()
+	session := c.hostASession(h, dir, 2)
+	c.publish("more."+session, natsgo.Header{"Reprise-Piece": {"99999 99999 0 1"}}, "beyond the end")
+	_, err := c.tryToLead(t.TempDir())
+	require.ErrorIs(t, err, state.ErrDamaged)
+	require.ErrorContains(t, err, "start the last host first")
 }
 
 func TestANewGameDoesNotTakeThePlaceOfALostLog(t *testing.T) {

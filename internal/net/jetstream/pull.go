@@ -101,7 +101,9 @@ func (from Source) visit(ctx context.Context, dir string, work func(*space, *fol
 	if errors.Is(err, js.ErrStreamNotFound) || err == nil && len(state.Subjects) == 0 {
 		err = errors.New("no game has run there; name another as in nats://HOST:PORT/NAMESPACE")
 	} else if err == nil {
-		err = work(s, f, state)
+		if state.LastSeq, err = fetch(ctx, s.lastRecord); err == nil {
+			err = work(s, f, state)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("the namespace %q at %s: %w", s.subjects, all, err)

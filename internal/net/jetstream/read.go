@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
+	natsgo "github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
 )
 
@@ -104,6 +105,15 @@ func (s *space) firstOf(ctx context.Context, session string) (record, error) {
 		}
 		return s.record(msg.Sequence, msg.Subject, msg.Header, msg.Data), nil
 	})
+}
+
+// lastRecord returns the number of the last record. A stream that has lost some still counts those.
+func (s *space) lastRecord(ctx context.Context) (uint64, error) {
+	msg, err := s.leader.GetLastMsg(s.streamName(), s.subject(">"), natsgo.Context(ctx))
+	if err != nil {
+		return 0, err
+	}
+	return msg.Sequence, nil
 }
 
 // latest returns, in order, the last fence and the last record of each subject that ends as given.

@@ -77,8 +77,9 @@ func (r record) damaged(how string) error {
 
 // joiner puts pieces together. It drops those of a commit that its host did not finish.
 type joiner struct {
-	next int
-	data []byte
+	next   int
+	number uint64 // of the last piece
+	data   []byte
 }
 
 func (j *joiner) add(r record) (c logfile.Commit, whole bool, err error) {
@@ -89,10 +90,10 @@ func (j *joiner) add(r record) (c logfile.Commit, whole bool, err error) {
 	if p.index == 0 {
 		*j = joiner{}
 	}
-	if p.index != j.next {
-		return c, false, nil // the stream has lost the start of this commit to retention
+	if p.index != j.next || p.index > 0 && r.number != j.number+1 {
+		return c, false, nil // the stream has lost the piece before
 	}
-	if j.next, j.data = j.next+1, append(j.data, r.data...); len(j.data) > maxCommit {
+	if j.next, j.number, j.data = j.next+1, r.number, append(j.data, r.data...); len(j.data) > maxCommit {
 		return c, false, r.damaged("makes a commit too long")
 	}
 	if j.next < p.count {

@@ -15,13 +15,12 @@ import (
 	"github.com/reprise/reprise/internal/logfile"
 )
 
-const (
-	// musterTime is how long a node that holds more than the cluster waits for one
-	// that holds more still: a host that has yet to notice, or a node that is starting.
-	musterTime = 5 * time.Second
-	// rollCall is how long such a node has to speak up.
-	rollCall = time.Second
-)
+// musterTime is how long a node that holds more than the cluster waits for one that
+// holds more still: a host that has yet to notice, or a node that is starting. Tests shorten it.
+var musterTime = 5 * time.Second
+
+// rollCall is how long such a node has to answer.
+const rollCall = time.Second
 
 // muster lets the node that holds the most go first. Every node that holds more
 // than the cluster listens, and every node calls before it claims the lease.

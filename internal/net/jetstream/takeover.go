@@ -57,6 +57,9 @@ func (s *standby) inherit(ctx context.Context, term, seq uint64) (catalog, error
 	if err := s.folder.bind(s.space, c.files == nil || more != nil && more.session != ""); err != nil {
 		return c, err
 	}
+	if more == nil && s.follower.hole && !s.folder.hostedLast() {
+		return c, s.space.behind("the stream %s has lost its last messages", s.space.streamName())
+	}
 	if c.seq > seq {
 		return c, s.space.behind("the game has reached seq %d, but the cluster's log ends earlier", c.seq)
 	}
