@@ -69,7 +69,7 @@ func (d *deployment) settle() (host int) {
 			if errors.Is(syscall.Kill(node.PID(), 0), syscall.ESRCH) {
 				if result := node.Wait(); result.Code != -1 {
 					require.Equal(d.t, 1, result.Code, result.Stderr)
-					require.Regexp(d.t, reprise.ErrDeposed.Error()+"|the cluster has lost a part", result.Stderr)
+					require.Contains(d.t, result.Stderr, reprise.ErrDeposed.Error())
 				}
 				d.startNode(i)
 			}
@@ -197,7 +197,7 @@ func TestAnInputThatKillsEveryHostIsShutOut(t *testing.T) {
 	node := binary.StartNode(t, dirs[0], "--nats", url, "--nats-lease", "1s")
 	c, refused := connectTo(t, url), make(chan error, 1)
 	go func() { refused <- ledgertest.Die.Call(t.Context(), c, bus.None{}) }()
-	for turn := 1; turn <= 4; turn++ {
+	for turn := 1; turn <= 6; turn++ {
 		require.Equal(t, 7, node.Wait().Code)
 		node = binary.Start(t, "run", "--dir", dirs[turn%2], "--nats", url)
 	}

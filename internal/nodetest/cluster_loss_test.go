@@ -92,10 +92,11 @@ func TestABusyGameLosesNothingWithEveryServersDisk(t *testing.T) {
 	guest.Await("the guest has joined", func() bool { _, err := ledgertest.GetAudit.Call(patient(t), d.probe, bus.None{}); return err == nil })
 	clients := openOffice(t, d.url)
 	for range 5 {
-		host := d.nodes[d.settle()]
+		host := d.settle()
 		clients.workThrough(func() {
 			t.Log("the game answered in", d.outage(d.wipeServers))
-			host.Wait()
+			assert.Equal(t, 1, d.nodes[host].Wait().Code)
+			d.startNode(host)
 		})
 	}
 	host := d.settle()

@@ -14,6 +14,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
 
+	"github.com/reprise/reprise/internal/net/login"
 	"github.com/reprise/reprise/internal/net/protocol"
 )
 
@@ -47,7 +48,7 @@ func adviseConfig(missing error, subjects protocol.Subjects) error {
 // also turns off when its disk fails.
 func (s servers) inspect(ctx context.Context, game *space, starting bool, unchecked func(server string, err error)) (missing, refusal error) {
 	for i, u := range s.known(game.api.Conn()) {
-		conn, err := servers{[]*url.URL{u}, s.login}.dial("check", natsgo.NoReconnect())
+		conn, err := servers{login.Servers{u}, s.login}.dial("check", natsgo.NoReconnect())
 		if err != nil {
 			unchecked(u.Host, err)
 			continue

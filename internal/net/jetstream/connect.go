@@ -2,10 +2,7 @@ package jetstream
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/url"
-	"strings"
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
@@ -26,26 +23,13 @@ const (
 
 // servers are a cluster's URLs, and the way to log in. They print without their credentials.
 type servers struct {
-	urls  []*url.URL
+	urls  login.Servers
 	login natsgo.Option // nil if the URLs say it all
 }
 
-// parseServers checks every URL in a list, so that no later error quotes a password.
 func parseServers(list, credentials string) (all servers, err error) {
-	for entry := range strings.SplitSeq(list, ",") {
-		address := strings.TrimSpace(entry)
-		if !strings.Contains(address, "://") {
-			address = "nats://" + address
-		}
-		u, err := url.Parse(address)
-		if err != nil || u.Hostname() == "" || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
-			return all, errBadURL
-		}
-		// The start of a password with a comma in it would pass for a server's name.
-		if u.User != nil && !strings.Contains(entry, "://") && len(all.urls) > 0 && all.urls[len(all.urls)-1].User == nil {
-			return all, errBadURL
-		}
-		all.urls = append(all.urls, u)
+	if all.urls, err = login.ParseServers(list); err != nil {
+		return all, err
 	}
 	if credentials != "" {
 		all.login, err = login.With(credentials)
@@ -53,20 +37,10 @@ func parseServers(list, credentials string) (all servers, err error) {
 	return all, err
 }
 
-var errBadURL = errors.New("the cluster's URLs are not of the form nats://USER:PASSWORD@HOST:PORT, with commas between them; in a password, write any of , / ? # % as %2C %2F %3F %23 %25")
-
-func (s servers) String() string { return s.join(func(u *url.URL) string { return u.Host }) }
-
-func (s servers) join(text func(*url.URL) string) string {
-	texts := make([]string, len(s.urls))
-	for i, u := range s.urls {
-		texts[i] = text(u)
-	}
-	return strings.Join(texts, ",")
-}
+func (s servers) String() string { return s.urls.String() }
 
 func (s servers) dial(name string, options ...natsgo.Option) (*natsgo.Conn, error) {
-	conn, err := natsgo.Connect(s.join((*url.URL).String), append([]natsgo.Option{
+	conn, err := s.urls.Connect(append([]natsgo.Option{
 		s.login, natsgo.Name("reprise " + name), natsgo.PingInterval(pingInterval), natsgo.IgnoreAuthErrorAbort(),
 		natsgo.ErrorHandler(func(*natsgo.Conn, *natsgo.Subscription, error) {}),
 	}, options...)...)

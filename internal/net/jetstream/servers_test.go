@@ -210,6 +210,16 @@ func TestAServerThatComesUpWithoutTheMappingsStopsTheHost(t *testing.T) {
 	require.ErrorContains(t, ending(t, host), "lacks the mapping")
 }
 
+func TestAPasswordMayHaveAComma(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, 1, jetstream.Config("app")+"authorization { users: [{ user: game, password: \"a,b\" }] }\n")
+	_, address, _ := strings.Cut(c.options.URL, "@")
+	for _, password := range []string{"a,b", "a%2Cb"} {
+		c.options.URL = "nats://game:" + password + "@" + address
+		c.lead(t.TempDir()).Close()
+	}
+}
+
 func TestAStreamThatForgetsOldMessagesIsRefused(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{logStream, savesStream} {
