@@ -132,7 +132,9 @@ func (g *Game) Restart(build *lifecycle.Game, options ...Option) {
 	if !g.ended && !g.machine.Done() {
 		g.Quit()
 	}
-	g.end()
+	if g.end(); !g.machine.Done() || g.machine.Ready() && g.Err() != nil {
+		o.boot.New, o.boot.Load = false, ""
+	}
 	g.date = g.date.Add(g.now - g.began)
 	g.begin(machine.WithApplication(build), o)
 }
