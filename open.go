@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/session"
+	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
@@ -69,7 +70,7 @@ func (n *Node) plan() (*session.Plan, error) {
 		Boot:    machine.BootOptions{Seed: rand.Uint64() >> 11, Date: time.Now(), New: o.New, Load: o.Load, Strict: o.Strict}, // such a seed survives any JSON reader
 		Machine: machine.Options{EngineTicks: o.EngineTicks, OnPanic: session.LogPanics(o.Logger)},
 		Logs:    n.home.Logs(), Log: logfile.Options{Committed: n.wire.publish, NoSync: o.NoSync, Disk: o.disk},
-		Store: savestore.New(n.home.Dir), CaptureEveryStep: o.CaptureEveryStep, Logger: o.Logger,
+		Store: savestore.New(n.home.Dir), Backups: slotfile.Folder(n.home.Dir).Backups, CaptureEveryStep: o.CaptureEveryStep, Logger: o.Logger,
 	}
 	if o.Seed != nil {
 		c.Boot.Seed = *o.Seed

@@ -136,12 +136,3 @@ func guessHeader(path string, format uint32) storedHeader {
 	}
 	return storedHeader{Header: h}
 }
-
-// Try counts an attempt to recover a log, in a file beside it, and returns the
-// count. done takes back all attempts, so only those count that the process did not survive.
-func Try(logPath string) (tries int, done func(), err error) {
-	path := logPath + triesExt
-	marks, _ := os.ReadFile(path) // none, if it is not there
-	err = os.WriteFile(path, append(marks, '.'), 0o600)
-	return len(marks) + 1, func() { _ = os.Remove(path) }, advise(err)
-}

@@ -24,8 +24,7 @@ import (
 const (
 	logExt     = layout.LogExt
 	sidecarExt = ".inflight"
-	keepExt    = ".keep"  // after a log's whole name
-	triesExt   = ".tries" // likewise
+	keepExt    = ".keep" // after a log's whole name
 	tempExt    = ".tmp"
 )
 

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,7 +17,6 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
-	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -51,10 +52,10 @@ func TestThePlayerGetsInWhateverHasBecomeOfTheLastSession(t *testing.T) {
 			walkOn(g, "efghijk")
 			g.Crash()
 		}, "abcd"},
-		"its magic":  {flip(1), "abcdef"},
-		"its salt":   {flip(13), "abcdef"},
+		"its magic":   {flip(1), "abcdef"},
+		"its salt":    {flip(13), "abcdef"},
 		"its receipt": {flip(17), "abcdef"},
-		"its header": {flip(60), "abcdef"},
+		"its header":  {flip(60), "abcdef"},
 		"all that precedes its first keyframe": {rewrite(func(log []byte, _ int) []byte {
 			clear(log[:bytes.Index(log, []byte(`"}`))+2+5])
 			return log
@@ -125,7 +126,7 @@ func TestANewGameStartsAfterACrashThatThisBuildCannotTakeUp(t *testing.T) {
 			return "", errors.New("there is no wood any more")
 		}
 		return scene, nil
-	}, func(*lifecycle.Context, string) error { return nil })
+	}, func(*lifecycle.Context, string, string) error { return nil })
 
 	_, err := reprise.Open(woodless, reprise.Options{Dir: dir, Offline: true, Logger: testLogger(t)})
 	require.ErrorContains(t, err, "there is no wood any more")
@@ -136,17 +137,29 @@ func TestANewGameStartsAfterACrashThatThisBuildCannotTakeUp(t *testing.T) {
 	assert.Equal(t, "ab/cd", trails(t, dir)["auto"])
 }
 
-func TestANewGameStartsAfterRecoveryHasTwiceKilledTheProcess(t *testing.T) {
-	dir := t.TempDir()
-	startTrail(t, dir, "ab").Crash()
-	path := sessions(t, dir)[0]
-	for range 2 {
-		_, _, err := logfile.Try(path)
-		require.NoError(t, err)
+func TestThePlayerGetsInAfterARecoveryThatKillsTheProcess(t *testing.T) {
+	const variable = "TRAIL_DIR"
+	if dir := os.Getenv(variable); dir != "" {
+		fatal := trailGame("2")
+		fatal.Types[0] = lifecycle.Define[trail]("trail", lifecycle.Handle(walk, func(*trail, *lifecycle.Context, string) error { os.Exit(7); return nil }))
+		require.NoError(t, open(t, fatal, reprise.Options{Dir: dir, Offline: true, New: os.Getenv("TRAIL_NEW") == "true"}).Close())
+		return
 	}
-	g := startTrail(t, dir, "", gametest.NewGame())
-	assert.Contains(t, gametest.Heard(g, lifecycle.SetAside)[0].Cause, "died twice")
-	assert.FileExists(t, path+".keep")
+	for fresh, want := range map[bool]int{true: 2, false: 5} {
+		dir := t.TempDir()
+		g := startTrail(t, dir, strings.Repeat("a", 200)) // more than get a keyframe each
+		g.Crash()
+		deaths := 0
+		for ; deaths < 10; deaths++ {
+			start := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+			if start.Env = append(os.Environ(), variable+"="+dir, fmt.Sprint("TRAIL_NEW=", fresh)); start.Run() == nil {
+				break
+			}
+		}
+		assert.Equal(t, want, deaths)
+		assert.True(t, isHeld(strings.Repeat("a", 100), trails(t, dir)), "its last keyframe is saved")
+		assert.FileExists(t, sessions(t, dir)[0]+".keep")
+	}
 }
 
 func TestANewerLogOrADiskErrorStopsTheStartAndChangesNothing(t *testing.T) {

@@ -19,13 +19,9 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-const (
-	// seqGap is more seqs than one log holds. After a log whose end is lost, the
-	// next session skips so many, and so reuses none that somebody has heard.
-	seqGap = 1_000_000_000
-	// maxTries is how many starts with New or Load may die while they recover one crashed game.
-	maxTries = 2
-)
+// seqGap is more seqs than one log holds. After a log whose end is lost, the
+// next session skips so many, and so reuses none that somebody has heard.
+const seqGap = 1_000_000_000
 
 // past is the end of an earlier session.
 type past struct {
@@ -42,8 +38,7 @@ type past struct {
 
 // readLast returns the last session that got as far as its first scene, and can
 // be recovered at least that far. It returns nil if there is none.
-func (p *Plan) readLast() (last *past, err error) {
-	paths, err := logfile.Sessions(p.config.Logs)
+func (p *Plan) readLast(paths []string) (last *past, err error) {
 	gaps := uint64(0)
 	for n := len(paths) - 1; n >= 0 && last == nil && err == nil; n-- {
 		last = &past{path: paths[n], earlier: paths[:n]}
@@ -74,6 +69,12 @@ func (p *Plan) read(s *past) (endLost bool, err error) {
 	s.header, s.info = log.Header(), log.Info()
 	if game := p.config.Game.Name; cmp.Or(s.header.Game, game) != game {
 		return false, fmt.Errorf("%s is a log of the game %q, and this is %q: give each game its own folder", s.path, s.header.Game, game)
+	}
+	if p.caution > 0 && !s.info.Sealed {
+		s.flaw = errors.New("the process has died again and again while it recovered this session")
+		p.saveLastKeyframe(s, log)
+		p.setAside(s)
+		return flaw != nil, nil
 	}
 	if s.flaw == nil && !p.leavesGame() {
 		if s.flaw = p.recoverTo(s, log, s.info.LastSeq); !isSessionsFault(s.flaw) {
@@ -173,18 +174,6 @@ func (p *Plan) saveInstead(s *past) error {
 
 // salvage makes the autosave of the latest moment of a session at which that works.
 func (p *Plan) salvage(s *past, log *logfile.Reader) error {
-	if p.leavesGame() && !s.info.Sealed {
-		tries, done, err := logfile.Try(s.path)
-		if err != nil {
-			return err
-		}
-		defer done()
-		if tries > maxTries {
-			s.flaw, s.Recovery = errors.New("the process has died twice while it recovered this session"), nil
-			p.setAside(s)
-			return nil
-		}
-	}
 	err := p.saveTo(s, log, s.info.LastSeq)
 	switch {
 	case err == nil:
@@ -243,10 +232,8 @@ func (p *Plan) backOff(s *past, log *logfile.Reader) error {
 func (p *Plan) saveLastKeyframe(s *past, log *logfile.Reader) {
 	s.Recovery = nil
 	keyframe, err := log.Keyframe(s.info.LastSeq)
-	if err == nil {
-		s.Recovery, s.save, err = machine.RecoverKeyframe(p.config.Game, keyframe, p.pastOf(s, log))
-	}
-	if err == nil {
+	if err == nil && p.caution < runNothing {
+		s.Recovery, s.save, _ = machine.RecoverKeyframe(p.config.Game, keyframe, p.pastOf(s, log)) // it is set aside either way
 		s.seq = keyframe.Seq
 	}
 }

@@ -140,7 +140,12 @@ func (p *Plan) keepLandmarks(running *lineage.Lineage) error {
 	return nil
 }
 
-func (p *Plan) backups() []state.Meta { return nil }
+func (p *Plan) backups() []state.Meta {
+	if p.config.Backups == nil {
+		return nil
+	}
+	return p.config.Backups()
+}
 
 // saveAt makes an autosave again, without its profile. It returns nil if the logs no longer hold it.
 func (p *Plan) saveAt(mark *image.Landmark) (save *machine.Save, err error) {
@@ -149,6 +154,9 @@ func (p *Plan) saveAt(mark *image.Landmark) (save *machine.Save, err error) {
 			err = nil
 		}
 	}()
+	if p.caution == runNothing {
+		return nil, nil
+	}
 	log, err := logfile.Holding(p.config.Logs, mark.Seq)
 	if log == nil {
 		return nil, err
@@ -166,7 +174,7 @@ func (p *Plan) saveAt(mark *image.Landmark) (save *machine.Save, err error) {
 	if err == nil && keyframe.Seq == s.seq {
 		_, s.save, err = machine.RecoverKeyframe(p.config.Game, keyframe, p.pastOf(s, log))
 	}
-	if s.save == nil && !errors.Is(err, state.ErrNewer) {
+	if s.save == nil && p.caution < runNoStep && !errors.Is(err, state.ErrNewer) {
 		err = p.saveTo(s, log, s.seq)
 	}
 	if err != nil || s.save == nil || s.save.Slot == nil || !lineage.Of(s.save.Slot.Meta).Holds(mark.Lineage) {

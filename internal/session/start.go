@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
+	"strconv"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
@@ -27,9 +28,9 @@ type Plan struct {
 	host     *machine.Host
 	keyframe *records.Keyframe // of host
 	header   eventlog.Header
-	poison   *bus.Message // an outside input that has killed the process twice
 
 	lastSeq  uint64 // no earlier session has used a higher one
+	caution  int
 	aside    []lostSession
 	heritage machine.Heritage
 }
@@ -43,7 +44,14 @@ func NewPlan(c Config) (*Plan, error) {
 	if _, err := c.Store.Meta(p.bootSlot()); errors.Is(err, state.ErrNewer) && !c.Boot.New { // boot reports any other trouble
 		return nil, err
 	}
-	last, err := p.readLast()
+	paths, err := logfile.Sessions(c.Logs)
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) > 0 {
+		defer p.beginTrying(paths[len(paths)-1])()
+	}
+	last, err := p.readLast(paths)
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +68,24 @@ func NewPlan(c Config) (*Plan, error) {
 		}
 	}
 	return p, p.boot(last)
+}
+
+// A start runs the game's code on what the logs hold. Each time that this keeps
+// killing the process, the next start runs less of it.
+const (
+	runNoStep = iota + 1 // keyframes are decoded, and no more
+	runNothing
+)
+
+// beginTrying sets the caution from the earlier starts that had the same newest log.
+func (p *Plan) beginTrying(log string) (done func()) {
+	for {
+		deaths, guilty, done := tryRecovery(&p.config, log+"."+strconv.Itoa(p.caution))
+		if p.caution == runNothing || !guilty && (deaths < 2 || !p.leavesGame()) {
+			return done
+		}
+		p.caution++
+	}
 }
 
 func (p *Plan) bootSlot() string { return cmp.Or(p.config.Boot.Load, autosave.Slot) }

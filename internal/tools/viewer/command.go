@@ -7,6 +7,7 @@
 package viewer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +67,7 @@ func view(cmd *cobra.Command, game *lifecycle.Game, path, address string) error 
 	})
 
 	fmt.Fprintln(cmd.OutOrStdout(), g.url(listener.Addr()))
-	if recorded := s.root.Header().Game; game != nil && recorded != game.Name {
+	if recorded := s.root.Header().Game; game != nil && cmp.Or(recorded, game.Name) != game.Name {
 		fmt.Fprintf(cmd.ErrOrStderr(), "The log is of the game %.80q, so it is shown as recorded, without the code of %s.\n", recorded, game.Name)
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "Open this URL to view %s. Ctrl-C stops.\n", cmdline.Text(path))

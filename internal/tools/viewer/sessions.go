@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -83,7 +84,7 @@ func (all *sessions) close() {
 
 func startSession(name string, log *replay.Log, game *lifecycle.Game) *session {
 	s := &session{name: name, log: log, summary: newSummary(log), player: make(chan *replay.Player, 1)}
-	if game != nil && game.Name == log.Header().Game {
+	if game != nil && game.Name == cmp.Or(log.Header().Game, game.Name) {
 		s.game = game
 	}
 	s.player <- nil
