@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"math"
 	"time"
 
 	"github.com/reprise/reprise/internal/cursor"
@@ -18,16 +19,18 @@ import (
 // length, so a small hostile one cannot make a reader allocate much. A Builder
 // pads the rare frame that compresses better than that.
 const (
-	// MaxWeight limits a block, and so the largest step or keyframe.
-	MaxWeight = 512 << 20
+	// MaxWeight limits a block, and so the largest step or keyframe. It has room
+	// for any that a machine within its own limits makes.
+	MaxWeight = min(3<<30, math.MaxInt-1<<20)
 	// MaxFrame is the length of the longest frame.
 	MaxFrame = MaxWeight + 128
 
 	freeWeight    = 8 << 20 // what any frame may weigh
 	weightPerByte = 128     // what each of its bytes adds to that
 
-	itemWeight  = 256 // of a message or record in the widest step
-	shapeWeight = 256
+	messageWeight = 256 // of each in the widest step
+	recordWeight  = 128 // likewise
+	shapeWeight   = 256
 )
 
 // A block keeps like bytes together, in columns that are compressed apart.
@@ -59,7 +62,7 @@ func Parse(frame []byte) (Block, error) {
 	if len(frame) < checksumSize || binary.LittleEndian.Uint32(frame) != crc32.Checksum(frame[checksumSize:], castagnoli) {
 		return Block{}, damaged("fails its checksum")
 	}
-	l, err := parseLayout(frame)
+	l, err := parseLayout(frame, MaxWeight)
 	if err != nil {
 		return Block{}, err
 	}
@@ -81,11 +84,11 @@ type layout struct {
 	room            int // the weight left for tables and the widest step
 }
 
-func parseLayout(frame []byte) (layout, error) {
+func parseLayout(frame []byte, limit int) (layout, error) {
 	c := cursor.Cursor{Data: frame}
 	c.Take(checksumSize)
 	l := layout{first: c.Uvarint(), messages: c.Uvarint(), end: time.Duration(c.Varint())}
-	l.room = int(min(MaxWeight, freeWeight+weightPerByte*int64(len(frame))))
+	l.room = int(min(int64(limit), freeWeight+weightPerByte*int64(len(frame))))
 	for i := range l.stored {
 		head := c.Uvarint()
 		size, how := head>>2, codec(head&3)

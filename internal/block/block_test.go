@@ -59,7 +59,7 @@ func TestAHurriedBlockHoldsTheSameSteps(t *testing.T) {
 	mixed := []bus.Step{{Messages: []bus.Message{{Seq: 1, Blob: append(noise, make([]byte, s2Share)...)}}}}
 	for _, steps := range [][]bus.Step{blocktest.Typical(3000), blocktest.Random(r, 1, 2000), mixed} {
 		sealed := seal(&Builder{Hurry: true}, steps)
-		l, err := parseLayout(sealed.Frame)
+		l, err := parseLayout(sealed.Frame, MaxWeight)
 		require.NoError(t, err)
 		require.Contains(t, []codec{l.stored[colPayloads].codec, l.stored[colBlobs].codec}, codecS2)
 		requireSteps(t, new(Decoder), steps, sealed)

@@ -27,7 +27,7 @@ type Builder struct {
 	first    uint64
 	messages uint64
 	time     time.Duration
-	widest   int // the most messages and records in one step
+	widest   int // the most that the messages and records of one step weigh
 
 	shapes     []knownShape
 	shapeIndex map[shape]int
@@ -45,7 +45,7 @@ func (b *Builder) Add(s *bus.Step) {
 	b.uvarint(uint64(len(s.Messages))<<stepFlagBits | flag(s.Captured, stepCaptured) | flag(len(s.Capture) > 0, stepHasRecords))
 	b.varint(int64(s.Time - b.time))
 	b.time = s.Time
-	b.widest = max(b.widest, len(s.Messages)+len(s.Capture))
+	b.widest = max(b.widest, messageWeight*len(s.Messages)+recordWeight*len(s.Capture))
 	for i := range s.Messages {
 		m := &s.Messages[i]
 		b.addMessage(m, i > 0 && m.From == in.To, flag(i == 0, s.NewIDs))
@@ -196,7 +196,7 @@ func (b *Builder) Size() int {
 // Weight returns the memory that decoding the block takes. No reader accepts
 // a block above [MaxWeight].
 func (b *Builder) Weight() int {
-	return b.Size() + shapeWeight*len(b.shapes) + itemWeight*b.widest
+	return b.Size() + shapeWeight*len(b.shapes) + b.widest
 }
 
 // Seal compresses the steps into a block, and empties the builder.

@@ -1,6 +1,7 @@
 package block
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"time"
@@ -13,6 +14,9 @@ import (
 // Decoder reads the steps of blocks. The zero value is ready to use. It reuses
 // its memory, so it serves one goroutine and one block at a time.
 type Decoder struct {
+	// Limit, if set, is a lower one than [MaxWeight], for blocks that strangers make.
+	Limit int
+
 	buffers columns
 	names   cursor.Names
 	step    bus.Step
@@ -47,7 +51,7 @@ func (d *Decoder) Steps(b Block) iter.Seq2[*bus.Step, error] {
 }
 
 func (d *Decoder) start(b Block) (layout, error) {
-	l, err := parseLayout(b.Frame)
+	l, err := parseLayout(b.Frame, cmp.Or(d.Limit, MaxWeight))
 	if err != nil {
 		return l, err
 	}
@@ -73,7 +77,7 @@ func (d *Decoder) readStep(total uint64) error {
 	if count == 0 || count > total-d.messages {
 		return errMalformed
 	}
-	if count > uint64(max(d.room, 0)/itemWeight) {
+	if count > uint64(max(d.room, 0)/messageWeight) {
 		return errTooHeavy
 	}
 	s.Time += time.Duration(meta.Varint())
@@ -85,7 +89,7 @@ func (d *Decoder) readStep(total uint64) error {
 	s.Capture = s.Capture[:0]
 	if head&stepHasRecords != 0 {
 		records := meta.Uvarint()
-		if records > uint64(max(d.room/itemWeight-int(count), 0)) {
+		if records > uint64(max(d.room-messageWeight*int(count), 0)/recordWeight) {
 			return errTooHeavy
 		}
 		s.Capture = slices.Grow(s.Capture, int(records))[:records]

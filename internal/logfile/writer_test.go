@@ -242,7 +242,7 @@ func TestIdleWritersTakeLittleMemoryAndDisk(t *testing.T) {
 
 func TestAStepOrKeyframeThatNoReaderWouldAcceptStopsTheWriter(t *testing.T) {
 	if rounds(0, 1) == 0 {
-		t.Skip("it takes a gigabyte; set REPRISE_SOAK=1")
+		t.Skip("it takes six gigabytes; set REPRISE_SOAK=1")
 	}
 	huge := make([]byte, block.MaxWeight)
 	for _, add := range []func(*recording) error{
@@ -250,7 +250,7 @@ func TestAStepOrKeyframeThatNoReaderWouldAcceptStopsTheWriter(t *testing.T) {
 		func(r *recording) error { return r.Seal(&records.Keyframe{Seq: r.seq, Machine: huge}) },
 	} {
 		rec := record(t, t.TempDir(), 0, Options{}).play(1, 1, 3)
-		require.ErrorContains(t, add(rec), "the limit is 512 MiB")
+		require.ErrorContains(t, add(rec), "the limit is 3072 MiB")
 		require.Error(t, rec.Close())
 		require.Equal(t, rec.steps, stepsOf(t, open(t, rec.path), 0))
 	}

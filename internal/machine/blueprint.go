@@ -18,13 +18,16 @@ type blueprint struct {
 
 // draw runs a builder, which has the given name. If that fails, the blueprint is empty.
 func (ca *cast) draw(scene, name string, build func(*lifecycle.Context) error) (*blueprint, error) {
+	if scene == "" { // Setup runs once in each boot and load
+		ca.m.countLoaded()
+	}
 	b := &blueprint{scene: scene}
 	ca.building = b
 	err := ca.m.scope.run(frame{message: noMessage, code: &name, scene: scene}, func() error {
 		if err := build(&ca.m.scope.ctx); err != nil {
 			return err
 		}
-		return ca.checkIDs(b)
+		return ca.check(b)
 	})
 	if ca.building = nil; err != nil {
 		b.components = nil
@@ -39,16 +42,27 @@ func (b *blueprint) add(r registration) {
 	b.components = push(b.components, r)
 }
 
-func (ca *cast) checkIDs(b *blueprint) error {
+// check refuses a blueprint with a SaveID that is in use, or for which the game has no room.
+func (ca *cast) check(b *blueprint) error {
 	seen, entries := make(map[state.SaveID]struct{}, len(b.components)), cursor{table: &ca.m.table}
+	added, weight := 0, 0
 	for i, r := range b.components {
 		if seen[r.id] = struct{}{}; len(seen) == i {
 			first := slices.IndexFunc(b.components, func(other registration) bool { return other.id == r.id })
 			return fmt.Errorf("%w: they are registrations %d and %d", duplicate(b.components[first].in(b.scene), r.in(b.scene)), first+1, i+1)
 		}
-		if c := entries.find(r.id); c != nil && !c.belongsIn(b.scene) && !ca.isElsewhere(r.id) {
+		switch c := entries.find(r.id); {
+		case c == nil && !ca.destroyed(r.id):
+			added, weight = added+1, weight+ca.weigh(r, b.scene)
+		case c != nil && !c.belongsIn(b.scene) && !ca.isElsewhere(r.id):
 			return duplicate(c.String(), r.in(b.scene))
 		}
+	}
+	if have := len(ca.m.table.byID); added > 0 && have+added > maxComponents {
+		return fmt.Errorf("the game already has %d components, and %d more would pass the limit of %d", have, added, maxComponents)
+	}
+	if added > 0 {
+		ca.m.roomFor(weight, "these components")
 	}
 	return nil
 }

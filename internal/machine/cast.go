@@ -17,6 +17,7 @@ type cast struct {
 	rosters [erased.Hooks]roster
 	queues
 	building *blueprint // while Setup or a scene's builder runs
+	scratch  []byte     // for weighing a newcomer
 }
 
 // queues hold the components that have yet to finish their start-up.
@@ -63,6 +64,7 @@ func (ca *cast) addLate(r registration, scene string, flags state.Flags) {
 		c.note(&m.journal)
 		ca.add(c, r, flags)
 	default:
+		m.roomToSpawn(ca.weigh(r, scene))
 		ca.add(ca.newEntry(r, scene, ca.nextOrder()), r, flags)
 	}
 	m.scope.did("adding a component")

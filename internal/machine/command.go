@@ -26,10 +26,10 @@ type command struct {
 
 // counters are what changes too often to be worth a note in the journal.
 type counters struct {
-	rand, ids              rand.PCG
-	orders, timers, newIDs uint64
-	queued, spent          int
-	fromAuto               bool
+	rand, ids                rand.PCG
+	orders, timers, newIDs   uint64
+	queued, spent, unweighed int
+	fromAuto                 bool
 }
 
 // reached is a component that the handler may have changed.
@@ -44,7 +44,10 @@ var copies = sync.Pool{New: func() any { return new(codec.Undo) }}
 // run calls a command's handler, and undoes all that it did if it fails.
 func (cm *command) run(f frame, code func() error) error {
 	m, w := cm.m, &cm.m.state.World
-	cm.before = counters{*w.Rand, *w.IDs, w.Orders, w.Timers, m.courier.step.NewIDs, len(m.courier.queue), m.courier.spent, m.state.FromAuto}
+	cm.before = counters{
+		rand: *w.Rand, ids: *w.IDs, orders: w.Orders, timers: w.Timers, newIDs: m.courier.step.NewIDs,
+		queued: len(m.courier.queue), spent: m.courier.spent, unweighed: m.state.Unweighed, fromAuto: m.state.FromAuto,
+	}
 	cm.memory, m.journal.open = copies.Get().(*codec.Undo), true
 
 	err := m.scope.run(f, code)
@@ -81,7 +84,8 @@ func (cm *command) undo(message int) {
 	m, w, was := cm.m, &cm.m.state.World, &cm.before
 	changed := m.journal.takeBack()
 	changed = cm.memory.Restore() || changed || *w.Rand != was.rand || *w.IDs != was.ids
-	*w.Rand, *w.IDs, w.Orders, w.Timers, m.state.FromAuto = was.rand, was.ids, was.orders, was.timers, was.fromAuto
+	*w.Rand, *w.IDs, w.Orders, w.Timers = was.rand, was.ids, was.orders, was.timers
+	m.state.Unweighed, m.state.FromAuto = was.unweighed, was.fromAuto
 
 	co := &m.courier
 	co.step.NewIDs, co.spent = was.newIDs, was.spent

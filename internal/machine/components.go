@@ -85,6 +85,8 @@ func (s *scope) Move(id state.SaveID, scene string) error {
 		return fmt.Errorf("no component %v is running", id)
 	case scene == c.Scene:
 		return nil
+	case c.Next == image.PhaseEnded && m.loader.unloading[c.Scene]:
+		return fmt.Errorf("%v is being destroyed with its scene: move it in SceneUnloading", c)
 	case c.Flags&state.Profile != 0:
 		return fmt.Errorf("%v belongs to the profile, so it must stay global", c)
 	case scene != "" && !slices.Contains(m.state.World.Loaded, scene):

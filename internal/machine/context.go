@@ -148,12 +148,14 @@ func (s *scope) Schedule(event bus.Message, invalid error, when erased.Timer) {
 	case !c.active():
 		return
 	}
+	t := image.Timer{
+		Name: cmp.Or(when.Name, event.Topic), Topic: event.Topic, Data: event.Data, Audience: event.Audience,
+		At: m.clock(when.Real) + cmp.Or(when.After, when.Every), Every: when.Every, Real: when.Real, Serial: m.state.World.Timers + 1,
+	}
+	m.roomFor(timerWeight(&t), "another timer")
 	s.did("setting a timer")
 	m.state.World.Timers++
-	m.timers.set(c.ID, image.Timer{
-		Name: cmp.Or(when.Name, event.Topic), Topic: event.Topic, Data: event.Data, Audience: event.Audience,
-		At: m.clock(when.Real) + cmp.Or(when.After, when.Every), Every: when.Every, Real: when.Real, Serial: m.state.World.Timers,
-	})
+	m.timers.set(c.ID, t)
 }
 
 func (s *scope) CancelTimer(name string) {
@@ -173,11 +175,13 @@ func (s *scope) StartTask(task *erased.Task, in any, deadline time.Duration) {
 	case len(m.tasks.pending) >= maxTasks:
 		erased.Abort("%d tasks are already pending", maxTasks)
 	case c.active():
-		s.did("starting a task")
 		early := c.Next <= image.PhaseRestore
-		m.tasks.start(image.Task{
+		t := image.Task{
 			Name: task.Name, Input: input, Deadline: deadline, Owner: c.ID,
 			Init: early, Awaited: early && m.cast.horizonOf(c) < image.PhaseRestore,
-		})
+		}
+		m.roomFor(taskWeight(&t), "another task")
+		s.did("starting a task")
+		m.tasks.start(t)
 	}
 }

@@ -149,7 +149,7 @@ func unpackRecords(blob []byte, head any) ([]state.Record, error) {
 func sizeOf(list []state.Record) int {
 	size := 0
 	for i := range list {
-		size += 48 + len(list[i].State)
+		size += recordWeight + len(list[i].State)
 		if i == 0 || list[i].Type != list[i-1].Type || list[i].Scene != list[i-1].Scene {
 			size += len(list[i].Type) + len(list[i].Scene) + len(list[i].Process)
 		}

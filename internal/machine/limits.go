@@ -15,7 +15,7 @@ const (
 	maxLoadedScenes = 1024
 	maxLoadedNames  = 100_000 // bytes, as JSON, since each scene event lists them
 	maxPausers      = 1_000_000
-	maxTaskResult   = 400 << 20 // bytes, and so the state that one slot can hold
+	maxTaskResult   = 768 << 20 // bytes, and so the state that one slot can hold
 	maxTickRate     = 10_000
 	maxTimers       = 2_000_000
 	maxTasks        = 100_000
@@ -26,6 +26,15 @@ const (
 	maxLateTicks    = 5       // ticks run back to back after a stall; the rest are dropped
 
 	maxUnapplied = 10_000 // inputs that one recovery names; the rest are counted
+)
+
+// The host's budget is within maxTaskResult, and leaves some of that for state
+// that grows. A keyframe in the middle of a load holds two games, and the step
+// of a load a slot and a capture: block.MaxWeight has room for either.
+// A guest's is within a batch, in which it sends its keyframes.
+var (
+	hostBudget  = budget{full: 512 << 20, brim: 640 << 20, slack: 64 << 20}
+	guestBudget = budget{full: 192 << 20, brim: 224 << 20, slack: 16 << 20}
 )
 
 const (

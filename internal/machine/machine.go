@@ -26,7 +26,8 @@ type Machine struct {
 	game    *lifecycle.Game
 	options Options
 	*schema
-	role role
+	role   role
+	budget budget
 
 	// process is the name that this machine's records have in the host's table,
 	// and taskSource is the source of its tasks' reports.

@@ -44,7 +44,10 @@ func (m *Machine) restore(im *image.Machine, keyframe *records.Keyframe) (unfit,
 	if len(im.Status) != len(list) {
 		return nil, damagedKeyframe(keyframe, fmt.Errorf("it has %d records and %d statuses", len(list), len(im.Status)))
 	}
-	m.state, m.imageSize = im.State, len(keyframe.Machine)
+	m.state, m.imageSize, m.budget = im.State, len(keyframe.Machine), hostBudget
+	if im.Guest != nil {
+		m.budget = guestBudget
+	}
 	all, errs := make([]*component, len(list)), make([]error, len(list))
 	eachInParallel(len(all), func(i int) {
 		all[i], errs[i] = m.revive(list[i], im.Status[i], cmp.Or(im.Kinds[list[i].ID], list[i].Type))
