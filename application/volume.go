@@ -39,7 +39,7 @@ type VolumeFailure struct {
 
 // Volume returns a channel's level.
 func Volume(ctx *lifecycle.Context, channel string) float64 {
-	if v, ok := volumeRef.Get(ctx); ok {
+	if v, ok := volumeRef.Peek(ctx); ok {
 		return v.Levels.Of(channel)
 	}
 	return 1

@@ -34,5 +34,6 @@ func SpawnAs[T any](ctx *Context, id state.SaveID, value *T) Ref[T] {
 func (ctx *Context) Destroy(id state.SaveID) { ctx.runtime().Destroy(id) }
 
 // Move puts a running component into another loaded scene, or makes it global
-// if scene is empty. It keeps its SaveID, state, timers and tasks.
+// if scene is empty. It keeps its SaveID, state, timers and tasks. To take one out
+// of a scene that is being left, move it in SceneUnloading at the latest.
 func (ctx *Context) Move(id state.SaveID, scene string) error { return ctx.runtime().Move(id, scene) }

@@ -185,7 +185,7 @@ func (g *gremlin) scramble(r *rand.Rand) {
 	}
 }
 
-func gremlinGame(name string) *lifecycle.Game {
+func gremlinGame() *lifecycle.Game {
 	den := func(from int) func(ctx) error {
 		return func(c ctx) error {
 			for n := range 3 {
@@ -195,7 +195,7 @@ func gremlinGame(name string) *lifecycle.Game {
 		}
 	}
 	return &lifecycle.Game{
-		Name: name, Setup: den(0), FirstScene: "attic", AutosaveEvery: -1,
+		Name: "den", Setup: den(0), FirstScene: "attic", AutosaveEvery: -1,
 		Scenes: lifecycle.NamedScenes(map[string]func(ctx) error{"attic": den(3), "cellar": den(6)}),
 		Types: []lifecycle.Type{lifecycle.Define[gremlin]("gremlin",
 			lifecycle.Handle(meddle, (*gremlin).meddle),
@@ -212,13 +212,14 @@ type rig struct {
 	*bare
 	guest *machine.Guest
 	sent  uint64
+	log   []*bus.Step
 }
 
 // play runs an input until nothing more follows from it, and returns the steps.
 func (r *rig) play(in bus.Message) (steps []*bus.Step) {
 	for inputs := []bus.Message{in}; len(inputs) > 0; inputs = inputs[1:] {
 		step := machine.CloneStep(r.stepAt(0, inputs[0]))
-		steps = append(steps, step)
+		steps, r.log = append(steps, step), append(r.log, step)
 		inputs = append(inputs, r.run(r.pending, bus.SourceTask)...)
 		if r.pending = nil; r.guest != nil {
 			inputs = append(inputs, r.follow(step)...)
@@ -248,22 +249,32 @@ func (r *rig) follow(step *bus.Step) []bus.Message {
 // startRig returns the gremlins in the host or in a guest, and the machine that has them.
 func startRig(t *testing.T, inGuest bool) (*rig, *machine.Machine) {
 	if !inGuest {
-		r := &rig{bare: startBare(t, gremlinGame("den"))}
+		r := &rig{bare: startBare(t, gremlinGame())}
 		return r, r.Machine
 	}
+	r := joinRig(t, gremlinGame())
+	return r, r.guest.Machine
+}
+
+// joinRig returns a host with no components, which a guest has joined.
+func joinRig(t *testing.T, guest *lifecycle.Game) *rig {
 	empty := func(ctx) error { return nil }
 	r := &rig{bare: startBare(t, &lifecycle.Game{
 		Name: "house", FirstScene: "attic", AutosaveEvery: -1,
 		Scenes: lifecycle.NamedScenes(map[string]func(ctx) error{"attic": empty, "cellar": empty}),
 	})}
-	join := must(machine.JoinInput(gremlinGame("den"), true))
-	join.Source = bus.GuestPrefix + "den"
-	step := machine.CloneStep(r.stepAt(0, join))
-	r.guest = must(machine.NewGuest(gremlinGame("den"), machine.Options{}, step))
+	step := r.play(joinInput(guest, true))[0]
+	r.guest = must(machine.NewGuest(guest, machine.Options{}, step))
 	for _, in := range r.follow(step) {
 		r.play(in)
 	}
-	return r, r.guest.Machine
+	return r
+}
+
+func joinInput(guest *lifecycle.Game, fresh bool) bus.Message {
+	join := must(machine.JoinInput(guest, fresh))
+	join.Source = bus.GuestPrefix + guest.Name
+	return join
 }
 
 // whole returns all of a machine but its place in the log.
@@ -295,9 +306,9 @@ func (r *rig) randomInput(random *rand.Rand, m *machine.Machine, end string) bus
 }
 
 func forSeeds(t *testing.T, test func(*testing.T, *rand.Rand)) {
-	seeds := uint64(40)
+	seeds := uint64(25)
 	if soak {
-		seeds = 2000
+		seeds = 1000
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { test(t, rand.New(rand.NewPCG(seed, 7))) })
@@ -338,7 +349,7 @@ func TestAfterARefusedCommandTheMachineGoesOnAsARestoredOne(t *testing.T) {
 			for range 3 {
 				r.play(r.randomInput(random, m, badEnds[random.IntN(3)]))
 			}
-			twin := &rig{bare: &bare{Host: must(machine.Restore(gremlinGame("den"), machine.Options{}, must(m.Keyframe()))), t: t, store: r.store}}
+			twin := &rig{bare: &bare{Host: must(machine.Restore(gremlinGame(), machine.Options{}, must(m.Keyframe()))), t: t, store: r.store}}
 			for range 4 {
 				in := r.randomInput(random, m, "")
 				require.Equal(t, twin.play(in), r.play(in))

@@ -140,7 +140,7 @@ func (l *Lab) link(ctx *lifecycle.Context, left int) error {
 }
 
 func churn(ctx *lifecycle.Context, _ int) {
-	for oldest := range lifecycle.All[Mouse](ctx) {
+	for oldest := range lifecycle.PeekAll[Mouse](ctx) {
 		ctx.Destroy(oldest.SaveID)
 		break
 	}

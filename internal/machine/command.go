@@ -22,6 +22,11 @@ type command struct {
 	memory  *codec.Undo
 	reached []reached
 	undone  uint64 // see [Machine.LastUndone]
+
+	// gotError is set while a guest catches up on a command whose sender got an error.
+	// The log does not say whether that was a refusal, or a reply that let the changes
+	// stand. So the command is undone unless its handler gives such a reply again.
+	gotError bool
 }
 
 // counters are what changes too often to be worth a note in the journal.
@@ -51,8 +56,12 @@ func (cm *command) run(f frame, code func() error) error {
 	cm.memory, m.journal.open = copies.Get().(*codec.Undo), true
 
 	err := m.scope.run(f, code)
-	if err == nil && m.courier.overBudget() {
+	switch {
+	case err != nil:
+	case m.courier.overBudget():
 		err = &panicError{cause: "the step is over its limit, and cannot send the handler's last message"}
+	case cm.gotError && !cm.repliedWithError(f.message):
+		err = bus.ErrRefused
 	}
 	if err != nil {
 		cm.undo(f.message)
@@ -68,6 +77,13 @@ func (cm *command) run(f frame, code func() error) error {
 	copies.Put(cm.memory)
 	cm.memory = nil
 	return err
+}
+
+func (cm *command) repliedWithError(message int) bool {
+	co := &cm.m.courier
+	return slices.ContainsFunc(co.queue[cm.before.queued:], func(m bus.Message) bool {
+		return m.Kind == bus.KindAnswer && m.Cause == co.step.Messages[message].Seq && m.Err != nil
+	})
 }
 
 // keep copies a component that the handler is about to be given.

@@ -75,7 +75,7 @@ type guestPast struct {
 	feed    Steps
 	joined
 	end     uint64
-	refused map[uint64]bool // the requests that the guest has refused, by seq
+	refused map[uint64]bool // the requests that the guest at once gave an error for, by seq
 }
 
 var errPruned = errors.New("the host's log no longer has the guest's last keyframe")
@@ -122,7 +122,8 @@ func (p *guestPast) each(g *Guest, visit func(*bus.Step) error) error {
 
 func (p *guestPast) noteRefusal(in *bus.Message) {
 	if in.Topic == respond.Topic() && in.Source == bus.GuestPrefix+p.game.Name {
-		if r, _ := respond.Payload(*in); r.Error != nil {
+		// An error that came later was the reply to a command which had been applied.
+		if r, _ := respond.Payload(*in); r.Error != nil && in.Cause == r.Seq {
 			p.refused[r.Seq] = true
 		}
 	}
@@ -198,11 +199,11 @@ func (c *guestCatchUp) hear(logged *bus.Message) error {
 			heard.Topic, heard.Data, heard.Blob = t.Topic, t.Data, t.mark()
 		}
 	}
-	if c.past.refused[heard.Seq] {
-		heard.Err = bus.ErrRefused
-	}
+	refused := c.past.refused[heard.Seq]
+	g.command.gotError = refused
 	err := g.handle(&heard)
-	if logged.Err == nil && heard.Err == nil && heard.Kind != bus.KindAnswer && heard.Kind != bus.KindQuery {
+	g.command.gotError = false
+	if logged.Err == nil && !refused && heard.Kind != bus.KindAnswer && heard.Kind != bus.KindQuery {
 		refusal := c.checkHeard(logged.Topic)
 		// The log does not say whether a guest's listener took an event, but its payload once fitted.
 		if now := g.courier.step.Input().Err; now != nil && (heard.Kind == bus.KindCommand || now.Code == bus.ErrBadPayload.Code) {

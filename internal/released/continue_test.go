@@ -54,18 +54,19 @@ func continueGame(t *testing.T, s sample, b build, o reprise.Options) {
 		want.Resumed = &want.Acknowledged
 	}
 	// A load is how state gets past a quit, or into another build.
-	loaded := s.sealed || b != s.sameBuild()
+	// A log that this build does not repeat is recovered as under another build.
+	loaded := s.sealed || b != s.sameBuild() || s.name == "refused"
 	requireSame := func(want, got view, when string) {
 		t.Helper()
 		assertBalanced(t, got)
+		if s.name == "refused" { // the release kept what the refused command had changed
+			want.Host.Haggles = 0
+		}
 		for _, v := range []*view{&want, &got} {
 			if loaded { // no save holds these
 				v.Host.Weather, v.Host.Paused = 0, false
 			}
-			if loaded && s.name == "refused" { // another build passes over a refused command
-				v.Host.Haggles = 0
-			}
-			if s.oldRule { // the release took the guest's timers and generator back to the last save
+			if s.oldRule && s.name != "refused" { // the release took the guest's timers and generator back to the last save
 				v.Guest.Clerk.Rung, v.Guest.Clerk.Stamps = nil, nil
 			}
 		}

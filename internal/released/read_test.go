@@ -66,6 +66,14 @@ func TestEveryLogVerifies(t *testing.T) {
 	})
 }
 
+func TestVerifyNamesTheRefusedCommandWhoseChangeTheLogHasKept(t *testing.T) {
+	log := openLog(t, unpack(t, "refused"))
+	result, err := replay.Verify(t.Context(), orchard(build{}, nil), log, replay.VerifyOptions{})
+	require.NoError(t, err)
+	seq := strconv.FormatUint(lastInput(t, log, haggle.Topic()), 10)
+	assert.Contains(t, result.String(), "the command at seq "+seq+" changed the game and was then refused")
+}
+
 func TestEveryLogReadsWithoutTheGame(t *testing.T) {
 	forSamples(t, nil, func(t *testing.T, s sample) {
 		dir, want := unpack(t, s.name), s.recorded(t)

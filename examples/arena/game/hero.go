@@ -67,7 +67,7 @@ var errPaused = errors.New("the game is paused")
 // SceneReady puts the hero at the entrance of a new scene. After a load the
 // scene is not new, and the hero stays put.
 func (h *Hero) SceneReady(ctx *lifecycle.Context, scene string) error {
-	if grounds, ok := groundsOf(scene).Get(ctx); ok && scene != h.Scene {
+	if grounds, ok := groundsOf(scene).Peek(ctx); ok && scene != h.Scene {
 		h.Scene, h.At = scene, grounds.Entrance
 	}
 	h.Leaving = false
@@ -78,7 +78,7 @@ func (h *Hero) SceneReady(ctx *lifecycle.Context, scene string) error {
 func (h *Hero) Tick(ctx *lifecycle.Context, dt time.Duration) error {
 	h.Cooldown, h.Guard = max(h.Cooldown-1, 0), max(h.Guard-1, 0)
 	h.At = h.At.Plus(h.Heading.Times(heroSpeed * dt.Seconds())).inBounds()
-	grounds, ok := groundsOf(h.Scene).Get(ctx)
+	grounds, ok := groundsOf(h.Scene).Peek(ctx)
 	if !ok {
 		return nil
 	}
@@ -106,10 +106,11 @@ func (h *Hero) strike(ctx *lifecycle.Context, _ bus.None) error {
 	}
 	h.Cooldown = StrikeTicks
 	damage := h.Inventory.damage(ctx)
-	for ref, monster := range lifecycle.All[Monster](ctx) {
+	for ref, monster := range lifecycle.PeekAll[Monster](ctx) {
 		if monster.At.Distance(h.At) > StrikeRadius+monster.Breed.Radius() {
 			continue
 		}
+		monster, _ = ref.Get(ctx) // only those within reach change
 		monster.At = monster.At.Plus(monster.At.Minus(h.At).Resized(knockback)).inBounds()
 		if monster.Health -= damage; monster.Health <= 0 {
 			h.Kills++
@@ -147,7 +148,7 @@ func (h *Hero) suffer(ctx *lifecycle.Context, from *Monster) {
 	h.Falls++
 	h.Health, h.Guard = FullHealth, 4*guardTicks
 	h.Inventory.wield(ctx, lifecycle.Ref[Item]{})
-	if grounds, ok := groundsOf(h.Scene).Get(ctx); ok {
+	if grounds, ok := groundsOf(h.Scene).Peek(ctx); ok {
 		h.At = grounds.Entrance
 	}
 	Fell.Raise(ctx, bus.None{})

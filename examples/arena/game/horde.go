@@ -34,7 +34,7 @@ func (h *horde) Start(ctx *lifecycle.Context) error {
 }
 
 func capacity(ctx *lifecycle.Context) int {
-	if grounds, ok := groundsOf(ctx.Scene()).Get(ctx); ok {
+	if grounds, ok := groundsOf(ctx.Scene()).Peek(ctx); ok {
 		return grounds.Monsters
 	}
 	return 0

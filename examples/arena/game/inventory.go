@@ -23,7 +23,7 @@ func (v *Inventory) wants(ctx *lifecycle.Context, item *Item) bool {
 }
 
 func (v *Inventory) damage(ctx *lifecycle.Context) int {
-	if blade, ok := v.Blade.Get(ctx); ok {
+	if blade, ok := v.Blade.Peek(ctx); ok {
 		return fistDamage + blade.Power
 	}
 	return fistDamage
@@ -40,7 +40,7 @@ func (v *Inventory) usePotion(ctx *lifecycle.Context) (power int, err error) {
 	if len(v.Potions) == 0 {
 		return 0, errors.New("the bag is empty")
 	}
-	if potion, ok := v.Potions[0].Get(ctx); ok {
+	if potion, ok := v.Potions[0].Peek(ctx); ok {
 		power = potion.Power
 	}
 	ctx.Destroy(v.Potions[0].SaveID)

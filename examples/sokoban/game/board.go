@@ -41,7 +41,7 @@ type board struct {
 var errIncomplete = bus.ErrFailed.Withf(`a piece of this level did not load: enter it again with "fresh": true`)
 
 func boardOf(ctx *lifecycle.Context, ref lifecycle.Ref[Room]) (*board, error) {
-	room, ok := ref.Get(ctx)
+	room, ok := ref.Peek(ctx)
 	if !ok {
 		return nil, errIncomplete
 	}
