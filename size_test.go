@@ -22,7 +22,7 @@ type (
 
 func TestAGameThatIsFilledToItsLimitSavesLoadsAndRecovers(t *testing.T) {
 	if os.Getenv("REPRISE_SOAK") != "1" {
-		t.Skip("it takes minutes and 16 GB; set REPRISE_SOAK=1")
+		t.Skip("it takes minutes, and 12 GB with GOMEMLIMIT=12GiB; set REPRISE_SOAK=1")
 	}
 	for _, c := range []struct {
 		bytes, brood int

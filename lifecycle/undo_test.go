@@ -65,14 +65,13 @@ func TestOnlyAPanicThatIsNotUndoneMakesTheLastAutosaveWorthKeeping(t *testing.T)
 		lifecycle.On(ping, func(*wallet, ctx, string) error { panic("oops") }),
 		lifecycle.Answer(count, func(*wallet, ctx, string) (int, error) { panic("oops") }))
 	b := startBare(t, game.Game)
-	overwrites := func(in bus.Message) bool {
+	panicsAfter := func(in bus.Message) int {
 		_ = b.send(in)
-		return must(image.Decode(must(b.Keyframe()).Machine)).FromAuto
+		return int(must(image.Decode(must(b.Keyframe()).Machine)).Lineage.Panics)
 	}
-	require.True(t, overwrites(must(lifecycle.WriteSave.Message(lifecycle.SaveRequest{Slot: "auto"}))))
-	assert.True(t, overwrites(game.message(func(ctx) { panic("oops") })))
-	assert.True(t, overwrites(bus.Message{Kind: bus.KindQuery, Topic: count.Topic(), Data: []byte(`""`)}))
-	assert.False(t, overwrites(game.message(func(c ctx) { ping.Raise(c, "") })))
+	assert.Zero(t, panicsAfter(game.message(func(ctx) { panic("oops") })))
+	assert.Zero(t, panicsAfter(bus.Message{Kind: bus.KindQuery, Topic: count.Topic(), Data: []byte(`""`)}))
+	assert.Equal(t, 1, panicsAfter(game.message(func(c ctx) { ping.Raise(c, "") })))
 }
 
 // A ticketLine saves itself, from behind pointers and interfaces.

@@ -96,7 +96,6 @@ func Diff(recorded, replayed []byte) ([]codec.Change, error) {
 	}
 	if was.Version == 1 {
 		is.keepToVersion1()
-		is.FromAuto = was.FromAuto // a panic did not clear it then
 		was.Once.Recent, is.Once.Recent = nil, nil // it forgot ids by other rules
 	}
 	for _, j := range slices.Concat(was.Jobs, is.Jobs) { // a save says which build made it

@@ -31,10 +31,9 @@ type command struct {
 
 // counters are what changes too often to be worth a note in the journal.
 type counters struct {
-	rand, ids                rand.PCG
-	orders, timers, newIDs   uint64
-	queued, spent, unweighed int
-	fromAuto                 bool
+	rand, ids                      rand.PCG
+	orders, timers, newIDs, panics uint64
+	queued, spent, unweighed       int
 }
 
 // reached is a component that the handler may have changed.
@@ -51,7 +50,7 @@ func (cm *command) run(f frame, code func() error) error {
 	m, w := cm.m, &cm.m.state.World
 	cm.before = counters{
 		rand: *w.Rand, ids: *w.IDs, orders: w.Orders, timers: w.Timers, newIDs: m.courier.step.NewIDs,
-		queued: len(m.courier.queue), spent: m.courier.spent, unweighed: m.state.Unweighed, fromAuto: m.state.FromAuto,
+		queued: len(m.courier.queue), spent: m.courier.spent, unweighed: m.state.Unweighed, panics: m.state.Lineage.Panics,
 	}
 	cm.memory, m.journal.open = copies.Get().(*codec.Undo), true
 
@@ -101,7 +100,7 @@ func (cm *command) undo(message int) {
 	changed := m.journal.takeBack()
 	changed = cm.memory.Restore() || changed || *w.Rand != was.rand || *w.IDs != was.ids
 	*w.Rand, *w.IDs, w.Orders, w.Timers = was.rand, was.ids, was.orders, was.timers
-	m.state.Unweighed, m.state.FromAuto = was.unweighed, was.fromAuto
+	m.state.Unweighed, m.state.Lineage.Panics = was.unweighed, was.panics
 
 	co := &m.courier
 	co.step.NewIDs, co.spent = was.newIDs, was.spent

@@ -62,7 +62,7 @@ func (m *Machine) report(c *component, hook string, err error) {
 // leftHalfDone is called when the game's code was stopped in mid-change, as by a
 // panic. The next autosave then moves the last one aside, and does not overwrite
 // it. Undoing a command takes this back too.
-func (m *Machine) leftHalfDone() { m.state.FromAuto = false }
+func (m *Machine) leftHalfDone() { m.state.Lineage.Panics++ }
 
 // halt stops the machine for good. What is queued is logged but not delivered.
 func (m *Machine) halt(err error) {

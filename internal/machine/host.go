@@ -135,6 +135,7 @@ func (h *Host) take(at time.Duration, in *bus.Message, r *route, payload any) {
 		h.timers.fire(t, h.clock(t.Real))
 	}
 	h.courier.deliver(h.courier.record(*in), r, payload)
+	h.countPlay()
 	if h.finish(); h.changed && !h.state.Unsaved && !h.Done() {
 		h.saver.planAutosave()
 	}
