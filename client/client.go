@@ -126,7 +126,7 @@ func Connect(url string, o Options) (*Client, error) {
 	}
 	// The seqs and notes of a batch's receipt must fit in one message, beside its answers.
 	c.outbox = newOutbox(gateway.PieceSize(c.link.conn) / (gateway.MaxPiece / gateway.MaxBatchInputs))
-	c.ledger = &ledger{callsOnly: o.Guest, stream: c.outbox.stream, owed: map[uint64]chan<- outcome{}}
+	c.ledger = &ledger{owing: make(chan struct{}, 1), callsOnly: o.Guest, stream: c.outbox.stream, owed: map[uint64]chan<- outcome{}}
 	c.running.Go(c.collect)
 	c.running.Go(c.stayLinked)
 	c.running.Go(c.deliver)

@@ -1,23 +1,20 @@
 package client
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/net/gateway"
-	"github.com/reprise/reprise/lifecycle"
 )
 
 // ledger keeps track of what became of the inputs that the host has confirmed.
 // Each has one outcome, which goes to its Call or else to the next Flush.
 type ledger struct {
-	callsOnly bool // a guest reads the other outcomes from the feed
+	owing     chan struct{} // tells the collector that a reply is owed
+	callsOnly bool          // a guest reads the other outcomes from the feed
 
 	mu       sync.Mutex
 	changed  signal
@@ -83,10 +80,14 @@ func (g *ledger) settle(b *batch, r *gateway.Receipt) {
 		if len(notes) > 0 && notes[0].Index == i {
 			note, notes = notes[0], notes[1:]
 		}
-		switch done := b.calls[i]; {
+		switch done := b.call(i); {
 		case done == nil && g.callsOnly:
 		case note.OnFeed:
 			g.owed[seq], g.lastOwed = done, seq
+			select {
+			case g.owing <- struct{}{}:
+			default:
+			}
 		case done != nil || note.Err != nil:
 			g.tell(done, outcomeOf(bus.Reply{Seq: seq, Data: note.Data, Err: note.Err}))
 		}
@@ -171,62 +172,4 @@ func (c *Client) awaitOutcomes(ctx context.Context, queued uint64) error {
 		}
 		return true
 	})
-}
-
-// collect reads the feed for as long as a reply is owed, until the client stops.
-func (c *Client) collect() {
-	var from uint64
-	anyOwed := func(g *ledger) bool {
-		if len(g.owed) > 0 {
-			from = slices.Min(slices.Collect(maps.Keys(g.owed)))
-		}
-		return len(g.owed) > 0
-	}
-	for c.until(c.alive, anyOwed) == nil {
-		for step, err := range c.Steps(c.alive, from) {
-			if err == nil { // it must not pass an input before it knows whether that is owed a reply
-				in := step.Input()
-				err = c.until(c.alive, func(g *ledger) bool { return in.Stream != g.stream || in.N <= g.confirmed })
-			}
-			if c.alive.Err() != nil && err != nil {
-				return
-			}
-			if !c.ledger.hear(step, err) {
-				break
-			}
-		}
-	}
-}
-
-var errStoppedFirst = bus.ErrFailed.Withf("the game stopped before it replied")
-
-// hear takes the replies in a step, or the reason why there will be none. It reports whether more are owed.
-func (g *ledger) hear(step *bus.Step, err error) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	pay := func(o outcome) {
-		if done, owed := g.owed[o.Seq]; owed {
-			o.Data = bytes.Clone(o.Data)
-			g.tell(done, o)
-			delete(g.owed, o.Seq)
-			g.changed.fire()
-		}
-	}
-	if err != nil {
-		for _, seq := range slices.Sorted(maps.Keys(g.owed)) {
-			pay(outcome{bus.Reply{Seq: seq}, fmt.Errorf("the game has had the input at seq %d, but its reply cannot be read: %w", seq, err)})
-		}
-		return false
-	}
-	for reply := range step.Replies() {
-		pay(outcomeOf(reply))
-	}
-	if slices.ContainsFunc(step.Messages[1:], func(m bus.Message) bool { return m.Topic == lifecycle.Stopped.Topic() }) {
-		for _, seq := range slices.Sorted(maps.Keys(g.owed)) {
-			if seq <= step.LastSeq() {
-				pay(outcomeOf(bus.Reply{Seq: seq, Err: errStoppedFirst}))
-			}
-		}
-	}
-	return len(g.owed) > 0
 }

@@ -31,11 +31,19 @@ type batch struct {
 	stream string
 	first  uint64
 	count  int
-	calls  map[int]chan<- outcome // by index; each has room for one
-	frame  []byte                 // nil while it is a draft
+	calls  []chan<- outcome // by index, up to the last Call; each has room for one
+	frame  []byte           // nil while it is a draft
 
 	sent  bool
 	after uint64 // a seq that was on disk before it was first sent
+}
+
+// call returns where the outcome of the i'th input goes, or nil if no Call waits for it.
+func (b *batch) call(i int) chan<- outcome {
+	if i < len(b.calls) {
+		return b.calls[i]
+	}
+	return nil
 }
 
 // draft is a batch that still takes inputs.
@@ -52,10 +60,7 @@ func (d *draft) add(in *bus.Message, done chan<- outcome) {
 		d.stream, d.first = in.Stream, in.N
 	}
 	if done != nil {
-		if d.calls == nil {
-			d.calls = map[int]chan<- outcome{}
-		}
-		d.calls[d.count] = done
+		d.calls = append(append(d.calls, make([]chan<- outcome, d.count-len(d.calls))...), done)
 	}
 	d.builder.Add(&bus.Step{Messages: []bus.Message{*in}})
 	d.count++
@@ -154,7 +159,7 @@ func (o *outbox) renumber(batches []*batch) (all []*batch, stream string) {
 		for step := range decoder.Steps(block.Block{Frame: b.frame}) { // it has sealed the frame itself
 			o.numbered++
 			step.Input().Stream, step.Input().N = o.stream, o.numbered
-			o.open.add(step.Input(), b.calls[o.open.count])
+			o.open.add(step.Input(), b.call(o.open.count))
 		}
 		batches[i] = o.open.seal()
 	}

@@ -108,22 +108,21 @@ func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
 		return nil, err
 	}
 	g := &Gateway{
-		id:          rand.Text()[:12],
-		conn:        conn,
-		host:        host,
-		subjects:    subjects,
-		log:         cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
-		feed:        newFeed(host, o.LastSeq),
-		publisher:   newPublisher(conn, subjects, o.Interest),
-		receipts:    receipts{byStream: map[string][]*awaited{}},
-		uploads:     uploads{byName: map[string]*upload{}},
-		rates:       newPlayerRates(o),
-		batchLanes:  newLanes(),
-		playerLanes: newLanes(),
-		tip:         Mark{Seq: o.LastSeq},
-		started:     time.Now(),
-		warnings:    rate.NewLimiter(1, 20),
+		id:        rand.Text()[:12],
+		conn:      conn,
+		host:      host,
+		subjects:  subjects,
+		log:       cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+		feed:      newFeed(host, o.LastSeq),
+		publisher: newPublisher(conn, subjects, o.Interest),
+		receipts:  receipts{byStream: map[string][]*awaited{}},
+		uploads:   uploads{byName: map[string]*upload{}},
+		rates:     newPlayerRates(o),
+		tip:       Mark{Seq: o.LastSeq},
+		started:   time.Now(),
+		warnings:  rate.NewLimiter(1, 20),
 	}
+	g.batchLanes, g.playerLanes = newLanes(g.feed.closed), newLanes(g.feed.closed)
 	g.close = sync.OnceValue(g.stop)
 
 	players, owners := &inbox{Gateway: g, prefix: subjects.Players()}, &inbox{Gateway: g, prefix: subjects.In()}
@@ -208,8 +207,6 @@ func (g *Gateway) Close() error { return g.close() }
 func (g *Gateway) stop() error {
 	g.feed.close()
 	g.unsubscribe()
-	g.batchLanes.close()
-	g.playerLanes.close()
 	return g.conn.FlushTimeout(flushTimeout)
 }
 

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"sync"
+	"time"
 
 	"github.com/reprise/reprise/bus"
 )
@@ -17,18 +18,23 @@ const (
 
 var errLaneFull = bus.ErrOverloaded.Withf("too much is waiting for the game: try again")
 
-// lanes gives each sender a queue, and a goroutine while that is not empty. So
-// senders take turns at the host, and none waits for another's backlog.
+// laneLinger is how long an idle lane keeps its goroutine. A new one would have to grow its stack for each input.
+const laneLinger = time.Second
+
+// lanes gives each sender a queue and a goroutine. So senders take turns at the
+// host, and none waits for another's backlog.
 type lanes struct {
+	closed <-chan struct{} // then what is waiting is dropped
+
 	mu       sync.Mutex
 	bySender map[string]*lane
 	bytes    int
-	closed   bool
 }
 
 type lane struct {
-	queue []errand // the first is running
-	bytes int
+	queue []errand
+	bytes int // of those, and of the one that is running
+	wake  chan struct{}
 }
 
 type errand struct {
@@ -36,7 +42,9 @@ type errand struct {
 	run  func()
 }
 
-func newLanes() *lanes { return &lanes{bySender: map[string]*lane{}} }
+func newLanes(closed <-chan struct{}) *lanes {
+	return &lanes{closed: closed, bySender: map[string]*lane{}}
+}
 
 // add has run called after all that the sender has added before, or refuses. It never waits.
 func (ls *lanes) add(sender string, size int, run func()) *bus.Error {
@@ -44,37 +52,67 @@ func (ls *lanes) add(sender string, size int, run func()) *bus.Error {
 	defer ls.mu.Unlock()
 	l := ls.bySender[sender]
 	switch {
-	case ls.bytes >= maxLanesBytes, l != nil && (l.bytes >= maxLaneBytes || ls.bytes >= maxLanesBytes/2):
+	case ls.bytes >= maxLanesBytes, l != nil && l.bytes > 0 && (l.bytes >= maxLaneBytes || ls.bytes >= maxLanesBytes/2):
 		return errLaneFull
 	case l == nil:
-		l = new(lane)
+		l = &lane{wake: make(chan struct{}, 1)}
 		ls.bySender[sender] = l
-		go func() {
-			for next := run; next != nil; next = ls.advance(sender, l) {
-				next()
-			}
-		}()
+		go ls.serve(sender, l)
 	}
 	cost := size + messageCost
 	l.queue, l.bytes, ls.bytes = append(l.queue, errand{cost, run}), l.bytes+cost, ls.bytes+cost
+	l.signal()
 	return nil
 }
 
-// advance ends a lane's running errand, and returns the next. If there is none, the lane is gone.
-func (ls *lanes) advance(sender string, l *lane) func() {
-	ls.mu.Lock()
-	defer ls.mu.Unlock()
-	l.bytes, ls.bytes = l.bytes-l.queue[0].cost, ls.bytes-l.queue[0].cost
-	if l.queue[0], l.queue = (errand{}), l.queue[1:]; len(l.queue) == 0 || ls.closed {
-		delete(ls.bySender, sender)
-		return nil
+func (l *lane) signal() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
 	}
-	return l.queue[0].run
 }
 
-// close drops what is waiting.
-func (ls *lanes) close() {
+// serve runs a lane's errands, until it has had none for a while.
+func (ls *lanes) serve(sender string, l *lane) {
+	idle := time.NewTimer(laneLinger)
+	defer idle.Stop()
+	for {
+		select {
+		case <-ls.closed:
+			return
+		case <-l.wake:
+			ls.runFirst(l)
+			idle.Reset(laneLinger)
+		case <-idle.C:
+			if ls.retire(sender, l) {
+				return
+			}
+		}
+	}
+}
+
+func (ls *lanes) runFirst(l *lane) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	ls.closed = true
+	if len(l.queue) == 0 {
+		return
+	}
+	first := l.queue[0]
+	l.queue[0], l.queue = errand{}, l.queue[1:]
+	ls.mu.Unlock()
+	first.run()
+	ls.mu.Lock()
+	if l.bytes, ls.bytes = l.bytes-first.cost, ls.bytes-first.cost; len(l.queue) > 0 {
+		l.signal()
+	}
+}
+
+// retire removes a lane, unless an errand has just come.
+func (ls *lanes) retire(sender string, l *lane) bool {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	if len(l.queue) == 0 {
+		delete(ls.bySender, sender)
+	}
+	return len(l.queue) == 0
 }

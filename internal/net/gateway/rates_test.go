@@ -35,10 +35,12 @@ func TestAFreezeOfTheProcessCountsAgainstNoPlayer(t *testing.T) {
 }
 
 func TestAFullLaneRefusesOnlyItsSender(t *testing.T) {
-	ls, stuck, ran := newLanes(), make(chan struct{}), make(chan int, 100)
+	ls, stuck, ran := newLanes(t.Context().Done()), make(chan struct{}), make(chan int, 100)
 	taken := 0
-	for ; ls.add("bob", 1<<20, func(i int) func() { return func() { <-stuck; ran <- i } }(taken)) == nil; taken++ {
-		continue
+	for i := range 100 {
+		if ls.add("bob", 1<<20, func() { <-stuck; ran <- i }) == nil {
+			taken++
+		}
 	}
 	assert.Equal(t, maxLaneBytes>>20, taken)
 	assert.Nil(t, ls.add("ann", 1<<20, func() { ran <- -1 }))
