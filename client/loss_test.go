@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"bytes"
 	"context"
 	"iter"
 	"net/url"
@@ -103,6 +104,23 @@ func TestGuestThatIsTooLateToJoinIsToldAndDoesNotWait(t *testing.T) {
 	assert.ErrorContains(t, err, "the game has stopped")
 }
 
+func TestGuestThatJoinsDuringQuitIsRefusedAndDoesNotWait(t *testing.T) {
+	node := open(t, reprise.Options{})
+	ctx, c := within(t), connect(t, node.URL(), client.Options{})
+	call := func(topic, payload string) {
+		_, err := c.Call(ctx, bus.Message{Topic: topic, Data: []byte(payload)})
+		require.NoError(t, err)
+	}
+	call("lifecycle.join", `{"process": "slow", "barriers": ["save"]}`) // which holds the quit up
+	require.NoError(t, client.Send(c, lifecycle.Quit, bus.None{}))
+	call("record.list", "{}")
+
+	_, err := reprise.Join(&lifecycle.Game{Name: "guard"}, reprise.GuestOptions{URL: node.URL(), Patience: -1, Logger: quiet})
+	assert.ErrorIs(t, err, bus.ErrRefused)
+	assert.ErrorContains(t, err, "the game is quitting")
+	call("lifecycle.leave", `{"process": "slow"}`)
+}
+
 func TestFlushAndCloseReportARefusalThatComesLater(t *testing.T) {
 	ctx, c := within(t), connect(t, open(t, reprise.Options{}).URL(), client.Options{})
 	missing := lifecycle.SlotRequest{Slot: "missing"}
@@ -135,8 +153,19 @@ func TestCallEndsWhenTheHostQuitsOwingItsReply(t *testing.T) {
 	requireTold(t, <-called, "before it replied")
 }
 
-func TestWhoeverHadHeardALogThatIsMovedAwayIsTold(t *testing.T) {
-	for name, playOn := range map[string]int{"the new log is shorter": 0, "it has grown longer": 200} {
+func TestWhoeverHadHeardALogThatIsLostIsTold(t *testing.T) {
+	move := func(log string) error { return os.Rename(log, filepath.Join(t.TempDir(), "moved")) }
+	damage := func(log string) error { return os.WriteFile(log, bytes.Repeat([]byte("?"), 1000), 0o600) }
+	for name, test := range map[string]struct {
+		lose   func(log string) error
+		playOn int
+		told   string
+	}{
+		"it is moved, and the new log is shorter":   {move, 0, "gone back"},
+		"it is moved, and the new log grows longer": {move, 200, "gone back"},
+		"it is damaged, and set aside":              {damage, 0, "damaged"},
+	} {
+		playOn := test.playOn
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			require.NoError(t, open(t, reprise.Options{Dir: dir}).Close())
@@ -160,17 +189,16 @@ func TestWhoeverHadHeardALogThatIsMovedAwayIsTold(t *testing.T) {
 
 			between.deaf.Store(true)
 			logs := logsOf(t, dir)
-			require.NoError(t, os.Rename(logs[len(logs)-1], filepath.Join(t.TempDir(), "moved")))
-			restart()
+			restart(func() { require.NoError(t, test.lose(logs[len(logs)-1])) })
 			other := connect(t, "", client.Options{Locate: locate})
 			countUp(t, other, 1, playOn)
 			require.NoError(t, other.Flush(ctx))
 			between.cut()
 
 			_, err, _ = counts()
-			requireTold(t, err, "gone back")
+			requireTold(t, err, test.told)
 			_, err, _ = idle()
-			requireTold(t, err, "gone back")
+			requireTold(t, err, test.told)
 			select {
 			case <-guest.Done():
 				assert.Error(t, guest.Wait())

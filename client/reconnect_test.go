@@ -167,8 +167,8 @@ func TestNothingIsLostOrDoubledWhenConnectionsBreak(t *testing.T) {
 	countThrough(t, client.Options{Locate: between.locate}, 15, between.cut)
 }
 
-// startHost runs the game in a process of its own. restart kills that, and starts another.
-func startHost(t *testing.T, dir string) (locate func() (string, error), restart func()) {
+// startHost runs the game in a process of its own. restart kills that, does what it is given, and starts another.
+func startHost(t *testing.T, dir string) (locate func() (string, error), restart func(meanwhile ...func())) {
 	locate = func() (string, error) { return reprise.URL(dir) }
 	var host *exec.Cmd
 	start := func() {
@@ -187,15 +187,18 @@ func startHost(t *testing.T, dir string) (locate func() (string, error), restart
 	}
 	start()
 	t.Cleanup(kill)
-	return locate, func() {
+	return locate, func(meanwhile ...func()) {
 		kill()
+		for _, do := range meanwhile {
+			do()
+		}
 		start()
 	}
 }
 
 func TestNothingIsLostOrDoubledWhenTheHostIsKilled(t *testing.T) {
 	locate, restart := startHost(t, t.TempDir())
-	countThrough(t, client.Options{Locate: locate}, 5, restart)
+	countThrough(t, client.Options{Locate: locate}, 5, func() { restart() })
 }
 
 func TestURLAloneFindsAHostThatRestartsAfterACrash(t *testing.T) {

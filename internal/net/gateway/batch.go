@@ -147,7 +147,7 @@ type batch struct {
 	inputs  []bus.Message
 }
 
-var batches = sync.Pool{New: func() any { return new(batch) }}
+var batches = sync.Pool{New: func() any { return &batch{decoder: block.Decoder{Limit: 2 * MaxBatch}} }}
 
 func (b *batch) read(frame []byte, source string) *bus.Error {
 	parsed, err := block.Parse(frame)
