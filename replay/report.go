@@ -1,14 +1,9 @@
 package replay
 
 import (
-	"archive/zip"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"path"
 
-	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/shelf"
 	"github.com/reprise/reprise/state"
 )
@@ -27,8 +22,8 @@ type ReportContents struct {
 	Slots    []string `json:"slots"`    // file names
 }
 
-// WriteReport bundles this session, its parents and the slots into one file
-// that [Open] opens. It takes nothing else from the data folder, so it holds no
+// WriteReport bundles this session, its parents, earlier logs that are marked to be
+// kept and the slots into one file that [Open] opens. It takes nothing else from the data folder, so it holds no
 // credential. The game may be running.
 func (l *Log) WriteReport(w io.Writer, o ReportOptions) (*ReportContents, error) {
 	count := 0
@@ -36,54 +31,15 @@ func (l *Log) WriteReport(w io.Writer, o ReportOptions) (*ReportContents, error)
 	if err != nil && !errors.Is(err, state.ErrDamaged) { // a damaged parent ends the line
 		return nil, err
 	}
-	contents := &ReportContents{Sessions: []string{}, Slots: []string{}}
-	archive := zip.NewWriter(w)
-	add := func(name string, write func(io.Writer) error) error {
-		entry, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, Modified: l.Header().Started})
-		if err != nil {
-			return err
-		}
-		return write(entry)
-	}
+	packer := shelf.NewPacker(w, l.kept().Shelf, l.Header().Started)
 	for _, name := range sessions {
-		session, err := logOf(l.kept().Shelf.Open(name))
-		if err != nil {
-			return nil, err
-		}
-		contents.Sessions = append(contents.Sessions, session.Header().Session)
-		if err := errors.Join(session.bundle(add), session.Close()); err != nil {
+		if err := packer.AddSession(name); err != nil {
 			return nil, err
 		}
 	}
-	if !o.NoSlots {
-		files, err := l.kept().Shelf.SlotFiles()
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			if err := add(path.Join(layout.SavesDir, file), func(w io.Writer) error { return l.kept().Shelf.CopySlot(w, file) }); err != nil {
-				return nil, err
-			}
-			contents.Slots = append(contents.Slots, file)
-		}
+	if err = nil; o.Sessions == 0 {
+		err = packer.AddKept(l.kept().Name)
 	}
-	return contents, archive.Close()
-}
-
-// bundle adds the log to a report under its session's name, with the inputs
-// that it died on.
-func (l *Log) bundle(add func(name string, write func(io.Writer) error) error) error {
-	name := l.Header().Session
-	if !shelf.IsPlainName(name) {
-		return fmt.Errorf("%s: %w: %.80q is not a session's name", l.Path(), state.ErrDamaged, name)
-	}
-	name = path.Join(layout.SessionsDir, name)
-	if err := add(name+layout.LogExt, func(w io.Writer) error { return l.kept().Shelf.CopyLog(w, l.kept().Name, l.Info()) }); err != nil {
-		return err
-	}
-	crash, err := l.kept().Crash()
-	if crash == nil {
-		return err
-	}
-	return add(name+shelf.CrashExt, func(w io.Writer) error { return json.NewEncoder(w).Encode(crash) })
+	contents, errClose := packer.Close(!o.NoSlots)
+	return (*ReportContents)(contents), errors.Join(err, errClose)
 }

@@ -71,7 +71,17 @@ func (l *Lineage) add(s Stretch) {
 	l.Stretches = newest(append(slices.Clip(l.Stretches), s))
 }
 
-func newest(stretches []Stretch) []Stretch { return stretches[max(len(stretches)-maxStretches, 0):] }
+// newest cuts a list down to the limit. A stretch goes first if a later one is of the
+// same session, so that many loads in one push no other session out.
+func newest(stretches []Stretch) []Stretch {
+	for len(stretches) > maxStretches {
+		spare := slices.IndexFunc(stretches, func(s Stretch) bool {
+			return Lineage{Stretches: stretches}.reaches(Stretch{Run: s.Run, To: s.To + 1})
+		})
+		stretches = slices.Delete(stretches, max(spare, 0), max(spare, 0)+1)
+	}
+	return stretches
+}
 
 // After returns l as it is for a player who has been through other as well.
 func (l Lineage) After(other Lineage) Lineage {

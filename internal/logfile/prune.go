@@ -35,7 +35,7 @@ func Prune(dir string, keep eventlog.Retention) (removed []string, err error) {
 		return nil, err
 	}
 	for _, path := range paths[:min(expired, spare)] {
-		if isKept(path) {
+		if IsKept(path) {
 			continue
 		}
 		if err := removeLog(path); err != nil {
@@ -109,7 +109,8 @@ func Keep(logPath string) error {
 	return advise(createWhole(RealDisk{}, logPath+keepExt, writes(nil)))
 }
 
-func isKept(logPath string) bool {
+// IsKept reports whether [Keep] has marked a log.
+func IsKept(logPath string) bool {
 	_, err := os.Lstat(logPath + keepExt)
 	return !errors.Is(err, fs.ErrNotExist)
 }

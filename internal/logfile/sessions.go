@@ -70,7 +70,7 @@ func Sessions(dir string) ([]string, error) {
 func History(dir string) ([]string, error) {
 	paths, _, err := listLogs(dir)
 	start := 0
-	for i := 1; i < len(paths) && isKept(paths[i-1]); i++ {
+	for i := 1; i < len(paths) && IsKept(paths[i-1]); i++ {
 		if numberOf(sessionOf(paths[i])) > numberOf(sessionOf(paths[i-1]))+1 {
 			start = i
 		}

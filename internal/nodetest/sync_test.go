@@ -221,7 +221,7 @@ func TestTheLastAutosaveFromBeforeAPanicIsKept(t *testing.T) {
 	g := startTrail(t, t.TempDir(), "abc")
 	g.LoadScene("wood")
 	for range 9 {
-		gametest.Publish(g, stumble, bus.None{})
+		require.ErrorContains(t, g.Submit(bus.Message{Topic: stumble.Topic()}).Err(), "stumbled")
 		g.LoadScene("wood")
 	}
 	assert.Equal(t, "abc/", trails(t, g.Dir())["auto-5"])

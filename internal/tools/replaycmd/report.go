@@ -4,15 +4,20 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/shelf"
 	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/state"
 )
 
 func reportCommand() *cobra.Command {
@@ -33,19 +38,19 @@ Unzipped, it is a data folder.`,
 	to := cmd.Flags().StringP("output", "o", "", "the `file` to write (default report-SESSION"+layout.ReportExt+")")
 	cmd.Flags().IntVar(&o.Sessions, "sessions", 0, "include only the newest `n` sessions")
 	cmd.Flags().BoolVar(&o.NoSlots, "no-slots", false, "leave the saved games out")
-	bundle := onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) error {
+	write := func(cmd *cobra.Command, session string, pack func(io.Writer) (*replay.ReportContents, error)) error {
 		result := struct {
 			Path  string `json:"path"`
 			Bytes int64  `json:"bytes"`
 			*replay.ReportContents
-		}{Path: cmp.Or(*to, "report-"+lookup.Kept(log).Name+layout.ReportExt)}
+		}{Path: cmp.Or(*to, "report-"+session+layout.ReportExt)}
 		file, err := os.OpenFile(result.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if errors.Is(err, fs.ErrExist) {
 			return fmt.Errorf("there is a file %s already: name another with --output", result.Path)
 		} else if err != nil {
 			return err
 		}
-		result.ReportContents, err = log.WriteReport(file, o)
+		result.ReportContents, err = pack(file)
 		if stat, failure := file.Stat(); failure == nil {
 			result.Bytes = stat.Size()
 		}
@@ -57,12 +62,24 @@ Unzipped, it is a data folder.`,
 			p.printf("wrote %s: %s and %s, %s", cmdline.Text(result.Path), cmdline.Count(len(result.Sessions), "session"), cmdline.Count(len(result.Slots), "slot"), cmdline.Size(result.Bytes))
 			return nil
 		})
-	})
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("sessions") && o.Sessions < 1 {
 			return errors.New("--sessions takes a number from 1 up")
 		}
-		return bundle(cmd, append(args, *dir))
+		path := append(args, *dir)[0]
+		log, err := open(cmd, path)
+		if damaged, unfit := newestFile(path); errors.Is(err, state.ErrDamaged) && unfit == nil {
+			warn(cmd, "%s is damaged, and goes into the report as it is", damaged)
+			return settle(cmd, write(cmd, strings.TrimSuffix(filepath.Base(damaged), layout.LogExt), func(w io.Writer) (*replay.ReportContents, error) {
+				contents, err := shelf.PackDamaged(w, damaged, o.Sessions, !o.NoSlots)
+				return (*replay.ReportContents)(contents), err
+			}))
+		} else if err != nil {
+			return err
+		}
+		defer log.Close()
+		return settle(cmd, write(cmd, lookup.Kept(log).Name, func(w io.Writer) (*replay.ReportContents, error) { return log.WriteReport(w, o) }))
 	}
 	return cmd
 }
