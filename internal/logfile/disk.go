@@ -56,9 +56,11 @@ type realFile struct {
 	opened os.FileInfo
 }
 
-func (f realFile) InPlace() bool {
-	found, err := os.Stat(f.Name())
-	return err == nil && os.SameFile(found, f.opened)
+func (f realFile) InPlace() bool { return leadsTo(f.Name(), f.opened) }
+
+func statLeadsTo(path string, file os.FileInfo) bool {
+	found, err := os.Stat(path)
+	return err == nil && os.SameFile(found, file)
 }
 
 func (f realFile) Sync() error { return durable.SyncData(f.File) }

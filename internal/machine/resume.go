@@ -16,8 +16,6 @@ type ResumeOptions struct {
 	DiedIn string `json:"died_in,omitzero"`
 	// Quarantine is a component that keeps killing the process. It is marked failed.
 	Quarantine state.SaveID `json:"quarantine,omitzero"`
-	// OnlyToSave says that the game will quit at once, so it need not hear of the recovery.
-	OnlyToSave bool `json:"only_to_save,omitzero"`
 
 	// [Recovery.Next] sets the rest. Changed says that another build recovered the
 	// game. TickEvery and Strict tell the guests the new session's settings.

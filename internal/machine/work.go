@@ -58,8 +58,6 @@ type Work struct {
 	Name     string
 	Deadline time.Duration
 	About    lifecycle.TaskReport
-	// Awaited says that a job or a component's start waits for it.
-	Awaited bool
 	// WithTimeout measures the deadline. A driver may put a clock of its own in the place of [context.WithTimeout].
 	WithTimeout func(context.Context, time.Duration) (context.Context, context.CancelFunc)
 
@@ -77,7 +75,7 @@ func (m *Machine) workFor(ids []uint64) (work []*Work) {
 		if t := m.tasks.pending[id]; t != nil && !m.Done() {
 			about := lifecycle.TaskReport{Task: id, Name: t.Name, Owner: t.Owner, Input: m.hashInput(t)}
 			work = append(work, &Work{
-				ID: id, Name: t.Name, Deadline: t.Deadline, About: about, Awaited: t.Init || t.Owner == nobody,
+				ID: id, Name: t.Name, Deadline: t.Deadline, About: about,
 				WithTimeout: context.WithTimeout, run: m.codeOf(t), options: &m.options,
 			})
 		}

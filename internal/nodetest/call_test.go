@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -165,4 +166,21 @@ func TestABatchOfSlowInputsLetsOthersIn(t *testing.T) {
 	sender.Go(func() { assert.NoError(t, node.Send(slices.Repeat([]bus.Message{{Topic: pass.Topic()}}, batch)...)) })
 	<-began
 	assert.Less(t, countPassed(t, node), batch)
+}
+
+func TestACallReturnsOnlyOnceItsStepIsInTheLog(t *testing.T) {
+	node, _, _ := openTurnstile(t)
+	var observed atomic.Uint64
+	node.Observe(func(step *bus.Step) {
+		time.Sleep(time.Millisecond)
+		observed.Store(step.Input().Seq)
+	})
+	for _, in := range []bus.Message{{Topic: pass.Topic()}, {Topic: lifecycle.WriteSave.Topic(), Data: []byte(`{"slot":"one"}`)}} {
+		reply, err := node.Call(patient(t), in)
+		require.NoError(t, err)
+		require.GreaterOrEqual(t, observed.Load(), reply.Seq)
+		require.NoError(t, node.Sync())
+		status := node.Status()
+		require.Equal(t, status.Seq, status.DurableSeq)
+	}
 }

@@ -173,8 +173,10 @@ const hopelessAfter = 5
 
 // tryRecovery must come before a log's game is recovered, on the same goroutine, and
 // done after it. It says how often the process has died in that, and whether the log is to blame.
+// Another call may take the place of done, and keeps what is known of this log.
 func tryRecovery(c *Config, log string) (deaths int, guilty bool, done func()) {
 	path, id := filepath.Join(c.Logs, recoveryDossier), identity{Name: filepath.Base(log), Task: true}
+	closeDossier(path)
 	all := judge(path, c.Game.Version, nil)
 	s := cmp.Or(all[id], &suspect{ID: id, Version: c.Game.Version})
 	d := startDossier(path, all)

@@ -84,6 +84,16 @@ func (d *dossier) close() {
 	d.file = nil
 }
 
+// closeDossier closes the one at a path, if it has Go's crash output.
+func closeDossier(path string) {
+	crashOutput.Lock()
+	owner := crashOutput.owner
+	crashOutput.Unlock()
+	if owner != nil && owner.path == path {
+		owner.close()
+	}
+}
+
 func (d *dossier) remove() {
 	d.close()
 	os.Remove(d.path)

@@ -88,7 +88,6 @@ func NewLive(p *Plan, around Surroundings) (l *Live, err error) {
 // on disk. Suspects have their trials first: the tasks, and then a tick or timer.
 func (l *Live) Boot(first bus.Message) error {
 	due, tryClock := l.probation.firstDue()
-	tryClock = tryClock && !l.session.config.OnlyToSave
 	l.mu.Lock()
 	if tryClock && due > l.clock.Now() {
 		l.clock.Set(due) // the game had got that far, though its log had not
@@ -181,11 +180,8 @@ func (l *Live) step(at time.Duration, in *bus.Message, w Waiter) *bus.Error {
 	return refusal
 }
 
-// updateTasks starts and cancels tasks. A game that is only to be saved keeps its own pending.
+// updateTasks starts and cancels tasks, under probation and with deadlines that a freeze does not use up.
 func (l *Live) updateTasks(start []*machine.Work, drop []uint64, store machine.Store) {
-	if l.session.config.OnlyToSave {
-		start = slices.DeleteFunc(start, func(work *machine.Work) bool { return !work.Awaited })
-	}
 	for _, work := range start {
 		work.WithTimeout = l.clock.pulse.WithTimeout
 		l.probation.watch(work)

@@ -42,8 +42,6 @@ type Config struct {
 	// Backups, if set, describes the backups that the tools have kept of slots.
 	Backups func() []state.Meta
 	Logger  *slog.Logger
-	// OnlyToSave says that a recovered game will be quit at once.
-	OnlyToSave bool
 
 	suspects suspects // as a recovery has judged them; nil if there was none
 }
@@ -72,7 +70,8 @@ type Session struct {
 	pace     Pace
 	held     held
 	waiters  map[uint64][]Waiter // for deferred replies, by seq
-	warnings *rate.Limiter       // so that a flood of bad messages is not a flood of warnings
+	inside   []insideReply
+	warnings *rate.Limiter // so that a flood of bad messages is not a flood of warnings
 }
 
 // Counts are from the start of the session. Refused counts the inputs whose senders could not be told.
@@ -82,16 +81,14 @@ type Counts struct{ Steps, Refused, Failures uint64 }
 var ErrStopped = bus.ErrRefused.Withf("the game has stopped")
 
 // Begin creates the session's log. The first input to step is [Plan.First].
-func Begin(p *Plan, owner Owner) (*Session, error) {
-	s := &Session{
+func Begin(p *Plan, owner Owner) (s *Session, err error) {
+	s = &Session{
 		Host: p.host, config: p.config, owner: owner,
 		pace: NewPace(p.host.Now(), p.config.CaptureEveryStep), waiters: map[uint64][]Waiter{}, warnings: rate.NewLimiter(1, 20),
 	}
 	s.held.durable = s.Host.Seq()
-	first, err := s.Host.Keyframe()
-	if err != nil {
-		return nil, err
-	}
+	first := p.keyframe
+	p.keyframe = nil
 	options := s.config.Log
 	options.Committed = s.committed
 	if s.log, err = logfile.Create(s.config.Logs, p.header, first, options); err != nil {

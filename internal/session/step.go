@@ -19,6 +19,7 @@ type Waiter struct {
 
 // Step is the one way into the machine. It returns the refusal of an input that was turned away.
 func (s *Session) Step(at time.Duration, in *bus.Message, w Waiter) *bus.Error {
+	defer s.replyInside()
 	s.log.Attempt(at, in)
 	out, err := s.Host.Step(at, in)
 	if err != nil {
@@ -114,8 +115,25 @@ func (s *Session) reply(w Waiter, reply bus.Reply) {
 	if w.Outside {
 		s.held.until(s.Host.Seq(), func() { w.Reply(reply) })
 	} else {
-		w.Reply(reply)
+		s.inside = append(s.inside, insideReply{w, reply})
 	}
+}
+
+// insideReply is for a waiter in this process. It waits only for the end of its step, so that a Sync after it covers that step.
+type insideReply struct {
+	to    Waiter
+	reply bus.Reply
+}
+
+func (s *Session) replyInside() {
+	for _, r := range s.inside {
+		if s.err != nil { // the step is not in the log
+			r.reply = bus.Reply{Err: ErrStopped}
+		}
+		r.to.Reply(r.reply)
+	}
+	clear(s.inside)
+	s.inside = s.inside[:0]
 }
 
 func (s *Session) startWork(out *machine.Output) {
