@@ -173,15 +173,15 @@ func TestResendWindowsAreBounded(t *testing.T) {
 		return err != nil
 	}
 	for window, mark := range map[int]func(int) bus.Message{
-		65_536: func(i int) bus.Message { return bus.Message{ID: fmt.Sprint(i)} },
-		4096:   func(i int) bus.Message { return bus.Message{Stream: fmt.Sprint(i), N: 1} },
+		2*65_536 + 16_384: func(i int) bus.Message { return bus.Message{ID: fmt.Sprint(i)} },
+		4096:              func(i int) bus.Message { return bus.Message{Stream: fmt.Sprint(i), N: 1} },
 	} {
 		for i := range window {
 			require.False(t, isResend(mark(i)))
 		}
 		assert.True(t, isResend(mark(0)))
 		assert.False(t, isResend(mark(window)))
-		assert.True(t, isResend(mark(1)))
+		assert.True(t, isResend(mark(window/2)))
 		assert.False(t, isResend(mark(0)), "the oldest is forgotten")
 	}
 }

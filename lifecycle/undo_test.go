@@ -114,6 +114,7 @@ type catalogue struct {
 	Books  []string
 	index  *map[string]bool `reprise:"transient"`
 	titles int              `reprise:"transient"`
+	open   *string          `reprise:"transient"` // points into Books
 	lamp   *bool            `reprise:"transient"` // stands for something of an engine's
 }
 
@@ -127,11 +128,13 @@ func (c *catalogue) Rebuild() {
 
 func TestWhatRebuildMakesBehindAPointerIsMadeAgain(t *testing.T) {
 	lamp := new(bool)
-	game := one(catalogue{Books: []string{"emma"}, lamp: lamp})
+	books := []string{"emma"}
+	game := one(catalogue{Books: books, open: &books[0], lamp: lamp})
 	b := startBare(t, game.Game)
 	require.Error(t, b.send(game.refuse(func(c ctx) { delete(*it[catalogue](c).index, "emma"); *lamp = true })))
 	require.NoError(t, b.View(func(c ctx) {
-		assert.Equal(t, &catalogue{[]string{"emma"}, &map[string]bool{"emma": true}, 1, new(true)}, it[catalogue](c))
+		assert.Equal(t, &catalogue{[]string{"emma"}, &map[string]bool{"emma": true}, 1, new("emma"), new(true)}, it[catalogue](c))
+		assert.Same(t, &it[catalogue](c).Books[0], it[catalogue](c).open)
 		assert.Same(t, lamp, it[catalogue](c).lamp)
 	}))
 }

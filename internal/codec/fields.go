@@ -89,7 +89,7 @@ func (b *planner) addFields(p *Plan, from route, chain []reflect.Type) {
 		}
 		switch {
 		case skipped:
-			p.traits |= inexact
+			p.traits |= inexact | partlySaved
 		case !embedded || name != "":
 			saved := field{route: r, plan: b.part(p, f.Type), key: fieldKey(cmp.Or(name, f.Name), options), rank: 2 * len(chain)}
 			if tag != "" {

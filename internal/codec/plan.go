@@ -48,12 +48,13 @@ const (
 type traits uint8
 
 const (
-	unbounded traits = 1 << iota // its values can nest to any depth
-	opaque                       // only encoding a value shows what it holds
-	indirect                     // it leads to memory that can change, so an assignment is no copy
-	inexact                      // == can disagree with a comparison of the encoded bytes
-	boxed                        // it holds an interface
-	faulty                       // Check refuses it
+	unbounded   traits = 1 << iota // its values can nest to any depth
+	opaque                         // only encoding a value shows what it holds
+	indirect                       // it leads to memory that can change, so an assignment is no copy
+	inexact                        // == can disagree with a comparison of the encoded bytes
+	boxed                          // it holds an interface
+	partlySaved                    // it has a transient field
+	faulty                         // Check refuses it
 )
 
 func (p *Plan) is(t traits) bool { return p.traits&t != 0 }

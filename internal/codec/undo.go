@@ -180,23 +180,3 @@ func (u *Undo) Forget() {
 	}
 	u.regions, u.inUse = u.regions[:0], u.inUse[:0]
 }
-
-// Inherit gives each transient field that is zero in heir the value that it has
-// in old. It looks into structs, but not behind pointers or into collections.
-func (p *Plan) Inherit(heir, old any) {
-	if p.typ.Kind() == reflect.Struct {
-		inherit(p.typ, p.target(heir), p.target(old))
-	}
-}
-
-func inherit(t reflect.Type, heir, old place) {
-	for f := range t.Fields() {
-		p, heir, old := For(f.Type), heir.plus(f.Offset), old.plus(f.Offset)
-		switch {
-		case transient(f) && p.value(heir).IsZero():
-			p.value(heir).Set(p.value(old))
-		case !transient(f) && f.Type.Kind() == reflect.Struct:
-			inherit(f.Type, heir, old)
-		}
-	}
-}

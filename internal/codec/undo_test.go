@@ -136,3 +136,19 @@ func TestUndoLeavesAloneWhatLiesBehindAHandle(t *testing.T) {
 	assert.Equal(t, []int{0, 1, 1}, []int{s.cache[0], *texture, s.shared.frames[0]})
 	assert.Equal(t, codec.Reach{TransientHandles: true}, planOf(s).Reach())
 }
+
+func TestRefillClearsEveryTransientFieldAndGivesBackTheUnfilled(t *testing.T) {
+	type twig struct {
+		Twigs  []twig
+		Named  map[string]*twig
+		leaves int `reprise:"transient"`
+	}
+	root := &twig{Twigs: []twig{{leaves: 2}}, Named: map[string]*twig{"low": {leaves: 3}}, leaves: 1}
+	root.Named["root"] = root
+	leaves := func() []int { return []int{root.leaves, root.Twigs[0].leaves, root.Named["low"].leaves} }
+	planOf(root).Refill(root, func() {
+		assert.Equal(t, []int{0, 0, 0}, leaves())
+		root.Twigs[0].leaves += 5
+	})
+	assert.Equal(t, []int{1, 5, 3}, leaves())
+}

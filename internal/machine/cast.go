@@ -94,7 +94,7 @@ func (ca *cast) add(c *component, r registration, flags state.Flags) {
 	ca.enliven(c, r, flags)
 	ca.m.scope.give(c) // whoever adds it has the pointer
 	if r.kind.rebuilds && !c.decoded {
-		if err := protect(func() error { c.value.(erased.Rebuilder).Rebuild(); return nil }); err != nil {
+		if err := c.rebuild(); err != nil {
 			ca.m.leftHalfDone()
 			ca.fail(c, "Rebuild", err)
 			return

@@ -117,29 +117,24 @@ func (cm *command) undo(message int) {
 // isNoFailure spares the report of a hook or query that failed inside the handler, since that is a bug either way.
 func isNoFailure(message bus.Message) bool { return message.Topic != lifecycle.Failed.Topic() }
 
-// renew sees to what lies behind a component's handles, of which no copy was
-// made. It makes the component anew from its saved state, as a recovery would,
-// and reports whether that state had changed.
+// renew sees to what lies behind a component's handles, of which no copy was made.
+// Saved state is decoded again if it has changed, which renew reports. Transient
+// state is left to Rebuild.
 func (cm *command) renew(r reached) (changed bool) {
-	k := r.kind
-	rebuild := k.reach.TransientHandles && k.rebuilds
-	if r.state == nil && !rebuild {
-		return false
+	var err error
+	switch k := r.kind; {
+	case r.state != nil && !bytes.Equal(r.state, r.encoded()):
+		var value any
+		if value, err = k.decode(&state.Record{Version: k.version(), State: r.state}); err == nil {
+			k.plan.Refill(r.value, func() { r.become(value) })
+		}
+		changed = true
+	case k.reach.TransientHandles && k.rebuilds:
+		k.plan.Refill(r.value, func() { err = r.rebuild() })
 	}
-	saved := r.encoded()
-	if changed = r.state != nil && !bytes.Equal(saved, r.state); changed {
-		saved = r.state
-	}
-	if saved == nil || !changed && !rebuild {
-		return false
-	}
-	value, err := k.decode(&state.Record{Version: k.version(), State: saved})
 	if err != nil {
 		cm.m.cast.fail(r.component, "Restore", fmt.Errorf("after a refused command: %w", err))
-		return changed
 	}
-	k.plan.Inherit(value, r.value)
-	r.become(value)
 	return changed
 }
 

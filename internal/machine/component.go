@@ -3,6 +3,7 @@ package machine
 import (
 	"fmt"
 
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/state"
 )
@@ -49,6 +50,11 @@ func (c *component) note(j *journal) {
 		kind, value, status, record := c.kind, c.value, c.status, c.Record
 		j.note(func() { c.kind, c.value, c.status, c.Record = kind, value, status, record })
 	}
+}
+
+// rebuild calls Rebuild, which the component's type must have, and returns any panic.
+func (c *component) rebuild() error {
+	return protect(func() error { c.value.(erased.Rebuilder).Rebuild(); return nil })
 }
 
 func (c *component) live() bool { return c.value != nil && !c.gone }
