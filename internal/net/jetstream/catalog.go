@@ -33,7 +33,7 @@ type edition struct {
 	missedAfter, missedBefore uint64
 }
 
-func (e edition) String() string { return fmt.Sprint(e.seq, e.missedAfter, e.missedBefore) }
+func (e edition) header() string { return fmt.Sprint(e.seq, e.missedAfter, e.missedBefore) }
 
 // isBefore reports whether a folder has had a later catalog.
 func (c catalog) isBefore(t tie) bool { return c.files == nil || 0 < c.seq && c.seq < t.Seq }

@@ -53,7 +53,8 @@ func (f *folder) compare(ctx context.Context, s *space, inStream []string, reach
 		}
 		i++
 	}
-	if shared || numberOf(newest) < numberOf(inStream[0]) {
+	replaced := !shared && slices.ContainsFunc(inStream, func(session string) bool { return numberOf(session) == numberOf(newest) })
+	if i < len(inStream) && !replaced {
 		next, err := s.firstOf(ctx, inStream[i])
 		if err != nil {
 			return nil, err
@@ -84,7 +85,7 @@ func wholeFolder(ctx context.Context, s *space, seq uint64) (*surplus, error) {
 	return &surplus{seq: seq}, nil
 }
 
-// numberOf returns the start of a session's name, which sorts as its place in the game does.
+// numberOf returns the start of a session's name, which is its place in the game.
 func numberOf(session string) string {
 	number, _, _ := strings.Cut(session, "-")
 	return number

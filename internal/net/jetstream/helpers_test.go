@@ -228,8 +228,8 @@ func (h *history) requireIn(dir string) {
 func (h *history) awaitIn(dir string) {
 	h.t.Helper()
 	require.Eventually(h.t, func() bool {
-		for b := range logfile.Blocks(filepath.Join(dir, "sessions"), h.seq) {
-			return b.Last == h.seq
+		for b, err := range logfile.Blocks(filepath.Join(dir, "sessions"), h.seq) {
+			return err == nil && b.Last == h.seq
 		}
 		return false
 	}, patience, 10*time.Millisecond)

@@ -320,8 +320,9 @@ func TestAFolderThatHasPrunedTheStreamsLastSessionRestoresIt(t *testing.T) {
 	t.Parallel()
 	c, h, dir := startServer(t), newHistory(t), t.TempDir()
 	c.hostASession(h, dir, 1)
-	rollBack := c.backUp()
+	rollBack, between := c.backUp(), t.TempDir()
 	c.hostASession(h, dir, 1)
+	c.pull(between)
 	last := c.hostASession(h, dir, 1)
 	removed, err := logfile.Prune(filepath.Join(dir, "sessions"), eventlog.Retention{Sessions: 1})
 	require.NoError(t, err)
@@ -333,6 +334,9 @@ func TestAFolderThatHasPrunedTheStreamsLastSessionRestoresIt(t *testing.T) {
 	_, info := readLog(t, path)
 	assert.Equal(t, last+".rlog", filepath.Base(path))
 	assert.Equal(t, h.seq, info.LastSeq)
+
+	c.lead(between) // the stream lacks its session, but has not gone on behind it
+	h.requireIn(between)
 }
 
 func TestSavesThatTheClusterHasLostAreUploadedAgain(t *testing.T) {

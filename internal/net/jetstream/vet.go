@@ -58,8 +58,9 @@ func (s servers) known(conn *natsgo.Conn) []*url.URL {
 
 // keepVetting returns why a server is refused, or ends with ctx. It looks at once
 // when a server has joined, or one of the node's connections has moved.
-func (s servers) keepVetting(ctx context.Context, game *space, others ...*natsgo.Conn) error {
-	conns, seen, vetted := append(others, game.api.Conn()), "", time.Now()
+func (s servers) keepVetting(ctx context.Context, game *space, conns ...*natsgo.Conn) error {
+	conns = append(conns, game.api.Conn())
+	seen, vetted := "", time.Now()
 	for pause(ctx, lookEvery) == nil {
 		now := fmt.Sprint(slices.Sorted(slices.Values(game.api.Conn().DiscoveredServers())))
 		for _, conn := range conns {

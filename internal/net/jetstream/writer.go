@@ -142,5 +142,5 @@ func (w *writer) list(ctx context.Context, c catalog) error {
 	if size := w.space.pieceSize(); len(data) > size {
 		return fmt.Errorf("%w: it takes %d KiB, and the limit is %d KiB; delete some slots", errTooLong, len(data)>>10, size>>10)
 	}
-	return w.write(ctx, &natsgo.Msg{Subject: w.space.subject(kindSaves), Header: natsgo.Header{headerEdition: {c.edition.String()}}, Data: data})
+	return w.write(ctx, &natsgo.Msg{Subject: w.space.subject(kindSaves), Header: natsgo.Header{headerEdition: {c.header()}}, Data: data})
 }
