@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -77,7 +76,10 @@ func (p *Plan) read(s *past) (endLost bool, err error) {
 		return flaw != nil, nil
 	}
 	if s.flaw == nil && !p.leavesGame() {
-		if s.flaw = p.recoverTo(s, log, s.info.LastSeq); !isSessionsFault(s.flaw) {
+		if s.flaw = p.recoverTo(s, log, s.info.LastSeq); s.flaw == nil && s.header.Format == 1 && s.Started && !s.Crashed {
+			s.flaw = p.findLastSave(s, log)
+		}
+		if !isSessionsFault(s.flaw) {
 			return false, advise(s.path, s.flaw)
 		}
 	}
@@ -89,6 +91,11 @@ func (p *Plan) leavesGame() bool { return p.config.Boot.New || p.config.Boot.Loa
 
 func isSessionsFault(err error) bool {
 	return errors.Is(err, state.ErrDamaged) || errors.Is(err, machine.ErrUnsaveable)
+}
+
+// cannotBeSaved reports whether an error is about one moment of a game, and not the disk or a newer build.
+func cannotBeSaved(err error) bool {
+	return isSessionsFault(err) || errors.Is(err, machine.ErrUnfit) && !errors.Is(err, state.ErrNewer)
 }
 
 // advise adds what to do about a log from which the game cannot go on.
@@ -134,18 +141,6 @@ func (p *Plan) recoverTo(s *past, log *logfile.Reader, seq uint64) error {
 
 func (p *Plan) run(work *machine.Work) bus.Message {
 	return work.Run(context.Background(), p.config.Store, nil)
-}
-
-// knownAuto describes the autosave if it was written in this folder, or a session began from it.
-func (p *Plan) knownAuto(s *past) *state.Meta {
-	auto, _ := p.auto()
-	if auto == nil || auto.Lineage != nil {
-		return nil
-	}
-	if _, err := os.Stat(filepath.Join(p.config.Logs, filepath.Base(auto.Session)+layout.LogExt)); err != nil && auto.Session != s.header.Parent {
-		return nil
-	}
-	return auto
 }
 
 // saveTo is recoverTo, and then makes the autosave of a game that has crashed.
@@ -206,7 +201,7 @@ func (p *Plan) backOff(s *past, log *logfile.Reader) error {
 		err := p.saveTo(s, log, seq)
 		if err == nil {
 			best = *s
-		} else if !isSessionsFault(err) && !errors.Is(err, machine.ErrUnfit) {
+		} else if !cannotBeSaved(err) {
 			stop = err
 		}
 		return err == nil

@@ -150,7 +150,7 @@ func (p *Plan) backups() []state.Meta {
 // saveAt makes an autosave again, without its profile. It returns nil if the logs no longer hold it.
 func (p *Plan) saveAt(mark *image.Landmark) (save *machine.Save, err error) {
 	defer func() {
-		if isSessionsFault(err) || errors.Is(err, machine.ErrUnfit) {
+		if cannotBeSaved(err) {
 			err = nil
 		}
 	}()
