@@ -67,7 +67,7 @@ func (f Fate) meet() {
 		os.Exit(7)
 	case Overflow:
 		debug.SetMaxStack(1 << 20)
-		descend(0)
+		fmt.Println(descend(0))
 	case Stray:
 		go panic("astray")
 		time.Sleep(time.Hour)
