@@ -86,15 +86,20 @@ func (n *Node) serve() (err error) {
 	switch {
 	case w.mount != nil:
 		options.Interest, options.Players = w.mount.Interest, w.mount.PlayersConn()
-		w.mount.Conn().SetClosedHandler(func(conn *natsgo.Conn) { // the game must not go on deaf
-			n.live.Stop(fmt.Errorf("the NATS server has cut the host off: %w\nstart the game again: every acknowledged input is in the log", conn.LastError()))
-		})
+		if w.mount.Conn().SetClosedHandler(n.stopDeaf); options.Players != nil {
+			options.Players.SetClosedHandler(n.stopDeaf)
+		}
 		w.gateway, err = gateway.Serve(w.mount.Conn(), host{n}, options)
 	case w.cluster != nil:
 		options.Interest = w.cluster.Interest
 		w.gateway, err = gateway.Serve(w.cluster.Conn(), host{n}, options)
 	}
 	return err
+}
+
+// stopDeaf stops a game that has lost a connection to its own server.
+func (n *Node) stopDeaf(conn *natsgo.Conn) {
+	n.live.Stop(fmt.Errorf("the NATS server has cut the host off: %w\nstart the game again: every acknowledged input is in the log", conn.LastError()))
 }
 
 func (w *wire) publish(b block.Block) {

@@ -80,10 +80,12 @@ func (d *deliverer) prepare(l *link) error {
 		d.log.Warn("the client goes on sending", "error", errRolledBack)
 		d.ledger.lose(errRolledBack)
 	}
-	var stream string
-	d.inFlight, stream = d.outbox.renumber(d.inFlight)
+	renumbered, stream, err := d.outbox.renumber(d.inFlight)
+	if err != nil {
+		return err
+	}
 	d.ledger.follow(stream)
-	d.last, d.ownLast = l.last, 0
+	d.inFlight, d.last, d.ownLast = renumbered, l.last, 0
 	return nil
 }
 

@@ -142,7 +142,7 @@ func (o *outbox) count() uint64 {
 
 // renumber moves the client's own inputs to a new stream: those in the given
 // batches, and those in the open one. It returns them all, and the stream.
-func (o *outbox) renumber(batches []*batch) (all []*batch, stream string) {
+func (o *outbox) renumber(batches []*batch) (all []*batch, stream string, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.open.count > 0 {
@@ -156,14 +156,17 @@ func (o *outbox) renumber(batches []*batch) (all []*batch, stream string) {
 		if b.stream != old {
 			continue
 		}
-		for step := range decoder.Steps(block.Block{Frame: b.frame}) { // it has sealed the frame itself
+		for step, err := range decoder.Steps(block.Block{Frame: b.frame}) {
+			if err != nil {
+				return nil, "", err
+			}
 			o.numbered++
 			step.Input().Stream, step.Input().N = o.stream, o.numbered
 			o.open.add(step.Input(), b.call(o.open.count))
 		}
 		batches[i] = o.open.seal()
 	}
-	return batches, o.stream
+	return batches, o.stream, nil
 }
 
 // signal wakes all who wait for the next change. Its owner's lock guards it.
