@@ -8,9 +8,9 @@ import (
 
 // A process cannot see itself being frozen. It can only notice that its pulse has missed a beat.
 const (
-	beatEvery = 500 * time.Millisecond
+	beatEvery = time.Second
 	// leastAbsence is the longest time without a beat that still counts as running.
-	leastAbsence = 2 * beatEvery
+	leastAbsence = beatEvery * 3 / 2
 )
 
 // Pulse tells the time in which the process has run from the time in which it was
@@ -25,7 +25,7 @@ type Pulse struct {
 // NewPulse returns a pulse that starts at this moment.
 func NewPulse() *Pulse { return &Pulse{clock: Start()} }
 
-// Start calls beat twice a second, each time on a goroutine of its own, until [Pulse.Stop].
+// Start calls beat once a second, each time on a goroutine of its own, until [Pulse.Stop].
 func (p *Pulse) Start(beat func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
