@@ -122,7 +122,7 @@ func (g *Driver) hear(step *bus.Step, tasks *session.Tasks) (stopped, heard bool
 func (g *Driver) afterStep(step *bus.Step) {
 	g.report(step)
 	g.post.wake()
-	g.clock.Set(step.Time)
+	g.clock.Set(g.machine.Now())
 	g.clock.WakeAt(g.machine.NextDue())
 	select {
 	case <-g.ready:
