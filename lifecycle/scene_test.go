@@ -28,3 +28,22 @@ func TestAComponentThatIsDestroyedWithItsSceneCannotLeaveIt(t *testing.T) {
 	g.LoadScene("ship")
 	assert.Equal(t, 5, gametest.Only[stowaway](g).Gold)
 }
+
+type captain struct{}
+
+func (*captain) Destroy(c ctx) error { return c.Move(itID, "") }
+
+func TestAComponentThatADestroyHookMovesOutOfTheSceneLivesOn(t *testing.T) {
+	game := newPuppet(nil, lifecycle.Define[wallet]("wallet"), lifecycle.Define[captain]("captain"))
+	game.FirstScene, game.Scenes = "ship", lifecycle.NamedScenes(map[string]func(ctx) error{
+		"ship": func(c ctx) error {
+			lifecycle.Register(c, itID, &wallet{Gold: 5})
+			lifecycle.Register(c, idOf("captain"), &captain{})
+			return nil
+		},
+		"port": func(ctx) error { return nil },
+	})
+	g := gametest.Start(t, game.Game)
+	g.LoadScene("port")
+	assert.Equal(t, 5, gametest.Only[wallet](g).Gold)
+}

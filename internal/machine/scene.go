@@ -180,7 +180,9 @@ func (l *loader) unload(scenes []string) {
 
 func (l *loader) retireAll(inOrder []*component) {
 	for _, c := range slices.Backward(inOrder) {
-		l.m.cast.retire(c)
+		if l.unloading == nil || l.unloading[c.Scene] { // an earlier Destroy hook may have moved it to safety
+			l.m.cast.retire(c)
+		}
 	}
 	l.m.courier.settle()
 }
