@@ -83,7 +83,7 @@ func (g *guestReplay) verify(ctx context.Context) (ran bool, err error) {
 		if d := asDivergence(err); d != nil && g.machine.Err() != nil {
 			d.Note = fmt.Sprintf("in this build the guest has stopped: %v", g.machine.Err())
 		} else if d != nil {
-			d.Note = cmp.Or(g.log.undoneCommand(g.machine.Machine), d.Note)
+			d.Note = cmp.Or(g.log.ruleUsed(g.machine.Machine), d.Note)
 		}
 		if err != nil {
 			return true, err

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -35,11 +34,11 @@ func (l *Log) changedRule(d *Divergence) string {
 	return ""
 }
 
-// undoneCommand explains the divergence of a machine that has undone a command
-// whose changes the log has kept. It returns "" if it has not.
-func (l *Log) undoneCommand(m *machine.Machine) string {
-	if l.Header().Format > 1 || m.LastUndone() == 0 {
+// ruleUsed explains the divergence of a machine that has followed a rule which the
+// log's writer did not have. It returns "" if it has followed none.
+func (l *Log) ruleUsed(m *machine.Machine) string {
+	if l.Header().Format > 1 || m.NewRule() == "" {
 		return ""
 	}
-	return ruleNote + fmt.Sprintf("the command at seq %d changed the game and was then refused, and a refused command is now undone", m.LastUndone())
+	return ruleNote + m.NewRule()
 }

@@ -37,7 +37,7 @@ type runner struct {
 func newRunner(game *lifecycle.Game, log *Log, start *records.Keyframe) (r *runner, err error) {
 	r = &runner{game: game, log: log, agreed: start.Seq, marks: log.Keyframes()}
 	defer r.guard(&err)
-	if recorded := log.Header().Game; recorded != game.Name {
+	if recorded := log.Header().Game; recorded != game.Name && recorded != "" { // a repaired header may not say
 		return r, divergedAfter(start.Seq, start.Time, fmt.Sprintf("the log is of the game %.80q, and this is %q", recorded, game.Name))
 	}
 	if r.machine, err = machine.Restore(game, machine.Options{}, start); err != nil && !isDamage(err) && !errors.Is(err, state.ErrNewer) {
@@ -59,7 +59,7 @@ func (r *runner) guard(err *error) {
 	if d := asDivergence(*err); d != nil {
 		d.RecordedWith, d.ReplayedWith = r.log.Header(), logfile.ThisBuild(r.game.Name, r.game.Version)
 		if r.machine != nil {
-			d.Note = cmp.Or(r.log.undoneCommand(r.machine.Machine), d.Note)
+			d.Note = cmp.Or(r.log.ruleUsed(r.machine.Machine), d.Note)
 		}
 		d.Note = cmp.Or(r.log.changedRule(d), d.Note)
 	}

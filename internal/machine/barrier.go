@@ -107,6 +107,7 @@ func (ps *peers) await(j *job) error {
 		return errWait
 	}
 	if b.Err == nil && len(b.Waiting) > 0 {
+		h.newRule = ruleLost
 		b.Err = bus.ErrTimeout.Withf("%s missed an earlier barrier, and has not been heard of since", strings.Join(b.Waiting, ", "))
 	}
 	j.Barrier, h.state.Gathering = nil, false
@@ -130,6 +131,7 @@ func (ps *peers) awaitGuests(j *job) error {
 	if err := ps.await(j); !errors.Is(err, bus.ErrTimeout) {
 		return err
 	}
+	ps.h.newRule = ruleLost
 	return nil
 }
 
@@ -162,8 +164,10 @@ func (ps *peers) standing() *image.Barrier {
 
 // excuse stops waiting for a process at any barrier but boot's.
 func (ps *peers) excuse(name string) {
-	if b := ps.standing(); b != nil && b.Stage != stageBoot {
-		admit(b, name)
+	if b := ps.standing(); b != nil && b.Stage != stageBoot && slices.Contains(b.Waiting, name) {
+		if admit(b, name); b.Stage == stageCut {
+			ps.h.newRule = ruleLost
+		}
 	}
 }
 
@@ -204,6 +208,7 @@ func (ps *peers) arrive(a *arrival) error {
 		return nil
 	case b == nil || b.Seq != a.Barrier || b.Seq == 0 || !slices.Contains(b.Waiting, a.Process):
 		if wasLost {
+			h.newRule = ruleLost
 			return nil
 		}
 		return fmt.Errorf("barrier %d does not wait for %q", a.Barrier, a.Process)

@@ -21,7 +21,7 @@ type command struct {
 	before  counters
 	memory  *codec.Undo
 	reached []reached
-	undone  uint64 // see [Machine.LastUndone]
+	undone  uint64 // the seq of the last one that had changed something
 
 	// gotError is set while a guest catches up on a command whose sender got an error.
 	// The log does not say whether that was a refusal, or a reply that let the changes
@@ -137,6 +137,3 @@ func (cm *command) renew(r reached) (changed bool) {
 	}
 	return changed
 }
-
-// LastUndone returns the seq of the last command that changed something and was undone, or 0.
-func (m *Machine) LastUndone() uint64 { return m.command.undone }

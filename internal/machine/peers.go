@@ -102,6 +102,7 @@ func (ps *peers) checkJoining(name string, p *image.Process) error {
 	case err != nil:
 		return err
 	case h.state.Closing:
+		h.newRule = ruleJoin
 		return bus.ErrRefused.Withf("the game is quitting")
 	case p.Guest && h.scope.source != bus.GuestPrefix+name, h.scope.source == bus.SourceHost:
 		return bus.ErrForbidden.Withf("%s cannot join as %q", h.scope.source, name)

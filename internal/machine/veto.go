@@ -36,6 +36,7 @@ func (sa *saver) newGame(*bus.None) error {
 	h := sa.h
 	err := h.request(&job{Kind: jobLoad})
 	if err == nil && slices.ContainsFunc(h.kinds, func(k *kind) bool { return k.vetoes }) && sa.lastChance() {
+		h.newRule = ruleVeto
 		h.jobs.queue = slices.Insert(h.jobs.queue, len(h.jobs.queue)-1, &job{Kind: jobAuto, Slot: autoSlot})
 	}
 	return err
@@ -49,6 +50,7 @@ func (sa *saver) saveBefore(change *job, entering []*blueprint) {
 	if !sa.mayVeto(change, entering) || !sa.lastChance() {
 		return
 	}
+	h.newRule = ruleVeto
 	j := &job{Kind: jobAuto, Slot: autoSlot, Done: "guests"}
 	_ = sa.runHooks(j)
 	j.Err = bus.AsError(sa.cutAlone(j))
