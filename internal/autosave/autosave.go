@@ -49,7 +49,7 @@ type Options struct {
 type Rival struct {
 	// Slot is where it is now. If that is still [Slot], the game being saved is in Ours.
 	Slot, Ours string
-	Lineage lineage.Lineage
+	Lineage    lineage.Lineage
 }
 
 // Write saves a game as the autosave. If it finds a rival, both are kept, and the
