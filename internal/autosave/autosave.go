@@ -4,7 +4,6 @@
 package autosave
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,17 +18,29 @@ const (
 	// Slot is the slot of autosaves.
 	Slot = "auto"
 
-	// A branch is a slot that is named after its game, so a sync never puts another game in its place.
-	branchPrefix = "auto-kept-"
-
-	maxRotated  = 5 // auto-1 to auto-5
-	maxBranches = 10
+	maxRotated = 5 // auto-1 to auto-5
 )
+
+// Branches is a family of slots that are named after their games, so that a sync never puts another game in the place of one.
+type Branches struct {
+	prefix string
+	most   int
+}
+
+var (
+	// Kept holds the games that a conflict has left over.
+	Kept = Branches{"auto-kept-", 10}
+	// Left holds the furthest game of a computer, where a load ended it before it was autosaved.
+	Left = Branches{"auto-left-", 2}
+)
+
+// IsOwn reports whether a slot is one that autosaves make, rotate or remove.
+func IsOwn(slot string) bool { return slot == Slot || strings.HasPrefix(slot, Slot+"-") }
 
 // Store is where slots are kept.
 type Store interface {
 	Read(slot string) (*state.Slot, error)
-	// Write first moves the old slot aside, if keep is above 0, and keeps that many.
+	// Write first rotates the old slot, if keep is above 0, and keeps that many.
 	Write(slot *state.Slot, keep int) error
 	// Meta describes one slot, and List all of them.
 	Meta(slot string) (state.Meta, error)
@@ -39,7 +50,7 @@ type Store interface {
 
 // Options say how an autosave treats the one before it.
 type Options struct {
-	// Rotate moves that one aside even if the new one holds it.
+	// Rotate rotates that one even if the new one holds it, unless they are the same.
 	Rotate bool
 	// Insist takes the place of a game from elsewhere even if that has more play.
 	Insist bool
@@ -63,7 +74,7 @@ func Write(store Store, game *state.Slot, o Options) (*Rival, error) {
 	}
 	ours, theirs := lineage.Of(game.Meta), lineage.Of(old)
 	switch {
-	case ours.Knows(theirs) && (o.Rotate || !ours.Holds(theirs) || ours.Panics != theirs.Panics):
+	case ours.Knows(theirs) && (o.Rotate && !(theirs.Knows(ours) && theirs.Holds(ours)) || !ours.Holds(theirs) || ours.Panics != theirs.Panics):
 		return nil, write(store, game, Slot, maxRotated)
 	case ours.Knows(theirs):
 		return nil, write(store, game, Slot, 0)
@@ -107,7 +118,7 @@ func keepAmong(store Store, game *state.Slot, slots []state.Meta) (string, error
 	if holder := Holder(slots, lineage.Of(game.Meta)); holder != "" {
 		return holder, nil
 	}
-	return Branch(store, game)
+	return Kept.Add(store, game)
 }
 
 // Holder returns the first of some slots that holds a game, or "".
@@ -120,37 +131,36 @@ func Holder(slots []state.Meta, game lineage.Lineage) string {
 	return ""
 }
 
-// Branch writes a game to a slot of its own, and returns the name. That takes the
+// Add writes a game to a slot of its own, and returns the name. That takes the
 // place of the branches that it holds. Past the limit, a branch that another slot
 // holds goes first, and then the one with the least play.
-func Branch(store Store, game *state.Slot) (string, error) {
+func (family Branches) Add(store Store, game *state.Slot) (string, error) {
 	ours := lineage.Of(game.Meta)
-	name := fmt.Sprintf("%s%08x", branchPrefix, ours.Tag())
+	name := fmt.Sprintf("%s%08x", family.prefix, ours.Tag())
 	if err := write(store, game, name, 0); err != nil {
 		return "", err
 	}
 	slots, _ := store.List() // one that cannot be read is left alone
-	type branch struct {
-		name  string
-		worth uint64
-	}
-	var others []branch
-	var spare []string
+	var spare, held []string
+	var others []state.Meta
 	for i, slot := range slots {
 		switch theirs := lineage.Of(slot); {
-		case !strings.HasPrefix(slot.Slot, branchPrefix) || slot.Slot == name:
+		case !strings.HasPrefix(slot.Slot, family.prefix) || slot.Slot == name:
 		case ours.Holds(theirs):
 			spare = append(spare, slot.Slot)
 		case Holder(slices.Concat(slots[:i], slots[i+1:]), theirs) != "":
-			others = append(others, branch{slot.Slot, 0})
+			held = append(held, slot.Slot)
 		default:
-			others = append(others, branch{slot.Slot, theirs.Play + 1})
+			others = append(others, slot)
 		}
 	}
-	slices.SortStableFunc(others, func(a, b branch) int { return cmp.Compare(b.worth, a.worth) })
-	for _, b := range others[min(len(others), maxBranches-1):] {
-		spare = append(spare, b.name)
+	slices.SortStableFunc(others, func(a, b state.Meta) int { return lineage.Of(b).Compare(lineage.Of(a)) })
+	var byWorth []string
+	for _, slot := range others {
+		byWorth = append(byWorth, slot.Slot)
 	}
+	byWorth = append(byWorth, held...)
+	spare = append(spare, byWorth[min(len(byWorth), family.most-1):]...)
 	for _, slot := range spare {
 		_ = store.Delete(slot) // one that stays only takes room, and goes with the next branch
 	}

@@ -9,6 +9,7 @@ type Descent struct {
 	// Rival is a game from elsewhere that has kept the slot "auto", and that this one has been told of.
 	Rival *lineage.Lineage `cbor:",omitempty"`
 	// Of the autosaves that were taken in this data folder, these are the last and the one with the most play.
+	// A game that a load ended counts as one too, if it has more play than any.
 	Latest, Furthest *Landmark `cbor:",omitempty"`
 }
 
@@ -16,6 +17,7 @@ type Descent struct {
 type Landmark struct {
 	Seq     uint64
 	Lineage lineage.Lineage // in brief
+	Left    bool            `cbor:",omitempty"` // no autosave was taken: a load ended the game there
 }
 
 // forgetDescent clears what version 1 did not record of games and of lost processes.

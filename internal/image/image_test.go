@@ -29,7 +29,7 @@ func structsIn(t reflect.Type, found map[string][]string) {
 		}
 		found[t.Name()] = []string{}
 		for _, f := range reflect.VisibleFields(t) {
-			if name, _, _ := strings.Cut(cmp.Or(f.Tag.Get("cbor"), f.Tag.Get("json")), ","); f.IsExported() && !f.Anonymous {
+			if name, _, _ := strings.Cut(cmp.Or(f.Tag.Get("cbor"), f.Tag.Get("json")), ","); f.IsExported() && !f.Anonymous && name != "-" {
 				found[t.Name()] = append(found[t.Name()], cmp.Or(name, f.Name))
 				structsIn(f.Type, found)
 			}

@@ -20,9 +20,14 @@ const maxStretches = 128
 
 // Lineage is where a game comes from. The zero value is a game that nobody has played.
 type Lineage struct {
-	Play      uint64    // how many steps have changed the game
+	// Play counts the player's moves. Time is the game time of the last change, by a move or not.
+	Play      uint64
+	Time      time.Duration
 	Panics    uint64    // how many panics have left their work half done in it
 	Stretches []Stretch // oldest first
+
+	// Uncounted is the game time from before Play began to count, in a game that came from a slot with no lineage.
+	Uncounted time.Duration `cbor:",omitempty"`
 }
 
 // Stretch is a range of one session's seqs.
@@ -40,7 +45,7 @@ func Of(meta state.Meta) (l Lineage) {
 	if codec.Decode(meta.Lineage, &l) == nil {
 		return l
 	}
-	l = Lineage{Play: uint64(max(meta.PlayTime, 0) / (time.Second / 60))}
+	l = Lineage{Uncounted: meta.PlayTime, Time: meta.PlayTime}
 	l.add(Stretch{Run: xxh3.HashString(cmp.Or(meta.Session, meta.Saved.UTC().String())), From: meta.Seq, To: meta.Seq})
 	return l
 }
@@ -51,9 +56,8 @@ func (l Lineage) Encode() []byte {
 	return data
 }
 
-// Played notes a step that has changed the game.
-func (l *Lineage) Played(run, seq uint64) {
-	l.Play++
+// Changed notes a step that has changed the game.
+func (l *Lineage) Changed(run, seq uint64) {
 	if n := len(l.Stretches) - 1; n >= 0 && l.Stretches[n].Run == run && !l.Stretches[n].Left {
 		l.Stretches[n].To = max(l.Stretches[n].To, seq)
 	} else {
@@ -71,14 +75,18 @@ func (l *Lineage) add(s Stretch) {
 	l.Stretches = newest(append(slices.Clip(l.Stretches), s))
 }
 
-// newest cuts a list down to the limit. A stretch goes first if a later one is of the
-// same session, so that many loads in one push no other session out.
+// newest cuts a list down to the limit, from its old end. There, a stretch goes first if
+// a later one is of the same session, so that many loads in one push no other session out.
+// The last play always stays.
 func newest(stretches []Stretch) []Stretch {
 	for len(stretches) > maxStretches {
-		spare := slices.IndexFunc(stretches, func(s Stretch) bool {
-			return Lineage{Stretches: stretches}.reaches(Stretch{Run: s.Run, To: s.To + 1})
-		})
-		stretches = slices.Delete(stretches, max(spare, 0), max(spare, 0)+1)
+		l := Lineage{Stretches: stretches}
+		end, _ := l.lastPlay()
+		spare := slices.IndexFunc(stretches[:maxStretches/2], func(s Stretch) bool { return s != end && l.reaches(Stretch{Run: s.Run, To: s.To + 1}) })
+		if spare < 0 {
+			spare = slices.IndexFunc(stretches, func(s Stretch) bool { return s != end })
+		}
+		stretches = slices.Delete(stretches, spare, spare+1)
 	}
 	return stretches
 }
@@ -130,10 +138,7 @@ func (l Lineage) Knows(other Lineage) bool {
 // Holds reports whether l is other, or a later moment of it.
 func (l Lineage) Holds(other Lineage) bool {
 	end, played := other.lastPlay()
-	if !played {
-		return other.Play == 0 // otherwise its play lies too far back to tell
-	}
-	return slices.ContainsFunc(l.Stretches, func(s Stretch) bool { return !s.Left && s.Run == end.Run && s.From <= end.To && end.To <= s.To })
+	return !played || slices.ContainsFunc(l.Stretches, func(s Stretch) bool { return !s.Left && s.Run == end.Run && s.From <= end.To && end.To <= s.To })
 }
 
 // ByTool reports whether the last thing that happened to a game was a tool's work.
@@ -147,12 +152,21 @@ func (l Lineage) Beats(other Lineage) bool {
 	case l.Knows(other), l.ByTool():
 		return true
 	}
-	return cmp.Or(cmp.Compare(l.Play, other.Play), cmp.Compare(l.last().Run, other.last().Run)) > 0
+	more := l.Compare(other)
+	if l.Uncounted != other.Uncounted { // their moves are not counted from the same start
+		more = cmp.Compare(l.Time, other.Time)
+	}
+	return cmp.Or(more, cmp.Compare(l.last().Run, other.last().Run)) > 0
 }
 
-// Brief returns as much of a lineage as it takes to be the other in Knows and Holds.
+// Compare says which game has more play: more moves, or with as many, more time.
+func (l Lineage) Compare(other Lineage) int {
+	return cmp.Or(cmp.Compare(l.Play, other.Play), cmp.Compare(l.Time, other.Time))
+}
+
+// Brief returns as much of a lineage as it takes to be the other in Knows, Holds and Compare.
 func (l Lineage) Brief() Lineage {
-	brief := Lineage{Play: l.Play}
+	brief := Lineage{Play: l.Play, Time: l.Time}
 	if end, played := l.lastPlay(); played {
 		brief.add(end)
 	}

@@ -31,7 +31,7 @@ func TestKnowsAndHoldsAgreeWithTheWholeHistory(t *testing.T) {
 			for seq := range uint64(12) {
 				event++
 				if g.seen = append(g.seen, event); random.IntN(4) > 0 {
-					g.Played(run, seq+1)
+					g.Changed(run, seq+1)
 					g.moves = append(g.moves, event)
 				} else {
 					loaded := saves[random.IntN(len(saves))].saved()
@@ -56,11 +56,12 @@ func TestKnowsAndHoldsAgreeWithTheWholeHistory(t *testing.T) {
 
 func TestAGameThatLiesTooFarBackPassesForAnother(t *testing.T) {
 	var old Lineage
-	old.Played(1, 1)
+	old.Changed(1, 1)
 	later := Of(state.Meta{Lineage: old.Encode()})
 	for run := range uint64(maxStretches) {
 		assert.True(t, later.Holds(old))
-		later.Played(run+2, 1)
+		later.Changed(run+2, 1)
+		later.Play++
 	}
 	assert.Len(t, later.Stretches, maxStretches)
 	assert.False(t, later.Holds(old))
@@ -69,22 +70,38 @@ func TestAGameThatLiesTooFarBackPassesForAnother(t *testing.T) {
 
 func TestManyLoadsDoNotPushAnotherComputerOutOfMind(t *testing.T) {
 	var laptop Lineage
-	laptop.Played(1, 1)
+	laptop.Changed(1, 1)
 	desktop := Of(state.Meta{Lineage: laptop.Encode()})
 	for seq := uint64(1); seq < 3000; seq += 3 {
-		desktop.Played(2, seq)
+		desktop.Changed(2, seq)
 		quicksave := desktop.Encode()
-		desktop.Played(2, seq+1)
+		desktop.Changed(2, seq+1)
 		desktop = Of(state.Meta{Lineage: quicksave}).After(desktop)
 		desktop.Chosen(2, seq+2)
 	}
 	assert.True(t, desktop.Knows(laptop))
+	assert.True(t, desktop.Holds(laptop))
+}
+
+func TestAFullLineageKeepsItsLastPlay(t *testing.T) {
+	var l Lineage
+	for run := range uint64(2 * maxStretches) {
+		l.Changed(run, 1)
+	}
+	before := Of(state.Meta{Lineage: l.Encode()})
+	l.Changed(999, 1)
+	played := Of(state.Meta{Lineage: l.Encode()})
+	for run := range uint64(2 * maxStretches) {
+		l.Chosen(999+run, 2)
+		assert.False(t, before.Holds(l))
+		assert.True(t, l.Holds(played))
+	}
 }
 
 func TestASlotOfFormat1BeginsALineage(t *testing.T) {
 	meta := state.Meta{Session: "00000001-20270101T000000Z-000001", Seq: 40, PlayTime: time.Minute}
 	played := Of(meta)
-	played.Played(7, 41)
+	played.Changed(7, 41)
 	assert.True(t, played.Holds(Of(meta)))
 	meta.Seq++
 	assert.False(t, played.Knows(Of(meta)))

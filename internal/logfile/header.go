@@ -111,7 +111,7 @@ func readStart(r io.ReaderAt, size int64) (h storedHeader, c chain, err error) {
 	case string(raw[:formatAt]) == magic && format > Format && format <= maxFormat:
 		return h, c, fmt.Errorf("%w: the log has format %d, and this build reads up to format %d; use the newer build", state.ErrNewer, format, Format)
 	case n < len(raw) || string(raw[:formatAt]) != magic:
-		return h, c, damaged("the file does not start as a log does; logs are the .rlog files in a data folder's sessions/")
+		return h, c, damaged("the file does not start as a log does\nits start is lost, or it is none: logs are the .rlog files in a data folder's sessions/")
 	}
 	seed := binary.LittleEndian.Uint32(raw[saltAt:])
 	w := walker{r: r, chain: chain{salt(seed), int64(preambleSize), seed}, limit: min(size, int64(preambleSize+frameOverhead+maxHeader))}

@@ -35,8 +35,10 @@ func Repair(from, to string) (eventlog.Info, error) {
 func (r *Reader) copyFrames(f File, end int64) error {
 	header, err := json.Marshal(r.header)
 	room := int(r.start.at) - preambleSize - frameOverhead
-	if err != nil || len(header) > room {
-		return fmt.Errorf("its header does not fit in its old place: %w", err)
+	if err != nil {
+		return err
+	} else if len(header) > room {
+		return damaged("a new header does not fit in the place of the old; give the log a shorter name")
 	}
 	c := chain{salt: r.start.salt}
 	out := bufio.NewWriter(io.NewOffsetWriter(f, 0))

@@ -24,13 +24,13 @@ func (h *Host) countPlay() {
 		}
 	}
 	// The host does not see what an input changes in a guest.
-	if (h.changed || len(h.state.Processes) > 0) && !h.Busy() && isMove(in) {
-		h.played()
+	if (h.changed || len(h.state.Processes) > 0) && !h.Busy() && advances(in) {
+		h.played(IsOutside(in.Source) && !isGuest(in.Source))
 	}
 }
 
-// isMove reports whether an input may take a game further.
-func isMove(in *bus.Message) bool {
+// advances reports whether an input may take a game further.
+func advances(in *bus.Message) bool {
 	if in.Kind == bus.KindQuery || in.Kind == bus.KindCommand && in.Err != nil {
 		return false
 	}
@@ -44,7 +44,14 @@ func isMove(in *bus.Message) bool {
 	return !isReserved(in.Topic) && !strings.HasPrefix(in.Topic, "application.")
 }
 
-func (h *Host) played() { h.state.Lineage.Played(h.state.Run, h.courier.step.Input().Seq) }
+// played notes a change to the game. What it does by itself is no move, or else a game left open overnight would be the furthest.
+func (h *Host) played(move bool) {
+	l := &h.state.Lineage
+	l.Changed(h.state.Run, h.courier.step.Input().Seq)
+	if l.Time = h.state.GameTime; move {
+		l.Play++
+	}
+}
 
 // descendFrom takes up the lineage of the game that a boot or load is about to bring.
 func (h *Host) descendFrom(j *job) {
@@ -52,6 +59,9 @@ func (h *Host) descendFrom(j *job) {
 	var loaded lineage.Lineage
 	if j.Meta.Lineage != nil {
 		loaded = lineage.Of(j.Meta)
+	}
+	if j.Slot == autoSlot && s.Latest != nil && !loaded.Knows(s.Latest.Lineage) {
+		s.Latest = nil // the game has been told where that is
 	}
 	if s.Lineage = loaded.After(s.Lineage); s.Rival != nil { // the player has been asked, and has chosen
 		s.Lineage, s.Rival = s.Lineage.After(*s.Rival), nil
@@ -64,7 +74,7 @@ func (h *Host) descendFrom(j *job) {
 // noteAutosave remembers where in the logs an autosave was taken.
 func noteAutosave(d *image.Descent, seq uint64, game lineage.Lineage) {
 	d.Latest = &image.Landmark{Seq: seq, Lineage: game.Brief()}
-	if d.Furthest == nil || game.Play >= d.Furthest.Lineage.Play {
+	if d.Furthest == nil || game.Compare(d.Furthest.Lineage) >= 0 {
 		d.Furthest = d.Latest
 	}
 }
@@ -75,7 +85,23 @@ type Heritage struct {
 	// Events are raised once the game has started.
 	Events []bus.Message
 	// Past reads the folder's logs. A save needs them for a guest that does not answer.
-	Past Steps
+	Past    Steps
+	Restore Restorer
+}
+
+// Restorer puts a folder's latest autosave back if a sync has replaced it, as a
+// start would. It returns the events that tell of that.
+type Restorer func(store Store, latest image.Landmark) ([]bus.Message, error)
+
+// restoreFor returns what a job does before it reads its slot. A player who goes
+// on from the autosave must get the one that a start would give.
+func (sa *saver) restoreFor(j *job) func(Store) ([]bus.Message, error) {
+	s := &sa.h.state
+	if j.Kind != jobLoad || j.Slot != autoSlot || s.Latest == nil || s.Rival != nil || sa.restore == nil {
+		return func(Store) ([]bus.Message, error) { return nil, nil }
+	}
+	latest := *s.Latest
+	return func(store Store) ([]bus.Message, error) { return sa.restore(store, latest) }
 }
 
 // Saved notes an autosave that was made of the logs, at a seq of theirs.
@@ -90,5 +116,6 @@ func Tell[P any](he *Heritage, event bus.Event[P], payload P) {
 
 // Inherit must be called before a session's first keyframe is taken.
 func (h *Host) Inherit(he Heritage) {
-	h.state.Descent, h.state.Overdue, h.saver.past = he.Descent, append(h.state.Overdue, he.Events...), he.Past
+	h.state.Descent, h.state.Overdue = he.Descent, append(h.state.Overdue, he.Events...)
+	h.saver.past, h.saver.restore = he.Past, he.Restore
 }

@@ -60,7 +60,7 @@ func (m *Machine) report(c *component, hook string, err error) {
 }
 
 // leftHalfDone is called when the game's code was stopped in mid-change, as by a
-// panic. The next autosave then moves the last one aside, and does not overwrite
+// panic. The next autosave then rotates the last one, and does not overwrite
 // it. Undoing a command takes this back too.
 func (m *Machine) leftHalfDone() { m.state.Lineage.Panics++ }
 

@@ -21,13 +21,13 @@ type Host struct {
 
 var hostPlans = plans(map[string]string{
 	jobBoot:   "read check" + startGlobals + "fetch" + startScenes + "gather barrier letters",
-	jobLoad:   "read check fetch" + startGlobals + startScenes + "letters barrier loaded",
-	jobScene:  "choose fetch swap scene-inits start barrier autosave",
+	jobLoad:   "read check fetch keep" + startGlobals + startScenes + "letters barrier loaded",
+	jobScene:  "choose fetch keep swap scene-inits start barrier autosave",
 	jobSave:   savePlan,
 	jobAuto:   savePlan,
 	jobQuit:   savePlan + " dismiss barrier stop",
 	jobList:   "list",
-	jobDelete: "delete",
+	jobDelete: "delete deleted",
 	jobLeave:  "see-off barrier remove",
 })
 

@@ -41,7 +41,7 @@ func (r hostRole) addTo(im *image.Machine)           { im.Once = r.h.once.Once }
 func (r hostRole) tearingDown(j *job) {
 	switch j.Kind {
 	case jobScene:
-		r.h.played()
+		r.h.played(true)
 		r.h.peers.raiseBarrier(j, barrierCall{Stage: stageScene, Scenes: j.Scenes, Leaving: j.Leaving, Fresh: j.Fresh})
 	case jobBoot, jobLoad:
 		r.h.descendFrom(j)

@@ -37,7 +37,7 @@ type jobs struct {
 	halted func() bool // the machine cannot go on
 	ended  func(*job)  // a job has left the queue, well or badly
 
-	write func(*job) workFunc // returns the code of a host's task that writes a slot
+	saver *saver // nil in a guest
 }
 
 // stage is one part of a job. It returns errWait to be called again after the next input.

@@ -16,9 +16,6 @@ import (
 type loader struct {
 	m         *Machine
 	unloading map[string]bool // the scenes that are being torn down
-
-	// entering, if set, is told of a scene change while the old scenes still run.
-	entering func(*job, []*blueprint)
 }
 
 func (l *loader) stages() map[string]stage {

@@ -4,7 +4,7 @@ import "fmt"
 
 // These rules were not in force when logs of format 1 were written.
 const (
-	ruleVeto = "a game is now autosaved before a scene or a new game that may veto autosaves"
+	ruleVeto = "a game with a type that can veto autosaves is now autosaved before a scene change or a new game"
 	ruleLost = "a save now goes on without a process that has missed a barrier, and no later barrier waits for it"
 	ruleJoin = "a process can no longer join a game that is quitting"
 )

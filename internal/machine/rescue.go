@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/reprise/reprise/internal/lineage"
 	"github.com/reprise/reprise/internal/records"
@@ -37,20 +38,26 @@ func (r *Recovery) Save(run Runner, past Steps) (*Save, error) {
 	return h.saveAt(seq, j)
 }
 
-// takenAutosave returns the job of an autosave that has run its hooks and has yet to be written, or nil.
+// takenAutosave returns the job of an autosave that is being written, or nil.
 func (h *Host) takenAutosave() *job {
-	for _, j := range h.jobs.queue {
-		if j.Slot == autoSlot && !j.Vetoed && j.Err == nil && (j.Done == "guests" || j.Done == "write") {
-			return j
-		}
+	if j := h.jobs.current(); j != nil && j.Slot == autoSlot && !j.Vetoed && j.Done == "write" {
+		return j
 	}
 	return nil
 }
 
+// Autosaving reports whether a crashed game was writing an autosave.
+func (r *Recovery) Autosaving() bool { return r.host.takenAutosave() != nil }
+
+// Vetoed reports whether a crashed game had a veto against autosaves.
+func (r *Recovery) Vetoed() bool { return r.host.saver.autosaveVetoed() }
+
 // saveAt makes the save of a job, for a machine that has been through the log as far as seq.
 func (h *Host) saveAt(seq uint64, j *job) (save *Save, err error) {
-	if h.state.Seq = seq; len(h.state.Processes) > 0 && j.Cut == 0 && !j.Vetoed {
-		err = h.saver.cutAlone(j)
+	s := &h.state
+	if s.Seq = seq; len(s.Processes) > 0 && j.Cut == 0 && !j.Vetoed {
+		err = h.saver.cut(j, slices.DeleteFunc(sortedKeys(s.Processes), func(name string) bool { return !hasGuest(s, name) }))
+		j.Cut++ // a cut has the seq of its barrier, which would have come next
 	}
 	if err == nil {
 		save, err = h.saver.beginSave(j)()
@@ -96,7 +103,8 @@ func (r *Recovery) Adopt(session string, auto *state.Meta) {
 	own := lineage.Of(state.Meta{Session: session, Seq: s.Seq, PlayTime: s.GameTime})
 	if auto != nil {
 		known := lineage.Of(*auto)
-		if own.Play = max(own.Play, known.Play); s.FromAuto {
+		if s.FromAuto {
+			own.Uncounted = known.Uncounted
 			own.Stretches = append(known.Stretches, own.Stretches...)
 		} else {
 			own = own.After(known)
@@ -106,6 +114,10 @@ func (r *Recovery) Adopt(session string, auto *state.Meta) {
 }
 
 // CheckVersions refuses a slot that has a newer version of one of a game's types.
-func (r *Recovery) CheckVersions(meta state.Meta) error {
-	return r.host.loader.checkVersions(meta.Types, nil)
+func CheckVersions(game *lifecycle.Game, meta state.Meta) error {
+	m, err := newMachine(game, Options{})
+	if err != nil {
+		return err
+	}
+	return m.loader.checkVersions(meta.Types, nil)
 }

@@ -17,7 +17,7 @@ type ResumeOptions struct {
 	// Quarantine is a component that keeps killing the process. It is marked failed.
 	Quarantine state.SaveID `json:"quarantine,omitzero"`
 
-	// [Recovery.Next] sets the rest. Changed says that another build recovered the
+	// [Recovery.Resume] sets the rest. Changed says that another build recovered the
 	// game. TickEvery and Strict tell the guests the new session's settings.
 	Changed   bool          `json:"rebuilt,omitzero"`
 	TickEvery time.Duration `json:"tick_ns,omitzero"`

@@ -22,25 +22,26 @@ const autoSlot = autosave.Slot
 
 // saver has the host's handlers and stages for writing, reading, listing and deleting slots.
 type saver struct {
-	h    *Host
-	past Steps
+	h       *Host
+	past    Steps
+	restore Restorer
 }
 
 func (sa *saver) init(h *Host) {
-	sa.h, h.jobs.write, h.loader.entering = h, sa.writeWork, sa.saveBefore
+	sa.h, h.jobs.saver = h, sa
 	handle(h.Machine, lifecycle.WriteSave, func(r *lifecycle.SaveRequest) error {
 		return sa.request(&job{Kind: jobSave, Slot: r.Slot, Meta: state.Meta{Custom: r.Custom, Thumbnail: r.Thumbnail}})
 	})
 	handle(h.Machine, lifecycle.LoadSave, func(r *lifecycle.SlotRequest) error { return sa.request(&job{Kind: jobLoad, Slot: r.Slot}) })
 	handle(h.Machine, lifecycle.DeleteSave, func(r *lifecycle.SlotRequest) error { return sa.request(&job{Kind: jobDelete, Slot: r.Slot}) })
-	handle(h.Machine, lifecycle.NewGame, sa.newGame)
+	handle(h.Machine, lifecycle.NewGame, func(*bus.None) error { return h.request(&job{Kind: jobLoad}) })
 	handle(h.Machine, lifecycle.ListSaves, func(r *lifecycle.ListRequest) error {
 		return h.request(&job{Kind: jobList, Slot: r.Slot, Thumbnails: r.Thumbnails})
 	})
 	maps.Copy(h.jobs.stages, map[string]stage{
 		"read": sa.readSlot, "check": sa.checkSlot, "loaded": sa.announceLoad, "autosave": sa.queueAutosave,
 		"ask": sa.askClients, "hooks": sa.runHooks, "cut": sa.cutGuests, "written": sa.announceSave,
-		"write": sa.write, "list": sa.byTask(listTask), "delete": sa.delete,
+		"write": sa.write, "list": sa.byTask(listTask), "delete": sa.byTask(deleteTask), "deleted": sa.forgetDeleted, "keep": sa.keep,
 	})
 }
 
@@ -71,14 +72,19 @@ func (sa *saver) write(j *job) error {
 	return nil
 }
 
-// delete forgets the autosaves that the slot may hold, so that the next start does not bring them back.
-func (sa *saver) delete(j *job) error {
+// forgetDeleted forgets the autosaves that a deleted slot held, so that no start brings them back.
+func (sa *saver) forgetDeleted(j *job) error {
 	s := &sa.h.state
-	if j.Slot == autoSlot {
+	result, _ := takeResult(j)
+	held := func(mark *image.Landmark) bool {
+		return mark != nil && len(result) > 0 && lineage.Of(state.Meta{Lineage: result}).Holds(mark.Lineage)
+	}
+	if j.Slot == autoSlot || autosave.IsOwn(j.Slot) && held(s.Latest) {
 		s.Latest = nil
 	}
-	s.Furthest = s.Latest
-	sa.h.startTask(j, deleteTask, "")
+	if held(s.Furthest) {
+		s.Furthest = s.Latest
+	}
 	return nil
 }
 
@@ -143,14 +149,6 @@ func (sa *saver) cut(j *job, guests []string) error {
 	return nil
 }
 
-// cutAlone cuts a save for which no guest is asked.
-func (sa *saver) cutAlone(j *job) error {
-	s := &sa.h.state
-	err := sa.cut(j, slices.DeleteFunc(sortedKeys(s.Processes), func(name string) bool { return !hasGuest(s, name) }))
-	j.Cut++ // a cut has the seq of its barrier, which would have come next
-	return err
-}
-
 func (sa *saver) announceSave(j *job) error {
 	h := sa.h
 	result, _ := takeResult(j)
@@ -186,6 +184,7 @@ type reading struct {
 	Scene    string
 	PlayTime time.Duration
 	Types    map[string]int `cbor:",omitempty"`
+	Events   []bus.Message  `cbor:",omitempty"` // what the game is told once it is loaded
 	Lineage  []byte         `cbor:",omitempty"`
 }
 
@@ -216,6 +215,7 @@ func (sa *saver) checkSlot(j *job) (err error) {
 		seed = h.state.World.IDs.Uint64()
 	}
 	j.Meta.PlayTime, j.Meta.Lineage = read.PlayTime, read.Lineage
+	h.state.Overdue = append(h.state.Overdue, read.Events...)
 	if err := h.loader.findWorld(j, seed); err != nil {
 		return fmt.Errorf("slot %q: %w", j.Slot, err)
 	}

@@ -88,9 +88,6 @@ func (l *loader) swapScenes(j *job) error {
 		}
 		blueprints = append(blueprints, b)
 	}
-	if l.entering != nil {
-		l.entering(j, blueprints)
-	}
 	kept, err := l.keepScenes(j.Leaving)
 	if err != nil {
 		return err

@@ -99,11 +99,14 @@ func (sa *saver) cutSlot(j *job) func() (*state.Slot, error) {
 	}
 	return func() (*state.Slot, error) {
 		for _, excerpt := range excerpts {
-			record, found, err := excerpt()
+			record, whole, err := excerpt()
 			if err != nil {
 				return nil, err
-			} else if found { // it has any earlier one inside it
-				slot.Records = append(slices.DeleteFunc(slot.Records, func(r state.Record) bool { return r.ID == record.ID }), record)
+			}
+			if earlier := slices.IndexFunc(slot.Records, func(r state.Record) bool { return r.ID == record.ID }); earlier < 0 {
+				slot.Records = append(slot.Records, record)
+			} else if whole { // it has the earlier one inside it
+				slot.Records[earlier] = record
 			}
 		}
 		return slot, nil

@@ -34,15 +34,28 @@ func (m *Machine) jobWork(t *image.Task) workFunc {
 	case fetchTask:
 		return fetchWork(m.scenes, string(t.Input))
 	case readTask:
-		return readWork(slot, j.Kind == jobBoot, j.Optional)
+		return readWork(slot, j.Kind == jobBoot, j.Optional, m.jobs.saver.restoreFor(j))
 	case writeTask:
-		return m.jobs.write(j)
+		return m.jobs.saver.writeWork(j)
 	case reliveTask:
 		return m.reliveWork(j)
 	case listTask:
 		return listWork(slot, j.Thumbnails)
 	}
-	return func(_ context.Context, store Store) ([]byte, error) { return nil, storeError(store.Delete(slot)) }
+	return deleteWork(slot)
+}
+
+// deleteWork gives the lineage of the slot that it has deleted.
+func deleteWork(slot string) workFunc {
+	return func(_ context.Context, store Store) (held []byte, err error) {
+		if meta, err := store.Meta(slot); err == nil {
+			held = lineage.Of(meta).Encode()
+		}
+		if err := store.Delete(slot); err != nil {
+			return nil, storeError(err)
+		}
+		return held, nil
+	}
 }
 
 // storeError gives a store's error its code: 404 for a slot that is not there, and otherwise 500.
@@ -71,8 +84,12 @@ func fetchWork(scenes *erased.Scenes[lifecycle.Context], scene string) workFunc 
 	}
 }
 
-func readWork(name string, withProfile, optional bool) workFunc {
+func readWork(name string, withProfile, optional bool, restore func(Store) ([]bus.Message, error)) workFunc {
 	return func(_ context.Context, store Store) ([]byte, error) {
+		events, err := restore(store)
+		if err != nil {
+			return nil, failure{err}
+		}
 		var read reading
 		var list []state.Record
 		if name != "" {
@@ -80,7 +97,7 @@ func readWork(name string, withProfile, optional bool) workFunc {
 			switch {
 			case err == nil:
 				read = reading{Found: true, Game: slot.Meta.Game, Scene: slot.Meta.Scene, PlayTime: slot.Meta.PlayTime, Types: slot.Meta.Types}
-				read.Lineage = lineage.Of(slot.Meta).Encode()
+				read.Lineage, read.Events = lineage.Of(slot.Meta).Encode(), events
 				list = inOrder(slot.Records)
 			case !optional || !errors.Is(err, fs.ErrNotExist):
 				return nil, storeError(err)

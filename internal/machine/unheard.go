@@ -35,10 +35,10 @@ const (
 
 const reliveTask = "save.relive"
 
-// excerptFor returns a function that makes the record of a guest's excerpt. It
-// finds none if the logs no longer have the guest's keyframe.
+// excerptFor returns a function that makes the record of a guest's excerpt. If
+// the logs no longer have the guest's keyframe, it is not whole, and has no steps.
 func excerptFor(name string, p image.Process, past Steps, cut uint64) func() (state.Record, bool, error) {
-	return func() (record state.Record, found bool, err error) {
+	return func() (record state.Record, whole bool, err error) {
 		e := &excerpter{name: name, source: bus.GuestPrefix + name, process: p, topics: map[string]bool{}}
 		for _, topic := range p.Handles {
 			e.topics[topic.Topic] = true
@@ -47,19 +47,23 @@ func excerptFor(name string, p image.Process, past Steps, cut uint64) func() (st
 		from := min(p.Resume, cmp.Or(p.Needs, p.Resume))
 		for step, err := range past(from) {
 			if errors.Is(err, state.ErrDamaged) {
-				return record, false, nil
+				whole = false
+				break
 			} else if err != nil {
 				return record, false, err
 			}
-			if found = found || step.Input().Seq <= from; !found || step.Input().Seq >= cut || !e.add(step, cut) {
+			if whole = whole || step.Input().Seq <= from; !whole || step.Input().Seq >= cut || !e.add(step, cut) {
 				break
 			}
+		}
+		if !whole {
+			e.Excerpt = image.Excerpt{Resume: from, Short: true}
 		}
 		data, err := codec.Encode(&e.Excerpt)
 		if err == nil {
 			data, err = codec.Encode(s2.Encode(nil, data))
 		}
-		return state.Record{ID: unheardID(name), Type: image.UnheardType, Version: 1, Process: name, State: data}, found, err
+		return state.Record{ID: unheardID(name), Type: image.UnheardType, Version: 1, Process: name, State: data}, whole, err
 	}
 }
 
@@ -143,7 +147,10 @@ func (g *Guest) relive(j *job) error {
 		g.courier.enqueue(&head.Losses[i])
 	}
 	scenes, signals := j.Scenes, j.World.Signals
-	j.Records, j.Scenes = list, nil
+	if j.Records = list; !slices.ContainsFunc(list, isWorld) { // the welcome's world stands
+		return nil
+	}
+	j.Scenes = nil
 	err = g.loader.findWorld(j, j.World.Seed)
 	j.Scenes = scenes
 	maps.Copy(j.World.Signals, signals)
@@ -155,9 +162,12 @@ func isUnheard(r state.Record) bool { return r.Type == image.UnheardType }
 // reliveWork returns the code that runs an excerpt on a guest of its own.
 func (m *Machine) reliveWork(j *job) workFunc {
 	game, options, record := m.game, m.options, j.Records[slices.IndexFunc(j.Records, isUnheard)]
+	lastSeen := slices.DeleteFunc(slices.Clone(j.Records), isUnheard)
 	return func(ctx context.Context, _ Store) ([]byte, error) {
 		excerpt, err := decodeExcerpt(&record)
-		if err == nil {
+		if err == nil && len(excerpt.Steps) == 0 {
+			return packRecords(&relived{missed(excerpt.Resume, "the host's log had lost the guest's last keyframe, so the save has the records that the host last saw")}, lastSeen)
+		} else if err == nil {
 			var result []byte
 			if result, err = runExcerpt(ctx, game, options, excerpt); err == nil {
 				return result, nil
@@ -182,7 +192,7 @@ func decodeExcerpt(r *state.Record) (*image.Excerpt, error) {
 	if err == nil {
 		err = codec.Decode(data, excerpt)
 	}
-	if err == nil && (len(excerpt.Steps) == 0 || slices.ContainsFunc(excerpt.Steps, func(s image.Moment) bool { return len(s.Messages) == 0 })) {
+	if err == nil && slices.ContainsFunc(excerpt.Steps, func(s image.Moment) bool { return len(s.Messages) == 0 }) {
 		err = state.ErrDamaged
 	}
 	return excerpt, err
@@ -221,15 +231,17 @@ func runExcerpt(ctx context.Context, game *lifecycle.Game, o Options, e *image.E
 		}
 	}
 	if e.Short {
-		head.Losses = append(head.Losses, ownInput(lifecycle.Unapplied, "", lifecycle.UnappliedInputs{Inputs: []lifecycle.UnappliedInput{{
-			Seq: past.end + 1, Cause: "the guest was away for too long, and the save holds no message for it from here on",
-		}}}))
+		head.Losses = append(head.Losses, missed(past.end+1, "the guest was away for too long, and the save holds no message for it from here on")...)
 	}
 	slot, err := g.snapshot(g.freeze(), "", state.Meta{})()
 	if err != nil {
 		return nil, err
 	}
 	return packRecords(&head, slot.Records)
+}
+
+func missed(from uint64, cause string) []bus.Message {
+	return []bus.Message{ownInput(lifecycle.Unapplied, "", lifecycle.UnappliedInputs{Inputs: []lifecycle.UnappliedInput{{Seq: from, Cause: cause}}})}
 }
 
 // finishAlone takes a guest that has no host through the jobs that it has yet to

@@ -3,13 +3,11 @@ package machine
 import (
 	"slices"
 
-	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/internal/image"
 )
 
-// A running component can veto autosaves. So that this loses no play from before
-// it, the game is saved on its way to a scene or a new game that may have one.
-
+// autosaveVetoed asks the running components.
 func (sa *saver) autosaveVetoed() (vetoed bool) {
 	for _, k := range sa.h.kinds {
 		if !k.vetoes {
@@ -27,52 +25,22 @@ func (sa *saver) autosaveVetoed() (vetoed bool) {
 	return false
 }
 
-// lastChance reports whether there is something to autosave, and nothing against it yet.
-func (sa *saver) lastChance() bool {
-	return (sa.h.state.Unsaved || sa.h.changed) && !sa.autosaveVetoed()
-}
-
-func (sa *saver) newGame(*bus.None) error {
-	h := sa.h
-	err := h.request(&job{Kind: jobLoad})
-	if err == nil && slices.ContainsFunc(h.kinds, func(k *kind) bool { return k.vetoes }) && sa.lastChance() {
+// keep is the last stage before a scene change or a load tears anything down.
+//
+// Whether what follows will veto is not known until it runs. So a game that has a
+// type which can veto puts an autosave ahead of a scene change or a new game.
+// Otherwise a load only notes where the logs have the game that it ends.
+func (sa *saver) keep(j *job) error {
+	h, s := sa.h, &sa.h.state
+	mayVeto := j.Slot == "" && slices.ContainsFunc(h.kinds, func(k *kind) bool { return k.vetoes })
+	furthest := j.Kind == jobLoad && s.Lineage.Play > 0 && (s.Furthest == nil || s.Lineage.Play > s.Furthest.Lineage.Play)
+	switch {
+	case !mayVeto && !furthest, !s.Unsaved && !h.changed, sa.autosaveVetoed():
+	case mayVeto:
 		h.newRule = ruleVeto
-		h.jobs.queue = slices.Insert(h.jobs.queue, len(h.jobs.queue)-1, &job{Kind: jobAuto, Slot: autoSlot})
+		h.jobs.queue = slices.Insert(h.jobs.queue, 0, &job{Kind: jobAuto, Slot: autoSlot})
+	default:
+		s.Furthest = &image.Landmark{Seq: h.courier.step.Input().Seq - 1, Lineage: s.Lineage.Brief(), Left: true}
 	}
-	return err
-}
-
-// saveBefore is called when a scene change has drawn its scenes, and has yet to
-// tear anything down. It cannot wait there, so it cuts an autosave with every guest
-// absent, which is written as soon as the change is over.
-func (sa *saver) saveBefore(change *job, entering []*blueprint) {
-	h := sa.h
-	if !sa.mayVeto(change, entering) || !sa.lastChance() {
-		return
-	}
-	h.newRule = ruleVeto
-	j := &job{Kind: jobAuto, Slot: autoSlot, Done: "guests"}
-	_ = sa.runHooks(j)
-	j.Err = bus.AsError(sa.cutAlone(j))
-	h.jobs.queue = slices.Insert(h.jobs.queue, 1, j)
-}
-
-// mayVeto reports whether a component that can veto will be running after a scene change.
-func (sa *saver) mayVeto(change *job, entering []*blueprint) bool {
-	h := sa.h
-	for _, k := range h.kinds {
-		if !k.vetoes {
-			continue
-		}
-		if slices.ContainsFunc(k.members.inOrder(), func(c *component) bool { return c.active() && !slices.Contains(change.Leaving, c.Scene) }) {
-			return true
-		}
-		for _, b := range entering {
-			if slices.ContainsFunc(b.components, func(r registration) bool { return r.kind == k }) ||
-				len(h.table.in(b.scene, func(c *component) bool { return h.byName[c.Type] == k })) > 0 {
-				return true
-			}
-		}
-	}
-	return false
+	return nil
 }

@@ -53,6 +53,7 @@ func (m *Machine) makeRoom(size, unweighed, limit int, what string) {
 	default:
 		m.state.Unweighed = 0
 	}
+	m.command.before.unweighed = m.state.Unweighed // a refusal does not take the weighing back
 }
 
 // countLoaded counts the records that a load has brought as added.

@@ -19,7 +19,7 @@ import (
 // Store is where slots and the profile are kept. *savestore.Store is one.
 type Store interface {
 	Read(slot string) (*state.Slot, error)
-	// Write first moves the old slot aside, if keep is above 0, and keeps that many.
+	// Write first rotates the old slot, if keep is above 0, and keeps that many.
 	Write(slot *state.Slot, keep int) error
 	// Meta describes one slot, and List all of them.
 	Meta(slot string) (state.Meta, error)

@@ -23,9 +23,10 @@ type computer struct {
 	name, dir string
 	game      *gametest.Game // nil while it is off
 	version   int
+	moved     bool // since the last load
 
-	// A game that the player leaves by loading another, or in a scene that vetoes
-	// autosaves, counts as it was last autosaved. Any other counts to its last step.
+	// Play in a scene that vetoes autosaves counts once the game has left it. A game that
+	// a load ends counts only if it is the furthest.
 	crashed, latest string
 	furthest        []string // any of these will do: they have as much play
 }
@@ -35,8 +36,13 @@ func (c *computer) vetoed() bool {
 }
 
 func (c *computer) autosaved(path string) {
+	c.latest = path
+	c.reached(path)
+}
+
+func (c *computer) reached(path string) {
 	play := utf8.RuneCountInString
-	if c.latest = path; len(c.furthest) == 0 || play(path) > play(c.furthest[0]) {
+	if len(c.furthest) == 0 || play(path) > play(c.furthest[0]) {
 		c.furthest = nil
 	}
 	if len(c.furthest) == 0 || play(path) == play(c.furthest[0]) {
@@ -107,7 +113,7 @@ func (m *syncModel) start(c *computer) {
 	case 0:
 		options, how = append(options, gametest.NewGame()), "starts a new game"
 	case 1:
-		if slot := m.anySlot(c); slot == "auto" || slot == "manual" { // a start may move the others
+		if slot := m.anySlot(c); slot != "" {
 			options, how = append(options, gametest.Load(slot)), "starts with "+slot
 		}
 	case 2, 3:
@@ -117,10 +123,14 @@ func (m *syncModel) start(c *computer) {
 	m.note(c, "%s in version %d, at %q", how, c.version, pathOf(c.game))
 
 	kept := trails(m.t, c.dir)
-	if len(gametest.Heard(c.game, lifecycle.Recovered)) > 0 {
+	switch recovered := len(gametest.Heard(c.game, lifecycle.Recovered)) > 0; {
+	case recovered && c.crashed != "": // it goes on, and its next autosave puts it in a slot
 		kept["the recovered game"] = pathOf(c.game)
-	} else if c.crashed != "" {
+	case !recovered && c.crashed != "":
 		c.autosaved(c.crashed)
+		fallthrough
+	case !recovered:
+		c.moved = false
 	}
 	m.require(isHeld(c.crashed, kept), c, "the crashed game %q is lost", c.crashed)
 	m.require(isHeld(c.latest, kept), c, "the last autosave %q is lost", c.latest)
@@ -136,6 +146,7 @@ func (m *syncModel) act(c *computer) {
 			m.moves++
 			gametest.Send(g, walk, string(rune(0x4e00+m.moves)))
 		}
+		c.moved = true
 		m.note(c, "plays to %q", pathOf(g))
 	case action < 6:
 		scene := []string{"field", "wood", "title"}[m.rand.IntN(3)]
@@ -150,7 +161,10 @@ func (m *syncModel) act(c *computer) {
 		g.Save("manual")
 	case action == 7:
 		if slot := m.anySlot(c); slot != "" {
-			g.Load(slot)
+			if g.Load(slot); !vetoed && c.moved {
+				c.reached(path)
+			}
+			c.moved = false
 			m.note(c, "loads %s, at %q", slot, pathOf(g))
 		}
 	case action == 8:
@@ -158,6 +172,7 @@ func (m *syncModel) act(c *computer) {
 		if gametest.Send(g, lifecycle.NewGame, bus.None{}); !vetoed {
 			c.autosaved(path)
 		}
+		c.moved = false
 	case action == 9:
 		m.note(c, "crashes")
 		if g.Crash(); !vetoed {

@@ -1,6 +1,7 @@
 package nodetest
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/state"
 )
 
 // twoComputers returns two folders that have both played "ab".
@@ -212,9 +214,6 @@ func TestPlayIsSavedOnTheWayToAVeto(t *testing.T) {
 	gametest.Send(g, lifecycle.NewGame, bus.None{})
 	g.Restart(&titled)
 	assert.Equal(t, "abcde", pathOf(g))
-
-	g.LoadScene("wood")
-	assert.Len(t, gametest.Heard(g, lifecycle.SaveWritten), 1, "a scene that cannot veto is saved once, after the change")
 }
 
 func TestTheLastAutosaveFromBeforeAPanicIsKept(t *testing.T) {
@@ -226,4 +225,165 @@ func TestTheLastAutosaveFromBeforeAPanicIsKept(t *testing.T) {
 	}
 	assert.Equal(t, "abc/", trails(t, g.Dir())["auto-5"])
 	assert.Equal(t, "abc/"+strings.Repeat("!/", 8), trails(t, g.Dir())["auto-1"])
+}
+
+type titleMaker struct{}
+
+func (*titleMaker) Start(ctx *lifecycle.Context) error {
+	lifecycle.Spawn(ctx, &titleScreen{})
+	return nil
+}
+
+func TestPlayIsSavedOnTheWayToAVetoThatIsSpawned(t *testing.T) {
+	game := trailGame("1")
+	game.Types = append(game.Types, lifecycle.Define[titleMaker]("maker"))
+	game.Scenes = lifecycle.NamedScenes(map[string]func(*lifecycle.Context) error{
+		"field": func(*lifecycle.Context) error { return nil },
+		"title": func(ctx *lifecycle.Context) error {
+			lifecycle.Register(ctx, state.IDFor("maker"), &titleMaker{})
+			return nil
+		},
+	})
+	g := gametest.Start(t, game)
+	walkOn(g, "abc")
+	g.LoadScene("title")
+	g.Restart(game)
+	assert.Equal(t, "abc", pathOf(g))
+}
+
+func TestContinuingFromTheTitleGivesTheGameThatWasLeftForIt(t *testing.T) {
+	for name, toTitle := range map[string]func(g *gametest.Game, desktop string){
+		"an older autosave arrives": func(g *gametest.Game, desktop string) {
+			g.LoadScene("title")
+			syncFile(t, desktop, g.Dir(), "auto.db")
+		},
+		"a weaker one arrives after a crash": func(g *gametest.Game, desktop string) {
+			g.LoadScene("title")
+			g.Crash()
+			quit(startTrail(t, desktop, "x", gametest.NoReplay()))
+			syncFile(t, desktop, g.Dir(), "auto.db")
+			g.Restart(trailV1)
+		},
+		"the autosave fails": func(g *gametest.Game, _ string) {
+			g.Hold("save.write")
+			gametest.Begin(g, lifecycle.LoadScene, lifecycle.SceneRequest{Scene: "title"})
+			g.Fail("save.write", errors.New("the disk is full"))
+			g.Release()
+		},
+		"the game cannot be encoded": func(g *gametest.Game, _ string) {
+			gametest.Send(g, spoil, bus.None{})
+			g.LoadScene("title")
+			quit(g)
+			g.Restart(trailV1)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			laptop, desktop := twoComputers(t)
+			g := startTrail(t, laptop, "cde", gametest.NoReplay())
+			toTitle(g, desktop)
+			g.Load("auto")
+			assert.Equal(t, "abcde", pathOf(g))
+			assert.Len(t, gametest.Heard(g, lifecycle.SaveConflict), 1)
+		})
+	}
+}
+
+func TestTheFurthestGameIsKeptWhenALoadEndsIt(t *testing.T) {
+	g := startTrail(t, t.TempDir(), "a")
+	g.Save("early")
+	for _, steps := range []string{"bc", "defg", "hijkl", "m"} {
+		walkOn(g, steps)
+		g.Load("early")
+		g.Restart(trailV1)
+		assert.Empty(t, conflicts(t, g))
+	}
+	var left []string
+	for name, path := range trails(t, g.Dir()) {
+		if strings.HasPrefix(name, "auto-left-") {
+			left = append(left, path)
+		}
+	}
+	assert.ElementsMatch(t, []string{"adefg", "ahijkl"}, left)
+}
+
+func TestGamesWithNoMovesAndFailedStartsPushNoGameOut(t *testing.T) {
+	dir := t.TempDir()
+	for _, steps := range []string{"aaaa", "bb", "", "", "", "", "", "", ""} {
+		quit(startTrail(t, dir, steps, gametest.NewGame()))
+	}
+	startTrail(t, dir, "c", gametest.NewGame()).Crash()
+	for range 6 {
+		_, err := reprise.Open(trailV1, reprise.Options{Dir: dir, Offline: true, Load: "typo", Logger: testLogger(t)})
+		require.ErrorContains(t, err, "typo")
+	}
+	assert.Equal(t, map[string]string{"auto": "c", "auto-1": "", "auto-2": "", "auto-3": "", "auto-4": "bb", "auto-5": "aaaa"}, trails(t, dir))
+}
+
+func TestAStartAfterACrashLoadsTheOldAutosaveThatWasAskedFor(t *testing.T) {
+	dir := t.TempDir()
+	quit(startTrail(t, dir, "aaa"))
+	quit(startTrail(t, dir, "bbb", gametest.NewGame()))
+	startTrail(t, dir, "ccc", gametest.NewGame()).Crash()
+	assert.Equal(t, "aaa", pathOf(startTrail(t, dir, "", gametest.Load("auto-1"))))
+	assert.True(t, isHeld("ccc", trails(t, dir)))
+}
+
+func TestDeletingASlotForgetsOnlyWhatItHolds(t *testing.T) {
+	g := startTrail(t, t.TempDir(), "abcdef")
+	g.Restart(trailV1, gametest.NewGame())
+	walkOn(g, "x")
+	g.Save("other")
+	gametest.Send(g, lifecycle.DeleteSave, lifecycle.SlotRequest{Slot: "other"})
+	quit(g)
+	require.NoError(t, os.RemoveAll(filepath.Join(g.Dir(), "saves")))
+	g.Restart(trailV1)
+	heard := gametest.Heard(g, lifecycle.SaveConflict)
+	require.Len(t, heard, 2)
+	require.Equal(t, "abcdef", trails(t, g.Dir())[heard[1].Slot])
+
+	gametest.Send(g, lifecycle.DeleteSave, lifecycle.SlotRequest{Slot: heard[1].Slot})
+	g.Restart(trailV1)
+	assert.Equal(t, map[string]string{"auto": "x"}, trails(t, g.Dir()))
+}
+
+type hourglass struct{ Grains int }
+
+func (h *hourglass) Tick(*lifecycle.Context) error {
+	h.Grains++
+	return nil
+}
+
+func TestAGameLeftOpenHasLessPlayThanOneWithMoreMoves(t *testing.T) {
+	game := trailGame("1")
+	game.Modules = []lifecycle.Module{{Name: "time", Types: []lifecycle.Type{lifecycle.Define[hourglass]("hourglass")}, Setup: func(ctx *lifecycle.Context) error {
+		lifecycle.Register(ctx, state.IDFor("hourglass"), &hourglass{})
+		return nil
+	}}}
+	for moves, want := range map[string]int{"abc": 1, "": 100} {
+		laptop, desktop := gametest.Start(t, game), gametest.Start(t, game)
+		walkOn(laptop, moves)
+		laptop.Tick(1)
+		desktop.Tick(100)
+		quit(laptop)
+		quit(desktop)
+		syncFile(t, desktop.Dir(), laptop.Dir(), "auto.db")
+		laptop.Restart(game)
+		assert.Equal(t, want, gametest.Only[hourglass](laptop).Grains)
+	}
+}
+
+func TestADamagedAutosaveStopsAPlainStartUntilItIsMovedAway(t *testing.T) {
+	dir := t.TempDir()
+	quit(startTrail(t, dir, "abc"))
+	auto := savestore.New(dir).Path("auto")
+	require.NoError(t, os.Truncate(auto, 9000))
+	before, _ := filepath.Glob(filepath.Join(dir, "s*", "*"))
+	_, err := reprise.Open(trailV1, reprise.Options{Dir: dir, Offline: true})
+	require.ErrorIs(t, err, state.ErrDamaged)
+	require.ErrorContains(t, err, "move that file away")
+	after, _ := filepath.Glob(filepath.Join(dir, "s*", "*"))
+	assert.Equal(t, before, after)
+
+	require.NoError(t, os.Remove(auto))
+	assert.Equal(t, "abc", pathOf(startTrail(t, dir, "")))
 }

@@ -38,9 +38,8 @@ func TestVerifyNamesTheNewRulesOfVetoesAndBarriers(t *testing.T) {
 	dir := unpack(t, "porch")
 	logs := logsIn(t, dir)
 	require.Len(t, logs, 3)
-	requireVerifies(t, porch, openLog(t, logs[0]), false)
-	for i, rule := range []string{"autosaved before", "missed a barrier"} {
-		result, err := replay.Verify(t.Context(), porch, openLog(t, logs[i+1]), replay.VerifyOptions{})
+	for i, rule := range []string{"autosaved before", "autosaved before", "missed a barrier"} {
+		result, err := replay.Verify(t.Context(), porch, openLog(t, logs[i]), replay.VerifyOptions{})
 		require.NoError(t, err)
 		assert.Contains(t, result.String(), ruleChanged)
 		assert.Contains(t, result.String(), rule)

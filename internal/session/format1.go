@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/autosave"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/lifecycle"
@@ -35,10 +37,13 @@ func (p *Plan) findLastSave(s *past, log *logfile.Reader) error {
 			break
 		}
 		for _, m := range step.Messages {
-			if m.Topic != lifecycle.SaveWritten.Topic() {
+			if m.Topic != lifecycle.SaveWritten.Topic() && m.Topic != lifecycle.DeleteSave.Topic() {
 				continue
-			} else if written, _ := lifecycle.SaveWritten.Payload(m); written.Slot == "auto" {
-				before = step.Input().Seq - 1
+			}
+			if about := new(lifecycle.SlotRequest); bus.Decode(m.Data, about) == nil && about.Slot == autosave.Slot {
+				if before = 0; m.Kind == bus.KindEvent {
+					before = step.Input().Seq - 1
+				}
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/autosave"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/lineage"
@@ -19,22 +20,28 @@ import (
 
 // settleSaves readies the saves for a boot.
 func (p *Plan) settleSaves(last *past) (err error) {
-	he := &p.heritage
-	auto, found := p.auto()
-	switch {
-	case last != nil && last.save != nil && last.save.Slot != nil:
-		last.save.Slot.Meta.Session = last.header.Session
-		he.Saved(last.seq, last.save.Slot.Meta)
-		err = p.putInAuto(last.save)
-	case last != nil && last.save != nil:
-		if _, err = last.save.Write(p.config.Store); err != nil { // the profile
-			break
-		}
-		fallthrough
-	default:
-		if he.Latest != nil && (!found || auto != nil && !lineage.Of(*auto).Knows(he.Latest.Lineage)) {
-			err = p.restoreLatest(auto)
-		}
+	c, he := &p.config, &p.heritage
+	var save machine.Save
+	if last != nil && last.save != nil {
+		save = *last.save
+	}
+	if meta, err := c.Store.Meta(p.bootSlot()); err == nil && !c.Boot.New && machine.CheckVersions(c.Game, meta) != nil {
+		return nil // boot refuses it
+	}
+	if save.Slot != nil {
+		save.Slot.Meta.Session = last.header.Session
+		he.Saved(last.seq, save.Slot.Meta)
+	}
+	// An autosave may rotate or remove the very slot that the player has asked for.
+	inTheWay := c.Boot.Load != autosave.Slot && autosave.IsOwn(c.Boot.Load)
+	switch _, err = (&machine.Save{Profile: save.Profile}).Write(c.Store); {
+	case err != nil:
+	case save.Slot != nil && inTheWay:
+		_, err = autosave.Keep(c.Store, save.Slot)
+	case save.Slot != nil:
+		err = p.putInAuto(&machine.Save{Slot: save.Slot, Options: save.Options})
+	case p.autoIsBehind() && !inTheWay:
+		err = p.restoreLatest()
 	}
 	if err == nil {
 		err = p.keepLandmarks(nil)
@@ -44,7 +51,7 @@ func (p *Plan) settleSaves(last *past) (err error) {
 	}
 	if auto, _ := p.auto(); auto != nil {
 		he.Lineage = lineage.Of(*auto).After(he.Lineage)
-		if he.Latest != nil && !lineage.Of(*auto).Holds(he.Latest.Lineage) {
+		if he.Latest != nil && !inTheWay && !lineage.Of(*auto).Holds(he.Latest.Lineage) {
 			he.Latest = nil // the game goes on from another, and has been told
 		}
 	}
@@ -69,9 +76,29 @@ func (p *Plan) putInAuto(save *machine.Save) error {
 	return err
 }
 
-// restoreLatest deals with an autosave that knows nothing of this folder's last one. auto is nil if it is gone.
-func (p *Plan) restoreLatest(auto *state.Meta) error {
+// autoIsBehind reports whether the autosave is gone, or knows nothing of this folder's last one.
+func (p *Plan) autoIsBehind() bool {
+	auto, found := p.auto()
+	return p.heritage.Latest != nil && (!found || auto != nil && !lineage.Of(*auto).Knows(p.heritage.Latest.Lineage))
+}
+
+// restorer does for a running game what a start does with such an autosave. Since it
+// works beside that game, it only decodes a keyframe.
+func restorer(c Config) machine.Restorer {
+	return func(store machine.Store, latest image.Landmark) ([]bus.Message, error) {
+		p := &Plan{config: c, caution: runNoStep}
+		if p.config.Store, p.heritage.Latest = store, &latest; !p.autoIsBehind() {
+			return nil, nil
+		}
+		err := p.restoreLatest()
+		return p.heritage.Events, err
+	}
+}
+
+// restoreLatest deals with an autosave that is behind.
+func (p *Plan) restoreLatest() error {
 	latest := p.heritage.Latest
+	auto, _ := p.auto()
 	if auto == nil && slices.ContainsFunc(p.backups(), func(m state.Meta) bool { return lineage.Of(m).Knows(latest.Lineage) }) {
 		return nil // a tool has removed it
 	}
@@ -91,7 +118,7 @@ func (p *Plan) restoreLatest(auto *state.Meta) error {
 		} else if err != nil {
 			return err
 		}
-		if older, err = autosave.Branch(p.config.Store, slot); err != nil {
+		if older, err = autosave.Kept.Add(p.config.Store, slot); err != nil {
 			return err
 		}
 	}
@@ -127,9 +154,13 @@ func (p *Plan) keepLandmarks(running *lineage.Lineage) error {
 			continue
 		}
 		save, err := p.saveAt(mark)
-		if save != nil {
+		switch {
+		case save == nil:
+		case mark.Left: // the player chose to, so there is nothing to ask
+			_, err = autosave.Left.Add(p.config.Store, save.Slot)
+		default:
 			var slot string
-			if slot, err = autosave.Branch(p.config.Store, save.Slot); err == nil {
+			if slot, err = autosave.Kept.Add(p.config.Store, save.Slot); err == nil {
 				p.conflict(slot, "lost")
 			}
 		}
@@ -148,6 +179,7 @@ func (p *Plan) backups() []state.Meta {
 }
 
 // saveAt makes an autosave again, without its profile. It returns nil if the logs no longer hold it.
+// If that moment cannot be saved, it takes the last that can, and moves the landmark there.
 func (p *Plan) saveAt(mark *image.Landmark) (save *machine.Save, err error) {
 	defer func() {
 		if cannotBeSaved(err) {
@@ -175,10 +207,20 @@ func (p *Plan) saveAt(mark *image.Landmark) (save *machine.Save, err error) {
 		_, s.save, err = machine.RecoverKeyframe(p.config.Game, keyframe, p.pastOf(s, log))
 	}
 	if s.save == nil && p.caution < runNoStep && !errors.Is(err, state.ErrNewer) {
-		err = p.saveTo(s, log, s.seq)
+		s.info.LastSeq = s.seq
+		if err = p.saveTo(s, log, s.seq); isSessionsFault(err) {
+			err = p.backOff(s, log)
+		}
 	}
-	if err != nil || s.save == nil || s.save.Slot == nil || !lineage.Of(s.save.Slot.Meta).Holds(mark.Lineage) {
+	if err != nil || s.save == nil || s.save.Slot == nil {
 		return nil, err
+	}
+	found := lineage.Of(s.save.Slot.Meta)
+	if !found.Holds(mark.Lineage) {
+		if !mark.Lineage.Knows(found) { // the logs are of another game
+			return nil, nil
+		}
+		mark.Seq, mark.Lineage = s.seq, found.Brief()
 	}
 	s.save.Profile, s.save.Slot.Meta.Session = nil, s.header.Session
 	return s.save, nil

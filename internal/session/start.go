@@ -55,7 +55,7 @@ func NewPlan(c Config) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.heritage.Past = logfile.Steps(c.Logs)
+	p.heritage.Past, p.heritage.Restore = logfile.Steps(c.Logs), restorer(c)
 	if last != nil {
 		p.heritage.Descent = last.Descent
 	}
@@ -103,13 +103,15 @@ func (p *Plan) auto() (meta *state.Meta, found bool) {
 func (p *Plan) resume(last *past) (resumed bool, err error) {
 	auto, _ := p.auto()
 	foreign := auto != nil && !last.Descent.Lineage.Knows(lineage.Of(*auto))
+	behind := !last.Autosaving() && p.autoIsBehind()
 	if foreign {
-		if err := last.CheckVersions(*auto); err != nil {
+		if err := machine.CheckVersions(p.config.Game, *auto); err != nil {
 			return false, fmt.Errorf("slot %q: %w", autosave.Slot, err)
 		}
-		if lineage.Of(*auto).Beats(last.Descent.Lineage) {
-			return false, nil
-		}
+	}
+	// A game that vetoes autosaves, such as a title screen, stands for its last one.
+	if foreign && lineage.Of(*auto).Beats(last.Descent.Lineage) || (foreign || behind) && last.Vetoed() {
+		return false, nil
 	}
 	if err := last.report(&p.config); err != nil {
 		return false, err
@@ -118,9 +120,12 @@ func (p *Plan) resume(last *past) (resumed bool, err error) {
 	p.blame(last, last.earlier, &after)
 	p.host, p.First = last.Resume(p.lastSeq, p.config.Boot, after)
 	if foreign {
-		if err := p.displaceAuto(); err != nil {
-			return false, err
-		}
+		err = p.displaceAuto()
+	} else if behind {
+		err = p.restoreLatest()
+	}
+	if err != nil {
+		return false, err
 	}
 	if err := errors.Join(p.keepLandmarks(&p.heritage.Lineage), p.keepAside()); err != nil {
 		return false, err
@@ -138,6 +143,12 @@ func (p *Plan) boot(last *past) (err error) {
 	var before *machine.Recovery
 	if last != nil {
 		before = last.Recovery
+	}
+	if _, err := c.Store.Meta(autosave.Slot); errors.Is(err, state.ErrDamaged) && !p.leavesGame() {
+		if p.heritage.Latest != nil || last != nil && last.Crashed { // it may be half synced, so it is for a person to move
+			return fmt.Errorf("%w\nor move that file away, and the next start makes this computer's last autosave again", err)
+		}
+		return err
 	}
 	if err := errors.Join(p.keepAside(), p.settleSaves(last)); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package slotfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -100,9 +101,7 @@ func (f File) rotate(m *moves, ours state.Meta, keep int) error {
 		for n := 1; n <= keep; n++ {
 			games = append(games, lineageAt(path(n)))
 		}
-		for last > 1 && isBest(games, last+1) {
-			last--
-		}
+		last = max(spareOf(games)-1, 1)
 	}
 	switch oldest, err := At(path(last)).Meta(); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -126,19 +125,33 @@ func lineageAt(path string) lineage.Lineage {
 	return lineage.Of(meta)
 }
 
-// isBest reports whether the i'th game has the most play of all, or of those with
-// the fewest panics. Of equals, the first is the best.
-func isBest(games []lineage.Lineage, i int) bool {
-	furthest, soundest := 0, 0
+// spareOf picks the game to drop from a list that runs from new to old. It is the
+// oldest in which no move was made, or else the oldest. But it is never the one with the
+// most play: of all, of those with the fewest panics, or of those from before play was counted.
+func spareOf(games []lineage.Lineage) int {
+	furthest, soundest, longest := 0, 0, 0
 	for n, game := range games {
-		if game.Play > games[furthest].Play {
+		if game.Compare(games[furthest]) > 0 {
 			furthest = n
 		}
-		if best := games[soundest]; game.Panics < best.Panics || game.Panics == best.Panics && game.Play > best.Play {
+		if best := games[soundest]; cmp.Or(cmp.Compare(best.Panics, game.Panics), game.Compare(best)) > 0 {
 			soundest = n
 		}
+		if game.Uncounted > 0 && game.Time > games[longest].Time {
+			longest = n
+		}
 	}
-	return i == furthest || i == soundest
+	oldest := 0
+	for n := len(games) - 1; n >= 2; n-- { // the first two are the new slot and the one that it replaces
+		switch game := games[n]; {
+		case n == furthest || n == soundest || n == longest:
+		case game.Play == 0 && game.Uncounted == 0 && game.Panics == 0:
+			return n
+		case oldest == 0:
+			oldest = n
+		}
+	}
+	return oldest
 }
 
 // backupPath returns the first of PATH.1.bak, PATH.2.bak and so on that is free.
