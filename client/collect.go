@@ -65,7 +65,7 @@ func (g *ledger) hear(step *bus.Step, err error) bool {
 	for reply := range step.Replies() {
 		pay(outcomeOf(reply))
 	}
-	if slices.ContainsFunc(step.Messages[1:], func(m bus.Message) bool { return m.Topic == lifecycle.Stopped.Topic() }) {
+	if endsReplies(step) {
 		for _, seq := range slices.Sorted(maps.Keys(g.owed)) {
 			if seq <= step.LastSeq() {
 				pay(outcomeOf(bus.Reply{Seq: seq, Err: errStoppedFirst}))
@@ -73,4 +73,15 @@ func (g *ledger) hear(step *bus.Step, err error) bool {
 		}
 	}
 	return len(g.owed) > 0
+}
+
+// bootTopic is that of a session's first input, unless the session resumes a crashed game.
+const bootTopic = "lifecycle.boot"
+
+// endsReplies reports whether the game will give none of the replies that it owes
+// after a step: it has quit, or it has crashed and was not resumed.
+func endsReplies(step *bus.Step) bool {
+	in := step.Input()
+	return in.Topic == bootTopic && in.Source == bus.SourceHost ||
+		slices.ContainsFunc(step.Messages[1:], func(m bus.Message) bool { return m.Topic == lifecycle.Stopped.Topic() })
 }

@@ -84,15 +84,18 @@ var game = &lifecycle.Game{
 var quiet = slog.New(slog.DiscardHandler)
 
 // hostDirVariable makes the test binary a host, for a test to kill.
-// With keepOneVariable too, that host keeps only its newest log.
+// Each of the others changes how that host starts, if it is set.
 const (
 	hostDirVariable = "REPRISE_TEST_HOST_DIR"
 	keepOneVariable = "REPRISE_TEST_KEEP_ONE_LOG"
+	newGameVariable = "REPRISE_TEST_NEW_GAME"
+	versionVariable = "REPRISE_TEST_VERSION"
 )
 
 func TestMain(m *testing.M) {
 	if dir := os.Getenv(hostDirVariable); dir != "" {
-		o := reprise.Options{Dir: dir, Logger: quiet}
+		o := reprise.Options{Dir: dir, Logger: quiet, New: os.Getenv(newGameVariable) != ""}
+		game.Version = os.Getenv(versionVariable)
 		if os.Getenv(keepOneVariable) != "" {
 			o.Retention.Sessions = 1
 		}

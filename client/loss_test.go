@@ -153,6 +153,20 @@ func TestCallEndsWhenTheHostQuitsOwingItsReply(t *testing.T) {
 	requireTold(t, <-called, "before it replied")
 }
 
+func TestFlushEndsWhenACrashedHostComesBackWithoutAReplyThatItOwed(t *testing.T) {
+	for name, variable := range map[string]string{"in a new game": newGameVariable, "as a new version": versionVariable} {
+		t.Run(name, func(t *testing.T) {
+			locate, restart := startHost(t, t.TempDir())
+			ctx, c := within(t), connect(t, "", client.Options{Locate: locate})
+			require.NoError(t, client.Send(c, Await, bus.None{}))
+			require.NoError(t, Move.Call(ctx, c, motion{})) // so the first is on disk
+			t.Setenv(variable, "2")
+			restart()
+			requireTold(t, c.Flush(ctx), "before it replied")
+		})
+	}
+}
+
 func TestWhoeverHadHeardALogThatIsLostIsTold(t *testing.T) {
 	move := func(log string) error { return os.Rename(log, filepath.Join(t.TempDir(), "moved")) }
 	damage := func(log string) error { return os.WriteFile(log, bytes.Repeat([]byte("?"), 1000), 0o600) }
