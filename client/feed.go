@@ -132,14 +132,15 @@ func (l *link) blocks(ctx context.Context, from uint64) iter.Seq2[block.Block, e
 	return func(yield func(block.Block, error) bool) {
 		var unread []byte // the start of a block that is longer than what is left of a piece
 		for {
+			asked := time.Now()
 			piece, err := l.poll(ctx, gateway.Poll{From: from, Offset: len(unread), WaitMS: int(pollWait.Milliseconds())})
 			if err != nil {
 				yield(block.Block{}, err)
 				return
 			}
-			if len(piece.Data) == 0 { // a feed with too many readers sends them away early
+			if len(piece.Data) == 0 { // a feed with too many readers sends them away early, so do not ask again at once
 				select {
-				case <-time.After(longestPause):
+				case <-time.After(longestPause - time.Since(asked)):
 				case <-ctx.Done():
 				}
 			}
