@@ -17,6 +17,7 @@ import (
 const (
 	nodeFile    = "node.json"
 	standbyFile = "standby.json" // in its place while the node stands by
+	formerFile  = "former.json"  // a crashed node's node.json, until another node has announced itself
 	lockFile    = "node.lock"
 	pidFile     = "node.pid" // apart from the lock, since Windows cannot read a locked file
 )
@@ -55,14 +56,15 @@ func Claim(dir string) (*Folder, error) {
 	return f, nil
 }
 
-// takeLock first shares the lock, which proves that no node has it, and clears
+// takeLock first shares the lock, which proves that no node has it, and puts
 // away what a dead one announced. So [URL] never finds that file under a live node's lock.
 func (f *Folder) takeLock() (locked bool, err error) {
 	for range claimTries {
 		if free, err := f.lock.TryRLock(); !free {
 			return false, err
 		}
-		if info, _ := readAnnouncement(f.Dir); info.Folder == f.identity {
+		_ = os.Rename(f.path(nodeFile), f.path(formerFile)) // so that a start that fails or dies does not lose the address
+		if info, _ := readInfo(f.path(formerFile)); info.Folder == f.identity {
 			f.FormerURL = info.URL
 		}
 		f.remove(nodeFile, standbyFile)

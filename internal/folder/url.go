@@ -101,11 +101,12 @@ func (f *Folder) announce(file, url string) error {
 	if err := os.WriteFile(f.path(draft), append(data, '\n'), 0o600); err != nil {
 		return err
 	}
+	defer f.remove(formerFile)
 	if file == nodeFile {
 		defer f.remove(standbyFile)
 	}
 	return os.Rename(f.path(draft), f.path(file))
 }
 
-// Withdraw takes back what Announce said.
-func (f *Folder) Withdraw() { f.remove(nodeFile) }
+// Withdraw takes back what Announce said. The next node then has no [Folder.FormerURL].
+func (f *Folder) Withdraw() { f.remove(nodeFile, formerFile) }
