@@ -6,8 +6,9 @@ import (
 	"github.com/reprise/reprise/bus"
 )
 
-// woke says that the host's process has been frozen or asleep. Its step has the
-// time at which that began, and leaves the clock at its end.
+// woke says that nobody could reach the host for a while: its process was frozen or
+// asleep, or it was trying its tasks after a crash. Its step has the time at which
+// that began, and leaves the clock at its end.
 var woke = bus.NewEvent[absence]("lifecycle", "woke")
 
 type absence struct {

@@ -34,6 +34,7 @@ type Live struct {
 	logName   string
 	wasBusy   bool
 	startedAt time.Time
+	onTrial   bool // the game is kept shut for its tasks' trials, so its time stands still
 	started   bool
 	attached  bool
 	stopping  bool
@@ -102,6 +103,9 @@ func (l *Live) Boot(first bus.Message) error {
 	l.mu.Unlock()
 
 	synced := l.Sync() // which also starts the tasks
+	l.mu.Lock()
+	l.onTrial = l.probation.hasTrials()
+	l.mu.Unlock()
 	l.probation.awaitTrials(l.ctx)
 	if !l.open() {
 		return ErrStopped
@@ -119,7 +123,10 @@ func (l *Live) Boot(first bus.Message) error {
 func (l *Live) open() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.started, l.startedAt = !l.stopping, time.Now()
+	if l.onTrial && !l.stopping {
+		l.now() // which tells the game of the trials' time
+	}
+	l.onTrial, l.started, l.startedAt = false, !l.stopping, time.Now()
 	l.attachAdapters()
 	l.clock.Woken()
 	l.clock.WakeAt(l.session.Host.NextDue())
@@ -155,9 +162,13 @@ func (l *Live) attachAdapters() {
 	}
 }
 
-// now returns the time for the next step, having told the game of any time in which the process did not run.
+// now returns the time for the next step, having told the game of any time that must
+// not count: in which the process did not run, or in which trials kept everybody out.
 func (l *Live) now() time.Duration {
 	at, away := l.clock.read()
+	if l.onTrial {
+		away = at - l.session.Host.Now()
+	}
 	if away > 0 {
 		_ = l.step(at-away, new(machine.WokeInput(away)), Waiter{})
 	}

@@ -197,6 +197,13 @@ func (p *probation) runTask(ctx context.Context, s *suspect, t trial, code func(
 	code()
 }
 
+// hasTrials reports whether awaitTrials has any to wait for.
+func (p *probation) hasTrials() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.trials) > 0
+}
+
 // awaitTrials returns when the tasks of the start-up have had theirs.
 func (p *probation) awaitTrials(ctx context.Context) {
 	p.mu.Lock()
