@@ -93,7 +93,7 @@ func (j *joiner) add(r record) (c logfile.Commit, whole bool, err error) {
 	if p.index != j.next || p.index > 0 && r.number != j.number+1 {
 		return c, false, nil // the stream has lost the piece before
 	}
-	if j.next, j.number, j.data = j.next+1, r.number, append(j.data, r.data...); len(j.data) > maxCommit {
+	if j.next, j.number, j.data = j.next+1, r.number, append(j.data, r.data...); int64(len(j.data)) > maxCommit {
 		return c, false, r.damaged("makes a commit too long")
 	}
 	if j.next < p.count {
