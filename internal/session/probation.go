@@ -40,6 +40,7 @@ type probation struct {
 	recovered bool
 	starting  bool            // a task that starts now is a suspect
 	trials    []chan struct{} // each is closed when one task's trial ends
+	solos     []chan struct{} // those of the trials that are held alone
 	stepping  *suspect
 }
 
@@ -153,6 +154,9 @@ func (p *probation) watch(work *machine.Work) {
 		if p.trials = append(p.trials, t.ended); s.Deaths == 1 {
 			t.length = firstTrial
 		}
+		if t.alone {
+			p.solos = append(p.solos, t.ended)
+		}
 	}
 	work.Wrap(func(ctx context.Context, code func()) { p.runTask(ctx, s, t, code) })
 }
@@ -172,6 +176,8 @@ func (p *probation) runTask(ctx context.Context, s *suspect, t trial, code func(
 			docked = true
 		case <-p.over:
 		}
+	} else {
+		p.awaitSolos()
 	}
 	p.locked(func() { p.begin(s, t.length > 0 && !isClosed(p.over)) })
 	defer p.locked(func() { p.end(s, true) })
@@ -195,6 +201,19 @@ func (p *probation) runTask(ctx context.Context, s *suspect, t trial, code func(
 		}()
 	}
 	code()
+}
+
+// awaitSolos keeps a task out of the trials that are held alone. If it killed the process in one, the wrong task would be blamed.
+func (p *probation) awaitSolos() {
+	p.mu.Lock()
+	solos := p.solos
+	p.mu.Unlock()
+	for _, ended := range solos {
+		select {
+		case <-ended:
+		case <-p.over:
+		}
+	}
 }
 
 // hasTrials reports whether awaitTrials has any to wait for.
