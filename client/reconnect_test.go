@@ -207,7 +207,9 @@ func TestURLAloneFindsAHostThatRestartsAfterACrash(t *testing.T) {
 	ctx, c := within(t), connect(t, before, client.Options{})
 	require.NoError(t, Count.Call(ctx, c, 1))
 	restart()
-	if must(locate()) != before {
+	after := must(locate())
+	require.Equal(t, must(url.Parse(before)).User, must(url.Parse(after)).User)
+	if after != before {
 		t.Skip("another process has taken the port")
 	}
 	assert.NoError(t, Count.Call(ctx, c, 2))
