@@ -15,7 +15,7 @@ func (h *Host) Position(source, stream string) (at image.Stream, forgotten uint6
 	if s := h.once.Streams[stream]; s != nil {
 		return *s, 0
 	}
-	if len(h.once.Streams) < maxStreams {
+	if len(h.once.Streams) < maxStreams || isGuest(source) && h.once.guestStreams() < maxStreams/2 {
 		return at, 0
 	}
 	_, since := h.once.idlestStream(isGuest(source))
@@ -65,14 +65,17 @@ func simplyApplied(step *bus.Step) bool {
 // forgetIdlestStream spares guests unless they have most of the streams. A client
 // can number its inputs anew, and a guest cannot.
 func (o *once) forgetIdlestStream() {
-	guests := 0
+	idlest, _ := o.idlestStream(o.guestStreams() > len(o.Streams)/2)
+	delete(o.Streams, idlest)
+}
+
+func (o *once) guestStreams() (guests int) {
 	for _, s := range o.Streams {
 		if s.Guest {
 			guests++
 		}
 	}
-	idlest, _ := o.idlestStream(guests > len(o.Streams)/2)
-	delete(o.Streams, idlest)
+	return guests
 }
 
 func (o *once) idlestStream(ofGuest bool) (idlest string, since uint64) {

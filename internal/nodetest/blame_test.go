@@ -114,6 +114,32 @@ func TestKillsDuringIdenticalRequestsRefuseNone(t *testing.T) {
 	t.Logf("%d moves acknowledged", acked)
 }
 
+func TestASlowMessageThatIsResentAndKilledEachTimeIsStillServed(t *testing.T) {
+	t.Parallel()
+	e := newExpedition(t)
+	e.holdSlowCode()
+	resent := natsgo.NewMsg("app." + hazardtest.Now.Topic())
+	resent.Data = []byte(quoted(hazardtest.Slow))
+	resent.Header.Set("Nats-Msg-Id", "one")
+	for kills := range 5 {
+		e.enter()
+		require.NoError(t, e.dial().PublishMsg(resent))
+		e.awaitFate(hazardtest.Slow)
+		e.node.Await("the player has had time to see it hang", func() bool {
+			dossier, _ := os.ReadFile(filepath.Join(e.dir, "sessions", "suspects.txt"))
+			return kills == 0 || strings.Contains(string(dossier), "Lingered")
+		})
+		if strings.Contains(e.node.Kill().Stderr, "a handler is stuck") {
+			t.Skip("this machine is so slow that the handler counts as stuck")
+		}
+	}
+	e.releaseSlowCode()
+	e.enter()
+	reply, err := e.dial().RequestMsg(resent, processtest.Patience)
+	require.NoError(t, err)
+	assert.Empty(t, reply.Header.Get("Nats-Service-Error"))
+}
+
 func TestASlowRequestThatIsKilledEachTimeIsStillServed(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGQUIT} {

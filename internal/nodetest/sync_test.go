@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -348,7 +349,7 @@ func TestDeletingASlotForgetsOnlyWhatItHolds(t *testing.T) {
 
 type hourglass struct{ Grains int }
 
-func (h *hourglass) Tick(*lifecycle.Context) error {
+func (h *hourglass) Tick(*lifecycle.Context, time.Duration) error {
 	h.Grains++
 	return nil
 }

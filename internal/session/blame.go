@@ -36,7 +36,8 @@ type suspect struct {
 
 	// These count against it.
 	Deaths     int
-	Reproduced int  `json:",omitzero"` // deaths in a trial
+	Reproduced int  `json:",omitzero"` // deaths early in a trial
+	Late       int  `json:",omitzero"` // deaths in a trial that had lingered
 	Proven     bool `json:",omitzero"` // by a fatal error on its goroutine, or the watchdog's mark
 
 	Run     run  `json:",omitzero"`
@@ -48,10 +49,17 @@ type run struct {
 	Goroutine string
 	// Trial says that it runs by itself and at the first chance, so that a kill is unlikely to hit it.
 	Trial bool `json:",omitzero"`
-	Stuck bool `json:",omitzero"`
+	// Lingered says that it has run long enough for a player to aim a kill at it.
+	Lingered bool `json:",omitzero"`
+	Stuck    bool `json:",omitzero"`
 }
 
-func (s *suspect) guilty() bool { return s.Proven && s.Deaths >= 2 || s.Reproduced >= 2 }
+func (s *suspect) guilty() bool {
+	return s.Proven && s.Deaths >= 2 || s.Reproduced >= 2 || s.Late >= maxLateDeaths
+}
+
+// maxLateDeaths is more than a player who force-quits a healthy game is likely to cause in a row.
+const maxLateDeaths = 8
 
 // identity is the same for an input or a task each time that it comes.
 type identity struct {
@@ -100,7 +108,11 @@ func judge(path, version string, crash *logfile.Crash) suspects {
 		} else if s.Run.Goroutine != "" {
 			s.Deaths++
 			s.Proven = s.Proven || s.Run.Stuck || s.Run.Goroutine == fatal.goroutine || id.Task && s.Run.Goroutine == fatal.creator
-			if s.Run.Trial && (crash == nil || !id.Task) {
+			switch {
+			case !s.Run.Trial || crash != nil && id.Task:
+			case s.Run.Lingered:
+				s.Late++
+			default:
 				s.Reproduced++
 			}
 			s.Run = run{}
@@ -158,7 +170,7 @@ func (p *Plan) blame(last *past, earlier []string, resume *machine.ResumeOptions
 		if id.Task || !s.guilty() || machine.IsOutside(s.Source) {
 			continue
 		}
-		c.Logger.Warn("a component has twice killed the process, and is shut out", "component", s.Component, "topic", id.Name)
+		c.Logger.Warn("a component has at least twice killed the process, and is shut out", "component", s.Component, "topic", id.Name)
 		resume.Quarantine, resume.DiedIn = s.Component, id.Name
 		delete(c.suspects, id)
 		if s.Result.Task { // a scene's builder has no component to lose, so its loader fails

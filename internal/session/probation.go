@@ -21,6 +21,10 @@ const (
 	fullTrial  = stuckAfter
 	// maxTrials is how long the trials of all tasks may delay a start.
 	maxTrials = 3 * fullTrial
+
+	// A death counts for little once a trial has lasted this long. That of a message is held in a running game.
+	taskLingers    = time.Second
+	messageLingers = 20 * time.Millisecond
 )
 
 // probation watches a live session's suspects, and shuts out the guilty. It is safe for concurrent use.
@@ -42,6 +46,7 @@ type probation struct {
 	trials    []chan struct{} // each is closed when one task's trial ends
 	solos     []chan struct{} // those of the trials that are held alone
 	stepping  *suspect
+	lingering *time.Timer // of its trial
 }
 
 func newProbation(s *Session, pulse *realtime.Pulse) *probation {
@@ -63,7 +68,7 @@ func newProbation(s *Session, pulse *realtime.Pulse) *probation {
 			continue
 		}
 		if s.guilty() {
-			c.Logger.Warn("an input or task has twice killed the process, and is shut out", "name", id.Name)
+			c.Logger.Warn("an input or task has at least twice killed the process, and is shut out", "name", id.Name)
 		}
 	}
 	p.dossier = startDossier(filepath.Join(c.Logs, sessionDossier), p.suspects)
@@ -94,17 +99,34 @@ func (p *probation) beforeStep(in *bus.Message) (watched bool, refusal *bus.Erro
 	case s == nil:
 		return false, nil
 	case s.guilty():
-		return false, bus.ErrFailed.Withf("%s has twice killed the process, and is not tried again", in.Topic)
+		return false, bus.ErrFailed.Withf("%s has at least twice killed the process, and is not tried again", in.Topic)
 	}
 	p.stepping = s
-	p.begin(s, s.Returns)
+	if p.begin(s, s.Returns); s.Returns && machine.IsOutside(s.Source) {
+		p.lingering = p.noteLingering(s, messageLingers)
+	}
 	return true, nil
+}
+
+// noteLingering marks a suspect's trial after a while, unless the timer is stopped.
+func (p *probation) noteLingering(s *suspect, after time.Duration) *time.Timer {
+	return time.AfterFunc(after, func() {
+		p.locked(func() {
+			if s.Run.Trial {
+				s.Run.Lingered = true
+				p.note(s)
+			}
+		})
+	})
 }
 
 // afterStep follows an input that has got through, or was turned away unrun.
 func (p *probation) afterStep(ran bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.lingering != nil {
+		p.lingering.Stop()
+	}
 	s := p.stepping
 	if p.stepping = nil; ran {
 		s.Passes--
@@ -145,12 +167,12 @@ func (p *probation) watch(work *machine.Work) {
 		return
 	}
 	if s.guilty() {
-		work.Refuse(bus.ErrFailed.Withf("task %q has twice killed the process, and is not run again", work.Name))
+		work.Refuse(bus.ErrFailed.Withf("task %q has at least twice killed the process, and is not run again", work.Name))
 		return
 	}
 	var t trial
 	if p.starting && s.Deaths > 0 {
-		t = trial{length: fullTrial, alone: s.Reproduced > 0, ended: make(chan struct{})}
+		t = trial{length: fullTrial, alone: s.Reproduced+s.Late > 0, ended: make(chan struct{})}
 		if p.trials = append(p.trials, t.ended); s.Deaths == 1 {
 			t.length = firstTrial
 		}
@@ -184,6 +206,7 @@ func (p *probation) runTask(ctx context.Context, s *suspect, t trial, code func(
 	if t.length > 0 {
 		ctx, cancel := p.pulse.WithTimeout(ctx, t.length)
 		defer cancel()
+		defer p.noteLingering(s, taskLingers).Stop()
 		go func() {
 			select {
 			case <-ctx.Done():
@@ -191,7 +214,7 @@ func (p *probation) runTask(ctx context.Context, s *suspect, t trial, code func(
 			}
 			p.locked(func() {
 				if s.Run.Trial = false; t.length == fullTrial && ctx.Err() != nil {
-					s.Deaths, s.Reproduced = 0, 0
+					s.Deaths, s.Reproduced, s.Late = 0, 0, 0
 				}
 				p.note(s)
 			})
