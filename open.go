@@ -36,6 +36,9 @@ func OpenContext(ctx context.Context, game *lifecycle.Game, o Options) (*Node, e
 	}
 	n := &Node{game: game, options: o, home: home}
 	plan, err := n.plan()
+	if err == nil {
+		err = plan.Doomed
+	}
 	if err != nil {
 		home.leave()
 		return nil, err

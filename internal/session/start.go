@@ -23,6 +23,8 @@ import (
 type Plan struct {
 	// First is the first input: a boot, or after a crash a resume.
 	First bus.Message
+	// Doomed says why the boot is sure to fail, if it is. No file has then been changed, and none need be.
+	Doomed error
 
 	config   Config
 	host     *machine.Host
@@ -145,12 +147,10 @@ func (p *Plan) boot(last *past) (err error) {
 		before = last.Recovery
 	}
 	if _, err := c.Store.Meta(autosave.Slot); errors.Is(err, state.ErrDamaged) && !p.leavesGame() {
-		if p.heritage.Latest != nil || last != nil && last.Crashed { // it may be half synced, so it is for a person to move
-			return fmt.Errorf("%w\nor move that file away, and the next start makes this computer's last autosave again", err)
+		if p.Doomed = err; p.heritage.Latest != nil || last != nil && last.Crashed { // it may be half synced, so it is for a person to move
+			p.Doomed = fmt.Errorf("%w\nor move that file away, and the next start makes this computer's last autosave again", err)
 		}
-		return err
-	}
-	if err := errors.Join(p.keepAside(), p.settleSaves(last)); err != nil {
+	} else if err := errors.Join(p.keepAside(), p.settleSaves(last)); err != nil {
 		return err
 	}
 	if meta, err := c.Store.Meta(p.bootSlot()); err == nil && !c.Boot.New {
