@@ -18,6 +18,14 @@ type Landmark struct {
 	Seq     uint64
 	Lineage lineage.Lineage // in brief
 	Left    bool            `cbor:",omitempty"` // no autosave was taken: a load ended the game there
+	// Passed says that the player has gone on with another computer's autosave, and knows of this one.
+	Passed bool `cbor:",omitempty"`
+}
+
+// PassLatest notes that of the latest autosave.
+func (d *Descent) PassLatest() {
+	passed := *d.Latest // Furthest may share it
+	passed.Passed, d.Latest = true, &passed
 }
 
 // forgetDescent clears what version 1 did not record of games and of lost processes.

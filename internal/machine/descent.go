@@ -61,7 +61,7 @@ func (h *Host) descendFrom(j *job) {
 		loaded = lineage.Of(j.Meta)
 	}
 	if j.Slot == autoSlot && s.Latest != nil && !loaded.Knows(s.Latest.Lineage) {
-		s.Latest = nil // the game has been told where that is
+		s.PassLatest()
 	}
 	if s.Lineage = loaded.After(s.Lineage); s.Rival != nil { // the player has been asked, and has chosen
 		s.Lineage, s.Rival = s.Lineage.After(*s.Rival), nil

@@ -23,7 +23,6 @@ type computer struct {
 	name, dir string
 	game      *gametest.Game // nil while it is off
 	version   int
-	moved     bool // since the last load
 
 	// Play in a scene that vetoes autosaves counts once the game has left it. A game that
 	// a load ends counts only if it is the furthest.
@@ -128,9 +127,6 @@ func (m *syncModel) start(c *computer) {
 		kept["the recovered game"] = pathOf(c.game)
 	case !recovered && c.crashed != "":
 		c.autosaved(c.crashed)
-		fallthrough
-	case !recovered:
-		c.moved = false
 	}
 	m.require(isHeld(c.crashed, kept), c, "the crashed game %q is lost", c.crashed)
 	m.require(isHeld(c.latest, kept), c, "the last autosave %q is lost", c.latest)
@@ -146,7 +142,6 @@ func (m *syncModel) act(c *computer) {
 			m.moves++
 			gametest.Send(g, walk, string(rune(0x4e00+m.moves)))
 		}
-		c.moved = true
 		m.note(c, "plays to %q", pathOf(g))
 	case action < 6:
 		scene := []string{"field", "wood", "title"}[m.rand.IntN(3)]
@@ -161,10 +156,9 @@ func (m *syncModel) act(c *computer) {
 		g.Save("manual")
 	case action == 7:
 		if slot := m.anySlot(c); slot != "" {
-			if g.Load(slot); !vetoed && c.moved {
+			if g.Load(slot); !vetoed {
 				c.reached(path)
 			}
-			c.moved = false
 			m.note(c, "loads %s, at %q", slot, pathOf(g))
 		}
 	case action == 8:
@@ -172,7 +166,6 @@ func (m *syncModel) act(c *computer) {
 		if gametest.Send(g, lifecycle.NewGame, bus.None{}); !vetoed {
 			c.autosaved(path)
 		}
-		c.moved = false
 	case action == 9:
 		m.note(c, "crashes")
 		if g.Crash(); !vetoed {

@@ -28,11 +28,17 @@ func (p *Plan) settleSaves(last *past) (err error) {
 	if meta, err := c.Store.Meta(p.bootSlot()); err == nil && !c.Boot.New && machine.CheckVersions(c.Game, meta) != nil {
 		return nil // boot refuses it
 	}
+	store := c.Store
+	c.Store = sparing{store, c.Boot.Load}
+	defer func() { c.Store = store }()
 	if save.Slot != nil {
+		if err := p.keepLandmarks(new(lineage.Of(save.Slot.Meta))); err != nil { // before it takes their place
+			return err
+		}
 		save.Slot.Meta.Session = last.header.Session
 		he.Saved(last.seq, save.Slot.Meta)
 	}
-	// An autosave may rotate or remove the very slot that the player has asked for.
+	// An autosave may rotate the very slot that the player has asked for.
 	inTheWay := c.Boot.Load != autosave.Slot && autosave.IsOwn(c.Boot.Load)
 	switch _, err = (&machine.Save{Profile: save.Profile}).Write(c.Store); {
 	case err != nil:
@@ -52,7 +58,7 @@ func (p *Plan) settleSaves(last *past) (err error) {
 	if auto, _ := p.auto(); auto != nil {
 		he.Lineage = lineage.Of(*auto).After(he.Lineage)
 		if he.Latest != nil && !inTheWay && !lineage.Of(*auto).Holds(he.Latest.Lineage) {
-			he.Latest = nil // the game goes on from another, and has been told
+			he.PassLatest()
 		}
 	}
 	he.Rival = nil
@@ -79,7 +85,8 @@ func (p *Plan) putInAuto(save *machine.Save) error {
 // autoIsBehind reports whether the autosave is gone, or knows nothing of this folder's last one.
 func (p *Plan) autoIsBehind() bool {
 	auto, found := p.auto()
-	return p.heritage.Latest != nil && (!found || auto != nil && !lineage.Of(*auto).Knows(p.heritage.Latest.Lineage))
+	latest := p.heritage.Latest
+	return latest != nil && (!found || auto != nil && !latest.Passed && !lineage.Of(*auto).Knows(latest.Lineage))
 }
 
 // restorer does for a running game what a start does with such an autosave. Since it

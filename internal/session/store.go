@@ -17,3 +17,16 @@ func (s sessionStore) Write(slot *state.Slot, keep int) error {
 	slot.Meta.Session = cmp.Or(slot.Meta.Session, s.session)
 	return s.Store.Write(slot, keep)
 }
+
+// sparing is a store from which one slot cannot be deleted.
+type sparing struct {
+	machine.Store
+	slot string
+}
+
+func (s sparing) Delete(slot string) error {
+	if slot == s.slot {
+		return nil
+	}
+	return s.Store.Delete(slot)
+}
