@@ -73,8 +73,9 @@ func Write(store Store, game *state.Slot, o Options) (*Rival, error) {
 		return nil, err
 	}
 	ours, theirs := lineage.Of(game.Meta), lineage.Of(old)
+	same := theirs.Knows(ours) && theirs.Holds(ours)
 	switch {
-	case ours.Knows(theirs) && (o.Rotate && !(theirs.Knows(ours) && theirs.Holds(ours)) || !ours.Holds(theirs) || ours.Panics != theirs.Panics):
+	case ours.Knows(theirs) && (o.Rotate && !same || !ours.Holds(theirs) || ours.Panics != theirs.Panics):
 		return nil, write(store, game, Slot, maxRotated)
 	case ours.Knows(theirs):
 		return nil, write(store, game, Slot, 0)
