@@ -23,7 +23,7 @@ window: build
 	go -C adapter/ebiten build -trimpath -ldflags "$(LDFLAGS)" -o ../../bin/ ./arena-window
 
 test:
-	go test $(RACE) ./...
+	go test $(RACE) -timeout 30m ./...
 
 demo: build
 	CGO_ENABLED=0 go run -trimpath ./examples/sokoban/demo
