@@ -232,10 +232,13 @@ func (ps *peers) arrive(a *arrival) error {
 // missBarrier gives up on the processes that are late. No barrier waits for them until they are heard of.
 func (ps *peers) missBarrier() {
 	b := ps.standing()
-	if b == nil || b.Err != nil || len(ps.awaited(b)) == 0 {
+	if b == nil || b.Err != nil {
 		return
 	}
 	late := ps.awaited(b)
+	if len(late) == 0 {
+		return
+	}
 	b.Err = bus.ErrTimeout.Withf("%s did not reach the %s barrier within %v; if one is gone for good, send lifecycle.leave {\"process\":NAME,\"gone\":true}",
 		strings.Join(late, ", "), b.Stage, ps.h.state.BarrierDeadline)
 	for _, name := range late {

@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/autosave"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/lifecycle"
@@ -18,13 +19,7 @@ import (
 
 // Store is where slots and the profile are kept. *savestore.Store is one.
 type Store interface {
-	Read(slot string) (*state.Slot, error)
-	// Write first rotates the old slot, if keep is above 0, and keeps that many.
-	Write(slot *state.Slot, keep int) error
-	// Meta describes one slot, and List all of them.
-	Meta(slot string) (state.Meta, error)
-	List() ([]state.Meta, error)
-	Delete(slot string) error
+	autosave.Store
 	ReadProfile() ([]state.Record, error)
 	WriteProfile([]state.Record) error
 }

@@ -67,7 +67,6 @@ func (p *Plan) settleSaves(last *past) (err error) {
 
 // putInAuto writes an autosave as the running game would have.
 func (p *Plan) putInAuto(save *machine.Save) error {
-	before, _ := p.auto()
 	rival, err := save.Write(p.config.Store)
 	if errors.Is(err, state.ErrDamaged) || errors.Is(err, state.ErrNewer) { // that autosave stays as it is
 		_, err = autosave.Keep(p.config.Store, save.Slot)
@@ -76,7 +75,7 @@ func (p *Plan) putInAuto(save *machine.Save) error {
 	case err != nil || rival == nil:
 	case rival.Slot != autosave.Slot:
 		p.conflict(rival.Slot, "forked")
-	case rival.Ours != autosave.Slot && !lineage.Of(*before).ByTool():
+	case rival.Ours != autosave.Slot && !rival.Lineage.ByTool():
 		p.conflict(rival.Ours, "forked")
 	}
 	return err
