@@ -22,6 +22,11 @@ import (
 // default limit of a stock NATS server.
 const MaxPayload = 1_000_000
 
+// MaxAnswer is the largest answer in bytes. One above [MaxPayload] reaches
+// components, guests, Go clients and callers in the host's process. Players and
+// plain NATS clients get [ErrTooLarge] in its place.
+const MaxAnswer = 64_000_000
+
 // Kind says what a message expects of its receivers.
 type Kind uint8
 

@@ -3,64 +3,30 @@ package bus
 import (
 	"encoding/json"
 
-	goccy "github.com/goccy/go-json"
-	"github.com/goccy/go-json/jsontext"
-	jsonv2 "github.com/goccy/go-json/v2"
+	"github.com/reprise/reprise/internal/codec"
 )
 
 // None is the payload of a message that says nothing but its topic.
 type None struct{}
 
-// Map keys are sorted, so that a payload replays byte for byte. A member that
-// the type lacks is refused, since it is usually a misspelling.
-var payloadOptions = jsonv2.JoinOptions(
-	jsonv2.Deterministic(true),
-	jsonv2.RejectUnknownMembers(true),
-	goccy.FormatDurationAsNano(true),
-)
-
-// These options are slower, so they are for a second try.
-var (
-	invalidText = jsonv2.JoinOptions(payloadOptions, jsontext.AllowInvalidUTF8(true))
-	anyCase     = jsonv2.JoinOptions(payloadOptions, jsonv2.MatchCaseInsensitiveNames(true))
-)
-
-// Encode returns the JSON of a payload.
+// Encode returns the JSON of a payload, which may take up to [MaxPayload] bytes.
 func Encode[P any](payload P) ([]byte, error) {
-	data, err := jsonv2.MarshalOf(payload, payloadOptions)
-	if err != nil {
-		data, err = jsonv2.MarshalOf(payload, invalidText)
-	}
+	data, err := codec.EncodePayload(payload)
 	if err != nil {
 		return nil, ErrBadPayload.Withf("%v", err)
 	}
 	if len(data) > MaxPayload {
-		return nil, tooLarge(data)
+		return nil, ErrTooLarge.Withf("the payload has %d bytes, and the limit is %d", len(data), MaxPayload)
 	}
 	return data, nil
 }
 
-// Decode reads a payload into target, matching names in any letter case. Empty data means {}.
+// Decode reads a payload or an answer into target, matching names in any letter case. Empty data means {}.
 func Decode[P any](data []byte, target *P) error {
-	switch {
-	case len(data) == 0:
-		data = []byte("{}")
-	case len(data) > MaxPayload:
-		return tooLarge(data)
-	}
-	before := *target
-	if jsonv2.UnmarshalOf(data, target, payloadOptions) == nil {
-		return nil
-	}
-	*target = before
-	if err := jsonv2.UnmarshalOf(data, target, anyCase); err != nil {
+	if err := codec.DecodePayload(data, target); err != nil {
 		return ErrBadPayload.Withf("%v", err)
 	}
 	return nil
-}
-
-func tooLarge(data []byte) error {
-	return ErrTooLarge.Withf("the payload has %d bytes, and the limit is %d", len(data), MaxPayload)
 }
 
 // Params is an open bag of values, for a payload whose fields are not known

@@ -62,7 +62,7 @@ func TestPayloadLimit(t *testing.T) {
 	require.NoError(t, err)
 	assert.NoError(t, valid.Payload(largest))
 	assert.ErrorIs(t, valid.Payload(append(largest, ' ')), bus.ErrTooLarge)
-	assert.ErrorIs(t, bus.Decode(append(largest, ' '), new(string)), bus.ErrTooLarge)
+	assert.NoError(t, bus.Decode(append(largest, ' '), new(string)), "it may be an answer")
 	_, err = bus.Encode(strings.Repeat("x", bus.MaxPayload-1))
 	assert.ErrorIs(t, err, bus.ErrTooLarge)
 	assert.ErrorIs(t, valid.Payload([]byte(strings.Repeat("[", bus.MaxPayload))), bus.ErrBadPayload)

@@ -45,7 +45,7 @@ type SlotRequest struct {
 type ListRequest struct {
 	// Slot, if set, lists that slot alone.
 	Slot string `json:"slot,omitzero"`
-	// Thumbnails asks for those too. Many may not fit one payload: ask slot by slot.
+	// Thumbnails asks for those too. Many may not fit a plain NATS message: such a client asks slot by slot.
 	Thumbnails bool `json:"thumbnails,omitzero"`
 }
 

@@ -70,7 +70,7 @@ func appendPayload(line, data []byte) []byte {
 	switch {
 	case len(data) == 0:
 		return append(line, "{}"...)
-	case valid.Payload(data) != nil:
+	case valid.JSON(data) != nil:
 		return appendQuoted(line, string(data))
 	case bytes.IndexByte(data, '\n') >= 0 || bytes.IndexByte(data, '\r') >= 0:
 		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r"), []byte(" ")), []byte("\n"), []byte(" "))

@@ -154,6 +154,7 @@ type Pending struct {
 	Asker   state.SaveID // the component that gets the answer to a query
 	Owner   state.SaveID // the component that owes the reply, or zero for the machine
 	Process string       // the process that the machine waits for
+	Player  bool         `cbor:",omitempty"` // a player has asked, who cannot get a long answer
 }
 
 // Process is what the host knows of a guest or client.

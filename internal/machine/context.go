@@ -125,13 +125,14 @@ func (s *scope) Defer() uint64 {
 
 func (s *scope) Reply(to uint64, answer any, err error) {
 	m := s.writable("reply")
-	if p := m.replies.pending[to]; p == nil || p.Owner == nobody {
+	p := m.replies.pending[to]
+	if p == nil || p.Owner == nobody {
 		return
 	}
 	var data []byte
 	if answer != nil && err == nil {
-		if data, err = bus.Encode(answer); err != nil {
-			erased.Abort("the reply: %w", err)
+		if data, err = encodeAnswer(p.Topic, answer); err != nil {
+			erased.Abort("%w", err)
 		}
 	}
 	m.courier.reply(to, data, bus.AsError(err))

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/state"
 )
 
@@ -64,6 +65,7 @@ func (co *courier) deliverRequest(i int, r *route, payload any) {
 	case request.Err != nil:
 		co.refuse(i, request.Err)
 	case answer != nil && !request.Deferred:
+		co.spent += len(answer)
 		co.deliverAnswer(co.record(answerTo(request, answer, nil)))
 	}
 }
@@ -125,10 +127,11 @@ func (co *courier) invoke(f frame, r *route, payload any) (answer []byte, refusa
 		if err != nil || value == nil {
 			return err
 		}
-		if answer, err = bus.Encode(value); err != nil {
-			return bus.ErrFailed.Withf("the answer to %s: %v", r.Topic, err)
+		answer, err = encodeAnswer(r.Topic, value)
+		if tooLong := valid.PlainAnswer(answer); tooLong != nil && isPlayer(f.source) {
+			answer, err = nil, tooLong
 		}
-		return nil
+		return err
 	})
 	return answer, refusal
 }
@@ -173,6 +176,7 @@ func (co *courier) ask(query bus.Message) ([]byte, *bus.Error) {
 	if logged && refusal != nil {
 		co.step.Messages[i].Err = refusal
 	} else if logged {
+		co.spent += len(answer)
 		co.record(answerTo(&co.step.Messages[i], answer, nil))
 	}
 	return answer, refusal

@@ -72,6 +72,9 @@ func (h *Host) address(in *bus.Message) (*route, any, *bus.Error) {
 	if refusal := checkAccess(in, r); refusal != nil {
 		return nil, nil, refusal
 	}
+	if len(in.Data) > bus.MaxPayload && !isLongResponse(in) {
+		return nil, nil, bus.ErrTooLarge.Withf("%s: %v", in.Topic, valid.Payload(in.Data))
+	}
 	if IsOutside(in.Source) && !isGuest(in.Source) {
 		in.Cause, in.From, in.Blob, in.Audience = 0, state.SaveID{}, nil, ""
 		if r != nil && r.Kind == bus.KindEvent && r.Access&bus.ForPlayers != 0 {
@@ -102,8 +105,13 @@ func (h *Host) address(in *bus.Message) (*route, any, *bus.Error) {
 	return r, payload, nil
 }
 
+// isLongResponse reports whether an input may be above [bus.MaxPayload], since it brings a guest's answer.
+func isLongResponse(in *bus.Message) bool {
+	return in.Topic == respond.Topic() && isGuest(in.Source) && len(in.Data) <= maxResponse
+}
+
 func checkAccess(in *bus.Message, r *route) *bus.Error {
-	if strings.HasPrefix(in.Source, bus.PlayerPrefix) {
+	if isPlayer(in.Source) {
 		if r == nil || r.Kind == bus.KindEvent || r.Access&bus.ForPlayers == 0 {
 			return bus.ErrForbidden.Withf("%.140q is not open to players", in.Topic)
 		}

@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/valid"
 )
 
@@ -13,6 +14,18 @@ type response struct {
 	Seq    uint64          `json:"seq"`
 	Answer json.RawMessage `json:"answer,omitzero"`
 	Error  *bus.Error      `json:"error,omitzero"`
+}
+
+// maxResponse has room for the longest answer, and for the rest of a [response].
+const maxResponse = bus.MaxAnswer + 100
+
+// message is a guest's response as an input, which may be longer than any other.
+func (r response) message() bus.Message {
+	data, err := codec.EncodePayload(r)
+	if err != nil {
+		return ownInput(respond, "", response{Seq: r.Seq, Error: bus.ErrFailed.Withf("%v", err)})
+	}
+	return bus.Message{Kind: bus.KindCommand, Topic: respond.Topic(), Data: data}
 }
 
 // reroute works out the routes to other processes.

@@ -65,7 +65,11 @@ func (o *once) remember(step *bus.Step) {
 		return
 	}
 	for reply := range step.Replies() {
-		if s := o.waiting[reply.Seq]; s != nil {
+		switch s := o.waiting[reply.Seq]; {
+		case s == nil:
+		case len(reply.Data) > bus.MaxPayload: // it would push all the others out
+			o.setReply(s, nil, &bus.Error{Code: codeGone, Text: givenUp})
+		default:
 			o.setReply(s, bytes.Clone(reply.Data), reply.Err)
 		}
 	}

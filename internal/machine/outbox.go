@@ -10,11 +10,7 @@ import (
 // post is a guest's dispatch. The host alone announces scenes, saves and the like.
 func (g *Guest) post(message bus.Message) {
 	if message.Kind == bus.KindAnswer {
-		reply, err := respond.Message(response{message.Cause, message.Data, message.Err})
-		if err != nil {
-			reply = ownInput(respond, "", response{Seq: message.Cause, Error: bus.AsError(err)})
-		}
-		message = reply
+		message = response{message.Cause, message.Data, message.Err}.message()
 		message.Cause = g.courier.cause()
 	}
 	if r := g.routes[message.Topic]; r != nil && !guestMaySend(r) {

@@ -135,7 +135,7 @@ func listWork(only string, thumbnails bool) workFunc {
 				slots[i].Thumbnail = nil
 			}
 		}
-		return bus.Encode(slots)
+		return encodeAnswer(listTask, slots)
 	}
 }
 

@@ -17,15 +17,30 @@ import (
 
 // Payload reports whether data is JSON, or empty, and within [bus.MaxPayload].
 func Payload(data []byte) error {
-	switch {
-	case len(data) > bus.MaxPayload:
+	if len(data) > bus.MaxPayload {
 		return bus.ErrTooLarge.Withf("the payload has %d bytes, and the limit is %d", len(data), bus.MaxPayload)
+	}
+	return JSON(data)
+}
+
+// JSON is [Payload] for data of any length.
+func JSON(data []byte) error {
+	switch {
 	case !utf8.Valid(data):
 		return bus.ErrBadPayload.Withf("the payload is not UTF-8")
 	case len(data) > 0 && !goccy.Valid(data):
 		return bus.ErrBadPayload.Withf("the payload is not JSON: %v", json.Unmarshal(data, new(json.RawMessage)))
 	}
 	return nil
+}
+
+// PlainAnswer refuses an answer that is too long for a player or a plain NATS
+// client, who get it in one message or not at all.
+func PlainAnswer(data []byte) *bus.Error {
+	if len(data) <= bus.MaxPayload {
+		return nil
+	}
+	return bus.ErrTooLarge.Withf("the answer has %d bytes, and a plain NATS message carries %d: ask for less at a time, or use the Go client, which gets it in pieces", len(data), bus.MaxPayload)
 }
 
 // Topic reports whether topic is a valid "domain.verb".

@@ -78,12 +78,16 @@ func (p *publisher) send(m *bus.Message, audience string) error {
 		p.header.Set(protocol.HeaderTo, m.To.String())
 		defer p.header.Del(protocol.HeaderTo)
 	}
-	if m.Err != nil && audience == "" { // the event has happened all the same, and a listener's failure is not for players
-		setError(p.header, m.Err)
+	data, refusal := m.Data, m.Err
+	if tooLong := valid.PlainAnswer(data); tooLong != nil { // it goes without its body, so that the seqs have no gap
+		data, refusal = nil, tooLong
+	}
+	if refusal != nil && audience == "" { // the event has happened all the same, and a listener's failure is not for players
+		setError(p.header, refusal)
 		defer p.header.Del(protocol.HeaderError)
 		defer p.header.Del(protocol.HeaderErrorCode)
 	}
-	return p.conn.PublishMsg(&natsgo.Msg{Subject: r.publishOn, Header: p.header, Data: m.Data})
+	return p.conn.PublishMsg(&natsgo.Msg{Subject: r.publishOn, Header: p.header, Data: data})
 }
 
 func (p *publisher) route(v view) *route {

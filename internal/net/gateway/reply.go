@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/net/protocol"
+	"github.com/reprise/reprise/internal/valid"
 )
 
 // maxReplySubject keeps a reply well inside the server's control line. A longer
@@ -68,6 +69,9 @@ func (g *Gateway) warn(text string, attributes ...any) {
 var emptyObject = []byte("{}")
 
 func (g *Gateway) reply(subject string, r bus.Reply) {
+	if tooLong := valid.PlainAnswer(r.Data); tooLong != nil {
+		r.Data, r.Err = nil, tooLong
+	}
 	msg := natsgo.Msg{Subject: subject, Header: natsgo.Header{}, Data: r.Data}
 	if len(r.Data) == 0 {
 		msg.Data = emptyObject
