@@ -132,7 +132,7 @@ func (s *scope) Reply(to uint64, answer any, err error) {
 	var data []byte
 	if answer != nil && err == nil {
 		if data, err = encodeAnswer(p.Topic, answer); err != nil {
-			erased.Abort("%w", err)
+			erased.Abort("the reply: %w", err)
 		}
 	}
 	m.courier.reply(to, data, bus.AsError(err))
