@@ -214,7 +214,7 @@ func (p *Player) Fork(name string) (*state.Slot, error) {
 	if p.diverged {
 		return nil, errors.New("the player has left the recording: seek to a moment before the divergence")
 	}
-	if p.runner.machine.Busy() {
+	if p.runner.machine.BetweenWorlds() {
 		return nil, fmt.Errorf("at seq %d the game is starting or loading, and has no whole state: choose a later moment", p.seq)
 	}
 	slot, err := p.runner.machine.Snapshot(name)

@@ -57,7 +57,7 @@ func newCatchUp(m *Machine, saved []state.Record, run Runner) (*catchUp, error) 
 
 // swapping reports whether a boot, load or scene change has yet to start its components.
 func (c *catchUp) swapping() bool {
-	return (c.m.Busy() || c.m.state.Horizon < image.PhaseSceneReady) && !c.m.Done()
+	return (c.m.BetweenWorlds() || c.m.state.Horizon < image.PhaseSceneReady) && !c.m.Done()
 }
 
 // reload puts the game through a load of its own saved part, ahead of any job

@@ -24,7 +24,7 @@ func (h *Host) countPlay() {
 		}
 	}
 	// The host does not see what an input changes in a guest.
-	if (h.changed || len(h.state.Processes) > 0) && !h.Busy() && advances(in) {
+	if (h.changed || len(h.state.Processes) > 0) && !h.BetweenWorlds() && advances(in) {
 		h.played(IsOutside(in.Source) && !isGuest(in.Source))
 	}
 }

@@ -25,6 +25,7 @@ var hostPlans = plans(map[string]string{
 	jobScene:  "choose fetch keep swap scene-inits start barrier autosave",
 	jobSave:   savePlan,
 	jobAuto:   savePlan,
+	jobRescue: "veto hooks cut-alone write written",
 	jobQuit:   savePlan + " dismiss barrier stop",
 	jobList:   "list",
 	jobDelete: "delete deleted",
@@ -140,6 +141,10 @@ func (h *Host) take(at time.Duration, in *bus.Message, r *route, payload any) {
 		h.saver.planAutosave()
 	}
 }
+
+// Busy reports whether the driver must keep outside inputs back. Between two worlds,
+// one could reach a component whose saved state is about to replace its own.
+func (h *Host) Busy() bool { return h.BetweenWorlds() || h.saver.writesFirst() && !h.Done() }
 
 func isTimer(in *bus.Message) bool {
 	return in.Source == bus.SourceClock && in.Topic != lifecycle.Tick.Topic()

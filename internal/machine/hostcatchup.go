@@ -172,7 +172,7 @@ func (c *hostCatchUp) translate(in *bus.Message) bool {
 			c.checkReport(in, &report)
 		}
 		return found
-	case IsOutside(in.Source) && h.Busy():
+	case IsOutside(in.Source) && h.BetweenWorlds():
 		c.finishSwap()
 	}
 	return !h.state.Stopped

@@ -19,6 +19,7 @@ const (
 	jobScene  = "scene"
 	jobSave   = "save"
 	jobAuto   = "autosave"
+	jobRescue = "rescue" // the autosave of a game that has just been recovered
 	jobList   = "list"
 	jobDelete = "delete"
 	jobLeave  = "leave"
@@ -70,6 +71,11 @@ func (q *jobs) current() *job {
 	return q.queue[0]
 }
 
+// waiting reports whether a job of that kind has yet to begin.
+func (q *jobs) waiting(kind string) bool {
+	return slices.ContainsFunc(q.queue, func(j *job) bool { return j.Kind == kind && j.Done == "" })
+}
+
 // run takes the jobs as far as they can go without another input.
 func (q *jobs) run() {
 	for j := q.current(); j != nil && j.Task == 0 && !q.halted(); j = q.current() {
@@ -104,7 +110,7 @@ func (m *Machine) endJob(j *job) {
 	case j.Err == nil:
 	case j.Kind == jobScene:
 		tell(m, lifecycle.SceneFailed, lifecycle.SceneFailure{Scene: slices.Concat(j.Scenes, j.Leaving)[0], Cause: j.Err.Text})
-	case j.Kind == jobSave, j.Kind == jobAuto, j.Kind == jobQuit, j.Kind == jobLoad:
+	case j.Kind == jobSave, j.Kind == jobAuto, j.Kind == jobRescue, j.Kind == jobQuit, j.Kind == jobLoad:
 		tell(m, lifecycle.SaveFailed, lifecycle.SaveFailure{Slot: j.Slot, Cause: j.Err.Text})
 	}
 	m.role.jobEnded(j)

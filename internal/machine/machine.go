@@ -149,10 +149,8 @@ func (m *Machine) Now() time.Duration { return m.state.Now }
 // Ready reports whether the first scene has started.
 func (m *Machine) Ready() bool { return m.state.Ready }
 
-// Busy reports whether the machine is between two worlds, waiting for tasks.
-// Its driver keeps outside inputs back meanwhile, so that none reaches a
-// component whose saved state is about to replace its own.
-func (m *Machine) Busy() bool { return (!m.state.Ready || m.state.Swapping) && !m.Done() }
+// BetweenWorlds reports whether a boot, load or scene change waits for tasks, so that there is no whole game.
+func (m *Machine) BetweenWorlds() bool { return (!m.state.Ready || m.state.Swapping) && !m.Done() }
 
 // Done reports whether the machine has quit or cannot go on.
 func (m *Machine) Done() bool { return m.state.Stopped || m.halted() }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/reprise/reprise/internal/lineage"
 	"github.com/reprise/reprise/internal/records"
@@ -54,10 +53,8 @@ func (r *Recovery) Vetoed() bool { return r.host.saver.autosaveVetoed() }
 
 // saveAt makes the save of a job, for a machine that has been through the log as far as seq.
 func (h *Host) saveAt(seq uint64, j *job) (save *Save, err error) {
-	s := &h.state
-	if s.Seq = seq; len(s.Processes) > 0 && j.Cut == 0 && !j.Vetoed {
-		err = h.saver.cut(j, slices.DeleteFunc(sortedKeys(s.Processes), func(name string) bool { return !hasGuest(s, name) }))
-		j.Cut++ // a cut has the seq of its barrier, which would have come next
+	if h.state.Seq = seq; j.Cut == 0 {
+		err = h.saver.cutAlone(j)
 	}
 	if err == nil {
 		save, err = h.saver.beginSave(j)()
@@ -84,7 +81,7 @@ func RecoverKeyframe(game *lifecycle.Game, keyframe *records.Keyframe, past Step
 	j := h.takenAutosave()
 	switch {
 	case j != nil:
-	case h.Busy() || h.state.Stopped:
+	case h.BetweenWorlds() || h.state.Stopped:
 		return nil, nil, fmt.Errorf("%w: it is between two scenes", ErrUnsaveable)
 	default:
 		j = &job{Kind: jobAuto, Slot: autoSlot, Vetoed: h.saver.autosaveVetoed()}

@@ -16,6 +16,8 @@ type ResumeOptions struct {
 	DiedIn string `json:"died_in,omitzero"`
 	// Quarantine is a component that keeps killing the process. It is marked failed.
 	Quarantine state.SaveID `json:"quarantine,omitzero"`
+	// Save asks for an autosave, which waits for no other process: they may have died too.
+	Save bool `json:"save,omitzero"`
 
 	// [Recovery.Resume] sets the rest. Changed says that another build recovered the
 	// game. TickEvery and Strict tell the guests the new session's settings.
@@ -45,8 +47,14 @@ func (h *Host) resume(o *ResumeOptions) error {
 		h.courier.enqueue(&s.Overdue[i])
 	}
 	s.Overdue = nil
+	if o.Save && !h.jobs.waiting(jobRescue) {
+		h.jobs.add(&job{Kind: jobRescue, Slot: autoSlot})
+	}
 	return nil
 }
+
+// IsResume reports whether an input is the first of a recovered game.
+func IsResume(in *bus.Message) bool { return in.Topic == resume.Topic() }
 
 func (h *Host) callOff(j *job) {
 	if j.Task != 0 {

@@ -42,6 +42,7 @@ func (sa *saver) init(h *Host) {
 		"read": sa.readSlot, "check": sa.checkSlot, "loaded": sa.announceLoad, "autosave": sa.queueAutosave,
 		"ask": sa.askClients, "hooks": sa.runHooks, "cut": sa.cutGuests, "written": sa.announceSave,
 		"write": sa.write, "list": sa.byTask(listTask), "delete": sa.byTask(deleteTask), "deleted": sa.forgetDeleted, "keep": sa.keep,
+		"veto": sa.askVeto, "cut-alone": sa.cutAlone,
 	})
 }
 
@@ -97,15 +98,22 @@ func (sa *saver) planAutosave() {
 
 // queueAutosave queues one, unless one is waiting or the game is quitting.
 func (sa *saver) queueAutosave(*job) error {
-	if !sa.h.state.Closing && !slices.ContainsFunc(sa.h.jobs.queue, func(j *job) bool { return j.Kind == jobAuto && j.Done == "" }) {
+	if !sa.h.state.Closing && !sa.h.jobs.waiting(jobAuto) {
 		sa.h.jobs.add(&job{Kind: jobAuto, Slot: autoSlot})
 	}
 	return nil
 }
 
-// askClients gives clients the time to put their records. After a veto only the profile is written.
+// writesFirst reports whether the slot that is being written must be on disk before play goes on:
+// that of a recovered game, or the last one of a game that is about to be torn down.
+func (sa *saver) writesFirst() bool {
+	queue := sa.h.jobs.queue
+	return len(queue) > 0 && queue[0].Done == "write" && (queue[0].Kind == jobRescue || len(queue) > 1 && queue[1].Done == "keep")
+}
+
+// askClients gives clients the time to put their records.
 func (sa *saver) askClients(j *job) error {
-	if j.Vetoed = j.Kind != jobSave && sa.autosaveVetoed(); !j.Vetoed {
+	if _ = sa.askVeto(j); !j.Vetoed {
 		sa.h.peers.raiseBarrier(j, barrierCall{Stage: stageSave, Slot: j.Slot})
 	}
 	return nil
@@ -132,6 +140,19 @@ func (sa *saver) cutGuests(j *job) error {
 		return nil
 	}
 	return sa.cut(j, j.Barrier.Waiting)
+}
+
+// cutAlone is cutGuests for a save that waits for no other process. Guests are saved as
+// absent, and clients' records as they stand, so an ordinary autosave is still owed.
+func (sa *saver) cutAlone(j *job) error {
+	h, s := sa.h, &sa.h.state
+	if len(s.Processes) == 0 || j.Vetoed {
+		return nil
+	}
+	err := sa.cut(j, slices.DeleteFunc(sortedKeys(s.Processes), func(name string) bool { return !hasGuest(s, name) }))
+	j.Cut++ // a cut has the seq of its barrier, which would have come next
+	h.changed = true
+	return err
 }
 
 // cut encodes the host's own part of a save. Each of the guests is absent until it has sent its own.

@@ -7,6 +7,12 @@ import (
 	"github.com/reprise/reprise/internal/image"
 )
 
+// askVeto is the first stage of a save. After a veto only the profile is written.
+func (sa *saver) askVeto(j *job) error {
+	j.Vetoed = j.Kind != jobSave && sa.autosaveVetoed()
+	return nil
+}
+
 // autosaveVetoed asks the running components.
 func (sa *saver) autosaveVetoed() (vetoed bool) {
 	for _, k := range sa.h.kinds {

@@ -122,10 +122,7 @@ func (m *syncModel) start(c *computer) {
 	m.note(c, "%s in version %d, at %q", how, c.version, pathOf(c.game))
 
 	kept := trails(m.t, c.dir)
-	switch recovered := len(gametest.Heard(c.game, lifecycle.Recovered)) > 0; {
-	case recovered && c.crashed != "": // it goes on, and its next autosave puts it in a slot
-		kept["the recovered game"] = pathOf(c.game)
-	case !recovered && c.crashed != "":
+	if c.crashed != "" {
 		c.autosaved(c.crashed)
 	}
 	m.require(isHeld(c.crashed, kept), c, "the crashed game %q is lost", c.crashed)

@@ -165,6 +165,9 @@ func (p *Plan) blame(last *past, earlier []string, resume *machine.ResumeOptions
 	if last.header.GameVersion != p.header.GameVersion {
 		crash = nil
 	}
+	if crash != nil && machine.IsResume(fatalStep(crash).Input()) {
+		resume.Save = false // a save hook may have killed it, and must not lock the player out
+	}
 	c.suspects = judge(filepath.Join(c.Logs, sessionDossier), p.header.GameVersion, crash)
 	for id, s := range c.suspects {
 		if id.Task || !s.guilty() || machine.IsOutside(s.Source) {

@@ -118,7 +118,7 @@ func (p *Plan) resume(last *past) (resumed bool, err error) {
 	if err := last.report(&p.config); err != nil {
 		return false, err
 	}
-	var after machine.ResumeOptions
+	after := machine.ResumeOptions{Save: auto == nil || !lineage.Of(*auto).Holds(last.Descent.Lineage)}
 	p.blame(last, last.earlier, &after)
 	p.host, p.First = last.Resume(p.lastSeq, p.config.Boot, after)
 	if foreign {

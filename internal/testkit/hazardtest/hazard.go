@@ -56,7 +56,7 @@ type (
 	sentry struct{ Fate Fate }
 )
 
-// pilot meets the fate in HAZARD_INIT in an asynchronous init.
+// pilot meets the fate in HAZARD_INIT in an asynchronous init, and that in HAZARD_SAVE in a save hook.
 type pilot struct{}
 
 func (f Fate) meet() {
@@ -154,6 +154,13 @@ var preflight = lifecycle.NewTask("preflight", func(ctx context.Context, _ bool)
 
 func (*pilot) Init(ctx *lifecycle.Context) error {
 	preflight.Start(ctx, true)
+	return nil
+}
+
+func (*pilot) BeforeSave(*lifecycle.Context) error {
+	if f := Fate(os.Getenv("HAZARD_SAVE")); f != "" {
+		f.meet()
+	}
 	return nil
 }
 
