@@ -2,44 +2,99 @@ package slotfile
 
 import (
 	"fmt"
+	"sync"
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/reprise/reprise/state"
+	"github.com/reprise/reprise/internal/parallel"
 )
 
 // batch is the work of one transaction.
 type batch struct {
 	edits  []edit
-	values [][]byte // of each put in turn; bbolt borrows them
-	last   bool     // the head goes with it
+	values [][][]byte // for each edit, of each put; bbolt borrows them
+	last   bool       // the head goes with it
 }
 
-func encodeBatch(edits []edit, records []state.Record, last bool) batch {
-	count, size := 0, 0
-	for _, e := range edits {
-		for _, put := range e.put {
-			r := &records[put.record]
-			count, size = count+1, size+maxValueOverhead+len(r.Type)+len(r.Process)+len(r.State)
+// packer makes the values of a draft's entries.
+type packer struct {
+	*draft
+	dictionary dictionary
+	compressor func() (*compressor, error)
+}
+
+func (d *draft) packer() *packer {
+	return &packer{d, newDictionary(d.head.Dictionary), sync.OnceValues(newCompressor)}
+}
+
+func (p *packer) batch(edits []edit, last bool) (batch, error) {
+	b := batch{edits, make([][][]byte, len(edits)), last}
+	for i, e := range edits {
+		values := make([][]byte, len(e.put))
+		pack, share := p.packRecords, 256
+		if e.bucket == piecesBucket {
+			pack, share = p.packPieces, 2
+		}
+		err := parallel.Shares(len(values), share, func(from, to int) error { return pack(values[from:to], e.put[from:to]) })
+		if err != nil {
+			return batch{}, err
+		}
+		b.values[i] = values
+	}
+	return b, nil
+}
+
+func (p *packer) packRecords(values [][]byte, entries []entry) error {
+	size := 0
+	for _, e := range entries {
+		r, content := p.record(e.index)
+		size += maxValueOverhead + len(r.Type) + len(r.Process) + len(content)
+	}
+	free, buf := make([]byte, 0, size), scratch.Get().(*shortBuffer)
+	defer scratch.Put(buf)
+	for i, e := range entries {
+		r, content := p.record(e.index)
+		form := formPieces
+		if len(r.State) < longState {
+			form, content = p.dictionary.squeeze(buf, content)
+		}
+		values[i] = append(appendFields(append(little.AppendUint64(free, e.sum), byte(form)), r), content...)
+		free = values[i][len(values[i]):]
+	}
+	return nil
+}
+
+var scratch = sync.Pool{New: func() any { return new(shortBuffer) }}
+
+func (p *packer) packPieces(values [][]byte, entries []entry) error {
+	for i, e := range entries {
+		if values[i] = p.packed[e.key]; values[i] == nil {
+			z, err := p.compressor()
+			if err != nil {
+				return err
+			}
+			values[i] = p.pieces[e.index].value(z)
 		}
 	}
-	values, free := make([][]byte, 0, count), make([]byte, 0, size)
-	for _, e := range edits {
-		for _, put := range e.put {
-			value := appendBody(little.AppendUint64(free, put.sum), &records[put.record])
-			values, free = append(values, value), value[len(value):]
+	return nil
+}
+
+// size returns about how many bytes the batch adds to a file.
+func (b batch) size() (size int) {
+	for _, values := range b.values {
+		for _, value := range values {
+			size += elementSize + keySize + len(value)
 		}
 	}
-	return batch{edits, values, last}
+	return size
 }
 
 // apply makes the edits. Pages that split are left as full as fill says.
 func (b batch) apply(tx *bolt.Tx, h *head, fill float64) error {
-	for _, e := range b.edits {
-		if err := e.apply(tx, b.values, fill); err != nil {
-			return fmt.Errorf("scene %q: %w", e.scene, err)
+	for i, e := range b.edits {
+		if err := e.apply(tx, b.values[i], fill); err != nil {
+			return fmt.Errorf("bucket %q: %w", e.bucket, err)
 		}
-		b.values = b.values[len(e.put):]
 	}
 	if !b.last {
 		return nil
@@ -56,22 +111,21 @@ func (b batch) apply(tx *bolt.Tx, h *head, fill float64) error {
 }
 
 func (e edit) apply(tx *bolt.Tx, values [][]byte, fill float64) error {
-	name := []byte(bucketName(e.scene))
 	if e.drop {
-		return tx.DeleteBucket(name)
+		return tx.DeleteBucket([]byte(e.bucket))
 	}
-	bucket, err := tx.CreateBucketIfNotExists(name)
+	bucket, err := tx.CreateBucketIfNotExists([]byte(e.bucket))
 	if err != nil {
 		return err
 	}
 	bucket.FillPercent = fill
 	for i := range e.gone {
-		if err := bucket.Delete(e.gone[i].id[:]); err != nil {
+		if err := bucket.Delete(e.gone[i].key[:]); err != nil {
 			return err
 		}
 	}
 	for i := range e.put {
-		if err := bucket.Put(e.put[i].id[:], values[i]); err != nil {
+		if err := bucket.Put(e.put[i].key[:], values[i]); err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,10 @@ import (
 // in place at seq 2, the slot as it is, and the bytes of its file.
 func twiceSaved(t testing.TB, records int) (Folder, *state.Slot, []byte) {
 	store, slot := Folder(t.TempDir()), randomSlot("auto", 1, records)
-	slot.Records[1].State = make([]byte, 3*pageSize)
+	slot.Records[1].State = randomBytes(rand.New(rand.NewPCG(1, 1)), 3*pageSize)
+	for i := 3; i < records; i += 2 { // these can be squeezed
+		copy(slot.Records[i].State, bytes.Repeat([]byte("Health"), 10))
+	}
 	slot.Records[2].Scene = "small enough to lie inline"
 	require.NoError(t, store.Write(slot, 0))
 	slot.Meta.Seq, slot.Records[0].State, slot.Records[0].Type, slot.Records[0].Scene = 2, []byte("the newest state"), "box", "cellar"
@@ -226,7 +229,7 @@ func FuzzPages(f *testing.F) {
 		resealMetas(data)
 		v, err := openView(data)
 		if err == nil {
-			err = v.eachRecord(func(string, []byte, uint64, *body) {})
+			err = v.check(func(string, key, uint64, *body) {})
 		}
 		if err != nil {
 			require.ErrorIs(t, err, state.ErrDamaged)

@@ -120,12 +120,12 @@ func (f File) Delete() error {
 }
 
 func (f File) replace(slot *state.Slot) (backup string, err error) {
-	next, err := contentsOf(slot)
+	next, err := draftOf(slot)
 	if err != nil {
 		return "", err
 	}
 	next.head.Meta = f.named(slot.Meta)
-	err = f.install(next, slot.Records, func(m *moves) error {
+	err = f.install(next, func(m *moves) error {
 		if !exists(f.path) {
 			return nil
 		}

@@ -380,8 +380,8 @@ func TestReadersBesideWritersSeeWholeSlots(t *testing.T) {
 
 func TestALeftoverThatCouldNotBeRemovedIsNotBuiltUpon(t *testing.T) {
 	path, slot := filepath.Join(t.TempDir(), "leftover"), randomSlot("auto", 1, 1000)
-	next, err := contentsOf(slot)
+	next, err := draftOf(slot)
 	require.NoError(t, err)
-	require.NoError(t, build(path, next, slot.Records))
-	assert.ErrorIs(t, build(path, next, slot.Records), fs.ErrExist)
+	require.NoError(t, build(path, next))
+	assert.ErrorIs(t, build(path, next), fs.ErrExist)
 }

@@ -12,13 +12,15 @@ import (
 )
 
 // A slot has the bucket "slot", whose one key is the head; the bucket "global";
-// and a bucket "scene:NAME" for each scene. docs/formats.md has the details.
+// a bucket "scene:NAME" for each scene; and the bucket "pieces", for the states
+// that are long. docs/formats.md has the details.
 const (
-	format = 2 // format 1 has no lineage, and is otherwise the same
+	format = 2 // format 1 has no lineage, and only plain states
 
 	headBucket   = "slot"
 	headKey      = "head"
 	globalBucket = "global"
+	piecesBucket = "pieces"
 	scenePrefix  = "scene:"
 
 	headMagic = "reprise slot"
@@ -35,6 +37,10 @@ type head struct {
 	// Stamp counts the writes to this file.
 	Stamp uint64 `json:"stamp"`
 	tally
+	// Dictionary holds the samples against which short states are compressed.
+	Dictionary []byte `json:"dictionary,omitempty"`
+
+	format uint32 `cbor:"-"` // of the file that it was read from
 }
 
 // tally sums up a slot's records, so that none can be lost or be out of date.
@@ -44,9 +50,9 @@ type tally struct {
 	Digest  uint64 `json:"digest"` // the sum of their checksums
 }
 
-func (t *tally) add(sum uint64, stateSize int) {
+func (t *tally) add(sum uint64, stateSize uint64) {
 	t.Records++
-	t.Bytes += uint64(stateSize)
+	t.Bytes += stateSize
 	t.Digest += sum
 }
 
@@ -82,14 +88,17 @@ func decodeHead(data []byte) (*head, error) {
 	if little.Uint64(data[len(headMagic):]) != xxh3.Hash(covered) {
 		return nil, faultf("its head fails its checksum")
 	}
-	if found := little.Uint32(covered); found > format {
-		return nil, fmt.Errorf("%w: it has format %d, and this build reads up to format %d; use the newer build", state.ErrNewer, found, format)
-	} else if found == 0 {
+	h := head{format: little.Uint32(covered)}
+	if h.format > format {
+		return nil, fmt.Errorf("%w: it has format %d, and this build reads up to format %d; use the newer build", state.ErrNewer, h.format, format)
+	} else if h.format == 0 {
 		return nil, faultf("its head is malformed")
 	}
-	var h head
 	if err := state.Decode(data[headPrefix:], &h); err != nil {
 		return nil, faultf("its head is malformed: %v", err)
+	}
+	if len(h.Dictionary) > maxDictionary {
+		return nil, faultf("its head is malformed")
 	}
 	return &h, nil
 }
@@ -116,21 +125,33 @@ func checksum(bucketHash uint64, id, body []byte) uint64 {
 }
 
 // maxValueOverhead bounds what a record's value holds besides names and state.
-const maxValueOverhead = sumSize + 1 + 2*binary.MaxVarintLen64 + 2*binary.MaxVarintLen16
+const maxValueOverhead = sumSize + 2 + 2*binary.MaxVarintLen64 + 2*binary.MaxVarintLen16
 
-// appendBody appends what follows the checksum in a record's value.
-func appendBody(buf []byte, r *state.Record) []byte {
+// form says how a record holds its state.
+type form uint8
+
+const (
+	formPlain    form = iota
+	formSqueezed      // compressed against the dictionary
+	formPieces        // as the keys of its pieces
+)
+
+// appendFields appends the start of a record's body. Its content follows: the
+// state, or the keys of its pieces. The checksum is that of the body before the
+// content is squeezed, so a save can tell what changed and compress only that.
+func appendFields(buf []byte, r *state.Record) []byte {
 	buf = binary.AppendVarint(append(buf, byte(r.Flags)), int64(r.Version))
 	buf = binary.AppendUvarint(buf, r.Order)
-	return append(cursor.AppendText(cursor.AppendText(buf, r.Type), r.Process), r.State...)
+	return cursor.AppendText(cursor.AppendText(buf, r.Type), r.Process)
 }
 
-// body is a parsed record whose bytes are borrowed from the file.
+// body is a parsed record whose bytes are borrowed.
 type body struct {
-	flags               state.Flags
-	version             int
-	order               uint64
-	typ, process, state []byte
+	form                  form
+	flags                 state.Flags
+	version               int
+	order                 uint64
+	typ, process, content []byte
 }
 
 func (b *body) parse(data []byte) (ok bool) {
@@ -140,6 +161,6 @@ func (b *body) parse(data []byte) (ok bool) {
 	in := cursor.Cursor{Data: data[1:]}
 	b.flags, b.version, b.order = state.Flags(data[0]), in.Int(), in.Uvarint()
 	b.typ, b.process = in.Text(), in.Text()
-	b.state = in.Rest()
+	b.content = in.Rest()
 	return !in.Bad
 }

@@ -32,6 +32,14 @@ type pages struct {
 	data           []byte // up to the last page in use
 	root, freelist uint64
 	claimed        []bool // each page has one owner, which rules out loops
+	leaf           leaf   // that holds the key being visited
+	free           int    // pages, once the free list has been checked
+}
+
+// leaf is a page of keys and values.
+type leaf struct {
+	id   uint32
+	size int
 }
 
 func openPages(file []byte) (*pages, error) {
@@ -110,8 +118,17 @@ func (p *pages) eachBucket(visit visitor) error {
 	return (&walk{pages: p, flags: 1, visit: visit}).page(page, nil, 0)
 }
 
-// each visits the keys of the bucket with the given value.
-func (p *pages) each(bucket []byte, visit visitor) (err error) {
+// storedBucket is a top-level bucket.
+type storedBucket struct {
+	name  string
+	value []byte
+	leaf  leaf // that holds the value
+}
+
+// each visits the keys of a bucket.
+func (p *pages) each(b storedBucket, visit visitor) (err error) {
+	bucket := b.value
+	p.leaf = b.leaf
 	if len(bucket) < rootHeader {
 		return faultf("a bucket is cut off")
 	}
@@ -142,6 +159,9 @@ func (w *walk) page(page, first []byte, depth int) error {
 	if kind != branchPage && kind != leafPage || next > uint64(len(page)) || depth > maxTreeDepth ||
 		count == 0 && (depth > 0 || kind == branchPage) {
 		return malformed()
+	}
+	if id := native.Uint64(page); id != 0 { // it does not lie inline
+		w.pages.leaf = leaf{uint32(id), len(page)}
 	}
 	for i := range count {
 		at := pageHeader + i*elementSize
@@ -192,6 +212,7 @@ func (p *pages) checkFreelist() error {
 	if native.Uint16(page[8:]) != freelistPage || count > uint64(len(ids)/8) {
 		return faultf("its list of free pages is malformed")
 	}
+	p.free = int(count)
 	for i := range count {
 		if err := p.claim(native.Uint64(ids[8*i:])); err != nil {
 			return err

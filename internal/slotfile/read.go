@@ -3,13 +3,11 @@ package slotfile
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 
 	"github.com/edsrzf/mmap-go"
-	"github.com/zeebo/xxh3"
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
@@ -25,19 +23,39 @@ func (f File) Read() (*state.Slot, error) {
 		if v.head.Records > 0 {
 			slot.Records = make([]state.Record, 0, v.head.Records)
 		}
-		states := make([]byte, 0, v.head.Bytes)
 		var types, processes names
-		return v.eachRecord(func(scene string, id []byte, _ uint64, b *body) {
+		var scene, last string
+		var long []int // the records whose State is still the keys of their pieces
+		states := make([]byte, 0, min(v.head.Bytes, v.head.Records*longState, 4*uint64(len(v.pages.data))))
+		err := v.check(func(bucket string, id key, _ uint64, b *body) {
+			if b == nil {
+				return
+			}
+			if bucket != last {
+				scene, _ = sceneOf(bucket)
+				last = bucket
+			}
 			r := state.Record{
-				ID: state.SaveID(id), Type: types.intern(b.typ), Scene: scene, Version: b.version,
+				ID: id, Type: types.intern(b.typ), Scene: scene, Version: b.version,
 				Process: processes.intern(b.process), Order: b.order, Flags: b.flags,
 			}
-			if start := len(states); len(b.state) > 0 {
-				states = append(states, b.state...)
+			if start := len(states); len(b.content) > 0 {
+				states = append(states, b.content...)
 				r.State = states[start:len(states):len(states)]
+			}
+			if b.form == formPieces {
+				long = append(long, len(slot.Records))
 			}
 			slot.Records = append(slot.Records, r)
 		})
+		if err != nil {
+			return err
+		}
+		var pieces []expansion
+		for _, i := range long {
+			slot.Records[i].State, pieces = v.layOut(slot.Records[i].State, pieces)
+		}
+		return expand(pieces)
 	})
 	if err != nil {
 		return nil, err
@@ -88,11 +106,7 @@ type view struct {
 	pages   *pages
 	head    *head
 	buckets []storedBucket
-}
-
-type storedBucket struct {
-	name  string
-	value []byte
+	pieces  map[key]*storedPiece // once the file has been checked
 }
 
 // view calls read with the file open, and explains any error.
@@ -176,11 +190,12 @@ func openView(data []byte) (*view, error) {
 	}
 	v := &view{pages: p}
 	err = p.eachBucket(func(name, value []byte) error {
-		if string(name) != headBucket {
-			v.buckets = append(v.buckets, storedBucket{string(name), value})
+		bucket := storedBucket{string(name), value, p.leaf}
+		if bucket.name != headBucket {
+			v.buckets = append(v.buckets, bucket)
 			return nil
 		}
-		return p.each(value, func(key, value []byte) (err error) {
+		return p.each(bucket, func(key, value []byte) (err error) {
 			if string(key) == headKey {
 				v.head, err = decodeHead(value)
 			}
@@ -192,53 +207,8 @@ func openView(data []byte) (*view, error) {
 		return nil, err
 	case v.head == nil:
 		return nil, errNotSlot
-	case v.head.Bytes > size || v.head.Records > size/uint64(elementSize+len(state.SaveID{})+sumSize):
-		return nil, faultf("its head lists more records than the file can hold")
+	case v.head.Bytes > max(size, maxState) || v.head.Records > size/(elementSize+keySize+sumSize):
+		return nil, faultf("its head lists more records, or more bytes of state, than a slot of this size can hold")
 	}
 	return v, nil
-}
-
-// eachRecord checks the whole file, and visits each record in order of bucket
-// and SaveID. If it returns an error, discard what was visited.
-func (v *view) eachRecord(visit func(scene string, id []byte, sum uint64, b *body)) error {
-	var found tally
-	var b body
-	for _, bucket := range v.buckets {
-		scene, ok := sceneOf(bucket.name)
-		if !ok {
-			return faultf("it has a stray bucket %.40q", bucket.name)
-		}
-		bucketHash := xxh3.HashString(bucket.name)
-		err := v.pages.each(bucket.value, func(id, value []byte) error {
-			if len(id) != len(state.SaveID{}) || len(value) < sumSize {
-				return faultf("a record in bucket %.40q is malformed", bucket.name)
-			}
-			sum := little.Uint64(value)
-			if !b.parse(value[sumSize:]) || sum != checksum(bucketHash, id, value[sumSize:]) {
-				return faultf("record %s (%s) fails its checksum", state.SaveID(id), describe(value[sumSize:], scene))
-			}
-			found.add(sum, len(b.state))
-			visit(scene, id, sum, &b)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if found != v.head.tally {
-		return faultf("its %d records are not the %d that were saved", found.Records, v.head.Records)
-	}
-	return v.pages.checkFreelist()
-}
-
-// describe says what can still be told about a damaged record.
-func describe(data []byte, scene string) string {
-	where := "global"
-	if scene != "" {
-		where = fmt.Sprintf("scene %.60q", scene)
-	}
-	if b := new(body); b.parse(data) {
-		return fmt.Sprintf("%.60q, %s", b.typ, where)
-	}
-	return where
 }

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -33,28 +35,40 @@ func (f File) writeOver(slot *state.Slot, keep int) error {
 		old, err = f.stored()
 		checked <- err
 	}()
-	next, err := contentsOf(slot)
+	next, err := draftOf(slot)
 	switch unreadable := <-checked; {
 	case err != nil:
 		return err
 	case errors.Is(unreadable, fs.ErrNotExist):
-		return f.install(next, slot.Records, func(*moves) error { return unchanged() })
+		return f.install(next, func(*moves) error { return unchanged() })
 	case unreadable != nil:
 		return unreadable
 	}
 	if err := checkNewer(old.head.Meta, slot.Meta); err != nil {
 		return err
 	}
+	next.packed = old.packed
 	if keep > 0 {
-		return f.install(next, slot.Records, func(m *moves) error { return cmp.Or(f.rotate(m, slot.Meta, keep), unchanged()) })
+		return f.install(next, func(m *moves) error { return cmp.Or(f.rotate(m, slot.Meta, keep), unchanged()) })
 	}
-	// A bbolt file never shrinks, and holds both versions of what changed.
-	edits, touched := next.editsFrom(old)
-	if next.size > 1<<20 && touched > len(slot.Records)/4 || old.size > 4*next.size+1<<20 {
-		return f.install(next, slot.Records, func(*moves) error { return unchanged() })
+	edits, worthwhile := old.editsFor(next)
+	if !worthwhile {
+		return f.install(next, func(*moves) error { return unchanged() })
 	}
-	next.head.Stamp = old.head.Stamp + 1
-	return f.update(next, edits, slot.Records, old.size, unchanged)
+	next.head.Stamp, next.head.Dictionary = old.head.Stamp+1, old.head.Dictionary
+	return f.update(next, edits, old.size, unchanged)
+}
+
+// checkNewer refuses to let a build overwrite types that it knows only in an
+// older version.
+func checkNewer(stored, ours state.Meta) error {
+	for _, name := range slices.Sorted(maps.Keys(stored.Types)) {
+		if version, known := ours.Types[name]; known && version < stored.Types[name] {
+			return fmt.Errorf("it was %w: type %q is at version %d there, and at version %d here; use that build, or another slot",
+				state.ErrNewer, name, stored.Types[name], version)
+		}
+	}
+	return nil
 }
 
 // watch returns a function that fails if a file has come, or is another or has been written, since.
@@ -69,10 +83,14 @@ func watch(path string) func() error {
 }
 
 // update changes a file that has passed its checks, in one transaction.
-func (f File) update(next *contents, edits []edit, records []state.Record, oldSize int, unchanged func() error) error {
+func (f File) update(next *draft, edits []edit, oldSize int, unchanged func() error) error {
+	b, err := next.packer().batch(edits, true)
+	if err != nil {
+		return err
+	}
 	return guarded(func() error {
 		db, err := bolt.Open(f.path, 0, &bolt.Options{
-			Timeout: lockWait, NoStatistics: true, InitialMmapSize: mapSize(oldSize + next.size),
+			Timeout: lockWait, NoStatistics: true, InitialMmapSize: mapSize(2*oldSize + b.size()),
 			OpenFile: func(path string, flag int, _ os.FileMode) (*os.File, error) { return openExisting(path, flag) },
 		})
 		if err != nil {
@@ -83,9 +101,7 @@ func (f File) update(next *contents, edits []edit, records []state.Record, oldSi
 			return err
 		}
 		db.AllocSize = 0 // a slot is a file to share: grow it no more than needed
-		return db.Update(func(tx *bolt.Tx) error {
-			return encodeBatch(edits, records, true).apply(tx, &next.head, bolt.DefaultFillPercent)
-		})
+		return db.Update(func(tx *bolt.Tx) error { return b.apply(tx, &next.head, bolt.DefaultFillPercent) })
 	})
 }
 
@@ -100,11 +116,11 @@ func mapSize(size int) int {
 
 // install writes a whole file under a temporary name, and moves it into place
 // after any moves that makeRoom plans.
-func (f File) install(next *contents, records []state.Record, makeRoom func(*moves) error) error {
+func (f File) install(next *draft, makeRoom func(*moves) error) error {
 	m := moves{dir: filepath.Dir(f.path)}
 	defer m.clean()
 	temp := m.temp("new")
-	if err := build(temp, next, records); err != nil {
+	if err := build(temp, next); err != nil {
 		return err
 	}
 	if err := makeRoom(&m); err != nil {

@@ -1,0 +1,55 @@
+package slotfile
+
+import "bytes"
+
+// contents is what a file holds.
+type contents struct {
+	head       head
+	buckets    buckets
+	packed     map[key][]byte // the value of each piece
+	leaves     map[uint32]int // the length of each page that has entries
+	size, free int            // in bytes: of the file, and of its free pages
+}
+
+// stored checks the whole file and returns its contents. It reads the file every
+// time: with checksums remembered from the last write, a save would miss damage
+// done since, and report success.
+func (f File) stored() (*contents, error) {
+	c := &contents{buckets: buckets{}, packed: map[key][]byte{}, leaves: map[uint32]int{}}
+	return c, f.view(func(v *view) error {
+		entries, current, leaf := make([]entry, 0, v.head.Records), piecesBucket, uint32(0)
+		err := v.check(func(bucket string, k key, sum uint64, _ *body) {
+			if bucket != current {
+				c.buckets[current] = entries
+				entries, current = entries[len(entries):], bucket
+			}
+			if now := v.pages.leaf; now.id != leaf {
+				leaf, c.leaves[now.id] = now.id, now.size
+			}
+			entries = append(entries, entry{key: k, sum: sum, leaf: leaf})
+		})
+		c.buckets[current] = entries
+		for k, p := range v.pieces {
+			c.packed[k] = bytes.Clone(p.value)
+		}
+		c.head, c.size, c.free = *v.head, len(v.pages.data), v.pages.free*pageSize
+		return err
+	})
+}
+
+// slack is the waste in a file, in bytes, that is too little to be worth a new one.
+const slack = 32 << 10
+
+// editsFor returns the edits that turn the file into next, and whether they are
+// better than a new file. A bbolt file never shrinks, and has room for both versions
+// of each page that changed. That may add half to what it holds, and no more.
+func (c *contents) editsFor(next *draft) (edits []edit, worthwhile bool) {
+	spoiled := 0
+	edits = next.buckets.editsFrom(c.buckets, func(e entry) {
+		spoiled += c.leaves[e.leaf]
+		delete(c.leaves, e.leaf)
+	})
+	// A file that has outgrown its dictionary gets a new one.
+	grown := next.head.Records > 2*c.head.Records+recordsPerSample*maxSamples
+	return edits, c.head.format == format && !grown && max(spoiled, c.free) <= (c.size-c.free)/2+slack
+}
