@@ -54,17 +54,20 @@ func (p point) measure(quick bool) (findings []finding) {
 
 func (f finding) missed() bool { return f.Limit > 0 && f.Value >= f.Limit }
 
+func (f finding) limit() string {
+	switch {
+	case f.Limit == 0:
+		return ""
+	case f.missed():
+		return digits(f.Limit) + f.Unit + ", **missed**"
+	}
+	return digits(f.Limit) + f.Unit
+}
+
 func alsoTable(findings []finding) table {
 	t := table{{"Point", "What", "Measured", "Limit", "Detail"}}
 	for _, f := range findings {
-		limit := ""
-		if f.Limit > 0 {
-			limit = digits(f.Limit) + f.Unit
-		}
-		if f.missed() {
-			limit += ", **missed**"
-		}
-		t = append(t, []string{"`" + f.Name + "`", f.What, digits(f.Value) + f.Unit, limit, f.Detail})
+		t = append(t, []string{"`" + f.Name + "`", f.What, digits(f.Value) + f.Unit, f.limit(), f.Detail})
 	}
 	return t
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"encoding/xml"
+	"maps"
 	"os"
 	"slices"
 	"testing"
@@ -41,13 +42,22 @@ func TestShortfallsAreSpelledOut(t *testing.T) {
 func TestThePageHasAPlaceForEachFigure(t *testing.T) {
 	page, err := os.ReadFile("../docs/performance.md")
 	require.NoError(t, err)
-	for name := range pageParts(nil, nil, "") {
+	parts := pageParts(nil, nil, "")
+	maps.Copy(parts, colonyPart(nil, ""))
+	for name := range parts {
 		text, err := replacePart(string(page), name, "new\n")
 		require.NoError(t, err)
 		require.Contains(t, text, "<!-- "+name+" -->\nnew\n<!-- /"+name+" -->")
 	}
 	_, err = replacePart("no marks", "table", "")
 	require.Error(t, err)
+}
+
+func TestTheColonysTwoSizesShareALine(t *testing.T) {
+	require.Equal(t, []string{"A slot", "1.5 MB", "1 MB, **missed**", "small", "4 MB", "large"}, colonyTable([]finding{
+		{Name: "colony", What: "A slot", Value: 1.5, Limit: 1, Unit: " MB", Detail: "small"},
+		{Name: "colony-10x", What: "A slot", Value: 4, Unit: " MB", Detail: "large"},
+	})[1])
 }
 
 func TestTheDataHasTheStatedSizes(t *testing.T) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -16,25 +17,32 @@ import (
 	"github.com/reprise/reprise/internal/durable"
 )
 
-// writeDocs measures everything that performance.md shows, and rewrites those parts of it.
+// writeDocs measures what performance.md shows, or only the colony, and rewrites those parts of it.
 func (o *options) writeDocs() error {
 	path := filepath.Join(o.docs, "performance.md")
 	page, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	setting := hardware(o.quick)
-	results, findings := must(runAll(o, rows, rowTable, besideTable)), must(runAll(o, points, alsoTable))
-	text := string(page)
-	for name, part := range pageParts(results, findings, setting) {
+	setting, text := hardware(o.quick), string(page)
+	parts := colonyPart(must(runAll(o, colonyPoints, colonyTable)), setting)
+	if !o.colony {
+		results, findings := must(runAll(o, rows, rowTable, besideTable)), must(runAll(o, points, alsoTable))
+		maps.Copy(parts, pageParts(results, findings, setting))
+		if err := os.WriteFile(filepath.Join(o.docs, "images", "performance.svg"), []byte(chart(results)), 0o644); err != nil {
+			return err
+		}
+	}
+	for name, part := range parts {
 		if text, err = replacePart(text, name, part); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	if err := os.WriteFile(filepath.Join(o.docs, "images", "performance.svg"), []byte(chart(results)), 0o644); err != nil {
-		return err
-	}
 	return os.WriteFile(path, []byte(text), 0o644)
+}
+
+func colonyPart(findings []finding, hardware string) map[string]string {
+	return map[string]string{"colony": colonyTable(findings).markdown() + "\n" + hardware}
 }
 
 func pageParts(results []result, findings []finding, hardware string) map[string]string {

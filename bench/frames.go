@@ -9,7 +9,6 @@ import (
 	"github.com/reprise/reprise/bench/horde"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/lifecycle"
-	"github.com/reprise/reprise/replay"
 )
 
 const (
@@ -57,20 +56,14 @@ func frameTimes(t *trial) []finding {
 	quiet.finish(t)
 
 	busy, inputs, saves := t.openWith(game, reprise.Options{Dir: t.dir(), EngineTicks: true}), commands(orders), 0
-	stop := busy.Observe(func(s *bus.Step) {
-		if s.Messages[len(s.Messages)-1].Topic == lifecycle.SaveWritten.Topic() {
-			saves++
-		}
-	})
+	stop := busy.Observe(func(s *bus.Step) { saves += savesIn(s) })
 	loaded := paced(frames, func(i int) {
 		check(busy.Send(inputs[i*perFrame%(distinct-perFrame):][:perFrame]...))
 		check(busy.Frame())
 	})
 	stop()
 	busy.finish(t)
-	log := must(replay.Open(busy.dir))
-	defer log.Close()
-	keyframes := log.Info().Keyframes - 2 // the first and the last are outside the frames
+	keyframes := logInfo(busy.dir).Keyframes - 2 // the first and the last are outside the frames
 	expect("autosaves and keyframes fell among the frames", saves > 0 && keyframes > 0, true)
 
 	return []finding{

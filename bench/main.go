@@ -1,7 +1,7 @@
 // Bench measures Reprise beside its peers, and checks what both sides produce.
 // docs/performance.md explains each row.
 //
-//	go -C bench run . [--also | --wide] [--quick] [--only NAME] [--json]
+//	go -C bench run . [--colony | --also | --wide] [--quick] [--only NAME] [--json]
 package main
 
 import (
@@ -18,18 +18,22 @@ import (
 )
 
 // rows is the table, in order.
-var rows = slices.Concat(busRows, logRows, replayRows, saveRows, bootRows, clusterRows)
+var rows = slices.Concat(busRows, logRows, replayRows, colonyRows, saveRows, bootRows, clusterRows)
 
 type options struct {
-	json, quick, also, wide bool
-	only                    []string
-	dir, docs               string
+	json, quick, colony, also, wide bool
+	only                            []string
+	dir, docs                       string
 }
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == asGame {
 		os.Args = slices.Delete(os.Args, 1, 2)
 		cli.Main(horde.Game(monsters))
+	}
+	if len(os.Args) == 3 && os.Args[1] == asColony {
+		performColonyRun(os.Args[2])
+		return
 	}
 	orders = horde.Orders(distinct, monsters)
 	var o options
@@ -43,13 +47,15 @@ func main() {
 	flags := cmd.Flags()
 	flags.BoolVar(&o.json, "json", false, "print one line of JSON per row, and nothing else, on stdout")
 	flags.BoolVar(&o.quick, "quick", false, "fewer rounds and less data, to finish within three minutes")
+	flags.BoolVar(&o.colony, "colony", false, "measure the colony against its limits in place of the table")
 	flags.BoolVar(&o.also, "also", false, "measure scaling, memory, idleness and frame times in place of the table")
 	flags.BoolVar(&o.wide, "wide", false, "time every feature at three sizes in place of the table")
 	flags.StringSliceVar(&o.only, "only", nil, "run only what has one of these `names`")
-	flags.StringVar(&o.docs, "docs", "", "measure the table and --also, and write the figures into performance.md and its chart in this `folder`")
+	flags.StringVar(&o.docs, "docs", "", "write the figures into performance.md in this `folder`: those of --colony, or else of the table, --colony and --also")
 	flags.StringVar(&o.dir, "dir", "", "the `folder` for scratch files, which should be on a real disk (default: the temporary folder)")
 	flags.StringVar(&profiles.dir, "profiles", "", "write a CPU profile of each timed piece of Reprise's work into this `folder`")
 	cmd.MarkFlagsMutuallyExclusive("also", "wide", "docs")
+	cmd.MarkFlagsMutuallyExclusive("also", "wide", "colony")
 	cmd.MarkFlagsMutuallyExclusive("only", "docs")
 	if cmd.Execute() != nil {
 		os.Exit(2)
@@ -69,6 +75,8 @@ func (o *options) run() (err error) {
 		_, err = runAll(o, features, wideTable)
 	case o.docs != "":
 		err = o.writeDocs()
+	case o.colony:
+		_, err = runAll(o, colonyPoints, colonyTable)
 	default:
 		_, err = runAll(o, rows, rowTable, besideTable)
 	}

@@ -93,7 +93,9 @@ func resident(pid int) float64 {
 }
 
 // cpu returns the processor time that the process has used.
-func (c *child) cpu() time.Duration {
-	used := must((&process.Process{Pid: int32(c.cmd.Process.Pid)}).Times())
+func (c *child) cpu() time.Duration { return processorTime(c.cmd.Process.Pid) }
+
+func processorTime(pid int) time.Duration {
+	used := must((&process.Process{Pid: int32(pid)}).Times())
 	return time.Duration((used.User + used.System) * float64(time.Second))
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -157,11 +158,15 @@ var (
 	goccyJSON    = codec{"One file, goccy/go-json", goccy.Marshal, goccy.Unmarshal}
 )
 
-// writeFile saves the model under a temporary name, syncs it, renames it and syncs the folder.
 func (w *world) writeFile(c codec, dir string) (path string) {
-	path = filepath.Join(dir, "slot.json")
+	return writeDurably(dir, func(file io.Writer) { must(file.Write(must(c.marshal(w.model)))) })
+}
+
+// writeDurably writes a file under a temporary name, syncs it, renames it and syncs the folder.
+func writeDurably(dir string, write func(io.Writer)) (path string) {
+	path = filepath.Join(dir, "slot")
 	file := must(os.Create(path + ".tmp"))
-	must(file.Write(must(c.marshal(w.model))))
+	write(file)
 	check(file.Sync())
 	check(file.Close())
 	check(os.Rename(file.Name(), path))
