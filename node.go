@@ -43,7 +43,8 @@ func (n *Node) Sync() error { return n.live.Sync() }
 
 // Frame runs the timers that are due and then one tick, for an engine that has
 // set [Options.EngineTicks] and calls it from its update function. While the
-// game is paused or loading it does nothing.
+// game is paused or loading it does nothing. After [lifecycle.SetSpeed] it runs
+// as many ticks as are due, for at most 8 ms.
 func (n *Node) Frame() error {
 	if !n.options.EngineTicks {
 		return errors.New("the node ticks by itself, so Frame would tick it twice: open it with Options.EngineTicks")

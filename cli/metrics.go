@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"net"
@@ -101,6 +102,7 @@ func collect(s reprise.Status, out chan<- prometheus.Metric) {
 	add(gauge, "components", "Running components.", float64(s.Components))
 	add(gauge, "processes", "Guests and clients that have joined.", float64(len(s.Processes)))
 	add(gauge, "paused", "1 while the game is paused.", oneIf(s.Paused))
+	add(gauge, "speed", "The seconds of game time that are asked for in a real second.", cmp.Or(s.Speed, 1))
 	add(gauge, "game_time_seconds", "How long this game has been played.", s.GameTime)
 	add(gauge, "uptime_seconds", "Time since the first scene was ready.", s.Uptime)
 }

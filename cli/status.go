@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 
@@ -79,5 +80,8 @@ func printStatus(w io.Writer, s reprise.Status) error {
 	row("components", "%d", s.Components)
 	row("processes", "%s", strings.Join(s.Processes, ", "))
 	row("game time", "%s %s", clock(s.GameTime), map[bool]string{true: "(paused)"}[s.Paused])
+	if s.Speed != 0 {
+		row("speed", "%s times normal", strconv.FormatFloat(s.Speed, 'f', -1, 64))
+	}
 	return table.Flush()
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/machine"
 )
 
@@ -38,28 +39,47 @@ func (g *Game) Advance(d time.Duration) {
 	if d < 0 || d > math.MaxInt64-g.now {
 		g.t.Fatalf("time cannot advance by %v", d)
 	}
-	end := g.now + d
-	for g.now < end {
-		next := end
-		if at, ok := g.machine.NextDue(); ok {
-			next = min(next, at)
+	for end, hasty := g.now+d, 0; g.now < end; g.hop(end) {
+		if g.machine.Speed() < image.Full.Factor() {
+			continue
 		}
-		for _, task := range g.tasks {
-			next = min(next, task.expires)
+		if hasty++; hasty > maxInputs {
+			g.t.Fatalf("the game is at full speed, and has run %d ticks and timers in this Advance: use Tick, which counts game time", maxInputs)
 		}
-		g.now = next
-		g.settle()
 	}
 }
 
-// Tick advances time by the length of n ticks.
+// hop lets time pass until something is due, or until end.
+func (g *Game) hop(end time.Duration) {
+	g.t.Helper()
+	if at, ok := g.machine.NextDue(); ok {
+		end = min(end, at)
+	}
+	for _, task := range g.tasks {
+		end = min(end, task.expires)
+	}
+	g.now = max(g.now, end)
+	g.settle()
+}
+
+// Tick advances time by as much as n ticks take at the game's speed.
 func (g *Game) Tick(n int) {
 	g.t.Helper()
 	length := time.Second / time.Duration(cmp.Or(g.game.TickRate, 60))
 	if n < 0 || time.Duration(n) > math.MaxInt64/max(length, 1) {
 		g.t.Fatalf("time cannot advance by %d ticks", n)
 	}
-	g.Advance(time.Duration(n) * length)
+	for g.owed += time.Duration(n) * length; g.owed > 0; {
+		from, speed, wait := g.now, g.machine.Speed(), g.owed
+		if speed != 1 {
+			wait = time.Duration(min(math.Ceil(float64(wait)/speed), math.MaxInt64/2))
+		}
+		if wait > math.MaxInt64-from {
+			g.t.Fatalf("time cannot advance by %d ticks", n)
+		}
+		g.hop(from + wait)
+		g.owed -= time.Duration(math.Round(float64(g.now-from) * speed))
+	}
 }
 
 // Hold keeps the tasks of these names from running, until [Game.Release].

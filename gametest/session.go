@@ -26,6 +26,7 @@ type life struct {
 	ended   bool
 	began   time.Duration
 	now     time.Duration
+	owed    time.Duration // the game time that [Game.Tick] has yet to let pass; rounding leaves it below zero
 
 	messages []bus.Message
 	heard    map[listener]int // how many messages each has been through

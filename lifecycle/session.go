@@ -96,7 +96,8 @@ func (f *Failure) Error() string {
 type Status struct {
 	Scenes     []string `json:"scenes"`
 	Paused     bool     `json:"paused"`
-	GameTime   float64  `json:"game_time"` // in seconds
+	GameTime   float64  `json:"game_time"`      // in seconds
+	Speed      float64  `json:"speed,omitzero"` // the factor of its [Speed], or 0 at normal speed
 	Components int      `json:"components"`
 	Processes  []string `json:"processes"`
 }

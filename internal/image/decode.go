@@ -60,7 +60,8 @@ func newer(what string, found, known int) error {
 
 // malformed finds what the machine would trip over. Logs come from strangers.
 func (m *Machine) malformed() bool {
-	return m.TickEvery <= 0 || m.Horizon >= PhaseRunning || slices.Contains(m.Jobs, nil) || slices.Contains(m.Once.Recent, nil) ||
+	return m.TickEvery <= 0 || !m.Speed.Valid() || !m.Rate.Valid() || !m.World.Speed.Valid() || m.Carry < 0 ||
+		m.Horizon >= PhaseRunning || slices.Contains(m.Jobs, nil) || slices.Contains(m.Once.Recent, nil) ||
 		hasNil(m.Tasks) || hasNil(m.Pending) || hasNil(m.Processes) || hasNil(m.Once.Streams)
 }
 

@@ -46,6 +46,7 @@ type State struct {
 	Zero     time.Time // the date when Now was 0
 	GameTime time.Duration
 	NextTick time.Duration
+	Tempo
 
 	Booted       bool // the first input has arrived
 	SystemsReady bool

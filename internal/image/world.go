@@ -29,6 +29,7 @@ type World struct {
 	Parked     map[state.SaveID]Parked
 	Orders     uint64 // places in registration order given out
 	Timers     uint64 // timers scheduled
+	Speed      Speed  `cbor:",omitempty"`
 
 	// Letters were on their way to another process when the slot was taken. A
 	// load sends them again.
@@ -92,6 +93,9 @@ func DecodeWorld(r *state.Record) (w World, err error) {
 	}
 	if err := codec.Decode(r.State, &w); err != nil {
 		return w, fmt.Errorf("its world record: %w", err)
+	}
+	if !w.Speed.Valid() {
+		return w, fmt.Errorf("its world record has the speed %d: want 0 to %d thousandths", w.Speed, Full)
 	}
 	w.fill()
 	return w, nil

@@ -19,6 +19,7 @@ const (
 	stageCut   = "cut"   // guests send their state as of this very seq
 	stageLoad  = "load"  // the world is being replaced
 	stageLeave = "leave" // a guest sends its last state
+	stagePace  = "pace"  // guests only say that they have heard this far
 	stageQuit  = "quit"  // the game is saved, and is about to stop
 )
 

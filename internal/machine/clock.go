@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -11,11 +12,11 @@ var tickInput = ownInput(lifecycle.Tick, bus.SourceClock, bus.None{})
 
 func (m *Machine) advanceClock(at time.Duration) {
 	s := &m.state
-	if at <= s.Now {
+	if at <= s.Now && s.Carry == 0 {
 		return
 	}
-	if m.gameTimeRuns() {
-		s.GameTime += at - s.Now
+	if at = max(at, s.Now); m.gameTimeRuns() {
+		m.runGameTime(at - s.Now)
 	}
 	if s.Now = at; s.NextTick <= s.GameTime && !m.ticking() {
 		m.alignTicks()
@@ -55,34 +56,48 @@ func (m *Machine) tick(*bus.None) error {
 	return nil
 }
 
-// earliest returns the timer that is due first, or nil if a tick is.
-func (m *Machine) earliest() (at time.Duration, first *timer, ok bool) {
+// nextInGameTime returns the timer that is first on that clock, or nil if a tick is.
+func (m *Machine) nextInGameTime(withTicks bool) (at time.Duration, first *timer, ok bool) {
+	if !m.gameTimeRuns() {
+		return 0, nil, false
+	}
+	at, ok = m.state.NextTick, withTicks && m.ticking()
+	if queue := m.timers.game; len(queue) > 0 && (!ok || queue[0].At < at) {
+		return queue[0].At, queue[0], true
+	}
+	return at, nil, ok
+}
+
+// earliest returns the timer that is due first, or nil if a tick is. inFrame says that an engine's frame is under way.
+func (m *Machine) earliest(inFrame bool) (at time.Duration, first *timer, ok bool) {
 	if m.Done() {
 		return 0, nil, false
 	}
-	consider := func(due time.Duration, t *timer) {
-		if !ok || due < at {
-			at, first, ok = due, t, true
-		}
+	// At normal speed an engine ticks once a frame, whatever the time. At any other, the clock says how often.
+	byClock := m.isHost() && (!m.options.EngineTicks || m.state.Rate != image.Normal)
+	if at, first, ok = m.nextInGameTime(byClock); ok {
+		at = m.whenGameTimeIs(at)
 	}
-	if m.gameTimeRuns() {
-		lead := m.state.Now - m.state.GameTime
-		if m.ticking() && !m.options.EngineTicks {
-			consider(m.state.NextTick+lead, nil)
-		}
-		if len(m.timers.game) > 0 {
-			consider(m.timers.game[0].At+lead, m.timers.game[0])
-		}
-	}
+	var next *timer
 	if len(m.timers.real) > 0 {
-		consider(m.timers.real[0].At, m.timers.real[0])
+		next = m.timers.real[0]
 	}
-	return at, first, ok
+	switch {
+	case next != nil && (!ok || next.At < at):
+		return next.At, next, true
+	case !ok || first != nil || !m.options.EngineTicks || inFrame:
+		return at, first, ok
+	case next == nil: // game time waits for the engine's tick
+		return 0, nil, false
+	case next.At <= m.state.Now:
+		return next.At, next, true
+	}
+	return max(next.At, max(at, m.state.Now)+MaxLag), next, true // and real time does not wait for long
 }
 
 // NextDue returns when, on the logged clock, the next tick or timer is due.
 func (m *Machine) NextDue() (at time.Duration, ok bool) {
-	at, _, ok = m.earliest()
+	at, _, ok = m.earliest(false)
 	return at, ok
 }
 

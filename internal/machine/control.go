@@ -109,7 +109,8 @@ const (
 func (a alarmCall) name() string { return string(binary.AppendUvarint([]byte(a.For), a.Seq)) }
 
 func (h *Host) setAlarm(call alarmCall, after time.Duration) {
-	message, realTime := ownInput(alarm, bus.SourceClock, call), call.For != forAutosave
+	// Autosaves come after so much of the player's time, which is game time only at normal speed.
+	message, realTime := ownInput(alarm, bus.SourceClock, call), call.For != forAutosave || h.state.Speed != image.Normal
 	h.timers.set(nobody, image.Timer{Name: call.name(), Topic: message.Topic, Data: message.Data, At: h.clock(realTime) + after, Real: realTime})
 }
 

@@ -12,7 +12,7 @@ import (
 // may be a [*Mismatch] or [ErrRejoin], the machine is of no further use.
 func (g *Guest) Follow(step *bus.Step) (*Output, error) {
 	g.begin(step.Time)
-	g.wake(step)
+	g.keepTime(step)
 	for i := range step.Messages {
 		message := &step.Messages[i]
 		g.state.Seq = message.Seq

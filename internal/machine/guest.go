@@ -37,6 +37,7 @@ var guestPlans = plans(map[string]string{
 	jobSave:  "hooks pack",
 	jobLeave: "hooks settle pack stop",
 	jobQuit:  "stop",
+	jobPace:  "",
 })
 
 // JoinInput returns the input with which a guest joins. Its answer is for
@@ -87,7 +88,6 @@ func beginGuest(game *lifecycle.Game, o Options, step *bus.Step, point []byte) (
 	if !joins && (in.Source != source || in.Err != nil || in.Topic != guestKeyframe.Topic()) {
 		return nil, nil, nil
 	}
-	o.EngineTicks = true // ticks come from the host
 	m, err := newMachine(game, o)
 	if err != nil {
 		return nil, nil, err
@@ -113,7 +113,7 @@ func isBarrier(m bus.Message) bool { return m.Topic == barrierRaised.Topic() }
 
 // Due returns the earliest timer that is due by now, for the host. It fires when it comes back.
 func (g *Guest) Due(now time.Duration) (bus.Message, bool) {
-	at, t, ok := g.earliest()
+	at, t, ok := g.earliest(false)
 	if !ok || at > now {
 		return bus.Message{}, false
 	}

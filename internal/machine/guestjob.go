@@ -20,8 +20,12 @@ func (g *Guest) hearBarrier(event *bus.Message) error {
 		return err
 	}
 	j := &job{Kind: jobQuit, Reply: event.Seq}
-	g.base = base{}
+	if call.Stage != stagePace {
+		g.base = base{}
+	}
 	switch call.Stage {
+	case stagePace:
+		j.Kind = jobPace
 	case stageBoot, stageLoad:
 		j.Kind, j.Err = jobLoad, bus.AsError(g.takeWelcome(j, event))
 		j.Scenes = call.Scenes

@@ -29,6 +29,7 @@ var hostPlans = plans(map[string]string{
 	jobQuit:   savePlan + " dismiss barrier stop",
 	jobList:   "list",
 	jobDelete: "delete deleted",
+	jobPace:   "call barrier caught-up",
 	jobLeave:  "see-off barrier remove",
 })
 
@@ -80,6 +81,8 @@ func emptyHost(game *lifecycle.Game, o Options) (*Host, error) {
 	handle(m, boot, h.boot)
 	handle(m, resume, h.resume)
 	handle(m, woke, h.wake)
+	handle(m, lagged, h.lag)
+	handle(m, lifecycle.SetSpeed, h.setSpeed)
 	handle(m, alarm, h.ring)
 	handle(m, lifecycle.Quit, h.quit)
 	handle(m, lifecycle.Pause, h.pauseFor)
@@ -125,6 +128,10 @@ func (h *Host) apply(at time.Duration, in *bus.Message) *bus.Error {
 	default:
 		h.take(at, new(rejection(in, refusal)), nil, nil)
 	}
+	if h.peers.countLead(in) {
+		h.finish()
+	}
+	h.setRate()
 	return nil
 }
 
@@ -151,8 +158,13 @@ func isTimer(in *bus.Message) bool {
 }
 
 // Due returns the earliest tick or timer that is due by now, as an input.
-func (h *Host) Due(now time.Duration) (bus.Message, bool) {
-	switch at, t, ok := h.earliest(); {
+func (h *Host) Due(now time.Duration) (bus.Message, bool) { return h.due(now, false) }
+
+// DueInFrame is Due during the frame of an engine that ticks the game itself.
+func (h *Host) DueInFrame(now time.Duration) (bus.Message, bool) { return h.due(now, true) }
+
+func (h *Host) due(now time.Duration, inFrame bool) (bus.Message, bool) {
+	switch at, t, ok := h.earliest(inFrame); {
 	case !ok || at > now:
 		return bus.Message{}, false
 	case t != nil:
@@ -161,10 +173,10 @@ func (h *Host) Due(now time.Duration) (bus.Message, bool) {
 	return tickInput, true
 }
 
-// NextTick returns the input for one tick, for an engine that ticks the game
-// itself. It returns false if the game is paused or nothing in it ticks.
+// NextTick returns the input for the one tick of such a frame. It returns false if the
+// game is paused, nothing in it ticks, or it is not at normal speed.
 func (h *Host) NextTick() (bus.Message, bool) {
-	return tickInput, h.gameTimeRuns() && h.ticking() && !h.Done()
+	return tickInput, h.gameTimeRuns() && h.ticking() && !h.Done() && h.state.Rate == image.Normal
 }
 
 // Ask answers a query between steps, as its sender would have been answered. Nothing is logged.

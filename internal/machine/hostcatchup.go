@@ -133,6 +133,9 @@ func (c *hostCatchUp) follow(logged *bus.Step) {
 	if announces(logged, lifecycle.SceneReady, lifecycle.SaveLoaded, lifecycle.Started) {
 		c.finishSwap() // this build has asynchronous inits that the log knows nothing of
 	}
+	if change, found := loggedRate(logged); found {
+		h.state.Rate = change.Rate
+	}
 	for c.idsLeft > 0 {
 		randomID(c.drawID())
 	}

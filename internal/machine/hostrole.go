@@ -62,6 +62,9 @@ func (r hostRole) jobEnded(j *job) {
 	case j.Slot == autoSlot && j.Kind != jobLoad && j.Kind != jobDelete:
 		h.saver.planAutosave()
 	}
+	if !h.halted() { // a boot or load has brought its own
+		h.takeUpSpeed()
+	}
 	var list []byte
 	if j.Kind == jobList && j.Err == nil {
 		list = j.Result

@@ -23,6 +23,7 @@ const (
 	jobList   = "list"
 	jobDelete = "delete"
 	jobLeave  = "leave"
+	jobPace   = "pace" // a fast game makes sure that its guests keep up
 	jobQuit   = "quit"
 	jobReload = "reload" // part of a recovery, and never in a log
 )

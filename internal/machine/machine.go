@@ -140,6 +140,8 @@ func (m *Machine) finish() {
 	m.scope.rest()
 }
 
+func (m *Machine) isHost() bool { return m.process == "" }
+
 // Seq returns the seq of the last message.
 func (m *Machine) Seq() uint64 { return m.state.Seq }
 
@@ -163,6 +165,9 @@ func (m *Machine) Status() lifecycle.Status {
 	s := lifecycle.Status{
 		Scenes: append([]string{}, m.state.World.Loaded...), Paused: m.state.Paused, GameTime: m.state.GameTime.Seconds(),
 		Processes: append([]string{}, sortedKeys(m.state.Processes)...),
+	}
+	if m.state.Speed != image.Normal {
+		s.Speed = m.state.Speed.Factor()
 	}
 	for _, k := range m.kinds {
 		s.Components += k.members.count()

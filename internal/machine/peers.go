@@ -31,7 +31,7 @@ func (ps *peers) init(h *Host) {
 	handle(h.Machine, guestPoint, ps.takeGuestPoint)
 	maps.Copy(h.jobs.stages, map[string]stage{
 		"gather": ps.gatherProcesses, "barrier": ps.awaitBarrier, "clients": ps.awaitClients, "guests": ps.awaitGuests,
-		"dismiss": ps.dismissProcesses, "see-off": ps.seeOff, "remove": ps.removeProcess,
+		"dismiss": ps.dismissProcesses, "see-off": ps.seeOff, "remove": ps.removeProcess, "call": ps.callFollowers, "caught-up": ps.endLead,
 	})
 }
 

@@ -47,6 +47,7 @@ func (h *Host) resume(o *ResumeOptions) error {
 		h.courier.enqueue(&s.Overdue[i])
 	}
 	s.Overdue = nil
+	h.takeUpSpeed()
 	if o.Save && !h.jobs.waiting(jobRescue) {
 		h.jobs.add(&job{Kind: jobRescue, Slot: autoSlot})
 	}

@@ -39,7 +39,7 @@ var internalTopics = []bus.Declared{boot, resume, alarm, taskDone, lifecycle.Tic
 var ownEvents = []ownEvent{
 	{lifecycle.SystemsReady, erased.PayloadOf[bus.None]()},
 	own(lifecycle.Started), own(lifecycle.Recovered), own(lifecycle.Stopped), own(lifecycle.Failed), own(lifecycle.PauseChanged),
-	own(lifecycle.Rejected), own(lifecycle.Unapplied), own(lifecycle.SetAside),
+	own(lifecycle.SpeedChanged), own(lifecycle.Rejected), own(lifecycle.Unapplied), own(lifecycle.SetAside),
 	own(lifecycle.SceneProgress), own(lifecycle.SceneReady), own(lifecycle.SceneLeft), own(lifecycle.SceneFailed),
 	own(lifecycle.SaveWritten), own(lifecycle.SaveLoaded), own(lifecycle.SaveFailed), own(lifecycle.SaveConflict), own(lifecycle.Absent),
 	own(lifecycle.ProcessJoined), own(lifecycle.ProcessLeft), own(barrierRaised), own(lifecycle.Tick), own(lifecycle.TaskProgress), own(taskDone), own(alarm),

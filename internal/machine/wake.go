@@ -11,6 +11,9 @@ import (
 // that began, and leaves the clock at its end.
 var woke = bus.NewEvent[absence]("lifecycle", "woke")
 
+// lagged says that the processor has not kept up with the game's speed. Its step moves the clock as that of woke does.
+var lagged = bus.NewEvent[absence]("lifecycle", "lagged")
+
 type absence struct {
 	For time.Duration `json:"after_ns"`
 }
@@ -20,6 +23,14 @@ func WokeInput(after time.Duration) bus.Message {
 	return ownInput(woke, bus.SourceHost, absence{after})
 }
 
+// LaggedInput returns the input with which a host gives up on the game time that it is behind by.
+func LaggedInput(by time.Duration) bus.Message { return ownInput(lagged, bus.SourceHost, absence{by}) }
+
+func (h *Host) lag(behind *absence) error {
+	h.state.Now += behind.For
+	return nil
+}
+
 // wake moves real time on, but not game time. Whoever the host waits for gets a whole deadline again.
 func (h *Host) wake(away *absence) error {
 	h.state.Now += away.For
@@ -27,10 +38,14 @@ func (h *Host) wake(away *absence) error {
 	return nil
 }
 
-// wake keeps a guest's clocks with the host's. It cannot wait its turn behind a scene change, as messages do.
-func (g *Guest) wake(step *bus.Step) {
-	if in := step.Input(); in.Topic == woke.Topic() {
-		away, _ := woke.Payload(*in)
+// keepTime keeps a guest's clocks with the host's. It cannot wait its turn behind a scene change, as messages do.
+func (g *Guest) keepTime(step *bus.Step) {
+	if in := step.Input(); in.Topic == woke.Topic() || in.Topic == lagged.Topic() {
+		var away absence
+		_ = bus.Decode(in.Data, &away) // the host has encoded it
 		g.state.Now = max(g.state.Now, step.Time+away.For)
+	}
+	if change, found := loggedRate(step); found {
+		g.state.Speed, g.state.Rate = change.Speed, change.Rate
 	}
 }

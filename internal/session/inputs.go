@@ -92,9 +92,14 @@ func (l *Live) runDue(limit time.Duration) {
 	if l.clock.Woken(); !l.started || l.stopping {
 		return // Boot sets the clock when it is done
 	}
+	l.takeDue(l.session.Host.Due, turnInputs, limit)
+}
+
+// takeDue applies what next finds to be due, up to so many inputs and for about so long.
+func (l *Live) takeDue(next func(time.Duration) (bus.Message, bool), inputs int, limit time.Duration) {
 	at, began := l.now(), time.Now()
-	for range turnInputs {
-		in, due := l.session.Host.Due(at)
+	for range inputs {
+		in, due := next(at)
 		if !due || l.stopping {
 			break
 		}
@@ -105,7 +110,7 @@ func (l *Live) runDue(limit time.Duration) {
 	l.clock.WakeAt(l.session.Host.NextDue())
 }
 
-// Frame runs the timers that are due, and then one tick.
+// Frame runs the timers that are due, and then one tick. If the game is not at normal speed, it runs the ticks that are due.
 func (l *Live) Frame() error {
 	l.runDue(untimed)
 	l.mu.Lock()
@@ -115,6 +120,8 @@ func (l *Live) Frame() error {
 	}
 	if tick, wanted := l.session.Host.NextTick(); wanted {
 		_ = l.step(l.now(), &tick, Waiter{})
+	} else if l.started {
+		l.takeDue(l.session.Host.DueInFrame, math.MaxInt, frameTime)
 	}
 	return nil
 }

@@ -176,6 +176,7 @@ func (l *Live) now() time.Duration {
 }
 
 func (l *Live) step(at time.Duration, in *bus.Message, w Waiter) *bus.Error {
+	at = l.keepUp(at)
 	l.watchdog.steps.Add(1)
 	watched, refusal := l.probation.beforeStep(in)
 	if before := l.session.Host.Seq(); refusal != nil {
