@@ -153,10 +153,12 @@ func (co *courier) deliverAnswer(i int) {
 		return
 	}
 	if take := c.kind.Answers[answer.Topic]; take != nil {
-		// An answer cannot be refused, and a panic has been reported.
-		_ = m.scope.runHandler(frame{self: c, code: &take.Name, message: i, source: answer.Source}, answer.Topic, func() error {
+		err := m.scope.runHandler(frame{self: c, code: &take.Name, message: i, source: answer.Source}, answer.Topic, func() error {
 			return take.Call(c.value, &m.scope.ctx, new(answer))
 		})
+		if err != nil && answer.Err == nil { // it stands in the log, as a listener's does
+			co.step.Messages[i].Err, m.newRule = err, ruleAnswer
+		}
 	}
 }
 

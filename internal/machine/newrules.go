@@ -4,9 +4,10 @@ import "fmt"
 
 // These rules were not in force when logs of format 1 were written.
 const (
-	ruleVeto = "a game with a type that can veto autosaves is now autosaved before a scene change or a new game"
-	ruleLost = "a save now goes on without a process that has missed a barrier, and no later barrier waits for it"
-	ruleJoin = "a process can no longer join a game that is quitting"
+	ruleVeto   = "a game with a type that can veto autosaves is now autosaved before a scene change or a new game"
+	ruleLost   = "a save now goes on without a process that has missed a barrier, and no later barrier waits for it"
+	ruleAnswer = "an error from an OnAnswer handler is now logged with its answer"
+	ruleJoin   = "a process can no longer join a game that is quitting"
 )
 
 // NewRule names such a rule that has made a difference since the machine was restored, or is empty.
