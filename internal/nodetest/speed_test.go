@@ -10,6 +10,8 @@ import (
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/testkit/ledgertest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -108,6 +110,25 @@ func TestAFastGameTicksOnlyInItsEnginesFrames(t *testing.T) {
 	assert.Zero(t, pendulumOf(t, node).Swings, "game time waits for the tick")
 }
 
+func TestAFastGameGoesOnWithoutAGuestThatIsLost(t *testing.T) {
+	game := ledgertest.Game("1.0", ledgertest.Rules{Deadline: ledger.BarrierDeadline})
+	game.TickRate, game.Types = 1, append(game.Types, lifecycle.Define[metronome]("metronome"))
+	setUp := game.Setup
+	game.Setup = func(ctx *lifecycle.Context) error {
+		lifecycle.Register(ctx, state.IDFor("metronome"), &metronome{})
+		return setUp(ctx)
+	}
+	g := gametest.Start(t, game, gametest.Dir(loseGuest(t)), gametest.Lenient())
+	gametest.Send(g, lifecycle.SetSpeed, lifecycle.Speed{Factor: 1e5})
+	g.Advance(ledger.BarrierDeadline / 2)
+	assert.InDelta(t, 512+ledger.BarrierDeadline.Seconds()/2, gametest.Only[metronome](g).Ticks, 2)
+	g.Tick(int(ledger.BarrierDeadline.Seconds()))
+	require.Contains(t, gametest.Heard(g, lifecycle.Failed)[0].Cause, "auditor did not reach the pace barrier")
+	before := gametest.Only[metronome](g).Ticks
+	g.Advance(10 * time.Millisecond)
+	assert.InDelta(t, before+1000, gametest.Only[metronome](g).Ticks, 1)
+}
+
 func TestAFastGameWaitsForASlowGuestAndKeepsItsTime(t *testing.T) {
 	var stalled atomic.Bool
 	host := pendulumGame("host", func() {})
@@ -146,6 +167,10 @@ func TestAFastGameWaitsForASlowGuestAndKeepsItsTime(t *testing.T) {
 	assert.LessOrEqual(t, lead, 512+int((time.Since(began)+time.Second).Seconds()*50))
 	stalled.Store(false)
 	eventually(t, "it runs fast again", func() bool { return pendulumOf(t, node).Ticks > from+10_000 })
+
+	guest, err = reprise.Join(host.Guests[0], reprise.GuestOptions{Dir: dir, Logger: testLogger(t)}) // it goes on from its last keyframe
+	require.NoError(t, err)
+	defer guest.Close()
 
 	stillTicksApart, stillTimeApart := meet()
 	assert.Equal(t, ticksApart, stillTicksApart)
