@@ -1,6 +1,7 @@
 // Package block packs runs of whole steps into compressed, checksummed frames.
 // The block is the unit on disk, on the feed, in JetStream and of a client's
-// batch. docs/formats.md specifies the bytes.
+// batch. A log may store a block packed, which is much shorter, but needs the
+// keyframe before it (pack.go). docs/formats.md specifies the bytes.
 package block
 
 import (
@@ -76,6 +77,42 @@ func lastSeq(first, messages uint64) uint64 {
 	return first + messages - 1
 }
 
+// frame puts a block together from its columns. It pads a frame that is too
+// short for its weight.
+func (c *columns) frame(first, messages uint64, end time.Duration, weight int, choose func(column, size int) codec) Block {
+	expected := 64
+	for i, col := range c {
+		if expected += len(col); choose(i, len(col)) != codecNone {
+			expected -= len(col) * 2 / 3
+		}
+	}
+	frame := make([]byte, checksumSize, expected)
+	frame = binary.AppendUvarint(frame, first)
+	frame = binary.AppendUvarint(frame, messages)
+	frame = binary.AppendVarint(frame, int64(end))
+	for i, col := range c {
+		frame = appendColumn(frame, col, choose(i, len(col)))
+	}
+	if short := (weight-freeWeight)/weightPerByte + 1 - len(frame); short > 0 {
+		frame = append(frame, make([]byte, short)...)
+	}
+	binary.LittleEndian.PutUint32(frame, crc32.Checksum(frame[checksumSize:], castagnoli))
+	return Block{First: first, Last: lastSeq(first, messages), End: end, Frame: frame}
+}
+
+func (c *columns) size() (size int) {
+	for _, col := range c {
+		size += len(col)
+	}
+	return size
+}
+
+// StateBytes returns how many bytes of the frame hold the states of records.
+func (b Block) StateBytes() int {
+	l, _ := parseLayout(b.Frame, MaxWeight)
+	return len(l.stored[colStates].data)
+}
+
 // layout is a frame taken apart, with its columns still compressed.
 type layout struct {
 	first, messages uint64
@@ -90,17 +127,11 @@ func parseLayout(frame []byte, limit int) (layout, error) {
 	l := layout{first: c.Uvarint(), messages: c.Uvarint(), end: time.Duration(c.Varint())}
 	l.room = int(min(int64(limit), freeWeight+weightPerByte*int64(len(frame))))
 	for i := range l.stored {
-		head := c.Uvarint()
-		size, how := head>>2, codec(head&3)
-		if size > uint64(l.room) {
+		var fits bool
+		if l.stored[i], fits = readColumn(&c, l.room); !fits {
 			return l, errTooHeavy
 		}
-		l.room -= int(size)
-		length := size
-		if how != codecNone {
-			length = c.Uvarint()
-		}
-		l.stored[i] = storedColumn{how, int(size), c.Take(length)}
+		l.room -= l.stored[i].size
 	}
 	if c.Bad || l.first+l.messages < l.first || l.first != 0 && l.messages == 0 {
 		return l, errMalformed

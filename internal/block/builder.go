@@ -2,7 +2,6 @@ package block
 
 import (
 	"encoding/binary"
-	"hash/crc32"
 	"maps"
 	"slices"
 	"time"
@@ -27,7 +26,10 @@ type Builder struct {
 	first    uint64
 	messages uint64
 	time     time.Duration
-	widest   int // the most that the messages and records of one step weigh
+	began    time.Duration // the time of the first step
+	captured int           // how many of the bytes are those of records
+	longest  int           // state
+	widest   int           // the most that the messages and records of one step weigh
 
 	shapes     []knownShape
 	shapeIndex map[shape]int
@@ -40,9 +42,9 @@ type Builder struct {
 func (b *Builder) Add(s *bus.Step) {
 	in := s.Input()
 	if b.messages == 0 {
-		b.first = in.Seq
+		b.first, b.began = in.Seq, s.Time
 	}
-	b.uvarint(uint64(len(s.Messages))<<stepFlagBits | flag(s.Captured, stepCaptured) | flag(len(s.Capture) > 0, stepHasRecords))
+	b.uvarint(headOfStep(s))
 	b.varint(int64(s.Time - b.time))
 	b.time = s.Time
 	b.widest = max(b.widest, messageWeight*len(s.Messages)+recordWeight*len(s.Capture))
@@ -51,6 +53,7 @@ func (b *Builder) Add(s *bus.Step) {
 		b.addMessage(m, i > 0 && m.From == in.To, flag(i == 0, s.NewIDs))
 	}
 	if len(s.Capture) > 0 {
+		before := b.Size()
 		b.uvarint(uint64(len(s.Capture)))
 		if len(s.Capture) > maxKeptTable {
 			b.reserve(s.Capture)
@@ -58,6 +61,7 @@ func (b *Builder) Add(s *bus.Step) {
 		for i := range s.Capture {
 			b.addRecord(&s.Capture[i])
 		}
+		b.captured += b.Size() - before
 	}
 }
 
@@ -78,12 +82,8 @@ func (b *Builder) reserve(records []state.Record) {
 
 func (b *Builder) addMessage(m *bus.Message, fromInputTo bool, newIDs uint64) {
 	b.messages++
-	flags := flag(m.Cause != 0, hasCause) | flag(!m.To.IsZero(), hasTo) | flag(m.N != 0, hasN) | flag(m.Deferred, isDeferred) |
-		flag(len(m.Blob) > 0, hasBlob) | flag(m.Err != nil, hasErr) | flag(m.ID != "", hasID) | flag(newIDs != 0, hasNewIDs)
-	if !m.From.IsZero() {
-		flags |= flag(fromInputTo, fromIsInputTo) | flag(!fromInputTo, hasFrom)
-	}
-	known := b.addShape(&shape{uint64(m.Kind), flags, [4]string{m.Topic, m.Source, m.Audience, m.Stream}})
+	flags := flagsOf(m, fromInputTo, newIDs)
+	known := b.addShape(new(shapeOfMessage(m, flags)))
 	b.addBytes(colPayloads, m.Data)
 	if flags&hasCause != 0 {
 		b.uvarint(lastSeq(b.first, b.messages) - m.Cause)
@@ -113,10 +113,11 @@ func (b *Builder) addMessage(m *bus.Message, fromInputTo bool, newIDs uint64) {
 }
 
 func (b *Builder) addRecord(r *state.Record) {
-	known := b.addShape(&shape{uint64(r.Version), uint64(r.Flags), [4]string{r.Type, r.Scene, r.Process}})
+	known := b.addShape(new(shapeOfRecord(r)))
 	b.addID(r.ID)
 	b.addCounter(known, r.Order)
 	b.addBytes(colStates, r.State)
+	b.longest = max(b.longest, len(r.State))
 }
 
 // addShape writes a shape's number, and the shape itself if it is new. Games
@@ -185,12 +186,16 @@ func (b *Builder) varint(v int64)   { b.cols[colMeta] = binary.AppendVarint(b.co
 
 // Size returns the bytes collected so far, before compression. It is 0 only
 // for an empty builder.
-func (b *Builder) Size() int {
-	size := 0
-	for i := range b.cols {
-		size += len(b.cols[i])
-	}
-	return size
+func (b *Builder) Size() int { return b.cols.size() }
+
+// Captured returns how much of [Builder.Size] the steps' captures take.
+func (b *Builder) Captured() int { return b.captured }
+
+// WorthPacking reports whether [Pack] would be time well spent: the steps came
+// slowly enough to leave that time, or they hold a state that is long.
+func (b *Builder) WorthPacking() bool {
+	const leisure, several, long = 100 * time.Millisecond, 8, 512
+	return b.time-b.began >= leisure && b.messages >= several || b.longest >= long
 }
 
 // Weight returns the memory that decoding the block takes. No reader accepts
@@ -202,28 +207,13 @@ func (b *Builder) Weight() int {
 // Seal compresses the steps into a block, and empties the builder.
 func (b *Builder) Seal() Block {
 	defer b.Reset()
-	size := b.Size()
-	expected := size
-	if !b.Uncompressed {
-		expected = min(size, minCompressed+size/3)
-	}
-	frame := make([]byte, checksumSize, 64+expected)
-	frame = binary.AppendUvarint(frame, b.first)
-	frame = binary.AppendUvarint(frame, b.messages)
-	frame = binary.AppendVarint(frame, int64(b.time))
-	for i, col := range b.cols {
-		how := codecNone
-		if !b.Uncompressed {
-			how = chooseCodec(i, len(col), b.Hurry && size >= minHurried)
+	hurry := b.Hurry && b.Size() >= minHurried
+	return b.cols.frame(b.first, b.messages, b.time, b.Weight(), func(column, size int) codec {
+		if b.Uncompressed {
+			return codecNone
 		}
-		frame = appendColumn(frame, col, how)
-	}
-	if short := (b.Weight()-freeWeight)/weightPerByte + 1 - len(frame); short > 0 {
-		frame = append(frame, make([]byte, short)...)
-	}
-	binary.LittleEndian.PutUint32(frame, crc32.Checksum(frame[checksumSize:], castagnoli))
-
-	return Block{First: b.first, Last: lastSeq(b.first, b.messages), End: b.time, Frame: frame}
+		return chooseCodec(column, size, hurry)
+	})
 }
 
 // maxKeptColumn is the longest column whose memory a Builder keeps.
@@ -244,4 +234,5 @@ func (b *Builder) Reset() {
 	clear(b.idIndex)
 	b.shapes = b.shapes[:0]
 	b.first, b.messages, b.time, b.widest, b.lastShape = 0, 0, 0, 0, 0
+	b.began, b.captured, b.longest = 0, 0, 0
 }

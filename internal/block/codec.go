@@ -29,7 +29,7 @@ const (
 	minCompressed = 256
 	// maxZstd is the longest column that gets zstd. A longer one would hold up
 	// its commit for many milliseconds.
-	maxZstd = 2 << 20
+	maxZstd = 4 << 20
 	// Below minHurried bytes, S2 saves too little time to be worth its larger output.
 	minHurried = 32 << 10
 	// s2Share is how much of a long column one processor compresses at a time.
@@ -130,6 +130,20 @@ type storedColumn struct {
 	codec codec
 	size  int // when decompressed
 	data  []byte
+}
+
+// readColumn reads what appendColumn wrote, unless it would take more than room.
+func readColumn(c *cursor.Cursor, room int) (_ storedColumn, fits bool) {
+	head := c.Uvarint()
+	size, how := head>>2, codec(head&3)
+	if room < 0 || size > uint64(room) {
+		return storedColumn{}, false
+	}
+	length := size
+	if how != codecNone {
+		length = c.Uvarint()
+	}
+	return storedColumn{how, int(size), c.Take(length)}, true
 }
 
 // plain returns the column's contents, in *buf if they had to be decompressed.

@@ -112,8 +112,8 @@ func (d *Decoder) readMessage(m *bus.Message) {
 	d.messages++
 	flags := known.flags
 	*m = bus.Message{}
-	m.Seq, m.Kind, m.Deferred = lastSeq(d.first, d.messages), bus.Kind(known.kind), flags&isDeferred != 0
-	m.Topic, m.Source, m.Audience, m.Stream = known.names[0], known.names[1], known.names[2], known.names[3]
+	m.Seq = lastSeq(d.first, d.messages)
+	known.fillMessage(m)
 	m.Data = d.cols[colPayloads].Take(meta.Uvarint())
 	if flags&hasCause != 0 {
 		m.Cause = m.Seq - meta.Uvarint()
@@ -149,8 +149,7 @@ func (d *Decoder) readRecord(r *state.Record) {
 	if known == nil {
 		return
 	}
-	r.Version, r.Flags = int(known.kind), state.Flags(known.flags)
-	r.Type, r.Scene, r.Process = known.names[0], known.names[1], known.names[2]
+	known.fillRecord(r)
 	r.ID = d.readID()
 	r.Order = d.readCounter(known)
 	r.State = d.cols[colStates].Take(d.cols[colMeta].Uvarint())
