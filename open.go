@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/session"
@@ -35,7 +34,8 @@ func OpenContext(ctx context.Context, game *lifecycle.Game, o Options) (*Node, e
 		return nil, err
 	}
 	n := &Node{game: game, options: o, home: home}
-	plan, err := n.plan()
+	keeper := logfile.NewKeeper(home.Logs(), o.Retention, n.pruned)
+	plan, err := n.plan(keeper)
 	if err == nil {
 		err = plan.Doomed
 	}
@@ -43,7 +43,7 @@ func OpenContext(ctx context.Context, game *lifecycle.Game, o Options) (*Node, e
 		home.leave()
 		return nil, err
 	}
-	if err := n.run(plan); err != nil {
+	if err := n.run(plan, keeper); err != nil {
 		return nil, err
 	}
 	return n, nil
@@ -66,13 +66,13 @@ func (o *Options) check(game *lifecycle.Game) error {
 }
 
 // plan works out how the node's session begins, and recovers the game if it crashed.
-func (n *Node) plan() (*session.Plan, error) {
+func (n *Node) plan(keeper *logfile.Keeper) (*session.Plan, error) {
 	o := &n.options
 	c := session.Config{
 		Game:    n.game,
 		Boot:    machine.BootOptions{Seed: rand.Uint64() >> 11, Date: time.Now(), New: o.New, Load: o.Load, Strict: o.Strict}, // such a seed survives any JSON reader
 		Machine: machine.Options{EngineTicks: o.EngineTicks, OnPanic: session.LogPanics(o.Logger)},
-		Logs:    n.home.Logs(), Log: logfile.Options{Committed: n.wire.publish, NoSync: o.NoSync, Disk: o.disk},
+		Logs:    n.home.Logs(), Log: logfile.Options{Committed: n.wire.publish, NoSync: o.NoSync, Keeper: keeper, Disk: o.disk}, Heard: n.wire.heard,
 		Store: savestore.New(n.home.Dir), Backups: slotfile.Folder(n.home.Dir).Backups, CaptureEveryStep: o.CaptureEveryStep, Logger: o.Logger,
 	}
 	if o.Seed != nil {
@@ -80,12 +80,13 @@ func (n *Node) plan() (*session.Plan, error) {
 	}
 	if cluster := n.home.cluster; cluster != nil {
 		c.Shared, c.Store, c.Log.Replica = true, cluster.Saves(), cluster
+		c.Heard = nil // the standbys wait for every step
 	}
 	return session.NewPlan(c)
 }
 
 // run starts a session. It leaves the folder when the session is over, or could not start.
-func (n *Node) run(plan *session.Plan) error {
+func (n *Node) run(plan *session.Plan, keeper *logfile.Keeper) error {
 	ended := func(err error) {
 		if err == nil {
 			n.home.Withdraw() // otherwise the next node takes up this address, and clients find it
@@ -95,7 +96,7 @@ func (n *Node) run(plan *session.Plan) error {
 	}
 	err := n.listen()
 	if err == nil {
-		n.live, err = session.NewLive(plan, session.Surroundings{Adapters: n.options.Adapters, NewLog: n.prune, Ended: ended})
+		n.live, err = session.NewLive(plan, session.Surroundings{Adapters: n.options.Adapters, NewLog: func() { n.prune(keeper) }, Ended: ended})
 	}
 	if err != nil {
 		ended(err)
@@ -115,14 +116,13 @@ func (n *Node) run(plan *session.Plan) error {
 	return nil
 }
 
-func (n *Node) prune() {
-	if n.options.Retention == (eventlog.Retention{}) {
-		return
+func (n *Node) prune(keeper *logfile.Keeper) {
+	if keeper.Prune(); keeper != nil && n.home.cluster != nil {
+		n.pruned(nil, n.home.cluster.Prune())
 	}
-	removed, err := logfile.Prune(n.home.Logs(), n.options.Retention)
-	if err == nil && n.home.cluster != nil {
-		err = n.home.cluster.Prune()
-	}
+}
+
+func (n *Node) pruned(removed []string, err error) {
 	if err != nil {
 		n.options.Logger.Warn("could not remove old logs", "error", err)
 	} else if len(removed) > 0 {

@@ -83,6 +83,7 @@ func startServer(o embedded.Options, former *url.URL) (*embedded.Server, error) 
 func (n *Node) serve() (err error) {
 	w, o := &n.wire, n.options
 	options := gateway.Options{Namespace: o.Namespace, LastSeq: n.live.Durable(), Logger: o.Logger, PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst}
+	options.Flush = func() { _ = n.live.Flush() } // a failure stops the node
 	switch {
 	case w.mount != nil:
 		options.Interest, options.Players = w.mount.Interest, w.mount.PlayersConn()
@@ -110,6 +111,8 @@ func (w *wire) publish(b block.Block) {
 		w.gateway.Publish(b)
 	}
 }
+
+func (w *wire) heard(step *bus.Step) bool { return w.gateway != nil && w.gateway.Heard(step) }
 
 func (w *wire) close() {
 	if w.gateway != nil {

@@ -48,6 +48,10 @@ type Mark struct {
 
 // Retention says which logs to keep. A log is removed once it is past any limit
 // that is set. The zero value keeps all.
+//
+// Age and Bytes cover the log that is being written too: it rolls over into a new
+// one at a quarter of either. Only what the recovery of the host or of a guest
+// needs, and sessions that were set aside, outrank a limit.
 type Retention struct {
 	Sessions int           // how many logs to keep
 	Age      time.Duration // how long after its last write to keep a log

@@ -209,10 +209,10 @@ func BenchmarkDifference(b *testing.B) {
 		pair[1].Records = append(pair[1].Records, record)
 	}
 	var s series
-	p, _ := s.pack(&pair[0], true)
+	p, _ := s.store(&pair[0], true)
 	for i := 1; b.Loop(); i++ {
-		s.count = 0
-		p, _ = s.pack(&pair[i%2], false)
+		s.count, s.numbers = 0, 0
+		p, _ = s.store(&pair[i%2], false)
 	}
 	b.ReportMetric(float64(len(p.body)), "B/keyframe")
 }

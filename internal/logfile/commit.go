@@ -22,16 +22,19 @@ var (
 
 // job is what waits for the disk: a block, a keyframe, or one and then the other.
 type job struct {
-	steps *block.Builder // not to be used once the block is made
-	size  int
-	once  sync.Once
-	block block.Block
+	steps        *block.Builder // not to be used once the block is made
+	size         int
+	captured     int // how much of size
+	worthPacking bool
+	once         sync.Once
+	block        block.Block
 
-	encode  func() *records.Keyframe
-	whole   bool      // the keyframe may not be a difference
-	ends    bool      // it is the log's last,
-	next    string    // and perhaps the first of this session,
-	started time.Time // which starts at this time
+	encode    func() *records.Keyframe
+	asCapture bool
+	whole     bool      // the keyframe may not be a difference
+	ends      bool      // it is the log's last,
+	next      string    // and perhaps the first of this session,
+	started   time.Time // which starts at this time
 }
 
 // compress makes the job's block, or waits for the goroutine that is doing so.
@@ -46,7 +49,7 @@ func (w *Writer) compress(j *job) {
 
 // closeBlock moves the open block to the queue.
 func (w *Writer) closeBlock() *job {
-	j := &job{steps: w.open, size: w.open.Size()}
+	j := &job{steps: w.open, size: w.open.Size(), captured: w.open.Captured(), worthPacking: w.open.WorthPacking()}
 	w.open, w.queue, w.backlog = nil, append(w.queue, j), w.backlog+j.size
 	return j
 }
@@ -69,7 +72,7 @@ func (w *Writer) take() (jobs []*job) {
 	if w.flooded {
 		w.linger()
 	}
-	for w.open == nil && len(w.queue) == 0 && w.stopped() == nil {
+	for !w.mustCommit() && w.stopped() == nil {
 		w.work.Wait()
 	}
 	w.flooded, w.appended = w.appended >= floodSteps, 0
@@ -80,10 +83,13 @@ func (w *Writer) take() (jobs []*job) {
 		jobs, w.queue = w.queue[:max(n, 1)], slices.Clone(w.queue[max(n, 1):])
 		return jobs
 	}
-	if w.open != nil {
+	if w.open != nil && (w.due.open || w.closing) {
 		w.closeBlock()
 	}
 	jobs, w.queue = w.queue, nil
+	if w.due.queue, w.due.open = false, false; w.open == nil {
+		w.due.cancel()
+	}
 	return jobs
 }
 
@@ -132,26 +138,26 @@ func (w *Writer) write(jobs []*job) (err error) {
 	buf := commitBuffers.Get().(*[]byte)
 	defer commitBuffers.Put(buf)
 	*buf = (*buf)[:0]
-	var keyframe packed
-	blockKind, keyframeKind := kindBlock, kindKeyframe
+	var keyframe storedKeyframe
 	for _, j := range jobs {
 		if j.steps != nil {
-			*buf = w.out.appendBlock(*buf, blockKind, j.block)
-			keyframeKind = kindMoreKeyframe
+			*buf = w.appendBlock(*buf, j)
 		}
 		if j.encode != nil {
 			k := j.encode()
 			if err := checkSeq(k, w.out.index.last.Seq); err != nil {
 				return err
 			}
-			if keyframe, err = w.series.pack(k, j.whole); err != nil {
+			if keyframe, err = w.series.store(k, j.whole); err != nil {
 				return err
 			}
 			if !j.ends {
-				*buf = w.out.appendKeyframe(*buf, keyframeKind, keyframe)
+				*buf = w.out.appendKeyframe(*buf, kindKeyframe.within(*buf), keyframe)
+			}
+			if j.asCapture {
+				w.captureBytes.Add(int64(frameOverhead + linkSize + markSize + len(keyframe.body)))
 			}
 		}
-		blockKind, keyframeKind = kindMore, kindMoreKeyframe
 	}
 	if len(*buf) > 0 {
 		err = w.out.commit(*buf)
@@ -162,10 +168,24 @@ func (w *Writer) write(jobs []*job) (err error) {
 	return w.endLog(jobs[0], keyframe)
 }
 
+// appendBlock appends the frame of a job's block, packed if that pays.
+func (w *Writer) appendBlock(buf []byte, j *job) []byte {
+	b, k := j.block, kindBlock
+	if j.worthPacking {
+		if packed, shorter := block.Pack(b, w.series.blockBase()); shorter {
+			b, k = packed, kindPacked
+		}
+	}
+	if j.captured > 0 {
+		w.captureBytes.Add(max(int64(len(b.Frame))*int64(j.captured)/int64(j.size), int64(b.StateBytes())))
+	}
+	return w.out.appendBlock(buf, k.within(buf), b)
+}
+
 // endLog seals the log. At a rollover it creates the new log first, so that a
 // crash between the two never leaves a sealed log as the newest, which would
 // mean a clean end.
-func (w *Writer) endLog(j *job, last packed) error {
+func (w *Writer) endLog(j *job, last storedKeyframe) error {
 	old, h := w.out, w.out.header
 	if j.next == "" {
 		return old.seal(last, "")
@@ -188,7 +208,10 @@ func (w *Writer) endLog(j *job, last packed) error {
 // finish closes the file, and reports a failure.
 func (w *Writer) finish() {
 	var err error
-	w.locked(func() { err, w.open, w.queue = w.err, nil, nil })
+	w.locked(func() {
+		err, w.open, w.queue = w.err, nil, nil
+		w.due.cancel()
+	})
 	if err != nil {
 		w.out.file.Close()
 	} else if closed := w.out.close(); closed != nil {
@@ -203,7 +226,8 @@ func (w *Writer) finish() {
 // wait holds up a caller until the committer has made progress.
 func (w *Writer) wait() {
 	w.waiting.Add(1)
-	w.work.Signal()
+	w.hurry()
+	w.work.Signal() // it may be lingering
 	w.progress.Wait()
 	w.waiting.Add(-1)
 }

@@ -42,10 +42,25 @@ const (
 	kindSeal         kind = 'S'
 	kindMore         kind = 'm' // a block in the same commit as the frame before
 	kindMoreKeyframe kind = 'k' // a whole keyframe, likewise
+	kindPacked       kind = 'P' // a packed block, which may refer to the keyframe before it
+	kindMorePacked   kind = 'p' // a packed block in the same commit as the frame before
 	kindDifference   kind = 'd' // a keyframe as its difference from the one before, likewise
 )
 
 func (k kind) startsCommit() bool { return k < 'a' }
+
+// within returns the kind for a frame that starts its commit, or does not.
+func (k kind) within(commit []byte) kind {
+	switch {
+	case len(commit) == 0:
+		return k
+	case k == kindBlock:
+		return kindMore
+	case k == kindPacked:
+		return kindMorePacked
+	}
+	return kindMoreKeyframe
+}
 
 func (k kind) isKeyframe() bool {
 	return k == kindKeyframe || k == kindMoreKeyframe || k == kindDifference

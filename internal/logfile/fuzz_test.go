@@ -49,7 +49,7 @@ func withDifferences(t testing.TB, start []byte) []byte {
 	for i := range 4 {
 		k := pointAt(0)
 		k.Machine[1] = byte(i)
-		p, err := s.pack(k, i == 0)
+		p, err := s.store(k, i == 0)
 		require.NoError(t, err)
 		require.Equal(t, i == 0, p.whole)
 		data = o.appendKeyframe(data, kindKeyframe, p)

@@ -79,7 +79,7 @@ func (r *recording) add(n int) {
 func (r *recording) point(at func(seq uint64) *records.Keyframe) {
 	r.t.Helper()
 	s := blocktest.Random(r.rand, r.seq+1, 1)[0]
-	require.NoError(r.t, r.AppendPoint(&s, func() *records.Keyframe { return at(s.LastSeq()) }))
+	require.NoError(r.t, r.AppendEntry(&s, Entry{Keyframe: func() *records.Keyframe { return at(s.LastSeq()) }}))
 	r.steps, r.seq = append(r.steps, s), s.LastSeq()
 }
 

@@ -99,7 +99,7 @@ func TestPointsWaitForTheDiskOnlyWhenManyAreAhead(t *testing.T) {
 		appended := make(chan error, 2*maxPending)
 		go func() {
 			for seq := range uint64(cap(appended)) {
-				appended <- rec.AppendPoint(blobStep(seq+1, nil), func() *records.Keyframe { return pointAt(seq + 1) })
+				appended <- rec.AppendEntry(blobStep(seq+1, nil), Entry{Keyframe: func() *records.Keyframe { return pointAt(seq + 1) }})
 			}
 		}()
 		synctest.Wait()
@@ -147,7 +147,7 @@ func TestADamagedKeyframeSpoilsOnlyTheRestOfItsSeries(t *testing.T) {
 func manyPoints(t testing.TB, n uint64) *recording {
 	rec, machine := record(t, t.TempDir(), 0, Options{NoSync: true}), noise(1000)
 	for seq := uint64(1); seq <= n; seq++ {
-		require.NoError(t, rec.AppendPoint(blobStep(seq, nil), func() *records.Keyframe { return &records.Keyframe{Seq: seq, Machine: machine} }))
+		require.NoError(t, rec.AppendEntry(blobStep(seq, nil), Entry{Keyframe: func() *records.Keyframe { return &records.Keyframe{Seq: seq, Machine: machine} }}))
 	}
 	require.NoError(t, rec.Close())
 	return rec

@@ -40,7 +40,7 @@ type output struct {
 var ErrDisplaced = errors.New("the log or its data folder has been moved, deleted or replaced\nstart the game again where its folder now is: a moved one has every acknowledged input")
 
 // createOutput makes a log that holds its header and first keyframe.
-func createOutput(path string, h storedHeader, first packed, opts *Options) (*output, error) {
+func createOutput(path string, h storedHeader, first storedKeyframe, opts *Options) (*output, error) {
 	o := &output{chain: chain{salt: salt(rand.Uint32())}, header: h, opts: opts}
 	data, err := o.appendStart(nil, h)
 	if err != nil {
@@ -50,6 +50,8 @@ func createOutput(path string, h storedHeader, first packed, opts *Options) (*ou
 	if err := o.replicate(data); err != nil {
 		return nil, err
 	}
+	o.sizes.began = first.Time
+	opts.Keeper.makeRoom(int64(len(data)))
 	if err := createWhole(opts.Disk, path, writes(data)); err != nil {
 		return nil, err
 	}
@@ -65,7 +67,7 @@ func writes(data []byte) func(File) error {
 	}
 }
 
-func (o *output) appendKeyframe(buf []byte, k kind, p packed) []byte {
+func (o *output) appendKeyframe(buf []byte, k kind, p storedKeyframe) []byte {
 	if !p.whole {
 		k = kindDifference
 	}
@@ -86,7 +88,7 @@ func (o *output) appendBlock(buf []byte, k kind, b block.Block) []byte {
 }
 
 // seal ends the log with a whole keyframe and the index.
-func (o *output) seal(last packed, next string) error {
+func (o *output) seal(last storedKeyframe, next string) error {
 	if err := o.commit(o.appendKeyframe(nil, kindKeyframe, last)); err != nil {
 		return err
 	}
@@ -103,11 +105,13 @@ func (o *output) commit(frames []byte) error {
 	if err := o.replicate(frames); err != nil {
 		return err
 	}
+	length := o.lengthAfter(len(frames))
+	o.opts.Keeper.makeRoom(length - o.zeroed)
 	if _, err := o.file.WriteAt(frames, o.written); err != nil {
 		return err
 	}
-	if o.at > o.zeroed {
-		if err := o.grow(len(frames)); err != nil {
+	if length > o.zeroed {
+		if err := o.grow(length); err != nil {
 			return err
 		}
 	}
@@ -139,17 +143,21 @@ func (o *output) checkPlace() error {
 	return nil
 }
 
-// grow follows a commit of the given length that made the file longer. Its sync
-// is a slow one anyway, so the zeros and the receipt join it.
-func (o *output) grow(commit int) error {
-	o.zeroed = o.at
-	if o.opts.NoSync || o.index.sealed {
+// lengthAfter returns how long the file is to be after a commit of that length.
+func (o *output) lengthAfter(commit int) int64 {
+	if o.at <= o.zeroed || o.opts.NoSync || o.index.sealed || commit > maxZeroedCommit {
+		return max(o.at, o.zeroed)
+	}
+	return o.at + min(max(o.at, minZeroed), int64(o.opts.share(maxZeroed)))
+}
+
+// grow follows a commit that made the file longer. Its sync is a slow one anyway,
+// so the zeros and the receipt join it.
+func (o *output) grow(length int64) error {
+	if o.zeroed = length; o.opts.NoSync || o.index.sealed {
 		return nil
 	}
-	if commit <= maxZeroedCommit {
-		o.zeroed += min(max(o.at, minZeroed), maxZeroed)
-		_ = durable.WriteZeros(o.file, o.at, o.zeroed) // a disk with no room for these may have room for more steps
-	}
+	_ = durable.WriteZeros(o.file, o.at, length) // a disk with no room for these may have room for more steps
 	return o.salt.writeReceipt(o.file, o.written)
 }
 

@@ -85,8 +85,8 @@ func countSpare(paths []string) (int, error) {
 		v, info := r.seen.Load(), r.Info()
 		wasFound := found
 		if !found && info.Messages > 0 {
-			if k, _, err := r.readStored(v, len(v.marks)-1); err == nil {
-				found, needs = true, k.Needs
+			if last, err := r.rebuild(v, len(v.marks)-1); err == nil {
+				found, needs = true, last.keyframe.Needs
 			}
 		}
 		r.Close()

@@ -22,7 +22,7 @@ type Reader struct {
 
 	refreshing sync.Mutex
 	seen       atomic.Pointer[view]
-	rebuilt    atomic.Pointer[rebuilt] // the last keyframe that was made from a difference
+	rebuilt    rebuilts
 }
 
 // view is the log as of the last refresh.

@@ -146,10 +146,14 @@ func readInfo(path string) (eventlog.Info, error) {
 // holds seq from, or else the first after it. Seqs may jump forward between two
 // sessions. It ends after an error.
 func Blocks(dir string, from uint64) iter.Seq2[block.Block, error] {
-	return func(yield func(block.Block, error) bool) {
+	return plainBlocks(dir, storedIn(dir, from))
+}
+
+func storedIn(dir string, from uint64) iter.Seq2[storedBlock, error] {
+	return func(yield func(storedBlock, error) bool) {
 		paths, err := sessionsFrom(dir, from)
 		if err != nil {
-			yield(block.Block{}, err)
+			yield(storedBlock{}, err)
 			return
 		}
 		from := from // the loop may be run again
@@ -158,10 +162,10 @@ func Blocks(dir string, from uint64) iter.Seq2[block.Block, error] {
 			if errors.Is(err, fs.ErrNotExist) {
 				continue // pruned meanwhile
 			} else if err != nil {
-				yield(block.Block{}, err)
+				yield(storedBlock{}, err)
 				return
 			}
-			for b, err := range r.Blocks(from) {
+			for b, err := range r.stored(from) {
 				if from = b.Last + 1; !yield(b, err) || err != nil {
 					r.Close()
 					return
@@ -174,7 +178,7 @@ func Blocks(dir string, from uint64) iter.Seq2[block.Block, error] {
 
 // Steps returns a function that is to a folder what [Reader.Steps] is to one log.
 func Steps(dir string) func(from uint64) iter.Seq2[*bus.Step, error] {
-	return func(from uint64) iter.Seq2[*bus.Step, error] { return stepsIn(dir, Blocks(dir, from), from) }
+	return func(from uint64) iter.Seq2[*bus.Step, error] { return stepsIn(dir, storedIn(dir, from), from) }
 }
 
 // Holding opens what can be read of the log that holds a seq. It returns nil if none does.

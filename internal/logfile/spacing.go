@@ -15,33 +15,35 @@ const (
 	keyframeBytes    = 4 << 20 // or this many bytes
 )
 
-// Two keyframes may always wait for the disk. Up to maxPending may, while their
-// flat forms would take less than maxPendingBytes.
+// Two keyframes may always wait for the disk. Up to maxPending may, while they
+// would weigh less than maxPendingBytes.
 const maxPending, maxPendingBytes = 64, 16 << 20
 
 // sizes describe the log's file, in bytes.
 type sizes struct {
-	end      int64  // of the last commit
-	firstEnd int64  // of the first keyframe
-	wholeEnd int64  // of the last whole keyframe,
-	whole    int64  // which has this length
-	wholeSeq uint64 // and this seq
-	flat     int    // about the length of the last keyframe's flat form
+	end      int64         // of the last commit
+	firstEnd int64         // of the first keyframe,
+	began    time.Duration // which has this time
+	wholeEnd int64         // of the last whole keyframe,
+	whole    int64         // which has this length
+	wholeSeq uint64        // and this seq
+	weight   int           // of the last keyframe
 }
 
 // sizes is for the committer, which owns what it reads.
 func (w *Writer) sizes() sizes {
 	s := w.out.sizes
-	s.end, s.flat = w.out.written, w.series.size
+	s.end, s.weight = w.out.written, w.series.last.Weight()
 	return s
 }
 
 // spacing is what decides when a whole keyframe is due.
 type spacing struct {
 	file         sizes
-	done         int // keyframes that are committed
-	pending      int // and that are not,
-	pendingWhole int // of which these must be whole
+	now          time.Duration // of the last step
+	done         int           // keyframes that are committed
+	pending      int           // and that are not,
+	pendingWhole int           // of which these must be whole
 }
 
 func (s *spacing) committed(j *job) {
@@ -55,11 +57,11 @@ func (s *spacing) committed(j *job) {
 
 // crowded says whether another keyframe must wait for the disk.
 func (s *spacing) crowded() bool {
-	return s.pending >= maxPending || s.pending >= 2 && s.pending*s.file.flat >= maxPendingBytes
+	return s.pending >= maxPending || s.pending >= 2 && s.pending*s.file.weight >= maxPendingBytes
 }
 
 // KeyframeDue says whether the log needs a whole keyframe, which the caller
-// should give it with [Writer.AppendPoint] or [Writer.Keyframe].
+// should give it with [Writer.AppendEntry] or [Writer.Keyframe].
 func (w *Writer) KeyframeDue() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -69,16 +71,22 @@ func (w *Writer) KeyframeDue() bool {
 func (w *Writer) wholeDue() bool {
 	f := &w.spacing.file
 	since := f.end - f.wholeEnd
-	full := f.end >= w.opts.MaxSize && f.end-f.firstEnd >= f.whole
+	full := w.rollsOver() && f.end-f.firstEnd >= f.whole
 	spaced := since >= keyframeShare*f.whole && (w.last-f.wholeSeq >= keyframeMessages || since >= keyframeBytes)
 	return w.spacing.pendingWhole == 0 && (full || spaced)
 }
 
+// rollsOver reports whether the next whole keyframe ends the log.
+func (w *Writer) rollsOver() bool {
+	s := &w.spacing
+	return s.file.end >= w.opts.MaxSize || w.opts.Keeper.outlives(s.now-s.file.began)
+}
+
 // queueKeyframe puts a keyframe after the steps so far. If it must be whole and
-// the file has reached its MaxSize, it ends that and starts a new session.
+// the file is long or old enough, it ends that and starts a new session.
 func (w *Writer) queueKeyframe(j *job, encode func() *records.Keyframe, whole bool) {
 	s := &w.spacing
-	if whole && !j.ends && s.pendingWhole == 0 && s.file.end >= w.opts.MaxSize {
+	if whole && !j.ends && s.pendingWhole == 0 && w.rollsOver() {
 		j.ends, j.started = true, time.Now().UTC()
 		j.next = nameAfter(j.started, w.session)
 		w.session = j.next
@@ -87,7 +95,9 @@ func (w *Writer) queueKeyframe(j *job, encode func() *records.Keyframe, whole bo
 	if s.pending++; whole {
 		s.pendingWhole++
 	}
-	w.work.Signal()
+	if whole || s.crowded() {
+		w.commitQueue()
+	}
 }
 
 func checkSeq(k *records.Keyframe, last uint64) error {

@@ -16,10 +16,38 @@ func (v *view) count(early func(eventlog.Mark) bool) int {
 	return sort.Search(len(v.marks), func(i int) bool { return !early(v.marks[i].Mark) })
 }
 
-// Blocks yields the blocks from the one that holds seq from, or from the first.
+// storedBlock is a block as its frame holds it.
+type storedBlock struct {
+	block.Block
+	base func() (*block.Base, error) // the keyframe before it, if it is packed
+}
+
+func (b storedBlock) steps(d *block.Decoder) iter.Seq2[*bus.Step, error] {
+	if b.base == nil {
+		return d.Steps(b.Block)
+	}
+	return block.Unpack(b.Block, b.base)
+}
+
+// plain returns the block in the form that needs nothing outside itself.
+func (b storedBlock) plain() (block.Block, error) {
+	if b.base == nil {
+		return b.Block, nil
+	}
+	plain := block.Builder{Hurry: true}
+	for s, err := range b.steps(nil) {
+		if err != nil {
+			return block.Block{}, err
+		}
+		plain.Add(s)
+	}
+	return plain.Seal(), nil
+}
+
+// stored yields the blocks from the one that holds seq from, or from the first.
 // It ends after an error.
-func (r *Reader) Blocks(from uint64) iter.Seq2[block.Block, error] {
-	return func(yield func(block.Block, error) bool) {
+func (r *Reader) stored(from uint64) iter.Seq2[storedBlock, error] {
+	return func(yield func(storedBlock, error) bool) {
 		v := r.seen.Load()
 		if from > v.last.Seq {
 			return
@@ -28,8 +56,15 @@ func (r *Reader) Blocks(from uint64) iter.Seq2[block.Block, error] {
 		w := walkFrom(r.r, r.start.salt, x.size, v.size)
 		var err error
 		for err == nil && x.size < v.size {
-			var b block.Block
-			if _, b, err = x.read(w); b.Frame != nil && b.Last >= from && !yield(b, nil) {
+			var f frame
+			var b storedBlock
+			if f, b.Block, err = x.read(w); b.Frame == nil || b.Last < from {
+				continue
+			}
+			if f.kind == kindPacked || f.kind == kindMorePacked {
+				b.base = r.baseOf(v, len(x.marks)-1)
+			}
+			if !yield(b, nil) {
 				return
 			}
 		}
@@ -37,19 +72,60 @@ func (r *Reader) Blocks(from uint64) iter.Seq2[block.Block, error] {
 			err = errMisfit
 		}
 		if err != nil {
-			yield(block.Block{}, inFile(r.name, x.explain(err)))
+			yield(storedBlock{}, inFile(r.name, x.explain(err)))
 		}
 	}
+}
+
+func (r *Reader) baseOf(v *view, n int) func() (*block.Base, error) {
+	return func() (*block.Base, error) {
+		if n >= len(v.marks) {
+			return nil, damaged("the index lacks the keyframe before them")
+		}
+		k, err := r.rebuild(v, n)
+		if err != nil {
+			return nil, err
+		}
+		return k.base, nil
+	}
+}
+
+// Blocks yields the blocks from the one that holds seq from, or from the first.
+// None is packed. It ends after an error.
+func (r *Reader) Blocks(from uint64) iter.Seq2[block.Block, error] {
+	return plainBlocks(r.name, r.stored(from))
+}
+
+func plainBlocks(name string, blocks iter.Seq2[storedBlock, error]) iter.Seq2[block.Block, error] {
+	return func(yield func(block.Block, error) bool) {
+		for stored, err := range blocks {
+			var b block.Block
+			if err == nil {
+				b, err = stored.plain()
+				err = stored.explain(name, err)
+			}
+			if !yield(b, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (b storedBlock) explain(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: seqs %d to %d: %w", name, b.First, b.Last, err)
 }
 
 // Steps yields the steps from the one that holds seq from, or from the first. It
 // ends after an error. The step and all it points to are read-only, and are
 // reused once the loop moves on or ends.
 func (r *Reader) Steps(from uint64) iter.Seq2[*bus.Step, error] {
-	return stepsIn(r.name, r.Blocks(from), from)
+	return stepsIn(r.name, r.stored(from), from)
 }
 
-func stepsIn(name string, blocks iter.Seq2[block.Block, error], from uint64) iter.Seq2[*bus.Step, error] {
+func stepsIn(name string, blocks iter.Seq2[storedBlock, error], from uint64) iter.Seq2[*bus.Step, error] {
 	return func(yield func(*bus.Step, error) bool) {
 		d := new(block.Decoder)
 		for b, err := range blocks {
@@ -57,9 +133,9 @@ func stepsIn(name string, blocks iter.Seq2[block.Block, error], from uint64) ite
 				yield(nil, err)
 				return
 			}
-			for s, err := range d.Steps(b) {
+			for s, err := range b.steps(d) {
 				if err != nil {
-					yield(nil, fmt.Errorf("%s: seqs %d to %d: %w", name, b.First, b.Last, err))
+					yield(nil, b.explain(name, err))
 					return
 				}
 				if s.LastSeq() >= from && !yield(s, nil) {
@@ -75,7 +151,7 @@ func stepsIn(name string, blocks iter.Seq2[block.Block, error], from uint64) ite
 func (r *Reader) SeqAt(t time.Duration) (uint64, error) {
 	v := r.seen.Load()
 	seq := v.marks[max(1, v.count(func(m eventlog.Mark) bool { return m.Time <= t }))-1].Seq
-	for b, err := range r.Blocks(seq + 1) {
+	for b, err := range r.stored(seq + 1) {
 		if err != nil {
 			return 0, err
 		}
@@ -83,7 +159,7 @@ func (r *Reader) SeqAt(t time.Duration) (uint64, error) {
 			seq = b.Last
 			continue
 		}
-		for s, err := range new(block.Decoder).Steps(b) {
+		for s, err := range b.steps(new(block.Decoder)) {
 			if err != nil || s.Time > t {
 				return seq, inFile(r.name, err)
 			}
@@ -95,7 +171,7 @@ func (r *Reader) SeqAt(t time.Duration) (uint64, error) {
 
 // Check reads the whole log and checks every checksum. It decompresses nothing.
 func (r *Reader) Check() error {
-	for _, err := range r.Blocks(0) {
+	for _, err := range r.stored(0) {
 		if err != nil {
 			return err
 		}

@@ -47,10 +47,20 @@ type Options struct {
 	NoSync bool
 	// MaxSize is the length past which the next keyframe starts a new session.
 	MaxSize int64
+	// Keeper, if set, makes room before the log grows, and has it roll over in time.
+	Keeper *Keeper
 	// Replica, if set, must accept each commit before the file gets it.
 	Replica Replica
 	// Disk, if set, takes the place of [RealDisk].
 	Disk Disk
+}
+
+// share lowers a number of bytes to a small share of a log that a Keeper keeps short.
+func (o *Options) share(bytes int) int {
+	if size := o.Keeper.maxSize(); size > 0 {
+		return min(bytes, int(size/8+1))
+	}
+	return bytes
 }
 
 // Writer appends to the newest log of a folder, which has one writer at a time.
@@ -65,7 +75,8 @@ type Writer struct {
 	out    *output
 	series series
 
-	waiting atomic.Int32 // callers that are held up; blocks are packed in a hurry for them
+	captureBytes atomic.Int64
+	waiting      atomic.Int32 // callers that are held up; blocks are packed in a hurry for them
 
 	mu       sync.Mutex
 	work     sync.Cond // the committer waits for something to do
@@ -81,6 +92,7 @@ type Writer struct {
 	durable  uint64 // the last seq committed
 	settled  uint64 // the last seq for which Committed has returned
 	spacing  spacing
+	due      due
 	closing  bool
 	err      error
 }
@@ -90,7 +102,7 @@ type Writer struct {
 // zero. The first step has the seq after the keyframe's, which may be beyond the
 // end of the session before, but not short of it.
 func Create(dir string, h eventlog.Header, first *records.Keyframe, opts Options) (*Writer, error) {
-	opts.MaxSize = cmp.Or(max(opts.MaxSize, 0), DefaultMaxSize)
+	opts.MaxSize = cmp.Or(max(opts.MaxSize, 0), opts.Keeper.maxSize(), DefaultMaxSize)
 	opts.Disk = cmp.Or[Disk](opts.Disk, RealDisk{})
 	w := &Writer{dir: dir, opts: opts, done: make(chan struct{}), last: first.Seq, durable: first.Seq, settled: first.Seq}
 	w.work.L, w.progress.L = &w.mu, &w.mu
@@ -102,7 +114,7 @@ func Create(dir string, h eventlog.Header, first *records.Keyframe, opts Options
 }
 
 func (w *Writer) start(h eventlog.Header, first *records.Keyframe) error {
-	keyframe, err := w.series.pack(first, true)
+	keyframe, err := w.series.store(first, true)
 	if err != nil {
 		return err
 	}
@@ -136,24 +148,37 @@ func (w *Writer) Session() string {
 	return w.session
 }
 
-// Append copies a step into the log. It returns before the step is durable, but
-// waits while too much else is not.
-func (w *Writer) Append(s *bus.Step) error { return w.AppendPoint(s, nil) }
+// Entry is what goes into the log with a step.
+type Entry struct {
+	// Keyframe, if set, returns the machine just after the step. The writer chooses
+	// whether to store that whole or as a difference. Committed is not called for the
+	// step until the keyframe is durable too.
+	//
+	// It is called once, on the writer's goroutine, unless the writer fails first, and
+	// must not wait for the writer. Its result is only read, so a save can share it.
+	Keyframe func() *records.Keyframe
+	// AsCapture says that the keyframe is taken in place of a capture, and counts as one.
+	AsCapture bool
+	// Within is how long the commit may be put off, unless somebody waits for it.
+	Within time.Duration
+}
 
-// AppendPoint is Append, followed by a keyframe of the machine just after s. The
-// writer chooses whether to store that whole or as a difference. Committed is not
-// called for s until the keyframe is durable too.
-//
-// encode is called once, on the writer's goroutine, unless the writer fails
-// first. It must not wait for the writer. Its result is only read, so it can be
-// shared with a save. If encode is nil, there is no keyframe.
-func (w *Writer) AppendPoint(s *bus.Step, encode func() *records.Keyframe) error {
+// Append is [Writer.AppendEntry] for a step alone, which is committed at once.
+func (w *Writer) Append(s *bus.Step) error { return w.AppendEntry(s, Entry{}) }
+
+// CaptureBytes returns how many bytes captures have taken on disk. A block of both
+// captures and messages is shared out by their lengths before compression.
+func (w *Writer) CaptureBytes() int64 { return w.captureBytes.Load() }
+
+// AppendEntry copies a step into the log. It returns before the step is durable,
+// but waits while too much else is not.
+func (w *Writer) AppendEntry(s *bus.Step, e Entry) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.side != nil {
 		w.side.keep()
 	}
-	for (w.backlog >= maxBacklog || encode != nil && w.spacing.crowded()) && w.stopped() == nil {
+	for (w.backlog >= w.opts.share(maxBacklog) || e.Keyframe != nil && w.spacing.crowded()) && w.stopped() == nil {
 		w.wait()
 	}
 	if err := w.stopped(); err != nil {
@@ -164,21 +189,23 @@ func (w *Writer) AppendPoint(s *bus.Step, encode func() *records.Keyframe) error
 	}
 	if w.open == nil {
 		w.open = builders.Get().(*block.Builder)
-		w.work.Signal()
 	}
 	w.open.Add(s)
 	w.appended++
-	w.last = s.LastSeq()
+	w.last, w.spacing.now = s.LastSeq(), s.Time
 	if weight := w.open.Weight(); weight > block.MaxWeight {
 		w.fail(tooHeavy("step", s.Input().Seq, weight))
 		return w.err
 	}
-	if encode != nil {
-		w.queueKeyframe(w.closeBlock(), encode, w.wholeDue())
-	} else if w.open.Size() >= blockSize {
+	if e.Keyframe != nil {
+		j := w.closeBlock()
+		j.asCapture = e.AsCapture
+		w.queueKeyframe(j, e.Keyframe, w.wholeDue())
+	} else if w.open.Size() >= w.opts.share(blockSize) {
 		go w.compress(w.closeBlock())
-		w.work.Signal()
+		w.commitQueue()
 	}
+	w.commitWithin(s.Time, e.Within)
 	return nil
 }
 

@@ -27,6 +27,12 @@ func (m *Machine) CaptureSize() int {
 	return m.table.touchedSize + len(m.table.removed)*len(state.SaveID{})
 }
 
+// FreezeCost estimates the work of a keyframe in bytes, and stops counting past limit.
+func (m *Machine) FreezeCost(limit int) int {
+	const perComponent = 512
+	return m.Size(limit) + perComponent*len(m.table.byID)
+}
+
 // Capture returns the records that have changed since the last capture or
 // keyframe, by SaveID. One with no State is gone.
 func (m *Machine) Capture() ([]state.Record, error) {

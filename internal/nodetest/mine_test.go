@@ -151,6 +151,9 @@ type rules struct {
 	hauling *lifecycle.Task[string, string]
 }
 
+// vein is how much of the ore is dug. A dig into a much larger component would be followed by a keyframe.
+const vein = 64 << 10
+
 func (s *site) game(e edition, outside surface) *lifecycle.Game {
 	r := &rules{s, e, lifecycle.NewTask("haul", outside.haul).WithDeadline(never)}
 	dig := s.dig
@@ -184,7 +187,8 @@ func (s *site) game(e edition, outside surface) *lifecycle.Game {
 			Setup: func(ctx *lifecycle.Context) error {
 				lifecycle.Register(ctx, s.id("foreman"), &foreman{})
 				lifecycle.Register(ctx, s.id("boss"), newMiner())
-				lifecycle.Register(ctx, s.id("ore"), &ore{slices.Clone(seam()[:e.Ore])})
+				lifecycle.Register(ctx, s.id("ore"), &ore{slices.Clone(seam()[:min(vein, e.Ore)])})
+				lifecycle.Register(ctx, s.id("bedrock"), &ore{slices.Clone(seam()[min(vein, e.Ore):e.Ore])})
 				return nil
 			},
 		}},
@@ -305,8 +309,9 @@ func (r *rules) onSell(f *foreman, _ *lifecycle.Context, amount int) error {
 func (r *rules) onLook(f *foreman, ctx *lifecycle.Context, assay bool) (v siteView, err error) {
 	v = siteView{Scenes: ctx.Scenes(), GameTime: ctx.GameTime(), Paused: ctx.Paused(), Foreman: *f}
 	if assay {
-		o, _ := lifecycle.First[ore](ctx)
-		v.Ore = crc32.ChecksumIEEE(o.Bytes)
+		for _, o := range lifecycle.PeekAll[ore](ctx) {
+			v.Ore = crc32.Update(v.Ore, crc32.IEEETable, o.Bytes)
+		}
 	}
 	for ref, m := range lifecycle.All[miner](ctx) {
 		v.Crew, v.Miners = append(v.Crew, ref.SaveID), append(v.Miners, *m)

@@ -29,6 +29,12 @@ func (h *held) until(seq uint64, run func()) {
 	}
 }
 
+func (h *held) waiting() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.effects) > 0
+}
+
 func (h *held) releaseTo(seq uint64) {
 	h.mu.Lock()
 	h.durable = seq

@@ -1,5 +1,5 @@
 // Package session is the one driver of a host. It starts a game or recovers it
-// (start.go), steps it and logs each step (step.go), and keeps every effect
+// (start.go), steps it (step.go), logs each step (record.go), and keeps every effect
 // inside the process until the step behind it is on disk (held.go).
 //
 // A [Session] has no clock, goroutine or network of its own. Its owner passes in
@@ -12,6 +12,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -34,9 +35,15 @@ type Config struct {
 	// session calls Log.Committed before it lets a block's other effects go.
 	Logs string
 	Log  logfile.Options
+	// Heard reports whether another process would get a step once it is on disk. If
+	// it is set, steps that nobody waits for are committed lazily (record.go).
+	Heard func(*bus.Step) bool
 	// Shared says that other nodes take turns at hosting this game.
 	Shared           bool
 	CaptureEveryStep bool
+	// WantsCapture, if set, decides in place of the budgets whether a step that has
+	// touched about size bytes is captured. It is called once for each step.
+	WantsCapture func(size int) bool
 
 	Store machine.Store
 	// Backups, if set, describes the backups that the tools have kept of slots.
@@ -67,7 +74,11 @@ type Session struct {
 	logs   os.FileInfo // the folder that it is in
 	err    error       // why the log takes no more
 
-	pace     Pace
+	pace         Pace
+	captureBytes int64         // of the log's, those that the pace has paid for
+	nextCommit   time.Duration // the earliest that an input which nobody waits for may cause
+	wary         time.Duration // no commit is put off before this
+
 	held     held
 	waiters  map[uint64][]Waiter // for deferred replies, by seq
 	inside   []insideReply
@@ -84,9 +95,12 @@ var ErrStopped = bus.ErrRefused.Withf("the game has stopped")
 func Begin(p *Plan, owner Owner) (s *Session, err error) {
 	s = &Session{
 		Host: p.host, config: p.config, owner: owner,
-		pace: NewPace(p.host.Now(), p.config.CaptureEveryStep), waiters: map[uint64][]Waiter{}, warnings: rate.NewLimiter(1, 20),
+		pace: NewPace(p.host.Now(), p.config.CaptureEveryStep || p.config.WantsCapture != nil), waiters: map[uint64][]Waiter{}, warnings: rate.NewLimiter(1, 20),
 	}
 	s.held.durable = s.Host.Seq()
+	if len(s.config.suspects) > 0 { // if one kills the process again, the log must reach to that moment
+		s.wary = s.Host.Now() + 2*MaxUnheardTicks
+	}
 	first := p.keyframe
 	p.keyframe = nil
 	options := s.config.Log
@@ -117,6 +131,9 @@ func (s *Session) Durable() uint64 { return s.held.durableSeq() }
 
 // Sync waits until every step so far is on disk, and its effects have been let go. Any goroutine may call it.
 func (s *Session) Sync() error { return s.log.Sync() }
+
+// Flush is Sync if the commit of any step has been put off. Any goroutine may call it.
+func (s *Session) Flush() error { return s.log.Flush() }
 
 // Over reports whether the game has quit, or the session cannot go on.
 func (s *Session) Over() bool { return s.err != nil || s.Host.Done() }

@@ -45,30 +45,6 @@ func (s *Session) refuse(at time.Duration, in *bus.Message, refusal *bus.Error, 
 	return s.Step(at, &bus.Message{Topic: lifecycle.Rejected.Topic(), Source: in.Source, Stream: in.Stream, N: in.N, Err: refusal}, w)
 }
 
-// record appends a step to the log, with a capture and a keyframe if they are due.
-func (s *Session) record(out *machine.Output) error {
-	h, step := s.Host, out.Step
-	if size := h.CaptureSize(); s.pace.Capture(step.Time, size) {
-		var err error
-		if step.Capture, err = h.Capture(); err != nil {
-			s.warn("could not capture the game's state, so it cannot be saved either", "error", err)
-		} else {
-			step.Captured = true
-			s.pace.captured(size, step.Capture)
-		}
-	}
-	if h.Done() || !s.pace.Point(step, out.Saving || s.log.KeyframeDue(), h.Size) {
-		return s.log.Append(step)
-	}
-	frozen, err := h.Freeze()
-	if err != nil {
-		s.pace.Failed(step.Time)
-		s.warn("could not take a keyframe", "error", err)
-		return s.log.Append(step)
-	}
-	return s.log.AppendPoint(step, frozen.Keyframe)
-}
-
 // turnAway deals with an input that did not start a step.
 func (s *Session) turnAway(in *bus.Message, err error, w Waiter) *bus.Error {
 	duplicate, resent := errors.AsType[*machine.Duplicate](err)
@@ -82,6 +58,7 @@ func (s *Session) turnAway(in *bus.Message, err error, w Waiter) *bus.Error {
 		s.waiters[duplicate.Reply.Seq] = append(s.waiters[duplicate.Reply.Seq], w)
 	default:
 		s.reply(w, duplicate.Reply)
+		s.log.Hurry() // the reply waits for steps that nobody was waiting for
 	}
 	if resent {
 		return nil

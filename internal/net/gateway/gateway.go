@@ -63,6 +63,10 @@ type Options struct {
 	// gateway can skip what nobody would hear. If nil, it publishes everything.
 	Interest func(subject string) bool
 
+	// Flush, if set, is called for each poll of the feed. It returns once the steps
+	// are durable whose commit was put off because nobody had [Gateway.Heard] them.
+	Flush func()
+
 	// Players is the connection on which to hear the players. If nil, it is the gateway's own.
 	Players *natsgo.Conn
 
@@ -83,6 +87,8 @@ type Gateway struct {
 
 	feed      *feed
 	publisher *publisher
+	listeners listeners
+	flush     func()
 	receipts  receipts
 	uploads   uploads
 	rates     *playerRates
@@ -115,6 +121,8 @@ func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
 		log:       cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 		feed:      newFeed(host, o.LastSeq),
 		publisher: newPublisher(conn, subjects, o.Interest),
+		listeners: listeners{routes: newPublisher(conn, subjects, o.Interest)},
+		flush:     o.Flush,
 		receipts:  receipts{byStream: map[string][]*awaited{}},
 		uploads:   uploads{byName: map[string]*upload{}},
 		rates:     newPlayerRates(o),

@@ -67,6 +67,9 @@ func (g *Gateway) answerPoll(msg *natsgo.Msg) {
 		return
 	}
 	started := g.feed.start(func() {
+		if g.flush != nil {
+			g.flush()
+		}
 		if poll.From == 0 {
 			g.sendTip(msg.Reply)
 		} else if err := g.sendPiece(msg.Reply, poll); err != nil {

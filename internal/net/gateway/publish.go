@@ -62,12 +62,8 @@ func (p *publisher) publish(step *bus.Step) (first error) {
 }
 
 func (p *publisher) send(m *bus.Message, audience string) error {
-	r := p.route(view{m.Topic, audience})
-	if r.checkedIn != p.blocks {
-		r.checkedIn = p.blocks
-		r.heard = r.heardOn != "" && (p.interest == nil || p.interest(r.heardOn))
-	}
-	if !r.heard {
+	r := p.heardRoute(view{m.Topic, audience})
+	if r == nil {
 		return nil
 	}
 	p.seq[0] = strconv.FormatUint(m.Seq, 10)
@@ -88,6 +84,19 @@ func (p *publisher) send(m *bus.Message, audience string) error {
 		defer p.header.Del(protocol.HeaderErrorCode)
 	}
 	return p.conn.PublishMsg(&natsgo.Msg{Subject: r.publishOn, Header: p.header, Data: data})
+}
+
+// heardRoute returns nil if nobody subscribes to a view.
+func (p *publisher) heardRoute(v view) *route {
+	r := p.route(v)
+	if r.checkedIn != p.blocks {
+		r.checkedIn = p.blocks
+		r.heard = r.heardOn != "" && (p.interest == nil || p.interest(r.heardOn))
+	}
+	if !r.heard {
+		return nil
+	}
+	return r
 }
 
 func (p *publisher) route(v view) *route {

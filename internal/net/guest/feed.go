@@ -148,9 +148,11 @@ func (g *Driver) report(step *bus.Step) {
 		}
 	}
 	if !m.NeedsPoint() && g.pace.Capture(step.Time, m.CaptureSize()) {
-		send(m.ReportCapture())
+		in, err := m.ReportCapture()
+		g.pace.Logged(len(in.Blob)) // the host's log takes no more than that
+		send(in, err)
 	}
-	if g.pace.Point(step, m.NeedsPoint(), m.Size) {
+	if g.pace.Point(step, m.NeedsPoint(), m.Machine) {
 		send(m.ReportPoint())
 	}
 }

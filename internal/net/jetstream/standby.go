@@ -88,11 +88,11 @@ func (s *standby) connect(ctx context.Context) (err error) {
 	}
 	s.follower, s.shelf = newFollower(s.space, s.folder), newShelf(s.space, s.folder, o.Logger)
 	s.follower.check = s.space.lookPatiently
-	s.follower.begun = func() {
-		if _, err := logfile.Prune(s.folder.sessionsDir(), o.Retention); err != nil {
+	s.follower.begun = logfile.NewKeeper(s.folder.sessionsDir(), o.Retention, func(_ []string, err error) {
+		if err != nil {
 			o.Logger.Warn("could not remove old logs", "error", err)
 		}
-	}
+	}).PruneForCopy
 	if s.muster = newMuster(s.space, musterTime); s.onlyToRestore {
 		s.muster.wait = 0
 	}

@@ -3,6 +3,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,9 +11,16 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/cli"
+	"github.com/reprise/reprise/eventlog"
 )
 
-func main() { cli.Main(game, cli.Play("play", "Play in the terminal", play)) }
+func main() { cli.Main(game, cli.Prepare(limitLogs), cli.Play("play", "Play in the terminal", play)) }
+
+// limitLogs keeps the newest 100 MiB of a player's logs, unless a --keep-logs flag is given.
+func limitLogs(o *reprise.Options) error {
+	o.Retention = cmp.Or(o.Retention, eventlog.Retention{Bytes: 100 << 20})
+	return nil
+}
 
 // play runs outside the game: it sends messages and shows the answers.
 func play(ctx context.Context, node *reprise.Node) error {
