@@ -95,7 +95,7 @@ func State[T any](g *Game, id state.SaveID) (value T) {
 	}
 	record, _, err := g.machine.Record(id)
 	g.must(err)
-	g.must(state.Decode(record.State, &value))
+	g.must(g.machine.Types().Decode(record.State, &value))
 	return value
 }
 

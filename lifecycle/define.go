@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 
@@ -125,14 +124,17 @@ func Renamed(formerNames ...string) Option {
 	return func(t *Type) { t.spec().FormerNames = append(t.spec().FormerNames, formerNames...) }
 }
 
-// Defaults gives the values of fields that a saved record lacks. Fields that
-// it has are never mixed with them.
+// Defaults gives the values of fields that a saved record lacks, at any depth.
+// Fields that it has are never mixed with them.
+//
+// T is the component's type, or any struct that the component holds. That is how
+// the items of its slices and maps get defaults:
+//
+//	Define[Hero]("hero", Defaults(Hero{Lives: 3}), Defaults(Item{Wear: 100}))
+//
+// Where both give a field a value that is not zero, the outer one counts.
 func Defaults[T any](defaults T) Option {
-	return func(t *Type) {
-		checkReceiver[T](t, "its defaults' value")
-		t.check(codec.CheckDefaults(&defaults))
-		t.spec().Defaults = &defaults
-	}
+	return func(t *Type) { t.spec().Defaults = append(t.spec().Defaults, &defaults) }
 }
 
 // Migrate adds a version to the type. A type starts at version 1; its first
@@ -140,20 +142,19 @@ func Defaults[T any](defaults T) Option {
 // the type itself. An old record runs through the chain from its own version.
 func Migrate[Old, New any](convert func(Old) (New, error)) Option {
 	return func(t *Type) {
-		t.check(errors.Join(codec.Check(reflect.TypeFor[Old]()), codec.Check(reflect.TypeFor[New]())))
 		if n := len(t.spec().Migrations); n > 0 && t.spec().Migrations[n-1].To != reflect.TypeFor[Old]() {
 			t.check(fmt.Errorf("its migration %d gives a %v, and the next takes a %v", n, t.spec().Migrations[n-1].To, reflect.TypeFor[Old]()))
 		}
-		t.spec().Migrations = append(t.spec().Migrations, erased.Migration{To: reflect.TypeFor[New](), Apply: func(data []byte) ([]byte, error) {
+		t.spec().Migrations = append(t.spec().Migrations, erased.Migration{From: reflect.TypeFor[Old](), To: reflect.TypeFor[New](), Apply: func(types *codec.Catalog, data []byte) ([]byte, error) {
 			var old Old
-			if err := codec.Decode(data, &old); err != nil {
+			if err := types.Decode(data, &old); err != nil {
 				return nil, err
 			}
 			converted, err := convert(old)
 			if err != nil {
 				return nil, err
 			}
-			return codec.Encode(&converted)
+			return types.Encode(&converted)
 		}})
 	}
 }

@@ -25,6 +25,8 @@ type Game struct {
 
 	// Types lists every component type.
 	Types []Type
+	// Cases lists the types that each interface in state or in a payload may hold. See [state.CasesOf].
+	Cases []state.Cases
 	// Setup registers the global and profile components. It runs at boot, and
 	// again at each load and new game.
 	Setup func(*Context) error
@@ -62,6 +64,7 @@ type Game struct {
 type Module struct {
 	Name  string
 	Types []Type
+	Cases []state.Cases // they may add to an interface that the game or another module has cases for
 	Setup func(*Context) error
 }
 
@@ -77,20 +80,18 @@ func LoadedScenes[D any](
 ) Scenes {
 	var s Scenes
 	spec := erased.Open(&s)
-	spec.Load = func(ctx context.Context, scene string) ([]byte, error) {
+	spec.Data = reflect.TypeFor[D]()
+	spec.Load = func(ctx context.Context, types *codec.Catalog, scene string) ([]byte, error) {
 		data, err := load(ctx, scene)
-		if err == nil {
-			err = codec.Check(reflect.TypeFor[D]())
-		}
 		if err != nil {
 			return nil, err
 		}
-		return codec.Encode(&data)
+		return types.Encode(&data)
 	}
 	spec.Build.Name = erased.NameOf(build)
-	spec.Build.Call = func(ctx *Context, scene string, encoded []byte) error {
+	spec.Build.Call = func(ctx *Context, types *codec.Catalog, scene string, encoded []byte) error {
 		var data D
-		if err := codec.Decode(encoded, &data); err != nil {
+		if err := types.Decode(encoded, &data); err != nil {
 			return err
 		}
 		return build(ctx, scene, data)

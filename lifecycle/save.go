@@ -75,5 +75,6 @@ type Absentees struct {
 type Absentee struct {
 	ID    state.SaveID `json:"id"`
 	Type  string       `json:"type"`
-	Known bool         `json:"known"` // this build has the type, but did not register the SaveID
+	Known bool         `json:"known"`          // this build has the type, but did not register the SaveID or lacks a case
+	Case  string       `json:"case,omitempty"` // the first stored case of an interface that this build does not list
 }

@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"context"
-	"errors"
 	"reflect"
 	"time"
 
@@ -28,17 +27,17 @@ const defaultTaskDeadline = time.Minute
 func NewTask[In, Out any](name string, run func(context.Context, In) (Out, error)) *Task[In, Out] {
 	return &Task[In, Out]{
 		deadline: defaultTaskDeadline,
-		err:      errors.Join(bus.CheckName("task name", name), codec.Check(reflect.TypeFor[In]()), codec.Check(reflect.TypeFor[Out]())),
-		code: &erased.Task{Name: name, Run: func(ctx context.Context, input []byte) ([]byte, error) {
+		err:      bus.CheckName("task name", name),
+		code: &erased.Task{Name: name, In: reflect.TypeFor[In](), Out: reflect.TypeFor[Out](), Run: func(ctx context.Context, types *codec.Catalog, input []byte) ([]byte, error) {
 			var in In
-			if err := codec.Decode(input, &in); err != nil {
+			if err := types.Decode(input, &in); err != nil {
 				return nil, err
 			}
 			out, err := run(ctx, in)
 			if err != nil {
 				return nil, err
 			}
-			return codec.Encode(&out)
+			return types.Encode(&out)
 		}},
 	}
 }
@@ -62,10 +61,10 @@ func OnDone[T, In, Out any](task *Task[In, Out], done func(*T, *Context, Out, er
 		t.check(task.err)
 		checkReceiver[T](t, "its handler for the task "+task.code.Name)
 		t.spec().Tasks = append(t.spec().Tasks, task.code)
-		put(&t.spec().Results, task.code.Name, &erased.Result[Context]{Name: erased.NameOf(done), Call: func(value any, ctx *Context, output []byte, err error) error {
+		put(&t.spec().Results, task.code.Name, &erased.Result[Context]{Name: erased.NameOf(done), Call: func(value any, ctx *Context, types *codec.Catalog, output []byte, err error) error {
 			var out Out
 			if err == nil {
-				err = codec.Decode(output, &out)
+				err = types.Decode(output, &out)
 			}
 			return done(value.(*T), ctx, out, err)
 		}})

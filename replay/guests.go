@@ -101,7 +101,7 @@ func (g *guestReplay) begin(ctx context.Context, from, last uint64) (next uint64
 		if err != nil {
 			return 0, err
 		}
-		m, err := machine.NewGuest(g.game, machine.Options{}, step)
+		m, err := machine.NewGuest(g.game, g.log.machineOptions(), step)
 		if err != nil {
 			d := divergedIn(step)
 			d.Note = err.Error()

@@ -40,7 +40,7 @@ func newRunner(game *lifecycle.Game, log *Log, start *records.Keyframe) (r *runn
 	if recorded := log.Header().Game; recorded != game.Name && recorded != "" { // a repaired header may not say
 		return r, divergedAfter(start.Seq, start.Time, fmt.Sprintf("the log is of the game %.80q, and this is %q", recorded, game.Name))
 	}
-	if r.machine, err = machine.Restore(game, machine.Options{}, start); err != nil && !isDamage(err) && !errors.Is(err, state.ErrNewer) {
+	if r.machine, err = machine.Restore(game, log.machineOptions(), start); err != nil && !isDamage(err) && !errors.Is(err, state.ErrNewer) {
 		return r, divergedAfter(start.Seq, start.Time, fmt.Sprintf("this build cannot restore the keyframe before it: %v", err))
 	}
 	return r, log.wrap(err)
@@ -168,4 +168,8 @@ func (r *runner) compareKeyframe(last *bus.Step) error {
 		d.Since = r.marks[max(r.ahead-1, 0)].Seq + 1 // only keyframes hold the machine
 	}
 	return d
+}
+
+func (l *Log) machineOptions() machine.Options {
+	return machine.Options{Format1: l.Header().Format == 1}
 }

@@ -3,6 +3,7 @@ package codec_test
 import (
 	"math/rand/v2"
 	"reflect"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -14,15 +15,16 @@ import (
 )
 
 type (
-	body     struct{ Mass int }
-	Body     struct{ Mass int }
-	Soul     struct{ Mass int }
-	counter  int
-	Loop     struct{ *Loop }
-	Tree     map[string]Tree
-	OnlyText struct{ secret int }
-	OneWay   struct{ N int }
-	Secret   struct{ cooldown int }
+	body      struct{ Mass int }
+	Body      struct{ Mass int }
+	Soul      struct{ Mass int }
+	counter   int
+	secretive struct{ Level int }
+	Loop      struct{ *Loop }
+	Tree      map[string]Tree
+	OnlyText  struct{ secret int }
+	OneWay    struct{ N int }
+	Secret    struct{ cooldown int }
 )
 
 func (o OnlyText) MarshalText() ([]byte, error) { return []byte{byte(o.secret)}, nil }
@@ -38,11 +40,9 @@ func TestCheckNamesWhatWouldNotBeSaved(t *testing.T) {
 		".Text.secret is unexported":                  struct{ Text OnlyText }{},
 		".OnHit is a func":                            struct{ OnHit func() }{},
 		".Done is a chan":                             struct{ Done chan int }{},
-		".Any is an interface":                        struct{ Any any }{},
+		".Any is an interface with no cases":          struct{ Any any }{},
 		".Phase is a complex128":                      struct{ Phase complex128 }{},
 		".Seen has pointers in its keys":              struct{ Seen map[[1]*Point]bool }{},
-		".body embeds an unexported type":             struct{ *body }{},
-		"Loop.Loop embeds its own type":               Loop{},
 		".One needs both MarshalBinary and Unmarshal": struct{ One OneWay }{},
 		".PCG is embedded":                            struct{ *rand.PCG }{},
 		`.HP is tagged "-"`: struct {
@@ -73,13 +73,15 @@ func TestCheckNamesWhatWouldNotBeSaved(t *testing.T) {
 		}{},
 	} {
 		for range 2 { // the second time, the plan is cached
-			assert.ErrorContains(t, codec.Check(reflect.TypeOf(value)), want)
+			assert.ErrorContains(t, types.Check(reflect.TypeOf(value)), want)
 		}
 	}
 }
 
 type Accepted struct {
 	body
+	*secretive
+	Loop Loop
 	Pair struct {
 		_    struct{} `cbor:",toarray"`
 		A, B int
@@ -93,9 +95,9 @@ type Accepted struct {
 }
 
 func TestCheckAcceptsWhatRoundTrips(t *testing.T) {
-	require.NoError(t, codec.Check(reflect.TypeFor[Awkward]()))
-	require.NoError(t, codec.Check(reflect.TypeFor[*Accepted]()))
-	v := &Accepted{body: body{3}, Renamed: 4, Short: 5, Tree: Tree{"a": {"b": nil}}, List: chain(3)}
+	require.NoError(t, types.Check(reflect.TypeFor[Awkward]()))
+	require.NoError(t, types.Check(reflect.TypeFor[*Accepted]()))
+	v := &Accepted{body: body{3}, secretive: &secretive{2}, Loop: Loop{&Loop{}}, Renamed: 4, Short: 5, Tree: Tree{"a": {"b": nil}}, List: chain(3)}
 	v.Pair.B = 6
 	back := roundTrip(t, v)
 	assert.Equal(t, v, back)
@@ -108,8 +110,63 @@ func TestCheckRefusesPointersToComponents(t *testing.T) {
 		Safe  Ref[Body]
 		Items []*Body
 	}
-	require.NoError(t, codec.Check(reflect.TypeFor[Holder]()))
-	err := codec.Check(reflect.TypeFor[*Holder](), reflect.TypeFor[Holder](), reflect.TypeFor[Body]())
+	require.NoError(t, types.Check(reflect.TypeFor[Holder]()))
+	err := types.Check(reflect.TypeFor[*Holder](), reflect.TypeFor[Holder](), reflect.TypeFor[Body]())
 	assert.EqualError(t, err, "codec_test.Holder.Items[] points to the component codec_test.Body, and a load would make it a copy: use a lifecycle.Ref")
-	assert.ErrorContains(t, codec.Check(reflect.TypeFor[Node](), reflect.TypeFor[Node]()), "Node.Next points to the component")
+	assert.ErrorContains(t, types.Check(reflect.TypeFor[Node](), reflect.TypeFor[Node]()), "Node.Next points to the component")
+}
+
+func TestCheckNamesEveryBadFieldWithAdvice(t *testing.T) {
+	type Bad struct {
+		sync.Mutex
+		Lock   *sync.RWMutex
+		guard  sync.Mutex //nolint:unused // it is there to be refused
+		Dice   *rand.Rand
+		Dices  []*rand.Rand
+		Words  strings.Builder
+		Owner  *Bad
+		Things []Thing
+		Kept   badWrapper
+	}
+	catalog, err := codec.NewCatalog(codec.CasesOf(map[string]Thing{"secret": secretThing{}, "owner": &ownedThing{}}))
+	require.NoError(t, err)
+	err = catalog.Check(reflect.TypeFor[Bad](), reflect.TypeFor[Bad](), reflect.TypeFor[Body]())
+	for _, want := range []string{
+		"Bad.Mutex is a sync.Mutex, which cannot be saved. The game's code runs on one goroutine, so remove it",
+		"Bad.Lock is a sync.RWMutex", "Bad.guard is a sync.Mutex",
+		"Bad.Dice is a rand.Rand, whose state cannot be saved: use ctx.Rand(), or keep a rand.PCG", "Bad.Dices[] is a rand.Rand",
+		"Bad.Words is a strings.Builder, whose unexported fields (addr, buf) would not be saved",
+		"Bad.Owner points to the component",
+		"Bad.Things[].(codec_test.secretThing).cooldown is unexported", "Bad.Things[].(*codec_test.ownedThing).Of points to the component",
+		"Bad.Kept needs both MarshalState() (T, error) and UnmarshalState(T) error",
+	} {
+		assert.ErrorContains(t, err, want)
+	}
+	assert.Len(t, strings.Split(err.Error(), "\n"), 10)
+}
+
+type (
+	secretThing struct{ cooldown int } //nolint:unused // it is there to be refused
+	ownedThing  struct{ Of *Body }
+	badWrapper  struct{}
+)
+
+func (secretThing) isThing()                   {}
+func (*ownedThing) isThing()                   {}
+func (*badWrapper) MarshalState() (int, error) { return 0, nil }
+func (*badWrapper) UnmarshalState(int8) error  { return nil }
+
+func TestMistakesInCasesAreRefused(t *testing.T) {
+	of := codec.CasesOf[Thing]
+	for want, lists := range map[string][]codec.Cases{
+		"only an interface has cases":                        {codec.CasesOf(map[string]*Sword{"sword": {}})},
+		`the case "" of codec_test.Thing needs another name`: {of(map[string]Thing{"": Bread{}})},
+		"needs another name":                                 {of(map[string]Thing{"$ref": Bread{}})},
+		`"bread" of codec_test.Thing is nil`:                 {of(map[string]Thing{"bread": nil})},
+		"is both codec_test.Bread and *codec_test.Sword":     {of(map[string]Thing{"a": Bread{}}), of(map[string]Thing{"a": &Sword{}})},
+		`which is already the case "a"`:                      {of(map[string]Thing{"a": Bread{}, "b": Bread{}})},
+	} {
+		_, err := codec.NewCatalog(lists...)
+		assert.ErrorContains(t, err, want)
+	}
 }

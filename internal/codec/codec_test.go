@@ -76,11 +76,11 @@ func awkward() *Awkward {
 	}
 }
 
-func planOf(pointer any) *codec.Plan { return codec.For(reflect.TypeOf(pointer).Elem()) }
+func planOf(pointer any) *codec.Plan { return types.For(reflect.TypeOf(pointer).Elem()) }
 
 func encode(t testing.TB, v any) []byte {
 	t.Helper()
-	data, err := codec.Encode(v)
+	data, err := types.Encode(v)
 	require.NoError(t, err)
 	return data
 }
@@ -102,10 +102,12 @@ func fromJSON(t testing.TB, text string) []byte {
 // roundTrip takes v through CBOR and JSON and back.
 func roundTrip[T any](t *testing.T, v T) (back T) {
 	t.Helper()
-	data := encode(t, v)
-	require.True(t, bytes.Equal(data, fromJSON(t, toJSON(t, data))), "JSON changed the bytes")
-	require.NoError(t, codec.Decode(data, &back))
-	require.True(t, bytes.Equal(data, encode(t, back)), "decoding changed the bytes")
+	data := encode(t, &v)
+	var viaJSON T
+	require.NoError(t, types.Decode(fromJSON(t, toJSON(t, data)), &viaJSON))
+	require.True(t, bytes.Equal(data, encode(t, &viaJSON)), "JSON changed the state")
+	require.NoError(t, types.Decode(data, &back))
+	require.True(t, bytes.Equal(data, encode(t, &back)), "decoding changed the state")
 	return back
 }
 
@@ -144,18 +146,21 @@ func chain(length int) (first *Node) {
 	return first
 }
 
-func TestCyclesAndDeepNestingAreErrors(t *testing.T) {
-	ring, kids, by, boxed := &Node{}, make([]Node, 2), map[string]*Node{}, []any{nil}
-	ring.Next, kids[0].Kids, kids[1].Kids, by["me"], boxed[0] = ring, kids, kids, &Node{By: by}, boxed
+func TestEndlessSlicesAndDeepNestingAreErrors(t *testing.T) {
+	kids, boxed, deep := make([]Node, 2), []any{nil}, Node{}
+	kids[0].Kids, kids[1].Kids, boxed[0] = kids, kids, boxed
+	for range codec.MaxDepth / 2 {
+		deep = Node{Kids: []Node{deep}}
+	}
 	deepRaw := cbor.RawMessage(append(bytes.Repeat([]byte{0x81}, codec.MaxDepth+1), 0))
-	for _, v := range []any{ring, kids, by, boxed, deepRaw, chain(codec.MaxDepth + 1), chain(100_000)} {
-		_, err := codec.Encode(v)
-		require.ErrorContains(t, err, "nests more than 1000 deep, or refers to itself")
+	for _, v := range []any{kids, boxed, deepRaw, deep} {
+		_, err := types.Encode(v)
+		require.ErrorContains(t, err, "nests more than 1000 deep, or has a slice that holds itself")
 		buf, err := planOf(&v).Append([]byte("kept"), &v)
 		require.Error(t, err)
 		require.Equal(t, "kept", string(buf))
 	}
-	roundTrip(t, chain(codec.MaxDepth))
+	roundTrip(t, deep.Kids[0])
 	_, err := codec.FromJSON([]byte(strings.Repeat("[", 1_000_000)))
 	assert.ErrorContains(t, err, "nests more than")
 }
@@ -203,44 +208,6 @@ func TestDecodeSharesNoMemory(t *testing.T) {
 	assert.Equal(t, awkward(), &back)
 }
 
-func TestDefaultsFillOnlyAbsentFields(t *testing.T) {
-	type Settings struct {
-		Volume int
-		Keys   map[string]string
-		At     Point
-		Hints  int `json:",omitempty"`
-	}
-	defaults := Settings{Volume: 5, Keys: map[string]string{"jump": "space"}, At: Point{1, 2}}
-	require.NoError(t, codec.CheckDefaults(defaults))
-
-	var stored, absent Settings
-	require.NoError(t, codec.DecodeWithDefaults(fromJSON(t, `{"Volume":0,"Keys":{"fire":"x"},"At":{"X":9}}`), &stored, defaults))
-	assert.Equal(t, Settings{Keys: map[string]string{"fire": "x"}, At: Point{X: 9}}, stored)
-	require.NoError(t, codec.DecodeWithDefaults(fromJSON(t, `{}`), &absent, &defaults))
-	assert.Equal(t, defaults, absent)
-	absent.Keys["jump"] = "w"
-	assert.Equal(t, "space", defaults.Keys["jump"])
-
-	defaults.Hints = 3
-	require.ErrorContains(t, codec.CheckDefaults(&defaults), "Settings.Hints has a default")
-	var zero Settings
-	require.NoError(t, codec.DecodeWithDefaults(encode(t, Settings{}), &zero, defaults))
-	assert.Zero(t, zero, "a saved zero is not an absent field")
-}
-
-func FuzzDecode(f *testing.F) {
-	f.Add(encode(f, awkward()))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		var v Awkward
-		if codec.DecodeWithDefaults(data, &v, Awkward{Min: 1}) != nil {
-			return
-		}
-		if again, err := codec.Encode(&v); err == nil {
-			require.NoError(t, codec.Decode(again, new(Awkward)))
-		}
-	})
-}
-
 // Monster takes about 200 bytes as JSON.
 type Monster struct {
 	Name, Kind    string
@@ -265,10 +232,13 @@ func BenchmarkAppend(b *testing.B) {
 	}
 }
 
-func BenchmarkCopy(b *testing.B) {
+func BenchmarkTake(b *testing.B) {
 	m, plan := monster(), planOf(monster())
+	var s codec.Still
 	for b.Loop() {
-		plan.Copy(m)
+		if m.Health++; s.Take(plan, m) != nil {
+			b.Fatal("cannot take it")
+		}
 	}
 }
 

@@ -1,51 +1,134 @@
 package codec
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 )
 
-// DecodeWithDefaults is [Decode] for a struct whose absent top-level fields
-// take their values from defaults, a struct of the same type or a pointer to
-// one. A stored field is never merged with its default, and the result shares
-// no memory with defaults. See also [CheckDefaults].
-func DecodeWithDefaults(data []byte, target, defaults any) error {
-	if err := Decode(data, target); err != nil || defaults == nil || majorOf(data) != majorMap {
-		return err
-	}
-	p := For(reflect.TypeOf(target)).pointee()
-	stored, _ := readHead(data)
-	if p.form != formStruct || stored.arg == uint64(len(p.fields)) {
-		return nil
-	}
-	encoded, err := Encode(defaults)
-	if err != nil {
-		return fmt.Errorf("the defaults: %w", err)
-	}
-	if majorOf(encoded) != majorMap {
-		return nil
-	}
-	var absent []entry
-	for _, e := range entriesOf(encoded) {
-		if i, _ := p.find(e.key, 0); i >= 0 && !p.fields[i].optional() && lookup(data, e.key) == nil {
-			absent = append(absent, e)
-		}
-	}
-	return Decode(appendMap(nil, absent), target)
+// Defaults holds a value for each of some struct types. A field that a stored
+// struct lacks takes its default, and a stored field is never mixed with one.
+//
+// The value for a type also speaks for the structs within it: through fields,
+// pointers, arrays and interfaces, but not slices or maps. Where several values
+// speak for a field, the outermost that is not zero counts.
+type Defaults struct {
+	byType map[int]place // by the plan's index
 }
 
-// CheckDefaults refuses a default for a field tagged omitempty or omitzero.
-// Such a field is absent whenever it is zero, so it never takes a default.
-func CheckDefaults(defaults any) error {
-	encoded, err := Encode(defaults)
-	if err != nil || majorOf(encoded) != majorMap {
-		return err
+// NewDefaults takes pointers to the values. Of two for one type, the last counts.
+func (c *Catalog) NewDefaults(values ...any) (*Defaults, error) {
+	if len(values) == 0 {
+		return nil, nil
 	}
-	p := For(reflect.TypeOf(defaults)).pointee()
-	for _, f := range p.fields {
-		if f.optional() && lookup(encoded, []byte(f.key)) != nil {
-			return fmt.Errorf("%v.%s has a default, but its tag leaves a zero out of saves: remove omitempty or omitzero", p.typ, f.goName)
+	d := &Defaults{byType: map[int]place{}}
+	var errs []error
+	for _, value := range values {
+		p, at := c.unbox(value)
+		for p.form == formPointer && !p.isNil(at) {
+			p, at = p.elem, *as[place](at)
 		}
+		d.byType[p.index] = at
+		if _, err := c.encode(encoder{simple: true}, p.pointer(at)); err != nil {
+			errs = append(errs, fmt.Errorf("its default %v: %w", p.typ, err))
+			continue
+		}
+		errs = append(errs, p.checkDefault(p.typ.String(), at))
+	}
+	return d, errors.Join(errs...)
+}
+
+// checkDefault refuses a default for a field tagged omitempty or omitzero.
+// Such a field is absent whenever it is zero, so it never takes a default.
+func (p *Plan) checkDefault(path string, at place) error {
+	var errs []error
+	switch {
+	case p.isNil(at):
+	case p.form == formPointer:
+		return p.elem.checkDefault(path, *as[place](at))
+	case p.form == formInterface:
+		if c, inside := p.held(at); c != nil {
+			return c.plan.checkDefault(path, inside)
+		}
+	case p.form == formArray:
+		for i := range uintptr(p.typ.Len()) {
+			if err := p.elem.checkDefault(path+"[]", at.plus(i*p.elem.size)); err != nil {
+				return err
+			}
+		}
+	case p.form == formStruct:
+		for _, f := range p.fields {
+			if f.optional() && !f.omitted(at.plus(f.offset)) {
+				errs = append(errs, fmt.Errorf("%s.%s has a default, but its tag leaves a zero out of saves: remove omitempty or omitzero", path, f.goName))
+			} else {
+				errs = append(errs, f.plan.checkDefault(path+"."+f.goName, at.plus(f.offset)))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Stores reports whether a value of the plan's type can have one of type t, or what that points to, in its state.
+func (p *Plan) Stores(t reflect.Type) bool {
+	t = For(t).pointee().typ
+	seen := map[*Plan]bool{p: true}
+	for queue := []*Plan{p}; len(queue) > 0; queue = queue[1:] {
+		if queue[0].typ == t {
+			return true
+		}
+		for part := range queue[0].parts {
+			if !seen[part] {
+				seen[part], queue = true, append(queue, part)
+			}
+		}
+	}
+	return false
+}
+
+// enter adds the default of a struct's own type to the inherited ones, and returns what they were.
+func (d *decoder) enter(p *Plan) (outer []place) {
+	if outer = d.inherited; d.defaults != nil {
+		if own, ok := d.defaults.byType[p.index]; ok {
+			d.inherited = append(slices.Clip(outer), own)
+		}
+	}
+	return outer
+}
+
+// inherit moves on to a part of each inherited default, and returns what they were.
+func (d *decoder) inherit(part func(place) place) (outer []place) {
+	if outer = d.inherited; outer != nil {
+		d.inherited = partsOf(outer, part)
+	}
+	return outer
+}
+
+func partsOf(wholes []place, part func(place) place) (parts []place) {
+	for _, whole := range wholes {
+		if at := part(whole); !at.isNil() {
+			parts = append(parts, at)
+		}
+	}
+	return parts
+}
+
+// absent gives its default to a field that a stored struct lacks.
+func (d *decoder) absent(f *field, in place) (m *misfit) {
+	if f.plan.form == formStruct && !f.plan.toArray {
+		_, m = d.field(f, []byte{majorMap}, in)
+		return m
+	}
+	for _, def := range d.inherited {
+		if def = def.plus(f.offset); f.plan.value(def).IsZero() {
+			continue
+		}
+		var e encoder // by way of its state, so that the two share no memory
+		data, err := e.appendChecked(nil, f.plan, def)
+		if err != nil {
+			return misfitf("cannot take its default: %w", err).under([]byte(f.key))
+		}
+		return d.whole(f.plan, data, in.plus(f.offset))
 	}
 	return nil
 }

@@ -32,7 +32,9 @@ func Diff(from, to []byte) ([]Change, error) {
 		}
 	}
 	var d differ
-	d.compare(nil, from, to)
+	if from, to = unpackAll(from), unpackAll(to); !bytes.Equal(from, to) {
+		d.compare(nil, from, to)
+	}
 	return d.changes, nil
 }
 

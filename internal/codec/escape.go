@@ -6,22 +6,25 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // The escapes: objects of one key, for what JSON has no word for.
 const (
-	escapeFloat  = "$float"
-	escapeBytes  = "$bytes"
-	escapeText   = "$text"
-	escapeString = "$string"
-	escapeMap    = "$map"
-	escapeNumber = "$number"
-	escapeCBOR   = "$cbor"
+	escapeFloat   = "$float"
+	escapeBytes   = "$bytes"
+	escapeText    = "$text"
+	escapeString  = "$string"
+	escapeMap     = "$map"
+	escapeNumber  = "$number"
+	escapeCBOR    = "$cbor"
+	escapeRef     = "$ref"
+	escapePointer = "$pointer"
 )
 
 func isEscape(name []byte) bool {
 	switch string(name) {
-	case escapeFloat, escapeBytes, escapeText, escapeString, escapeMap, escapeNumber, escapeCBOR:
+	case escapeFloat, escapeBytes, escapeText, escapeString, escapeMap, escapeNumber, escapeCBOR, escapeRef, escapePointer:
 		return true
 	}
 	return false
@@ -65,12 +68,20 @@ func (p *Parser) escape(name string) error {
 	if name == escapeMap {
 		return p.pairs()
 	}
+	if name == escapePointer {
+		p.out = append(p.out, pointerPrefix...)
+		return p.value()
+	}
 	if err := p.readString(); err != nil {
 		return err
 	}
 	switch name {
 	case escapeString:
 		p.out = appendString(p.out, majorText, p.text)
+	case escapeRef:
+		keys, err := parsePath(string(p.text))
+		p.out = appendRef(p.out, slices.Concat(keys...))
+		return err
 	case escapeFloat:
 		f, known := specialFloats[string(p.text)]
 		if !known {

@@ -10,110 +10,137 @@ import (
 
 // field is a saved field of a struct.
 type field struct {
-	route
-	plan *Plan
-	key  string // its encoded name or number
-	rank int    // of two fields with one key, the lower rank hides the other
+	goName string  // "Body.Mass", for one of an embedded struct
+	offset uintptr // from the outermost struct
+	plan   *Plan
+	key    string // its encoded name or number
+	rank   int    // of two fields with one key, the lower rank hides the other
 
 	empty, zero func(place) bool // set if it is tagged omitempty, or omitzero
+
+	// inlined is set for an embedded pointer. Slots and logs of format 1 have the
+	// fields behind it among the struct's own, under these keys.
+	inlined []string
 }
 
-// route leads from a struct to one of its fields, through any embedded structs.
-type route struct {
-	goName string  // "Body.Mass"
-	hops   []hop   // the embedded pointers on the way
-	offset uintptr // from the struct, or from where the last hop leads
+// storage is what a member's declaration and tags say about saving it.
+type storage struct {
+	tag, name string
+	options   []string
+	skipped   bool
+	embedded  *Plan // the struct that it embeds, by value or by pointer
 }
 
-type hop struct {
-	offset uintptr
-	to     *Plan
-}
-
-// in returns the field's place in a struct, or nil if an embedded pointer is nil.
-func (r *route) in(at place) place {
-	for _, h := range r.hops {
-		if at = *as[place](at.plus(h.offset)); at.isNil() {
-			return at
-		}
+func (m *member) storage() (s storage) {
+	s.tag = cmp.Or(m.Tag.Get("cbor"), m.Tag.Get("json"))
+	options := strings.Split(s.tag, ",")
+	s.name, s.options = options[0], options[1:]
+	inner := m.plan
+	if m.Type.Kind() == reflect.Pointer {
+		inner = inner.elem
 	}
-	return at.plus(r.offset)
-}
-
-// makeIn is in for a decoder, which fills the embedded pointers that are nil.
-func (r *route) makeIn(at place) place {
-	for _, h := range r.hops {
-		at = h.to.follow(at.plus(h.offset))
+	isStruct := m.Anonymous && inner.typ.Kind() == reflect.Struct
+	if s.skipped = s.tag == "-" || !m.IsExported() && !isStruct; isStruct && s.name == "" {
+		s.embedded = inner
 	}
-	return at.plus(r.offset)
+	return s
 }
 
-func (b *planner) planStruct(p *Plan) {
+func (s *storage) key(m *member) string {
+	name := cmp.Or(s.name, m.Name)
+	if n, err := strconv.ParseInt(name, 10, 64); err == nil && slices.Contains(s.options, "keyasint") {
+		return string(appendInt(nil, n))
+	}
+	return string(appendString(nil, majorText, name))
+}
+
+func (p *Plan) planFields() {
 	blank, _ := p.typ.FieldByName("_")
-	p.form, p.toArray = formStruct, slices.Contains(strings.Split(blank.Tag.Get("cbor"), ",")[1:], "toarray")
-	b.addFields(p, route{}, []reflect.Type{p.typ})
+	p.toArray = slices.Contains(strings.Split(blank.Tag.Get("cbor"), ",")[1:], "toarray")
+	p.addFields(p, field{rank: 2})
 	p.dropHiddenFields()
-	if !p.toArray {
+	if p.toArray = p.toArray && !p.embedsPointer(); !p.toArray {
 		slices.SortFunc(p.fields, func(a, b field) int { return cmp.Compare(a.key, b.key) })
 	}
 }
 
-func transient(f reflect.StructField) bool { return f.Tag.Get("reprise") == "transient" }
-
-// addFields adds the fields of the last struct in a chain of embedded ones,
-// which starts with p's type.
-func (b *planner) addFields(p *Plan, from route, chain []reflect.Type) {
-	for f := range chain[len(chain)-1].Fields() {
-		tag := cmp.Or(f.Tag.Get("cbor"), f.Tag.Get("json"))
-		options := strings.Split(tag, ",")
-		name, options := options[0], options[1:]
-		r := route{from.goName + f.Name, from.hops, from.offset + f.Offset}
-		inner := f.Type
-		if inner.Kind() == reflect.Pointer {
-			inner = inner.Elem()
-		}
-		embedded := f.Anonymous && inner.Kind() == reflect.Struct
-		skipped := tag == "-" || !f.IsExported() && !embedded
-		switch {
-		case f.Name == "_":
+// addFields adds the members of p's own struct, or of one that is embedded in it at the given position.
+func (p *Plan) addFields(of *Plan, position field) {
+	for _, m := range of.members {
+		s := m.storage()
+		f := field{goName: position.goName + m.Name, offset: position.offset + m.Offset, plan: m.plan, key: s.key(&m), rank: position.rank}
+		if m.Name == "_" {
 			continue
-		case skipped && transient(f):
-		case tag == "-":
-			p.refuse(r.goName, `is tagged "-", so it would not be saved: remove the tag, or add reprise:"transient"`)
-		case skipped:
-			p.refuse(r.goName, `is unexported, so it would not be saved: export it, or tag it reprise:"transient"`)
-		case transient(f):
-			p.refuse(r.goName, `is transient but would be saved: make it an unexported field, or add the tag cbor:"-"`)
-		case embedded && !f.IsExported() && (inner != f.Type || name != ""):
-			p.refuse(r.goName, "embeds an unexported type in a way that a load cannot set: give the field an exported name")
+		}
+		why := s.fault(&m)
+		if why != "" {
+			p.refuse(f.goName, why)
 		}
 		switch {
-		case skipped:
-			p.traits |= inexact | partlySaved
-		case !embedded || name != "":
-			saved := field{route: r, plan: b.part(p, f.Type), key: fieldKey(cmp.Or(name, f.Name), options), rank: 2 * len(chain)}
-			if tag != "" {
-				saved.rank--
-			}
-			p.planOmission(&saved, options)
-			p.fields = append(p.fields, saved)
-		case slices.Contains(chain, inner):
-			p.refuse(r.goName, "embeds its own type, so it would not be saved: give the field a name")
+		case s.skipped || why != "":
+			p.traits |= partlySaved
+		case s.embedded == m.plan:
+			f.goName, f.rank = f.goName+".", f.rank+2
+			p.addFields(m.plan, f)
 		default:
-			if r.goName += "."; inner != f.Type {
-				r.hops, r.offset = append(slices.Clip(r.hops), hop{r.offset, &Plan{typ: inner}}), 0
-				p.traits |= opaque
+			if s.embedded != nil {
+				f.nameEmbeddedPointer(&m, of, p)
 			}
-			b.addFields(p, r, append(slices.Clip(chain), inner))
+			if s.tag != "" {
+				f.rank--
+			}
+			p.planOmission(&f, s.options)
+			p.fields = append(p.fields, f)
 		}
 	}
 }
 
-func fieldKey(name string, options []string) string {
-	if n, err := strconv.ParseInt(name, 10, 64); err == nil && slices.Contains(options, "keyasint") {
-		return string(appendInt(nil, n))
+// fault says why a member would not come back from a save, or is empty.
+func (s *storage) fault(m *member) string {
+	switch advice := adviceFor(m.plan.pointee().typ); {
+	case s.skipped && m.transient():
+		return ""
+	case advice != "" && !m.transient():
+		return advice
+	case s.tag == "-":
+		return `is tagged "-", so it would not be saved: remove the tag, or add reprise:"transient"`
+	case s.skipped:
+		return `is unexported, so it would not be saved: export it, or tag it reprise:"transient"`
+	case m.transient():
+		return `is transient but would be saved: make it an unexported field, or add the tag cbor:"-"`
+	case s.name == farName:
+		return "is saved under the name " + farName + ", which is reserved: choose another"
 	}
-	return string(appendString(nil, majorText, name))
+	return ""
+}
+
+// nameEmbeddedPointer stores an embedded pointer as a field, so that it can be nil or shared.
+func (f *field) nameEmbeddedPointer(m *member, outer ...*Plan) {
+	f.inlined = append([]string{}, m.plan.elem.inlinedKeys(outer)...)
+	if slices.Contains(outer[len(outer)-1].inlinedKeys(nil), f.key) {
+		f.key = string(appendString(nil, majorText, "*"+m.Name))
+	}
+}
+
+// inlinedKeys returns the keys that a struct has in format 1, as they are declared.
+func (p *Plan) inlinedKeys(outer []*Plan) (keys []string) {
+	if slices.Contains(outer, p) {
+		return nil
+	}
+	for _, m := range p.members {
+		switch s := m.storage(); {
+		case s.skipped:
+		case s.embedded != nil:
+			keys = append(keys, s.embedded.inlinedKeys(append(slices.Clip(outer), p))...)
+		default:
+			keys = append(keys, s.key(&m))
+		}
+	}
+	return keys
+}
+
+func (p *Plan) embedsPointer() bool {
+	return slices.ContainsFunc(p.fields, func(f field) bool { return f.inlined != nil })
 }
 
 // dropHiddenFields settles clashes of keys as encoding/json does: the field that
@@ -126,7 +153,7 @@ func (p *Plan) dropHiddenFields() {
 		for j, other := range all {
 			if j != i && other.key == f.key {
 				hidden = hidden || other.rank <= f.rank
-				if p.traits |= inexact; j < i {
+				if j < i {
 					p.refuse(f.goName, "is saved under the same name as "+other.goName+", so one would be lost: rename either")
 				}
 			}

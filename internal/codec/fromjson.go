@@ -54,11 +54,11 @@ type Parser struct {
 	out     []byte
 	text    []byte // the last string read
 	depth   int
-	members []member // of the open maps, the innermost last
+	members []pair // of the open maps, the innermost last
 }
 
-// member is where one pair of a map lies in the output.
-type member struct{ key, value, end int }
+// pair is where one pair of a map lies in the output.
+type pair struct{ key, value, end int }
 
 var parsers = sync.Pool{New: func() any { return new(Parser) }}
 
@@ -244,7 +244,7 @@ func (p *Parser) object() error {
 func (p *Parser) memberValue(key int) error {
 	value := len(p.out)
 	err := p.value()
-	p.members = append(p.members, member{key, value, len(p.out)})
+	p.members = append(p.members, pair{key, value, len(p.out)})
 	return err
 }
 
@@ -258,11 +258,12 @@ func (p *Parser) closeMap(start, first int) error {
 	}
 	p.members = p.members[:first]
 	slices.SortStableFunc(entries, compareKeys)
+	same := func(a, b entry) bool { return compareKeys(a, b) == 0 && !hasNaN(a.key) }
 	for i := 1; i < len(entries) && !p.plain; i++ {
-		if compareKeys(entries[i-1], entries[i]) == 0 {
+		if same(entries[i-1], entries[i]) {
 			return fmt.Errorf("the key %.60s appears twice", appendJSON(nil, entries[i].key, false))
 		}
 	}
-	p.out = appendMap(p.out[:start], slices.CompactFunc(entries, func(a, b entry) bool { return compareKeys(a, b) == 0 }))
+	p.out = appendMap(p.out[:start], slices.CompactFunc(entries, same))
 	return nil
 }

@@ -31,6 +31,11 @@ type (
 		*Pouch
 		A string
 	}
+	Triple struct {
+		_ struct{} `cbor:",toarray"`
+		Z int8     `cbor:",omitempty"`
+		Pouch
+	}
 	Sparse struct {
 		N int    `json:"n,omitempty"`
 		S []int8 `json:"s,omitempty"`
@@ -86,13 +91,36 @@ func typesOf(values ...any) (types []reflect.Type) {
 
 var (
 	plainTypes = typesOf(false, 0, int8(0), int16(0), int32(0), int64(0), uint(0), uint8(0), uint16(0), uint32(0), uint64(0),
-		float32(0), 0.0, "", Octet(0), state.SaveID{}, Ref[Point]{}, Point{}, CachedKey{}, time.Time{}, rand.PCG{}, struct{}{})
-	oddTypes = typesOf(big.Int{}, Packed{}, Boxed{}, Odd{}, Even{}, Owner{}, Nobody{}, Tuple{}, Sparse{}, Cached{}, Embeds{}, Hides{},
+		float32(0), 0.0, "", Octet(0), state.SaveID{}, Ref[Point]{}, Point{}, time.Time{}, rand.PCG{}, struct{}{})
+	oddTypes = typesOf(big.Int{}, Packed{}, Boxed{}, Odd{}, Even{}, Owner{}, Nobody{}, Triple{}, Sparse{}, Cached{}, map[CachedKey]int8{}, Hides{},
 		Node{}, Tree{}, cbor.RawMessage{}, []any{}, map[any]int8{})
+	newTypes = typesOf(Kind(0), Tile{}, Version{}, Hero{}, []Thing{}, map[Kind]Thing{}, Store{}, Triple{}, Tuple{}, Embeds{}, Packed{}, Boxed{}, Node{}, Tree{},
+		[]*Point{}, []Point{}, [2]map[int8]*Point{}, big.Int{})
 )
 
 // generator makes random types, values and damage.
-type generator struct{ *rand.Rand }
+type generator struct {
+	*rand.Rand
+	// made, if set, holds the pointers and maps that a value may share. The generator then makes all that
+	// the codec supports. Without it, it makes only what the CBOR library stores in the same way.
+	made map[reflect.Type][]reflect.Value
+}
+
+// share sets v to a pointer or map that has been made before.
+func (g generator) share(v reflect.Value) bool {
+	known := g.made[v.Type()]
+	if len(known) == 0 || !v.CanSet() || g.IntN(3) != 0 {
+		return false
+	}
+	v.Set(pick(g, known...))
+	return true
+}
+
+func (g generator) offer(v reflect.Value) {
+	if g.made != nil {
+		g.made[v.Type()] = append(g.made[v.Type()], reflect.ValueOf(v.Interface()))
+	}
+}
 
 func pick[T any](g generator, choices ...T) T { return choices[g.IntN(len(choices))] }
 
@@ -101,13 +129,16 @@ func (g generator) typ(depth int) reflect.Type {
 	case 0, 1, 2, 3:
 		return pick(g, plainTypes...)
 	case 4:
+		if g.made != nil {
+			return pick(g, newTypes...)
+		}
 		return pick(g, oddTypes...)
 	case 5, 6:
 		return reflect.PointerTo(g.typ(depth - 1))
 	case 7, 8:
 		return reflect.SliceOf(g.typ(depth - 1))
 	case 9:
-		return reflect.ArrayOf(g.IntN(4), g.typ(depth-1))
+		return reflect.ArrayOf(g.length(depth), g.typ(depth-1))
 	case 10, 11:
 		return reflect.MapOf(pick(g, plainTypes...), g.typ(depth-1))
 	}
@@ -115,10 +146,21 @@ func (g generator) typ(depth int) reflect.Type {
 	for i := range fields {
 		name := pick(g, "", "", fmt.Sprint("n", i), fmt.Sprint(strings.Repeat("é", 12), i), fmt.Sprint(9*i-30, ",keyasint"))
 		options := pick(g, "", "", ",omitempty", ",omitempty", ",omitzero", ",omitzero,omitempty")
+		if g.made != nil && g.IntN(4) > 0 {
+			options = ""
+		}
 		tag := fmt.Sprintf(`%s:"%s%s"`, pick(g, "cbor", "json"), name, options)
 		fields[i] = reflect.StructField{Name: fmt.Sprint(pick(g, "A", "Z", "Long"), i), Type: g.typ(depth - 1), Tag: reflect.StructTag(tag)}
 	}
 	return reflect.StructOf(fields)
+}
+
+// length is sometimes enough for a list to be packed.
+func (g generator) length(depth int) int {
+	if g.made != nil && depth <= 3 && g.IntN(6) == 0 {
+		return pick(g, 16, 17, 40)
+	}
+	return g.IntN(4)
 }
 
 func (g generator) integer() uint64 {
@@ -137,13 +179,23 @@ func (g generator) fill(v reflect.Value, depth int) {
 	if v.CanSet() {
 		v.SetZero()
 	}
-	if g.IntN(5) == 0 || depth == 0 {
+	if g.IntN(5) == 0 || depth == 0 || g.share(v) {
 		return
 	}
 	t := v.Type()
 	switch t {
 	case reflect.TypeFor[time.Time]():
-		v.Set(reflect.ValueOf(time.Unix(g.Int64N(3)<<30, g.Int64N(2)).In(pick(g, time.UTC, time.FixedZone("a", 0), time.FixedZone("b", 3600)))))
+		when := time.Unix(g.Int64N(3)<<30, g.Int64N(2)).In(pick(g, time.UTC, time.FixedZone("", 3600)))
+		if g.made != nil {
+			when = when.AddDate(pick(g, 0, 0, -3000, 20000), 0, 0).In(pick(g, time.UTC, time.Local, time.FixedZone("a", 0), time.FixedZone("", 0), time.FixedZone("b", -61)))
+		}
+		v.Set(reflect.ValueOf(when))
+	case reflect.TypeFor[Store]():
+		v.Set(reflect.ValueOf(Store{points: map[int]Point{g.IntN(9): {1, 2}, 10: {g.IntN(2), 0}}}))
+	case reflect.TypeFor[Thing]():
+		inside := reflect.New(pick(g, typesOf(Bread{}, &Sword{}, Quiver{}, &Chest{}, Count(0))...)).Elem()
+		g.fill(inside, depth-1)
+		v.Set(inside)
 	case reflect.TypeFor[rand.PCG]():
 		v.Set(reflect.ValueOf(*rand.NewPCG(g.integer(), 1)))
 	case reflect.TypeFor[big.Int]():
@@ -171,15 +223,17 @@ func (g generator) fillByKind(v reflect.Value, depth int) {
 		v.SetString(strings.Repeat(pick(g, "a", "é", "\xff"), pick(g, 1, 2, 24)))
 	case t.Kind() == reflect.Pointer:
 		v.Set(reflect.New(t.Elem()))
+		g.offer(v)
 		g.fill(v.Elem(), depth-1)
 	case t.Kind() == reflect.Map:
 		v.Set(reflect.MakeMap(t))
+		g.offer(v)
 		seen := map[string]bool{} // the library puts keys with the same bytes in any order
 		for range g.IntN(4) {
 			key, value := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
 			g.fill(key, 2)
 			g.fill(value, depth-1)
-			if data, _ := libraryEncoding.Marshal(key.Interface()); !seen[string(data)] {
+			if data, _ := types.Encode(key.Interface()); !seen[string(data)] {
 				seen[string(data)] = true
 				v.SetMapIndex(key, value)
 			}
@@ -192,10 +246,13 @@ func (g generator) fillByKind(v reflect.Value, depth int) {
 		}
 	default:
 		if t.Kind() == reflect.Slice {
-			v.Set(reflect.MakeSlice(t, g.IntN(4), 4))
+			v.Set(reflect.MakeSlice(t, g.length(depth), 40))
 		}
 		for i := range v.Len() {
 			g.fill(v.Index(i), depth-1)
+		}
+		if t.Kind() == reflect.Slice && v.Len() > 0 && g.IntN(2) == 0 {
+			g.offer(v.Index(g.IntN(v.Len())).Addr())
 		}
 	}
 }

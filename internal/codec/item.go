@@ -156,10 +156,32 @@ func entriesOf(item []byte) []entry {
 	return entries
 }
 
-// ascending reports whether the keys are sorted, with none repeated.
+func itemsOf(list []byte) [][]byte {
+	h, rest := readHead(list)
+	items := make([][]byte, h.arg)
+	for i := range items {
+		items[i], rest = split(rest)
+	}
+	return items
+}
+
+// hasNaN reports whether a key may hold a NaN, which makes it differ from a key that is stored alike.
+func hasNaN(key []byte) bool {
+	return majorOf(key) > majorText && !isID(key) && bytes.Contains(key, []byte{cborFloat16, 0x7e, 0})
+}
+
+// comparePairs orders the pairs of a map as they are stored.
+func comparePairs(a, b entry) int {
+	if order := compareKeys(a, b); order != 0 || !hasNaN(a.key) {
+		return order
+	}
+	return bytes.Compare(a.value, b.value)
+}
+
+// ascending reports whether the keys are sorted, with none repeated but NaNs.
 func ascending(entries []entry) bool {
 	for i := 1; i < len(entries); i++ {
-		if compareKeys(entries[i-1], entries[i]) >= 0 {
+		if order := comparePairs(entries[i-1], entries[i]); order > 0 || order == 0 && !hasNaN(entries[i].key) {
 			return false
 		}
 	}
@@ -168,7 +190,7 @@ func ascending(entries []entry) bool {
 
 // appendMap sorts entries and appends them as a map.
 func appendMap(buf []byte, entries []entry) []byte {
-	slices.SortStableFunc(entries, compareKeys)
+	slices.SortStableFunc(entries, comparePairs)
 	buf = appendHead(buf, majorMap, uint64(len(entries)))
 	for _, e := range entries {
 		buf = append(append(buf, e.key...), e.value...)
@@ -176,11 +198,15 @@ func appendMap(buf []byte, entries []entry) []byte {
 	return buf
 }
 
-// lookup returns the part of item that is the value at an encoded key of a
-// map, or at an encoded index of an array, or else nil.
+// lookup returns the value at an encoded key of a map, or at an encoded index
+// of a list, or else nil. It is a part of item, unless that is packed.
 func lookup(item, key []byte) (value []byte) {
 	h, rest := readHead(item)
 	switch index, _ := readHead(key); {
+	case hasPrefix(item, tablePrefix):
+		if t, ok := openTable(item); ok && index.major == majorUint && index.arg < uint64(t.count) {
+			return t.appendItem(nil, int(index.arg))
+		}
 	case h.major == majorArray && index.major == majorUint && index.arg < h.arg:
 		for range index.arg + 1 {
 			value, rest = split(rest)

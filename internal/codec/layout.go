@@ -2,13 +2,11 @@ package codec
 
 import (
 	"reflect"
-	"sync/atomic"
-	"time"
+	"slices"
 )
 
 // layout is the part of a plan that an [Undo] follows: where the values of a
-// type lead to more memory that they own. Unlike the rest of a plan, it covers
-// unexported fields.
+// type lead to more memory that they own. It covers unexported fields too.
 //
 // A value owns all that its saved fields lead to. In a transient field, and
 // inside a type with its own marshaler, it owns only slices and maps. A pointer,
@@ -16,16 +14,16 @@ import (
 // an engine's or another goroutine's, and is not even safe to read.
 type layout struct {
 	*Plan
-	index  int // among all the layouts of this process
-	links  []link
-	cyclic bool // following links may lead back to the same memory
+	exits    []exit
+	repeated bool // following exits may lead to the same memory again
 }
 
-// link is a pointer, slice or map in a value, or an array whose items have links.
-type link struct {
-	offset    uintptr
-	plan      *Plan
-	key, elem *layout
+// exit is a pointer, slice, map or interface in a value, or an array whose items have exits.
+type exit struct {
+	offset uintptr
+	plan   *Plan
+	elem   *layout
+	cases  map[*variant]*layout
 }
 
 // Reach says what an [Undo] cannot see of a type's values.
@@ -49,8 +47,8 @@ func (p *Plan) laidOut() *rootLayout {
 	if root := p.layout.Load(); root != nil {
 		return root
 	}
-	s := surveyor{seen: map[surveyed]*layout{}, open: map[*layout]bool{}}
-	l := s.layout(p.typ, inSaved)
+	s := layouter{seen: map[zoned]*layout{}, open: map[*layout]bool{}, shares: p.mayShare()}
+	l := s.layout(p, inSaved)
 	p.layout.CompareAndSwap(nil, &rootLayout{l, s.reach})
 	return p.layout.Load()
 }
@@ -64,72 +62,75 @@ const (
 	inTransient
 )
 
-type surveyed struct {
-	typ  reflect.Type
+type zoned struct {
+	plan *Plan
 	zone zone
 }
 
-// surveyor works out the layouts of one type and its parts.
-type surveyor struct {
-	seen  map[surveyed]*layout
-	open  map[*layout]bool
-	reach Reach
+// layouter works out the layouts of one plan and its parts.
+type layouter struct {
+	seen   map[zoned]*layout
+	open   map[*layout]bool
+	shares bool
+	reach  Reach
 }
 
-var layouts atomic.Int32
+// smallCopy is the size in bytes up to which copying a value again is quicker than looking it up.
+const smallCopy = 256
 
-func (s *surveyor) layout(t reflect.Type, in zone) *layout {
-	if l := s.seen[surveyed{t, in}]; l != nil {
+func (s *layouter) layout(p *Plan, in zone) *layout {
+	if l := s.seen[zoned{p, in}]; l != nil {
 		for outer := range s.open {
-			outer.cyclic = outer.cyclic || s.open[l]
+			outer.repeated = outer.repeated || s.open[l]
 		}
 		return l
 	}
-	l := &layout{Plan: For(t), index: int(layouts.Add(1))}
-	s.seen[surveyed{t, in}], s.open[l] = l, true
-	s.addLinks(l, t, 0, in)
+	l := &layout{Plan: p}
+	s.seen[zoned{p, in}], s.open[l] = l, true
+	s.addExits(l, p, 0, in)
 	delete(s.open, l)
+	l.repeated = l.repeated || s.shares && (len(l.exits) > 0 || p.size > smallCopy)
 	return l
 }
 
-// addLinks adds those of a part of l, which has the type t.
-func (s *surveyor) addLinks(l *layout, t reflect.Type, offset uintptr, in zone) {
-	p := For(t)
-	if in == inSaved && p.form == formForeign {
+// addExits adds those of a part of l, which has the plan p.
+func (s *layouter) addExits(l *layout, p *Plan, offset uintptr, in zone) {
+	if in == inSaved && (p.form == formForeign || p.form == formSpelled || p.form == formWrapper) {
 		in = inMarshaler
 	}
-	switch kind := t.Kind(); {
-	case t == reflect.TypeFor[time.Time](): // its Location never changes
-	case in != inSaved && isHandle(t):
+	switch kind := p.typ.Kind(); {
+	case p.form == formTime: // its Location never changes
+	case in != inSaved && p.isHandle():
 		s.reach.SavedHandles = s.reach.SavedHandles || in == inMarshaler
 		s.reach.TransientHandles = s.reach.TransientHandles || in == inTransient
 	case kind == reflect.Struct:
-		for f := range t.Fields() {
-			if transient(f) {
-				s.addLinks(l, f.Type, offset+f.Offset, inTransient)
+		for _, m := range p.members {
+			if m.transient() {
+				s.addExits(l, m.plan, offset+m.Offset, inTransient)
 			} else {
-				s.addLinks(l, f.Type, offset+f.Offset, in)
+				s.addExits(l, m.plan, offset+m.Offset, in)
 			}
 		}
-	case kind == reflect.Map:
-		l.links = append(l.links, link{offset, p, s.layout(t.Key(), in), s.layout(t.Elem(), in)})
-	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Array:
-		if elem := s.layout(t.Elem(), in); kind != reflect.Array || len(elem.links) > 0 || s.open[elem] {
-			l.links = append(l.links, link{offset: offset, plan: p, elem: elem})
+	case kind == reflect.Interface:
+		cases := map[*variant]*layout{}
+		for _, c := range p.cases {
+			cases[c] = s.layout(c.plan, in)
+		}
+		l.exits = append(l.exits, exit{offset: offset, plan: p, cases: cases})
+	case p.elem != nil:
+		if kind == reflect.Map {
+			s.layout(p.key, in) // for its handles
+		}
+		if elem := s.layout(p.elem, in); kind != reflect.Array || len(elem.exits) > 0 || s.open[elem] {
+			l.exits = append(l.exits, exit{offset: offset, plan: p, elem: elem})
 		}
 	}
 }
 
-func isHandle(t reflect.Type) bool {
-	switch t.Kind() {
+func (p *Plan) isHandle() bool {
+	switch p.typ.Kind() {
 	case reflect.Pointer, reflect.Interface, reflect.Func, reflect.Chan, reflect.UnsafePointer:
 		return true
-	case reflect.Struct:
-		for f := range t.Fields() {
-			if f.Type.PkgPath() == "sync" && !transient(f) { // it guards its neighbours
-				return true
-			}
-		}
 	}
-	return false
+	return slices.ContainsFunc(p.members, func(m member) bool { return m.Type.PkgPath() == "sync" && !m.transient() }) // it guards its neighbours
 }

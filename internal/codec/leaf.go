@@ -15,7 +15,7 @@ import (
 // lets tools show a SaveID as a GUID without knowing the type that holds it.
 const IDPrefix = "\xd8\x25\x50"
 
-// marshalers are the methods by which a type can store itself, in order of preference.
+// marshalers are the methods that the CBOR library calls, in order of preference.
 var marshalers = []struct {
 	write, read reflect.Type
 	traits      traits
@@ -26,72 +26,85 @@ var marshalers = []struct {
 
 // planLeaf plans a type that is not stored by its parts, and reports whether
 // p's type is one.
-func (p *Plan) planLeaf() bool {
+func (w *planner) planLeaf(p *Plan) bool {
 	switch t := p.typ; {
-	case isIDType(t):
+	case p.isIDType():
 		p.form = formID
+	case t == reflect.TypeFor[time.Time]():
+		p.form = formTime
 	case t == reflect.TypeFor[rand.PCG]():
-		p.traits = inexact
-	case t == reflect.TypeFor[big.Int](), t == reflect.TypeFor[time.Time](): // a time may be one that RFC 3339 cannot spell
+	case t == reflect.TypeFor[big.Int]():
 		p.traits = opaque
 	case t == reflect.TypeFor[cbor.Tag]():
-		p.traits = unbounded | boxed
+		p.traits = opaque | unbounded | boxed
 		p.refuse("Content", "is an interface, whose concrete type a save cannot restore: use cbor.RawTag")
 	default:
-		return p.planMarshaler()
+		return w.planWrapper(p) || p.planMarshaler()
 	}
 	return true
 }
 
-// isIDType reports whether t is state.SaveID or a lifecycle.Ref. It goes by
-// their names, because their packages import this one. A game's own type that
+// isIDType reports whether the type is state.SaveID or a lifecycle.Ref. It goes
+// by their names, because their packages import this one. A game's own type that
 // embeds a SaveID does not count, since it may replace the methods.
-func isIDType(t reflect.Type) bool {
-	if !strings.HasPrefix(t.PkgPath(), "github.com/reprise/reprise/") || t.Size() != 16 {
+func (p *Plan) isIDType() bool {
+	t := p.typ
+	if !strings.HasPrefix(t.PkgPath(), "github.com/reprise/reprise/") || p.size != 16 {
 		return false
 	}
 	if t.Kind() == reflect.Struct {
-		return strings.HasPrefix(t.Name(), "Ref[") && t.Field(0).Anonymous && isIDType(t.Field(0).Type)
+		return strings.HasPrefix(t.Name(), "Ref[") && p.members[0].Anonymous && p.members[0].plan.isIDType()
 	}
 	return t.Kind() == reflect.Array && t.Name() == "SaveID"
 }
 
+func (p *Plan) implements(methods reflect.Type) bool {
+	return reflect.TypeOf(p.nilPointer).Implements(methods)
+}
+
 func (p *Plan) planMarshaler() bool {
-	pointer := reflect.PointerTo(p.typ)
 	for _, m := range marshalers {
-		writes, reads := pointer.Implements(m.write), pointer.Implements(m.read)
+		writes, reads := p.implements(m.write), p.implements(m.read)
 		if writes != reads {
 			p.refuse("", "needs both "+m.write.Method(0).Name+" and "+m.read.Method(0).Name+", or neither")
 		}
 		p.foreign = p.foreign || reads
 		if writes {
-			p.traits = m.traits
-			p.checkPromotion(m.write)
+			p.traits |= m.traits
+			p.checkPromotion(m.write.Method(0).Name)
 			return true
 		}
 	}
 	return false
 }
 
-// checkPromotion refuses a struct that inherits its marshaler from an embedded
-// field, since that method writes none of the other fields.
-func (p *Plan) checkPromotion(marshaler reflect.Type) {
-	if p.typ.Kind() != reflect.Struct {
-		return
+// checkPromotion refuses a struct whose marshaler would write only a part of it.
+func (p *Plan) checkPromotion(method string) {
+	if donor := p.donor(method); donor != "" {
+		p.refuse(donor, "is embedded, so its "+method+" would stand in for the whole struct: give the field a name")
 	}
-	saved, donor := 0, ""
-	for f := range p.typ.Fields() {
-		if f.Name != "_" && !transient(f) {
+}
+
+// donor names the embedded field from which a struct may inherit a marshaler,
+// unless that field is all there is to save.
+func (p *Plan) donor(method string) (name string) {
+	saved := 0
+	for _, m := range p.members {
+		if m.Name != "_" && !m.transient() {
 			saved++
 		}
-		if f.Anonymous && (f.Type.Implements(marshaler) || reflect.PointerTo(f.Type).Implements(marshaler)) {
-			donor = f.Name
-			if f.Type.Kind() == reflect.Pointer || f.Type.Kind() == reflect.Interface {
-				saved++ // the method would be called on nil
-			}
+		if !m.Anonymous {
+			continue
+		}
+		if _, onNil := m.Type.MethodByName(method); onNil && (m.Type.Kind() == reflect.Pointer || m.Type.Kind() == reflect.Interface) {
+			return m.Name
+		}
+		if _, has := reflect.PointerTo(m.Type).MethodByName(method); has {
+			name = m.Name
 		}
 	}
-	if donor != "" && saved > 1 {
-		p.refuse(donor, "is embedded, so its "+marshaler.Method(0).Name+" would stand in for the whole struct: give the field a name")
+	if saved < 2 {
+		return ""
 	}
+	return name
 }

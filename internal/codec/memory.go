@@ -37,6 +37,13 @@ func (p *Plan) pointer(at place) any {
 
 func (p *Plan) value(at place) reflect.Value { return reflect.ValueOf(p.pointer(at)).Elem() }
 
+// mapAt returns the map that a variable of the plan's type holds as its one word.
+func (p *Plan) mapAt(m place) reflect.Value {
+	var boxed any
+	*(*[2]place)(unsafe.Pointer(&boxed)) = [2]place{p.runtimeType(), m}
+	return reflect.ValueOf(boxed)
+}
+
 // as returns the place as a pointer. A pointer or a map is read as a place.
 func as[T any](at place) *T { return (*T)(at.address) }
 
@@ -80,6 +87,27 @@ func (p *Plan) follow(pointer place) place {
 	return *as[place](pointer)
 }
 
+// in returns the place of the value in an interface that holds this case. It
+// may be shared with other interfaces, so it must not be written to.
+func (c *variant) in(at place) place {
+	word := at.plus(unsafe.Sizeof(at))
+	if c.direct {
+		return word
+	}
+	return *as[place](word)
+}
+
+// isDirect reports whether values of a type lie in an interface itself.
+func isDirect(t reflect.Type) bool {
+	zero := reflect.Zero(t).Interface()
+	return (*[2]place)(unsafe.Pointer(&zero))[1].isNil()
+}
+
+// placeOf returns where some bytes start, for reading numbers that were copied there.
+func placeOf(memory []byte) place { return place{unsafe.Pointer(unsafe.SliceData(memory))} }
+
+func (at place) number() uintptr { return uintptr(at.address) }
+
 // load reads an integer of any size, without extending its sign.
 func (at place) load(size uintptr) uint64 {
 	switch size {
@@ -92,6 +120,11 @@ func (at place) load(size uintptr) uint64 {
 	}
 	return *as[uint64](at)
 }
+
+// signed reads an integer of any size, and extends its sign.
+func (at place) signed(size uintptr) int64 { return extendSign(at.load(size), size) }
+
+func extendSign(n uint64, size uintptr) int64 { return int64(n<<(64-8*size)) >> (64 - 8*size) }
 
 // store writes the low bytes of n as an integer of any size.
 func (at place) store(size uintptr, n uint64) {
@@ -113,4 +146,18 @@ func (at place) float(size uintptr) float64 {
 		return float64(*as[float32](at))
 	}
 	return *as[float64](at)
+}
+
+// gather fills to with bytes that lie stride apart.
+func gather(to []byte, first place, stride uintptr) {
+	for i := range to {
+		to[i] = *as[byte](first.plus(uintptr(i) * stride))
+	}
+}
+
+// scatter is the reverse of gather.
+func scatter(first place, stride uintptr, from []byte) {
+	for i, b := range from {
+		*as[byte](first.plus(uintptr(i) * stride)) = b
+	}
 }

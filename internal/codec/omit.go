@@ -12,16 +12,16 @@ func (p *Plan) planOmission(f *field, options []string) {
 	if p.toArray {
 		return
 	}
+	stored := f.plan
+	if stored.form == formSpelled {
+		stored = stored.plain
+	}
 	if slices.Contains(options, "omitempty") {
-		f.empty = f.plan.omitTest("omitempty", f.plan.empty)
+		f.empty = stored.omitTest("omitempty", stored.empty)
 	}
 	if slices.Contains(options, "omitzero") {
-		f.zero = f.plan.omitTest("omitzero", f.plan.zero)
-		held := f.plan.typ
-		if held.Kind() == reflect.Pointer {
-			held = held.Elem()
-		}
-		if reflect.PointerTo(held).Implements(reflect.TypeFor[zeroer]()) && !isIDType(held) && held.PkgPath() != "time" {
+		f.zero = stored.omitTest("omitzero", stored.zero)
+		if held := f.plan.pointee(); held.implements(reflect.TypeFor[zeroer]()) && held.form != formID && held.form != formTime {
 			p.traits |= opaque // the game's IsZero could read anything
 		}
 	}
@@ -51,14 +51,12 @@ func (f *field) omitted(at place) bool {
 
 func (p *Plan) empty(at place) bool {
 	switch p.form {
-	case formID:
+	case formID, formTime, formWrapper:
 		return false
 	case formString, formSlice, formArray, formMap:
 		return p.value(at).Len() == 0
 	case formStruct:
-		return !slices.ContainsFunc(p.fields, func(f field) bool {
-			return f.empty == nil || !f.in(at).isNil() && !f.empty(f.in(at))
-		})
+		return !p.is(faulty) && !slices.ContainsFunc(p.fields, func(f field) bool { return f.empty == nil || !f.empty(at.plus(f.offset)) })
 	}
 	return p.value(at).IsZero()
 }

@@ -37,7 +37,14 @@ func Field(data []byte, path string) (json.RawMessage, bool, error) {
 // path that leads to each, and its CBOR. Other data, valid or not, has none.
 func Members(data []byte) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
-		if Valid(data) != nil || majorOf(data) != majorArray && majorOf(data) != majorMap {
+		if Valid(data) != nil {
+			return
+		}
+		data := data
+		if t, ok := openTable(data); ok {
+			data = t.appendList(nil)
+		}
+		if majorOf(data) != majorArray && majorOf(data) != majorMap {
 			return
 		}
 		h, rest := readHead(data)
@@ -71,6 +78,7 @@ func SetField(data []byte, path string, text []byte) ([]byte, error) {
 	if err := Valid(data); err != nil {
 		return nil, err
 	}
+	data = unpackAll(data)
 	item := data
 	var walked []byte
 	for i, key := range keys {
@@ -148,7 +156,7 @@ func cutBracket(text string) (key []byte, rest string) {
 func appendStep(path, key []byte) []byte {
 	h, name := readHead(key)
 	odd := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	if h.major == majorText && len(name) > 0 && shortestHead(key) && !bytes.ContainsFunc(name, odd) {
+	if h.major == majorText && len(name) > 0 && shortestHead(key) && (!bytes.ContainsFunc(name, odd) || string(name) == farName) {
 		return append(append(path, '.'), name...)
 	}
 	return append(appendJSON(append(path, '['), key, false), ']')

@@ -3,27 +3,45 @@ package codec
 import (
 	"iter"
 	"reflect"
-	"sync"
 	"sync/atomic"
 )
 
 // Plan is how the values of one Go type are encoded, decoded, copied, compared
 // and put back. Its methods take pointers to that type, and panic on anything else.
 type Plan struct {
+	// The shape of the Go type, however it is stored.
 	typ        reflect.Type
 	size       uintptr
-	nilPointer any // a nil pointer to typ
-	form       form
-	traits     traits
-	key, elem  *Plan   // of a map, slice, array or pointer
-	fields     []field // of a struct in stored order, with those of embedded structs among them
-	toArray    bool    // the struct is stored as a list, without names
-	ofBytes    bool    // the slice or array is stored as a byte string
-	foreign    bool    // it has a way of its own to be decoded, which the CBOR library knows
-	faults     []fault // why values of this very type would not be saved whole
+	index      int      // among all the Go types that this process has planned
+	nilPointer any      // a nil pointer to typ
+	key, elem  *Plan    // of a map, slice, array or pointer
+	members    []member // of a struct, saved or not, as they are declared
+	cases      []*variant
+	caseOf     map[reflect.Type]*variant
 
-	layout atomic.Pointer[rootLayout] // made at its first use
+	// How it is stored.
+	form    form
+	traits  traits
+	fields  []field // of a struct in stored order, with those of embedded structs among them
+	toArray bool    // the struct is stored as a list, without names
+	ofBytes bool    // the slice or array is stored as a byte string
+	row     *row    // the slice or array is packed, if it is long enough
+	plain   *Plan   // what a wrapper gives out, or how a spelled type is stored when it has no spelling
+	foreign bool    // it has a way of its own to be decoded, which the CBOR library knows
+	faults  []fault // why values of this very type would not be saved whole
+
+	// Made at their first use.
+	layout  atomic.Pointer[rootLayout]
+	sharing atomic.Pointer[sharing]
 }
+
+// member is any field of a Go struct.
+type member struct {
+	reflect.StructField
+	plan *Plan
+}
+
+func (m *member) transient() bool { return m.Tag.Get("reprise") == "transient" }
 
 // form says how a type is stored.
 type form uint8
@@ -36,6 +54,9 @@ const (
 	formFloat
 	formString
 	formID
+	formTime
+	formSpelled // it has MarshalText
+	formWrapper // it has MarshalState
 	formPointer
 	formSlice
 	formArray
@@ -44,102 +65,38 @@ const (
 	formInterface
 )
 
-// traits are facts about a type that also hold for every type that contains it.
+// traits are facts about a type that also hold for every type that stores it.
 type traits uint8
 
 const (
 	unbounded   traits = 1 << iota // its values can nest to any depth
 	opaque                         // only encoding a value shows what it holds
 	indirect                       // it leads to memory that can change, so an assignment is no copy
-	inexact                        // == can disagree with a comparison of the encoded bytes
+	linked                         // it holds a pointer or a map, which another may share
 	boxed                          // it holds an interface
+	wrapped                        // it holds a wrapper
 	partlySaved                    // it has a transient field
 	faulty                         // Check refuses it
 )
 
 func (p *Plan) is(t traits) bool { return p.traits&t != 0 }
 
-var plans sync.Map // reflect.Type to *Plan
-
-// For returns the plan for a type. It is cached, and safe for concurrent use.
-func For(t reflect.Type) *Plan {
-	p, known := plans.Load(t)
-	if !known {
-		b := planner{seen: map[reflect.Type]*Plan{}, open: map[*Plan]bool{}}
-		p, _ = plans.LoadOrStore(t, b.plan(t))
-	}
-	return p.(*Plan)
-}
-
-// planner is the one walk of a Go type.
-type planner struct {
-	seen map[reflect.Type]*Plan
-	open map[*Plan]bool // being planned: to meet one again is recursion
-}
-
-func (b *planner) plan(t reflect.Type) *Plan {
-	if p := b.seen[t]; p != nil {
-		if b.open[p] {
-			p.traits |= unbounded
+// parts yields the plans of what a value's state is made of.
+func (p *Plan) parts(yield func(*Plan) bool) {
+	switch p.form {
+	case formMap:
+		_ = yield(p.key) && yield(p.elem)
+	case formPointer, formSlice, formArray:
+		yield(p.elem)
+	case formWrapper:
+		yield(p.plain)
+	case formStruct:
+		for i := 0; i < len(p.fields) && yield(p.fields[i].plan); i++ {
 		}
-		return p
-	}
-	p := &Plan{typ: t, size: t.Size(), nilPointer: reflect.Zero(reflect.PointerTo(t)).Interface()}
-	b.seen[t], b.open[p] = p, true
-	if !p.planLeaf() {
-		b.planByKind(p)
-	}
-	if delete(b.open, p); len(p.faults) > 0 {
-		p.traits |= faulty
-	}
-	return p
-}
-
-func (b *planner) planByKind(p *Plan) {
-	switch t := p.typ; t.Kind() {
-	case reflect.Bool:
-		p.form = formBool
-	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
-		p.form = formInt
-	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
-		p.form = formUint
-	case reflect.Float32, reflect.Float64:
-		p.form, p.traits = formFloat, inexact
-	case reflect.String:
-		p.form = formString
-	case reflect.Pointer:
-		p.form, p.traits = formPointer, indirect|inexact
-		p.elem = b.part(p, t.Elem())
-	case reflect.Slice:
-		p.form, p.traits, p.ofBytes = formSlice, indirect, t.Elem().Kind() == reflect.Uint8
-		p.elem = b.part(p, t.Elem())
-	case reflect.Array:
-		p.form, p.ofBytes = formArray, t.Elem().Kind() == reflect.Uint8
-		p.elem = b.part(p, t.Elem())
-	case reflect.Map:
-		p.form, p.traits = formMap, indirect
-		p.key, p.elem = b.part(p, t.Key()), b.part(p, t.Elem())
-		p.foreign = p.foreign || p.key.is(boxed) // not every stored value can be a key
-		if p.key.is(indirect) {
-			p.traits |= opaque
-			p.refuse("", "has pointers in its keys, which no load can make equal again: use values or SaveIDs")
+	case formInterface:
+		for i := 0; i < len(p.cases) && yield(p.cases[i].plan); i++ {
 		}
-	case reflect.Struct:
-		b.planStruct(p)
-	case reflect.Interface:
-		p.form, p.traits = formInterface, unbounded|boxed
-		p.refuse("", "is an interface, whose concrete type a save cannot restore: use a struct with a field for each case")
-	default:
-		p.traits = opaque
-		p.refuse("", "is a "+t.Kind().String()+`, which cannot be saved: keep it in an unexported field tagged reprise:"transient"`)
 	}
-}
-
-// part plans something that whole holds.
-func (b *planner) part(whole *Plan, t reflect.Type) *Plan {
-	p := b.plan(t)
-	whole.traits |= p.traits
-	return p
 }
 
 // pointee returns the plan behind any pointers.
@@ -150,9 +107,9 @@ func (p *Plan) pointee() *Plan {
 	return p
 }
 
-// isNil reports whether the value is a nil pointer, slice or map.
+// isNil reports whether the value is a nil pointer, slice, map or interface.
 func (p *Plan) isNil(at place) bool {
-	return (p.form == formPointer || p.form == formSlice || p.form == formMap) && as[place](at).isNil()
+	return (p.form == formPointer || p.form == formSlice || p.form == formMap || p.form == formInterface) && as[place](at).isNil()
 }
 
 // items returns where the items of a slice or array start, and their number.

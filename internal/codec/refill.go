@@ -1,7 +1,5 @@
 package codec
 
-import "reflect"
-
 // Refill clears the transient fields in a value, as they are after decoding, and
 // calls fill. Each that fill leaves zero then gets back what it had. Nothing
 // moves, so pointers into the value stay good.
@@ -28,14 +26,17 @@ type clearer struct {
 }
 
 func (c *clearer) clear(p *Plan, at place) {
-	// A part of a recursive type may have been planned before its traits were all known.
-	if !p.is(partlySaved|unbounded) || p.isNil(at) || !c.first(cleared{plan: p, at: at}) {
+	if !p.is(partlySaved) || p.isNil(at) || !c.first(cleared{plan: p, at: at}) {
 		return
 	}
 	switch p.form {
 	case formStruct:
-		for f := range p.typ.Fields() {
-			c.clearField(f, at.plus(f.Offset))
+		for _, m := range p.members {
+			c.clearMember(m, at.plus(m.Offset))
+		}
+	case formInterface: // as with a map
+		if held, inside := p.held(at); held != nil {
+			c.clear(held.plan, held.plan.shallowCopy(slice{inside, 1, 1}).first)
 		}
 	case formPointer:
 		c.clear(p.elem, *as[place](at))
@@ -60,9 +61,9 @@ func (c *clearer) first(value cleared) bool {
 	return !again
 }
 
-func (c *clearer) clearField(f reflect.StructField, at place) {
-	p := For(f.Type)
-	if !transient(f) {
+func (c *clearer) clearMember(m member, at place) {
+	p := m.plan
+	if !m.transient() {
 		c.clear(p, at)
 		return
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/google/uuid"
 )
 
-// ToJSON shows state as JSON, from which [FromJSON] gives back the same bytes.
-// The escapes that it uses are listed in docs/formats.md.
+// ToJSON shows state as JSON, from which [FromJSON] gives back the same bytes,
+// except that no list is packed. The escapes that it uses are listed in docs/formats.md.
 func ToJSON(data []byte) ([]byte, error) { return toJSON(data, false) }
 
 // ToPlainJSON gives a client back the value that it passed to [FromPlainJSON].
@@ -60,6 +60,16 @@ func appendJSON(buf, item []byte, plain bool) []byte {
 		if entries := entriesOf(item); ascending(entries) {
 			return appendEntries(buf, entries, plain)
 		}
+	case hasPrefix(item, tablePrefix):
+		if t, ok := openTable(item); ok {
+			return appendTable(buf, t, plain)
+		}
+	case hasPrefix(item, pointerPrefix):
+		return append(appendJSON(append(buf, `{"`+escapePointer+`":`...), body, plain), '}')
+	case hasPrefix(item, refPrefix):
+		if path, ok := refPath(item); ok && !bytes.Contains(path, []byte(refPrefix)) && spellsBack(path, item) {
+			return append(AppendText(append(buf, `{"`+escapeRef+`":`...), []byte(showPath(path))), '}')
+		}
 	case isID(item):
 		return appendGUID(buf, uuid.UUID(item[len(IDPrefix):]))
 	case bytes.HasPrefix(item, []byte(numberPrefix)) && majorOf(body) == majorBytes && shortestHead(body):
@@ -70,6 +80,22 @@ func appendJSON(buf, item []byte, plain bool) []byte {
 		}
 	}
 	return appendEscape(buf, escapeCBOR, hex.EncodeToString(item))
+}
+
+func appendTable(buf []byte, t *table, plain bool) []byte {
+	buf = append(buf, '[')
+	var item []byte
+	for i := range t.count {
+		item = t.appendItem(item[:0], i)
+		buf = append(appendJSON(buf, item, plain), ',')
+	}
+	return closeWith(buf, ']')
+}
+
+// spellsBack reports whether a path, once it is shown, is read as the same item.
+func spellsBack(path, item []byte) bool {
+	keys, err := parsePath(showPath(path))
+	return err == nil && bytes.Equal(appendRef(nil, slices.Concat(keys...)), item)
 }
 
 func appendEntries(buf []byte, entries []entry, plain bool) []byte {

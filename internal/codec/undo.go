@@ -16,7 +16,7 @@ import (
 // much before, it allocates nothing.
 type Undo struct {
 	regions []region
-	arenas  []arena // by the index of their layout
+	arenas  []arena // by the index of their plan
 	inUse   []int   // the arenas that hold something
 	seen    map[visited]bool
 	pairs   reflect.MapIter
@@ -28,7 +28,7 @@ type region struct {
 	original place // the first value, or the map
 	values   slice
 
-	inMap *link // nil for a run
+	inMap *exit // nil for a run
 	keys  slice
 }
 
@@ -56,52 +56,56 @@ func (u *Undo) Keep(p *Plan, value any) {
 
 // follow keeps what some values lead to.
 func (u *Undo) follow(l *layout, first place, n int) {
-	for i := range l.links {
-		link := &l.links[i]
-		kind := link.plan.typ.Kind()
+	for i := range l.exits {
+		exit := &l.exits[i]
+		kind := exit.plan.typ.Kind()
 		for item := range uintptr(n) {
-			switch at := first.plus(item*l.size + link.offset); {
+			switch at := first.plus(item*l.size + exit.offset); {
 			case kind == reflect.Array:
-				u.follow(link.elem, at, link.plan.typ.Len())
+				u.follow(exit.elem, at, exit.plan.typ.Len())
 			case as[place](at).isNil():
+			case kind == reflect.Interface: // what it holds never changes, but what that leads to can
+				if c, inside := exit.plan.held(at); c != nil {
+					u.follow(exit.cases[c], inside, 1)
+				}
 			case kind == reflect.Pointer:
-				u.keepRun(link.elem, *as[place](at), 1)
+				u.keepRun(exit.elem, *as[place](at), 1)
 			case kind == reflect.Slice:
-				u.keepRun(link.elem, as[slice](at).first, as[slice](at).len)
+				u.keepRun(exit.elem, as[slice](at).first, as[slice](at).len)
 			default:
-				u.keepMap(link, at)
+				u.keepMap(exit, at)
 			}
 		}
 	}
 }
 
 func (u *Undo) keepRun(l *layout, first place, n int) {
-	if n == 0 || l.cyclic && u.again(visited{l, first, n}) {
+	if n == 0 || l.repeated && u.again(visited{l, first, n}) {
 		return
 	}
-	values := u.room(l, n)
+	values := u.room(l.Plan, n)
 	l.assign(values, slice{first, n, n})
 	u.regions = append(u.regions, region{elem: l, original: first, values: values})
 }
 
 // keepMap takes the place of a variable that holds the map.
-func (u *Undo) keepMap(link *link, at place) {
-	if link.elem.cyclic && u.again(visited{link.elem, *as[place](at), -1}) {
+func (u *Undo) keepMap(exit *exit, at place) {
+	if exit.elem.repeated && u.again(visited{exit.elem, *as[place](at), -1}) {
 		return
 	}
-	m := link.plan.value(at)
-	r := region{link.elem, *as[place](at), u.room(link.elem, m.Len()), link, u.room(link.key, m.Len())}
+	m := exit.plan.value(at)
+	r := region{exit.elem, *as[place](at), u.room(exit.elem.Plan, m.Len()), exit, u.room(exit.plan.key, m.Len())}
 	u.pairs.Reset(m)
 	for i := 0; u.pairs.Next(); i++ {
-		link.key.item(r.keys, i).SetIterKey(&u.pairs)
-		link.elem.item(r.values, i).SetIterValue(&u.pairs)
+		exit.plan.key.item(r.keys, i).SetIterKey(&u.pairs)
+		exit.elem.item(r.values, i).SetIterValue(&u.pairs)
 	}
 	u.pairs.Reset(reflect.Value{})
 	u.regions = append(u.regions, r)
 }
 
-func (l *layout) item(values slice, i int) reflect.Value {
-	return l.value(values.first.plus(uintptr(i) * l.size))
+func (p *Plan) item(values slice, i int) reflect.Value {
+	return p.value(values.first.plus(uintptr(i) * p.size))
 }
 
 // again notes a visit, and reports whether there was one before.
@@ -115,7 +119,7 @@ func (u *Undo) again(v visited) bool {
 }
 
 // room returns memory for n values.
-func (u *Undo) room(l *layout, n int) slice {
+func (u *Undo) room(l *Plan, n int) slice {
 	if n == 0 {
 		return slice{}
 	}
@@ -150,12 +154,10 @@ func (u *Undo) Restore() (changed bool) {
 }
 
 func (r *region) restoreMap() (changed bool) {
-	variable, scratch := r.inMap.plan.make(1).first, r.elem.make(1)
-	*as[place](variable) = r.original
-	m := r.inMap.plan.value(variable)
+	m, scratch := r.inMap.plan.mapAt(r.original), r.elem.make(1)
 	changed = m.Len() != r.keys.len
 	for i := 0; i < r.keys.len && !changed; i++ {
-		now := m.MapIndex(r.inMap.key.item(r.keys, i))
+		now := m.MapIndex(r.inMap.plan.key.item(r.keys, i))
 		if changed = !now.IsValid(); !changed {
 			r.elem.item(scratch, 0).Set(now)
 			changed = !sameMemory(scratch.first, r.values.first.plus(uintptr(i)*r.elem.size), r.elem.size)
@@ -164,7 +166,7 @@ func (r *region) restoreMap() (changed bool) {
 	if changed {
 		m.Clear()
 		for i := range r.keys.len {
-			m.SetMapIndex(r.inMap.key.item(r.keys, i), r.elem.item(r.values, i))
+			m.SetMapIndex(r.inMap.plan.key.item(r.keys, i), r.elem.item(r.values, i))
 		}
 	}
 	return changed

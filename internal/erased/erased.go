@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -80,8 +81,9 @@ func NameOf(function any) string {
 
 // Task is a task's code. Its input and output are encoded as state is.
 type Task struct {
-	Name string
-	Run  func(ctx context.Context, input []byte) ([]byte, error)
+	Name    string
+	In, Out reflect.Type
+	Run     func(ctx context.Context, types *codec.Catalog, input []byte) ([]byte, error)
 }
 
 // ProgressKey finds, in a task's context, the func(float64) that takes its progress.
@@ -89,8 +91,9 @@ type ProgressKey struct{}
 
 // Scenes is where a game's scenes come from.
 type Scenes[C any] struct {
-	Load     func(ctx context.Context, scene string) ([]byte, error)
-	Build    Code[func(ctx *C, scene string, data []byte) error]
+	Data     reflect.Type
+	Load     func(ctx context.Context, types *codec.Catalog, scene string) ([]byte, error)
+	Build    Code[func(ctx *C, types *codec.Catalog, scene string, data []byte) error]
 	Remember bool
 }
 

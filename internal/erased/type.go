@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -25,7 +26,7 @@ type Type[C any] struct {
 	Flags       state.Flags
 	FormerNames []string
 	Migrations  []Migration
-	Defaults    any
+	Defaults    []any // pointers
 
 	Handlers []Handler[C]
 	Answers  map[string]*Answer[C] // by topic
@@ -53,7 +54,7 @@ type (
 	// Answer takes the answer to a query that the component requested.
 	Answer[C any] = Code[func(value any, ctx *C, answer *bus.Message) error]
 	// Result takes the result of a task that the component started.
-	Result[C any] = Code[func(value any, ctx *C, output []byte, err error) error]
+	Result[C any] = Code[func(value any, ctx *C, types *codec.Catalog, output []byte, err error) error]
 )
 
 // Handler is one type's interest in one topic.
@@ -65,8 +66,8 @@ type Handler[C any] struct {
 
 // Migration takes encoded state from one version to the next.
 type Migration struct {
-	To    reflect.Type
-	Apply func([]byte) ([]byte, error)
+	From, To reflect.Type
+	Apply    func(*codec.Catalog, []byte) ([]byte, error)
 }
 
 // Payload decodes the payloads of a topic.

@@ -1,9 +1,12 @@
 package machine
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
@@ -88,14 +91,16 @@ func (ca *cast) raise(b *blueprint, base uint64) {
 	}
 	dormant = filter(dormant, unclaimed)
 	slices.SortFunc(dormant, compareOrder)
-	var absent []*component
+	var absent []absentee
 	for _, c := range dormant {
 		switch k := m.byName[c.Type]; {
 		case !unclaimed(c):
 		case k != nil && c.Flags&state.Spawned != 0:
-			ca.respawn(k, c)
+			if lacking := ca.respawn(k, c); lacking != "" {
+				absent = append(absent, absentee{c, lacking})
+			}
 		default:
-			c.spare, absent = nil, append(absent, c)
+			c.spare, absent = nil, append(absent, absentee{component: c})
 		}
 	}
 	ca.reportAbsent(absent)
@@ -122,22 +127,39 @@ func (c *component) savedValue(k *kind) (value any, err error) {
 	return k.decode(&c.Record)
 }
 
-func (ca *cast) respawn(k *kind, c *component) {
-	value, err := c.savedValue(k)
-	if err != nil {
+// respawn brings a spawned component back, unless its record holds a case that this build lacks.
+func (ca *cast) respawn(k *kind, c *component) (lacking string) {
+	switch value, err := c.savedValue(k); {
+	case err == nil:
+		c.decoded = true
+		ca.add(c, registration{c.ID, k, value}, state.Spawned)
+	case unknownCase(err) != "":
+		return unknownCase(err)
+	default:
 		ca.enliven(c, registration{c.ID, k, k.new()}, state.Spawned)
 		ca.fail(c, "Restore", err)
-		return
 	}
-	c.decoded = true
-	ca.add(c, registration{c.ID, k, value}, state.Spawned)
+	return ""
 }
 
-func (ca *cast) reportAbsent(absent []*component) {
+// unknownCase names the case of an interface that an error is about, if it is about one.
+func unknownCase(err error) string {
+	if unknown, ok := errors.AsType[*codec.UnknownCase](err); ok {
+		return fmt.Sprintf("%.200s", cmp.Or(unknown.Name, `""`))
+	}
+	return ""
+}
+
+type absentee struct {
+	*component
+	lacking string // see unknownCase
+}
+
+func (ca *cast) reportAbsent(absent []absentee) {
 	for batch := range slices.Chunk(absent, 1000) {
 		report := lifecycle.Absentees{Scene: batch[0].Scene}
 		for _, c := range batch {
-			report.Records = append(report.Records, lifecycle.Absentee{ID: c.ID, Type: c.Type, Known: ca.m.byName[c.Type] != nil})
+			report.Records = append(report.Records, lifecycle.Absentee{ID: c.ID, Type: c.Type, Known: ca.m.byName[c.Type] != nil, Case: c.lacking})
 		}
 		tell(ca.m, lifecycle.Absent, report)
 	}

@@ -126,7 +126,7 @@ func (cm *command) renew(r reached) (changed bool) {
 	case r.state != nil && !bytes.Equal(r.state, r.encoded()):
 		var value any
 		if value, err = k.decode(&state.Record{Version: k.version(), State: r.state}); err == nil {
-			k.plan.Refill(r.value, func() { r.become(value) })
+			k.plan.Refill(r.value, func() { err = r.assume(value) })
 		}
 		changed = true
 	case k.reach.TransientHandles && k.rebuilds:

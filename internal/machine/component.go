@@ -2,7 +2,9 @@ package machine
 
 import (
 	"fmt"
+	"reflect"
 
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/state"
@@ -28,7 +30,8 @@ type component struct {
 	// A live component's Record keeps the bytes that it was restored from until
 	// it has started. If it fails before that, those bytes are what is saved.
 	state.Record
-	spare any // Record.State, decoded ahead of its use
+	spare      any // Record.State, decoded ahead of its use
+	lastFrozen *codec.Still
 
 	// What the log has seen of it.
 	hash uint64
@@ -50,6 +53,21 @@ func (c *component) note(j *journal) {
 		kind, value, status, record := c.kind, c.value, c.status, c.Record
 		j.note(func() { c.kind, c.value, c.status, c.Record = kind, value, status, record })
 	}
+}
+
+// assume gives a component the state of a value that has just been decoded, at the address that it has.
+func (c *component) assume(value any) error {
+	own := reflect.ValueOf(c.value).Elem()
+	if !c.kind.plan.PointsIntoItself(value) {
+		own.Set(reflect.ValueOf(value).Elem())
+		return nil
+	}
+	data, err := c.kind.appendState(nil, value)
+	if err != nil {
+		return err
+	}
+	own.SetZero()
+	return c.kind.fill(c.value, data)
 }
 
 // rebuild calls Rebuild, which the component's type must have, and returns any panic.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/valid"
@@ -167,7 +166,11 @@ func (s *scope) CancelTimer(name string) {
 
 func (s *scope) StartTask(task *erased.Task, in any, deadline time.Duration) {
 	c, m := s.owner("start a task"), s.m
-	input, err := codec.Encode(in)
+	encode := m.types.Encode
+	if m.format1 {
+		encode = m.types.EncodeFormat1
+	}
+	input, err := encode(in)
 	switch {
 	case err != nil:
 		erased.Abort("the input of task %q: %w", task.Name, err)

@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -17,89 +16,63 @@ const (
 	shareOfWork = 1024 // components that are worth a goroutine
 )
 
-// still is a component's state at one moment. It is either encoded, or a value
-// that is yet to be.
-type still struct {
-	plan  *codec.Plan
-	value any
-	data  []byte
-}
-
-// current returns a component's record as the log shows it, and the value to
-// encode into it, unless the record is complete.
-func (c *component) current() (state.Record, still) {
+// current returns a component's record as the log shows it, and whether its value
+// is yet to be encoded into that.
+func (c *component) current() (r state.Record, live bool) {
 	if c.value == nil || c.Failed && c.State != nil {
-		return c.Record, still{}
+		return c.Record, false
 	}
-	r := c.Record
+	r = c.Record
 	r.Type, r.Version = c.kind.Name, c.kind.version()
-	return r, still{plan: c.kind.plan, value: c.value}
+	return r, true
 }
 
 // saved is current for a save. Until a component has started, what it was
 // restored from is what counts.
-func (c *component) saved() (state.Record, still) {
+func (c *component) saved() (r state.Record, live bool) {
 	if c.State != nil {
-		return c.Record, still{}
+		return c.Record, false
 	}
 	return c.current()
 }
 
-// still returns the state of a live component in memory of its own. A copy is
-// quicker to make than an encoding, so it makes one if the type allows.
-func (c *component) still() (s still, err error) {
-	if s.plan = c.kind.plan; s.plan.Copyable() {
-		s.value = s.plan.Copy(c.value)
-	} else {
-		s.data, err = still{plan: s.plan, value: c.value}.appendTo(nil)
-	}
-	return s, err
+// take makes s show a live component as it is now.
+func (c *component) take(s *codec.Still) (err error) {
+	defer recoverInto(&err) // the type may have a marshaler of its own
+	return s.Take(c.kind.plan, c.value)
+}
+
+// still returns a live component as it is now. State that cannot be encoded is reported at the next capture.
+func (c *component) still() *codec.Still {
+	s := new(codec.Still)
+	_ = c.take(s)
+	return s
+}
+
+// isAs reports whether a component's state is as it was when s was taken.
+func (c *component) isAs(s *codec.Still) (same bool) {
+	_ = protect(func() error { same = c.value != nil && s.Shows(c.value); return nil })
+	return same
 }
 
 // encoded returns the state of a live component, or nil if it cannot be encoded. The next capture reports that.
 func (c *component) encoded() []byte {
-	data, _ := still{plan: c.kind.plan, value: c.value}.appendTo(nil)
+	data, _ := c.kind.appendState(nil, c.value)
 	return data
 }
 
-// shows reports whether a component's state is as it was when s was taken.
-func (s still) shows(c *component) bool {
-	if c.value == nil {
-		return false
-	}
-	if s.value != nil {
-		return s.plan.Equal(s.value, c.value)
-	}
-	now, _ := c.still()
-	return bytes.Equal(s.data, now.data)
-}
-
-func (s still) appendTo(buf []byte) (_ []byte, err error) {
-	defer recoverInto(&err) // the type may have a marshaler of its own
-	return s.plan.Append(buf, s.value)
-}
-
-// encodeAll returns the records of components, in their order. An error names
-// the first that cannot be encoded.
-func encodeAll(components []*component, record func(*component) (state.Record, still)) ([]state.Record, error) {
+// encodeAll returns the records of components, in their order. An error names the
+// first that cannot be encoded. Small states share blocks of memory, which spares the heap.
+func encodeAll(components []*component, record func(*component) (state.Record, bool)) ([]state.Record, error) {
 	list := make([]state.Record, len(components))
-	return list, encodeInto(list, func(i int) (s still) {
-		list[i], s = record(components[i])
-		return s
-	})
-}
-
-// encodeInto sets the State of each record for which stateOf gives a value.
-// Small states share blocks of memory, which spares the heap.
-func encodeInto(list []state.Record, stateOf func(i int) still) error {
-	return parallel.Shares(len(list), shareOfWork, func(from, to int) error {
+	return list, parallel.Shares(len(list), shareOfWork, func(from, to int) error {
 		var arena []byte
 		for i := from; i < to; i++ {
-			s := stateOf(i)
-			if s.value == nil {
+			c, live := components[i], false
+			if list[i], live = record(c); !live {
 				continue
 			}
-			data, err := s.appendTo(arena)
+			data, err := c.kind.appendState(arena, c.value)
 			if err != nil {
 				return unencodable(&list[i], err)
 			}

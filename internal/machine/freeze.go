@@ -3,6 +3,7 @@ package machine
 import (
 	"cmp"
 	"sync"
+	"sync/atomic"
 
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/image"
@@ -10,14 +11,15 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// Frozen is a machine between two steps. It shares nothing with the machine,
+// Frozen is a machine between two steps. The machine writes to none of its memory,
 // so the rest of the encoding can be done on any goroutine. A keyframe and a slot
 // are both made from it, and share that work.
 type Frozen struct {
 	keyframe records.Keyframe
-	copies   []still // by record
+	pending  []*codec.Still // by record; nil where that has its State
 	encode   sync.Once
-	err      error // a component that cannot be encoded
+	encoded  *atomic.Bool // the machine may take the stills again
+	err      error        // a component that cannot be encoded
 
 	// What a slot has in place of the keyframe's records, by their index.
 	left      []bool // out of saves
@@ -67,26 +69,34 @@ func (m *Machine) Size(limit int) int {
 }
 
 // freeze is the part that holds up the game. It reads every component, touched
-// or not, so a missed mark can never lose data.
+// or not, so a missed mark can never lose data. Each keeps its still for the next
+// time, when one that has not changed costs only a comparison.
 func (m *Machine) freeze() *Frozen {
 	all := m.table.all()
-	f := &Frozen{copies: make([]still, len(all)), left: make([]bool, len(all)), unstarted: map[int]state.Record{}}
+	f := &Frozen{pending: make([]*codec.Still, len(all)), encoded: new(atomic.Bool), left: make([]bool, len(all)), unstarted: map[int]state.Record{}}
+	inUse := m.stillsFree != nil && !m.stillsFree.Load()
+	m.stillsFree = f.encoded
 	list, status := make([]state.Record, len(all)), make([]byte, len(all))
 	var mu sync.Mutex
 	errs := map[int]error{}
 	eachInParallel(len(all), func(i int) {
 		c := all[i]
 		status[i], f.left[i] = c.packStatus(), !c.inSaves()
-		if list[i], f.copies[i] = c.current(); f.copies[i].value == nil {
+		var live bool
+		if list[i], live = c.current(); inUse || !live {
+			c.lastFrozen = nil
+		}
+		if !live {
 			return
 		}
 		var err error
-		if f.copies[i], err = c.still(); err != nil {
+		if list[i].State, err = c.freeze(); err != nil {
 			mu.Lock()
 			defer mu.Unlock()
 			errs[i] = unencodable(&list[i], err)
+		} else if list[i].State == nil {
+			f.pending[i] = c.lastFrozen
 		}
-		list[i].State = f.copies[i].data
 	})
 	for _, i := range sortedKeys(errs) {
 		if f.err = cmp.Or(f.err, errs[i]); !f.left[i] && all[i].State == nil {
@@ -111,6 +121,18 @@ func (m *Machine) freeze() *Frozen {
 	f.err, m.imageSize = cmp.Or(f.err, err), len(data)
 	f.keyframe = records.Keyframe{Seq: m.state.Seq, Time: m.state.Now, Records: m.stamp(list), Machine: data, Needs: m.oldestNeeded()}
 	return f
+}
+
+// freeze takes a live component's still, and returns its state if that needs no more work.
+func (c *component) freeze() ([]byte, error) {
+	if c.kind.schema.format1 {
+		return c.kind.appendState(nil, c.value)
+	}
+	if c.lastFrozen == nil {
+		c.lastFrozen = new(codec.Still)
+	}
+	err := c.take(c.lastFrozen)
+	return c.lastFrozen.Encoded(), err
 }
 
 // image returns the machine as plain data, which shares the machine's memory.
@@ -139,8 +161,13 @@ func (m *Machine) oldestNeeded() (oldest uint64) {
 // Keyframe finishes the encoding, the first time that it is called. The result is read-only.
 func (f *Frozen) Keyframe() *records.Keyframe {
 	f.encode.Do(func() {
-		_ = encodeInto(f.keyframe.Records, func(i int) still { return f.copies[i] }) // a copy always encodes
-		f.copies = nil
+		eachInParallel(len(f.pending), func(i int) {
+			if s := f.pending[i]; s != nil {
+				f.keyframe.Records[i].State = s.Encode()
+			}
+		})
+		f.pending = nil
+		f.encoded.Store(true)
 	})
 	return &f.keyframe
 }

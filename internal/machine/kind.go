@@ -2,6 +2,7 @@ package machine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -21,7 +22,9 @@ const byPriority lifecycle.Hook = erased.Hooks
 // kind is a component type as one machine uses it.
 type kind struct {
 	*definition
+	schema   *schema
 	plan     *codec.Plan
+	defaults *codec.Defaults
 	reach    codec.Reach
 	index    int
 	rank     [byPriority + 1]rank
@@ -34,8 +37,8 @@ type kind struct {
 	failed   int // members that have failed
 }
 
-func newKind(t *definition, index int) *kind {
-	k := &kind{definition: t, plan: codec.For(t.GoType), index: index, members: roster{order: byPriority}}
+func newKind(s *schema, t *definition) *kind {
+	k := &kind{definition: t, schema: s, plan: s.types.For(t.GoType), index: len(s.kinds), members: roster{order: byPriority}}
 	k.reach = k.plan.Reach()
 	_, k.rebuilds = k.new().(erased.Rebuilder)
 	_, k.vetoes = k.new().(erased.Vetoer)
@@ -53,20 +56,51 @@ func (k *kind) decode(r *state.Record) (value any, err error) {
 	}
 	data := r.State
 	for v := max(r.Version, 1); v < k.version(); v++ {
-		if data, err = k.Migrations[v-1].Apply(data); err != nil {
+		if data, err = k.Migrations[v-1].Apply(k.schema.types, data); err != nil {
 			return nil, fmt.Errorf("migrating from version %d to %d: %w", v, v+1, err)
 		}
 	}
 	value = k.new()
-	if k.Defaults != nil {
-		err = codec.DecodeWithDefaults(data, value, k.Defaults)
-	} else {
-		err = k.plan.Decode(data, value)
-	}
+	return value, k.fill(value, data)
+}
+
+// fill decodes state of this version into a zero value.
+func (k *kind) fill(value any, data []byte) (err error) {
+	defer recoverInto(&err)
+	err = k.plan.Decode(data, value, k.defaults)
 	if r, ok := value.(erased.Rebuilder); ok && err == nil {
 		r.Rebuild()
 	}
-	return value, err
+	return err
+}
+
+// appendState appends the state of a value.
+func (k *kind) appendState(buf []byte, value any) (_ []byte, err error) {
+	defer recoverInto(&err) // the type may have a marshaler of its own
+	if k.schema.format1 {
+		data, err := k.schema.types.EncodeFormat1(value)
+		return append(buf, data...), err
+	}
+	return k.plan.Append(buf, value)
+}
+
+// prepare checks every type whose values the kind stores, and takes in its defaults.
+func (k *kind) prepare(components []reflect.Type) (err error) {
+	types := k.schema.types
+	k.defaults, err = types.NewDefaults(k.Defaults...)
+	errs := []error{types.Check(k.GoType, components...), err}
+	for _, value := range k.Defaults {
+		if t := reflect.TypeOf(value).Elem(); !k.plan.Stores(t) {
+			errs = append(errs, fmt.Errorf("its defaults' value belongs to %v, and %v holds no such struct", t, k.GoType))
+		}
+	}
+	for _, m := range k.Migrations {
+		errs = append(errs, types.Check(m.From))
+	}
+	for _, t := range k.Tasks {
+		errs = append(errs, types.Check(t.In), types.Check(t.Out))
+	}
+	return errors.Join(errs...)
 }
 
 func (k *kind) checkVersion(saved int) error {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/reprise/reprise/bus"
@@ -19,6 +20,8 @@ type Options struct {
 	OnPanic func(cause string, stack []byte)
 	// EngineTicks leaves ticks out of [Host.Due], for a driver that uses [Host.NextTick].
 	EngineTicks bool
+	// Format1 encodes state as a log of format 1 has it, for a replay that is compared with one.
+	Format1 bool
 }
 
 // Machine is the core that a [Host] and a [Guest] share. It is not safe for concurrent use.
@@ -49,9 +52,10 @@ type Machine struct {
 
 	newRule    string // see [Machine.NewRule]
 	guestsTick bool
-	changed    bool    // this step has touched something that is saved
-	frozen     *Frozen // the machine after this step, once somebody has asked for it
-	imageSize  int     // of the last keyframe
+	changed    bool         // this step has touched something that is saved
+	frozen     *Frozen      // the machine after this step, once somebody has asked for it
+	stillsFree *atomic.Bool // the last Frozen has finished with the components' stills
+	imageSize  int          // of the last keyframe
 	output     Output
 }
 
@@ -95,6 +99,7 @@ func newMachine(game *lifecycle.Game, o Options) (*Machine, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.format1 = o.Format1
 	m := &Machine{game: game, options: o, schema: s, table: newTable()}
 	m.courier.m, m.loader.m, m.command.m = m, m, m
 	m.table.journal, m.timers.journal, m.tasks.journal, m.replies.journal = &m.journal, &m.journal, &m.journal, &m.journal

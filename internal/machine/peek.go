@@ -3,6 +3,8 @@ package machine
 import (
 	"fmt"
 	"slices"
+
+	"github.com/reprise/reprise/internal/codec"
 )
 
 // peeks is how strict mode catches a write through a pointer from Peek. It
@@ -18,7 +20,7 @@ type peeks struct {
 
 type peek struct {
 	value  any
-	before still
+	before *codec.Still
 }
 
 // look notes that the running code has been given c only to read it.
@@ -31,8 +33,7 @@ func (s *scope) look(c *component) {
 		if p.watched == nil {
 			p.watched = map[*component]peek{}
 		}
-		before, _ := c.still() // state that cannot be encoded is reported at the next capture
-		p.watched[c], p.list = peek{c.value, before}, append(p.list, c)
+		p.watched[c], p.list = peek{c.value, c.still()}, append(p.list, c)
 	}
 }
 
@@ -53,7 +54,7 @@ func (s *scope) checkPeeks() {
 
 func (s *scope) checkPeek(c *component) {
 	p := s.peeks.watched[c]
-	if delete(s.peeks.watched, c); c.live() && c.value == p.value && !p.before.shows(c) {
+	if delete(s.peeks.watched, c); c.live() && c.value == p.value && !c.isAs(p.before) {
 		s.m.report(c, "Peek", fmt.Errorf("it was changed through a pointer from Peek or PeekAll, in the step of %s: use Get or All", s.m.courier.step.Input().Topic))
 	}
 }

@@ -182,11 +182,15 @@ func (ca *cast) restore(c *component) {
 		if c.Type != c.kind.Name && ca.m.byName[c.Type] != c.kind {
 			err = fmt.Errorf("it was saved as a %s, and is registered as a %s", c.Type, c.kind.Name)
 		}
+		if err == nil {
+			err = c.assume(value)
+		}
 		if err != nil {
-			ca.fail(c, "Restore", err)
+			if ca.fail(c, "Restore", err); unknownCase(err) != "" {
+				ca.reportAbsent([]absentee{{c, unknownCase(err)}})
+			}
 			return
 		}
-		c.become(value)
 	}
 	c.Restored = true
 	ca.m.table.touch(c)

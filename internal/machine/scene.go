@@ -70,7 +70,7 @@ func (l *loader) drawScene(scene string, data []byte) (*blueprint, error) {
 		if len(data) == 0 || m.scenes.Build.Call == nil {
 			return nil
 		}
-		return m.scenes.Build.Call(ctx, scene, data)
+		return m.scenes.Build.Call(ctx, m.types, scene, data)
 	})
 	if err != nil {
 		return b, fmt.Errorf("scene %q: %w", scene, err)

@@ -46,6 +46,8 @@ func (r *route) decode(data []byte) (any, *bus.Error) {
 
 // schema is a game, checked and indexed.
 type schema struct {
+	types     *codec.Catalog
+	format1   bool // see Options
 	kinds     []*kind
 	byName    map[string]*kind // former names too
 	byType    map[reflect.Type]*kind
@@ -69,7 +71,16 @@ func newSchema(game *lifecycle.Game) (*schema, error) {
 	}
 	s.tickRoute = s.routes[lifecycle.Tick.Topic()]
 
+	var err error
+	if s.types, err = catalog(game); err != nil {
+		return nil, fmt.Errorf("game %q: %w", game.Name, err)
+	}
 	var errs []error
+	if s.scenes.Data != nil {
+		if err := s.types.Check(s.scenes.Data); err != nil {
+			errs = append(errs, fmt.Errorf("its scenes' data: %w", err))
+		}
+	}
 	for _, module := range modules(game) {
 		for i := range module.Types {
 			errs = append(errs, s.addKind(erased.Open(&module.Types[i])))
@@ -77,7 +88,7 @@ func newSchema(game *lifecycle.Game) (*schema, error) {
 	}
 	goTypes := slices.Collect(maps.Keys(s.byType))
 	for _, k := range s.kinds {
-		if err := errors.Join(codec.Check(k.GoType, goTypes...), s.connect(k)); err != nil {
+		if err := errors.Join(k.prepare(goTypes), s.connect(k)); err != nil {
 			errs = append(errs, fmt.Errorf("type %q: %w", k.Name, err))
 		}
 	}
@@ -91,6 +102,18 @@ func newSchema(game *lifecycle.Game) (*schema, error) {
 	return s, nil
 }
 
+// Types returns the plans for the game's types.
+func (s *schema) Types() *codec.Catalog { return s.types }
+
+// catalog has the cases that a game and its modules list.
+func catalog(game *lifecycle.Game) (*codec.Catalog, error) {
+	var cases []codec.Cases
+	for _, module := range modules(game) {
+		cases = append(cases, module.Cases...)
+	}
+	return codec.NewCatalog(cases...)
+}
+
 // versions returns the version of each type.
 func (s *schema) versions() map[string]int {
 	versions := make(map[string]int, len(s.kinds))
@@ -102,14 +125,14 @@ func (s *schema) versions() map[string]int {
 
 // modules returns the game's modules, and then the game itself as one.
 func modules(g *lifecycle.Game) []lifecycle.Module {
-	return append(slices.Clone(g.Modules), lifecycle.Module{Name: g.Name, Types: g.Types, Setup: g.Setup})
+	return append(slices.Clone(g.Modules), lifecycle.Module{Name: g.Name, Types: g.Types, Cases: g.Cases, Setup: g.Setup})
 }
 
 func (s *schema) addKind(t *definition) error {
 	if t.GoType == nil {
 		return errors.New("one of its types is empty: make each with lifecycle.Define")
 	}
-	k := newKind(t, len(s.kinds))
+	k := newKind(s, t)
 	if other := s.byType[t.GoType]; other != nil {
 		return fmt.Errorf("%v is defined twice, as %q and as %q", t.GoType, other.Name, t.Name)
 	}

@@ -15,6 +15,8 @@ import (
 // Snapshot returns this moment as a slot, without running any save hook.
 // Other processes' records are in it as the host last saw them.
 func (m *Machine) Snapshot(name string) (*state.Slot, error) {
+	defer func(was bool) { m.format1 = was }(m.format1)
+	m.format1 = false
 	slot, err := m.snapshot(m.freeze(), name, state.Meta{})()
 	if err == nil {
 		slot.Records, _ = splitProfile(slot.Records)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/lineage"
@@ -32,7 +33,7 @@ func (m *Machine) jobWork(t *image.Task) workFunc {
 	slot := j.Slot
 	switch t.Name {
 	case fetchTask:
-		return fetchWork(m.scenes, string(t.Input))
+		return fetchWork(m.scenes, m.types, string(t.Input))
 	case readTask:
 		return readWork(slot, j.Kind == jobBoot, j.Optional, m.jobs.saver.restoreFor(j))
 	case writeTask:
@@ -71,12 +72,12 @@ type failure struct{ error }
 
 func (f failure) Unwrap() []error { return []error{bus.ErrFailed, f.error} }
 
-func fetchWork(scenes *erased.Scenes[lifecycle.Context], scene string) workFunc {
+func fetchWork(scenes *erased.Scenes[lifecycle.Context], types *codec.Catalog, scene string) workFunc {
 	return func(ctx context.Context, _ Store) ([]byte, error) {
 		if scenes.Load == nil {
 			return nil, nil
 		}
-		data, err := scenes.Load(ctx, scene)
+		data, err := scenes.Load(ctx, types, scene)
 		if err != nil {
 			return nil, missing(fmt.Errorf("scene %q: %w", scene, err))
 		}

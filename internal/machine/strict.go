@@ -3,17 +3,19 @@ package machine
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/reprise/reprise/internal/codec"
 )
 
 // watch is what strict mode knows of the state before a handler ran.
 type watch struct {
-	before map[*component]still
+	before map[*component]*codec.Still
 	did    string // the first change that it made through its context
 }
 
 func (w *watch) add(c *component) {
 	if _, seen := w.before[c]; !seen {
-		w.before[c], _ = c.still() // state that cannot be encoded is reported at the next capture
+		w.before[c] = c.still()
 	}
 }
 
@@ -27,7 +29,7 @@ func (s *scope) did(what string) {
 // runWatched is run, and reports a query that changed the game, or a listener that did and then refused.
 func (s *scope) runWatched(f frame, topic string, code func() error) error {
 	world := &s.m.state.World
-	outer, w, generator := s.watch, &watch{before: map[*component]still{}}, *world.Rand
+	outer, w, generator := s.watch, &watch{before: map[*component]*codec.Still{}}, *world.Rand
 	s.watch = w
 	err := s.run(f, code)
 	if generator != *world.Rand {
@@ -38,7 +40,7 @@ func (s *scope) runWatched(f frame, topic string, code func() error) error {
 	}
 	var first *component
 	for c, before := range w.before {
-		if !before.shows(c) && (first == nil || c.ID.Compare(first.ID) < 0) {
+		if !c.isAs(before) && (first == nil || c.ID.Compare(first.ID) < 0) {
 			first = c
 		}
 	}

@@ -110,9 +110,9 @@ func (m *Machine) taskDone(report *lifecycle.TaskReport) error {
 	if take := c.kind.Results[t.Name]; take != nil {
 		err = s.run(frame{self: c, code: &take.Name, message: s.message, source: s.source}, func() error {
 			if report.Error != nil {
-				return take.Call(c.value, &s.ctx, nil, report.Error)
+				return take.Call(c.value, &s.ctx, m.types, nil, report.Error)
 			}
-			return take.Call(c.value, &s.ctx, output, nil)
+			return take.Call(c.value, &s.ctx, m.types, output, nil)
 		})
 	}
 	switch {

@@ -73,9 +73,9 @@ func (m *Machine) weight() int {
 		var buf []byte
 		sum := 0
 		for _, c := range all[from:to] {
-			r, value := c.current()
-			if value.value != nil {
-				buf, _ = value.appendTo(buf[:0]) // state that cannot be encoded is reported at the next capture
+			r, live := c.current()
+			if live {
+				buf, _ = c.kind.appendState(buf[:0], c.value) // state that cannot be encoded is reported at the next capture
 				r.State = buf
 			}
 			sum += weightOf(&r)
@@ -105,7 +105,7 @@ func (m *Machine) weight() int {
 
 // weigh returns the weight of the component that r would add to a scene.
 func (ca *cast) weigh(r registration, scene string) int {
-	data, _ := still{plan: r.kind.plan, value: r.value}.appendTo(ca.scratch[:0])
+	data, _ := r.kind.appendState(ca.scratch[:0], r.value)
 	if cap(data) <= arenaSize {
 		ca.scratch = data
 	}

@@ -90,12 +90,12 @@ func (m *Machine) codeOf(t *image.Task) workFunc {
 	if t.Owner.IsZero() {
 		return m.jobWork(t)
 	}
-	code, name, input := m.taskCode[t.Name], t.Name, t.Input
+	code, types, name, input := m.taskCode[t.Name], m.types, t.Name, t.Input
 	return func(ctx context.Context, _ Store) ([]byte, error) {
 		if code == nil {
 			return nil, bus.ErrNoHandler.Withf("this build has no task %q", name)
 		}
-		return code.Run(ctx, input)
+		return code.Run(ctx, types, input)
 	}
 }
 
