@@ -48,7 +48,7 @@ func (d *decoder) time(p *Plan, data []byte, at place) (rest []byte, bad *misfit
 	t := as[time.Time](at)
 	if majorOf(data) != majorMap {
 		rest, bad = p.convert(data, at)
-		if _, offset := t.Zone(); offset != 0 && majorOf(data) == majorText { // the parser would choose this computer's zone
+		if _, offset := t.Zone(); offset != 0 { // the parser would choose this computer's zone
 			*t = t.In(time.FixedZone("", offset))
 		} else {
 			*t = t.UTC()
