@@ -8,12 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
@@ -23,8 +24,12 @@ import (
 type BlameOptions struct {
 	ID state.SaveID
 	// Field is a path such as ".At.X", whose whole value is followed. If it is
-	// empty, every field that changes is listed on its own.
+	// empty, or its value takes over 16 KiB of state, every part that changes is
+	// listed on its own, such as ".Tiles[70000].Ore".
 	Field string
+	// MaxValue, if set, cuts each From and To that has more bytes, and ends it in "…".
+	// It is then no JSON. A map of a million tiles would otherwise take 30 MB.
+	MaxValue int
 
 	From, To    uint64 // seqs, inclusive; zero leaves that end open
 	ThisSession bool   // leave the parent sessions out
@@ -49,7 +54,11 @@ type Change struct {
 	// this step, and made by it or by any from the seq Since on.
 	Exact bool
 	Since uint64
+
+	box[*codec.Difference] //nolint:unused // erased.Open reaches the whole values of a change that was cut
 }
+
+type box[T any] = erased.Box[T] //nolint:unused // as above
 
 // MarshalJSON writes the fields in snake case, with time in seconds and null for no value.
 func (c Change) MarshalJSON() ([]byte, error) {
@@ -101,9 +110,7 @@ func (b *blamer) run(ctx context.Context, l *Log) error {
 	if _, _, err := codec.Field(nil, b.Field); err != nil {
 		return err
 	}
-	if b.Field != "" && !strings.ContainsAny(b.Field[:1], ".[") {
-		b.Field = "." + b.Field
-	}
+	b.Field = cmp.Or(codec.Prefix(b.Field), b.Field)
 	names, err := l.lineage(func(session *Log) bool { return b.ThisSession || session.Info().FirstSeq <= b.From })
 	if err != nil {
 		return err
@@ -189,29 +196,48 @@ func (b *blamer) report() error {
 	}
 	change, from := b.pending, b.reported
 	b.pending, b.reported = Change{}, b.value
-	fields, err := diffField(from, b.value, b.Field)
+	differences, err := diffField(from, b.value, b.Field)
 	if err != nil {
 		return fmt.Errorf("%w: at seq %d: %w", state.ErrDamaged, change.Seq, err)
 	}
-	for _, field := range fields {
-		if change.Field, change.From, change.To = field.Field, field.From, field.To; !b.yield(change, nil) {
+	limit := cmp.Or(b.MaxValue, math.MaxInt)
+	for d := range differences {
+		change := change
+		change.Field, change.From, change.To = d.Field, d.From.Brief(limit), d.To.Brief(limit)
+		if bytes.HasSuffix(change.From, []byte("…")) || bytes.HasSuffix(change.To, []byte("…")) {
+			*erased.Open(&change) = &d
+		}
+		if !b.yield(change, nil) {
 			return errStopped
 		}
 	}
 	return nil
 }
 
-// diffField is [codec.Diff], narrowed to the whole value at a path if there is one.
-func diffField(from, to []byte, path string) ([]codec.Change, error) {
-	if path == "" {
-		return codec.Diff(from, to)
+// largeValue is the most bytes of state that are followed as one value.
+const largeValue = 16 << 10
+
+// diffField yields the differences between two states that [BlameOptions.Field] asks for.
+func diffField(from, to []byte, path string) (iter.Seq[codec.Difference], error) {
+	var sides [2]codec.Value
+	for i, data := range [][]byte{from, to} {
+		whole, err := codec.Open(data)
+		if err != nil {
+			return nil, err
+		}
+		sides[i], _ = whole.At(path) // the path has been checked
 	}
-	one, _, errOne := codec.Field(from, path)
-	other, _, errOther := codec.Field(to, path)
-	if err := cmp.Or(errOne, errOther); err != nil || bytes.Equal(one, other) {
-		return nil, err
-	}
-	return []codec.Change{{Field: path, From: one, To: other}}, nil
+	return func(yield func(codec.Difference) bool) {
+		for d := range codec.Differences(sides[0], sides[1]) {
+			if path != "" && max(len(sides[0]), len(sides[1])) <= largeValue {
+				yield(codec.Difference{Field: path, From: sides[0], To: sides[1]})
+				return
+			}
+			if d.Field = cmp.Or(codec.Prefix(path)+codec.Prefix(d.Field), "."); !yield(d) {
+				return
+			}
+		}
+	}, nil
 }
 
 // liveRecords runs the game, if there is one, for the steps that have no capture.

@@ -91,7 +91,14 @@ func (d *Divergence) addRecords(recorded, replayed []state.Record) error {
 		return fmt.Errorf("%w: at seq %d: %w", state.ErrDamaged, d.Seq, err)
 	}
 	for _, diff := range diffs {
-		d.add(differencesOf(&Component{ID: diff.ID, Type: diff.Type, Scene: diff.Scene}, diff.Changes)...)
+		component := &Component{ID: diff.ID, Type: diff.Type, Scene: diff.Scene}
+		for c := range diff.Changes() {
+			if len(d.Differences) == maxDifferences {
+				d.More++
+			} else {
+				d.add(Difference{component, c.Field, c.From.JSON(), c.To.JSON()})
+			}
+		}
 	}
 	return nil
 }

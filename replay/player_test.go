@@ -143,7 +143,9 @@ func TestStateFromCapturesIsTheGamesOwnAsOfTheSeqThatItNames(t *testing.T) {
 					changes, err := records.Diff(s.Before, s.After)
 					require.NoError(t, err)
 					require.Len(t, changes, 1)
-					require.Equal(t, []codec.Change{{Field: ".At.X", From: fmt.Append(nil, i), To: fmt.Append(nil, i+1)}}, changes[0].Changes)
+					fields := slices.Collect(changes[0].Changes())
+					require.Len(t, fields, 1)
+					require.Equal(t, codec.Change{Field: ".At.X", From: fmt.Append(nil, i), To: fmt.Append(nil, i+1)}, fields[0].Change())
 				}
 			}
 		}

@@ -1,14 +1,21 @@
 package cmdline
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 
+	"github.com/goccy/go-json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/parallel"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
 
@@ -30,30 +37,90 @@ func PrintJSON(w io.Writer, v any) error {
 	return encoder.Encode(v)
 }
 
+// OpenJSON writes a struct as a JSON object that is still open for more members.
+func OpenJSON(w io.Writer, v any) error {
+	var text bytes.Buffer
+	if err := PrintJSON(&text, v); err != nil {
+		return err
+	}
+	_, err := w.Write(append(bytes.TrimSuffix(text.Bytes(), []byte("}\n")), ','))
+	return err
+}
+
+// PrintDiffs ends a JSON object with a member that lists differences. It holds none of them as text.
+func PrintDiffs(w io.Writer, key string, diffs []records.Difference) error {
+	out := bufio.NewWriterSize(w, 64<<10) // it keeps its first error, for Flush
+	fmt.Fprintf(out, "%q:[", key)
+	for i := range diffs {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		if err := OpenJSON(out, &diffs[i]); err != nil {
+			return err
+		}
+		gap := `"changes":[`
+		for c := range diffs[i].Changes() {
+			field, _ := jsontext.AppendQuote(append(out.AvailableBuffer(), gap+`{"field":`...), c.Field) // a path is UTF-8
+			out.Write(field)
+			if err := cmp.Or(printMember(out, `,"from":`, c.From), printMember(out, `,"to":`, c.To), out.WriteByte('}')); err != nil {
+				return err
+			}
+			gap = ","
+		}
+		out.WriteString("]}")
+	}
+	out.WriteString("]}\n")
+	return out.Flush()
+}
+
+// printMember writes a value after its key, unless it is empty.
+func printMember(out *bufio.Writer, key string, value codec.Value) error {
+	if len(value) == 0 {
+		return nil
+	}
+	out.WriteString(key)
+	return value.WriteJSON(out)
+}
+
 // PrintRecords ends a JSON object with the member "records". The gap goes before
-// the key and each record. It holds only a few thousand as text at a time.
+// the key and each record. It holds only a few megabytes as text at a time.
 func PrintRecords(w io.Writer, records []*state.Record, gap string) error {
-	const atOnce, share = 4096, 256
-	text, comma := []byte(gap+`"records":[`), ""
+	const atOnce, share, large = 4096, 256, 1 << 10
+	out, comma := bufio.NewWriterSize(w, 64<<10), ""
+	out.WriteString(gap + `"records":[`)
 	for some := range slices.Chunk(records, atOnce) {
 		texts := make([][]byte, len(some))
 		err := parallel.Shares(len(some), share, func(from, to int) (err error) {
 			for i := from; i < to && err == nil; i++ {
-				texts[i], err = some[i].MarshalJSON()
+				r := *some[i]
+				if len(r.State) > large {
+					_, err = StateOf(&r)
+					r.State = nil // it is streamed
+				}
+				if err == nil {
+					texts[i], err = r.MarshalJSON()
+				}
 			}
 			return err
 		})
-		if err != nil {
+		if errors.Is(err, state.ErrDamaged) {
+			return err
+		} else if err != nil {
 			return fmt.Errorf("%w: %w", state.ErrDamaged, err)
 		}
-		for _, record := range texts {
-			text, comma = append(append(append(text, comma...), gap...), record...), ","
+		for i, text := range texts {
+			out.WriteString(comma + gap)
+			if comma = ","; len(some[i].State) > large {
+				out.Write(text[:len(text)-1])
+				_ = printMember(out, `,"state":`, some[i].State) // Flush reports it
+				text = text[len(text)-1:]
+			}
+			out.Write(text)
 		}
-		if _, err := w.Write(text); err != nil {
+		if err := out.Flush(); err != nil {
 			return err
 		}
-		text = text[:0]
 	}
-	_, err := w.Write(append(text, gap+"]}\n"...))
-	return err
+	out.WriteString(gap + "]}\n")
+	return out.Flush()
 }

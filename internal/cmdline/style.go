@@ -1,6 +1,8 @@
 package cmdline
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -52,7 +54,29 @@ func (s Style) Yellow(text string) string { return s.paint("33", text) }
 func (s Style) Cyan(text string) string { return s.paint("36", text) }
 
 // Table aligns tab-separated cells, two spaces apart. Flush it when done.
-func Table(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+func Table(w io.Writer) *Columns { return &Columns{table: tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
+
+// Columns is a table that is being written. A long one is aligned a megabyte at a time, and holds no more.
+type Columns struct {
+	table *tabwriter.Writer
+	held  int
+	err   error
+}
+
+func (c *Columns) Write(text []byte) (int, error) {
+	n, err := c.table.Write(text)
+	c.err = cmp.Or(c.err, err)
+	if c.held += n; c.held > 1<<20 && bytes.HasSuffix(text, []byte("\n")) {
+		return n, c.Flush()
+	}
+	return n, c.err
+}
+
+// Flush writes what is held, and returns the first error so far.
+func (c *Columns) Flush() error {
+	c.held, c.err = 0, cmp.Or(c.err, c.table.Flush())
+	return c.err
+}
 
 // Row writes one line of a [Table].
 func Row(table io.Writer, cells ...string) { fmt.Fprintln(table, strings.Join(cells, "\t")) }

@@ -4,92 +4,113 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"iter"
 	"slices"
 )
 
-// Change is one value that differs between two states.
-type Change struct {
-	// Field is the path to the value, as [Field] reads it: ".At.X",
+// Difference is one value that differs between two states.
+type Difference struct {
+	// Field is the path to the value, as [Value.At] reads it: ".At.X",
 	// ".Items[3]", or "." for the whole state.
-	Field string `json:"field"`
-	// From and To are as [ToJSON] writes them, and nil where there is no value.
-	From json.RawMessage `json:"from,omitempty"`
-	To   json.RawMessage `json:"to,omitempty"`
+	Field    string
+	From, To Value
 }
 
-// Diff lists the smallest values that differ between two states, in stored
-// order. Lists are compared index by index. Either state may be empty, for a
-// component that is not there.
-func Diff(from, to []byte) ([]Change, error) {
+// Differences yields the smallest values that differ, in stored order, and holds
+// none of them. Lists are compared index by index, however each is stored. An
+// interface that has another case differs as a whole.
+func Differences(from, to Value) iter.Seq[Difference] {
+	return func(yield func(Difference) bool) { (&differ{yield: yield}).compare(nil, from, to) }
+}
+
+// Change is a [Difference] whose values are JSON, or nil where there is none.
+type Change struct {
+	Field string          `json:"field"`
+	From  json.RawMessage `json:"from,omitempty"`
+	To    json.RawMessage `json:"to,omitempty"`
+}
+
+// Change returns the difference as JSON.
+func (d Difference) Change() Change { return Change{d.Field, d.From.JSON(), d.To.JSON()} }
+
+// Diff lists all the [Differences] of two states that are small. Either may be
+// empty, for a component that is not there.
+func Diff(from, to []byte) (changes []Change, err error) {
 	if bytes.Equal(from, to) {
 		return nil, nil
 	}
-	for _, data := range [][]byte{from, to} {
-		if len(data) > 0 {
-			if err := Valid(data); err != nil {
-				return nil, err
-			}
-		}
+	one, errOne := Open(from)
+	other, errOther := Open(to)
+	if err := cmp.Or(errOne, errOther); err != nil {
+		return nil, err
 	}
-	var d differ
-	if from, to = unpackAll(from), unpackAll(to); !bytes.Equal(from, to) {
-		d.compare(nil, from, to)
+	for d := range Differences(one, other) {
+		changes = append(changes, d.Change())
 	}
-	return d.changes, nil
+	return changes, nil
 }
 
-type differ struct{ changes []Change }
+type differ struct {
+	yield   func(Difference) bool
+	stopped bool
+	// explained counts the differences found, and the lists whose bytes may differ by their packing alone.
+	explained int
+}
 
 func (d *differ) compare(path, from, to []byte) {
-	before := len(d.changes)
-	if len(from) > 0 && len(to) > 0 && majorOf(from) == majorOf(to) {
-		switch majorOf(from) {
-		case majorArray:
-			d.arrays(path, from, to)
-		case majorMap:
-			d.maps(path, entriesOf(from), entriesOf(to))
-		}
+	if d.stopped || bytes.Equal(from, to) {
+		return
 	}
-	if len(d.changes) == before {
-		d.changes = append(d.changes, Change{cmp.Or(string(path), "."), shown(from), shown(to)})
+	before := d.explained
+	if one, other := pointee(from), pointee(to); len(one) > 0 && len(other) > 0 && len(from)-len(one) == len(to)-len(other) {
+		d.members(path, one, other)
+	}
+	if d.explained == before {
+		d.explained++
+		d.stopped = !d.yield(Difference{cmp.Or(string(path), "."), from, to})
 	}
 }
 
-func (d *differ) arrays(path, from, to []byte) {
-	_, from = readHead(from)
-	_, to = readHead(to)
-	for i := uint64(0); len(from) > 0 || len(to) > 0; i++ {
-		var a, b []byte
-		if len(from) > 0 {
-			a, from = split(from)
-		}
-		if len(to) > 0 {
-			b, to = split(to)
-		}
-		if !bytes.Equal(a, b) {
-			d.compare(appendStep(path, appendHead(nil, majorUint, i)), a, b)
+func (d *differ) members(path, from, to []byte) {
+	if majorOf(from) == majorMap && majorOf(to) == majorMap {
+		d.maps(path, entriesOf(from), entriesOf(to))
+		return
+	}
+	a, isList := openLongList(from)
+	b, isListToo := openLongList(to)
+	if !isList || !isListToo || (majorOf(from) == majorBytes) != (majorOf(to) == majorBytes) {
+		return
+	}
+	if majorOf(from) == majorTag || majorOf(to) == majorTag {
+		d.explained++
+	}
+	m := mismatchesOf(&a, &b)
+	var one, other []byte
+	for i := m.from(0); i < max(a.count, b.count) && !d.stopped; i = m.from(i + 1) {
+		if one, other = a.item(one[:0], i), b.item(other[:0], i); !bytes.Equal(one, other) {
+			d.compare(appendIndex(path, i), one, other)
+			one, other = nil, nil // the caller may have kept a part
 		}
 	}
 }
 
 func (d *differ) maps(path []byte, from, to []entry) {
+	if len(path) > 0 && len(from) == 1 && len(to) == 1 && compareKeys(from[0], to[0]) != 0 &&
+		(majorOf(from[0].value) == majorMap || majorOf(to[0].value) == majorMap) {
+		return // that is how an interface looks when its case has changed
+	}
 	Join(from, to, compareKeys, func(a, b entry) {
 		key := a.key
 		if key == nil {
 			key = b.key
 		}
-		if !bytes.Equal(a.value, b.value) {
+		if !d.stopped && !bytes.Equal(a.value, b.value) {
 			d.compare(appendStep(path, key), a.value, b.value)
 		}
 	})
 }
 
-func shown(item []byte) json.RawMessage {
-	if len(item) == 0 {
-		return nil
-	}
-	return appendJSON(nil, item, false)
-}
+func shown(item []byte) json.RawMessage { return Value(item).JSON() }
 
 // Join sorts two lists and visits them side by side. A member that one side
 // lacks meets a zero value.

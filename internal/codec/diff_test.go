@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -97,7 +98,7 @@ func TestSetField(t *testing.T) {
 func TestMembers(t *testing.T) {
 	var got []string
 	for _, text := range []string{`{"a":[1],"b c":2}`, `[7]`, `3`} {
-		for step, member := range codec.Members(fromJSON(t, text)) {
+		for step, member := range codec.Value(fromJSON(t, text)).Members(0) {
 			got = append(got, step+"="+toJSON(t, member))
 		}
 	}
@@ -106,8 +107,19 @@ func TestMembers(t *testing.T) {
 
 func FuzzDiffAndPaths(f *testing.F) {
 	f.Add(encode(f, awkward()), encode(f, Awkward{}), `.Tiles[{"X":1,"Y":2}]`)
+	type cell struct {
+		N  int8
+		On bool
+	}
+	packed := func(cells []cell) []byte {
+		data, err := (*codec.Catalog)(nil).Encode(cells)
+		require.NoError(f, err)
+		return data
+	}
+	f.Add(packed(make([]cell, 16)), packed(append(make([]cell, 16), cell{-1, true})), "[3].N")
 	f.Fuzz(func(t *testing.T, from, to []byte, path string) {
-		if changes, err := codec.Diff(from, to); err == nil {
+		const packedList = "\xd9\xce\x43" // which may be the same list as other bytes
+		if changes, err := codec.Diff(from, to); err == nil && !bytes.Contains(slices.Concat(from, to), []byte(packedList)) {
 			require.Equal(t, bytes.Equal(from, to), len(changes) == 0)
 		}
 		if changed, err := codec.SetField(from, path, []byte(`"x"`)); err == nil {

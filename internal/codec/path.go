@@ -4,115 +4,79 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"iter"
-	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/goccy/go-json/jsontext"
 )
 
-// Field returns the JSON of the value at a path, and whether there is one.
+// At returns the value at a path, which is empty if there is none.
 //
-// A path is a run of steps: .Name for a field or key, [3] for an index, and
-// any key as JSON in brackets, as in .Tiles[{"X":1,"Y":2}].Kind. The first dot
-// is optional, and "." or "" is the whole state. Empty data has no fields.
+// A path is a run of steps: .Name for a field, a key or the case of an interface,
+// [3] for an index, and any key as JSON in brackets, as in .Tiles[{"X":1,"Y":2}].Kind.
+// The first dot is optional, and "." or "" is the whole state. A path goes on
+// through a shared pointer, so v must be a whole state.
+func (v Value) At(path string) (Value, error) {
+	keys, err := parsePath(path)
+	if err != nil || len(v) == 0 {
+		return nil, err
+	}
+	_, found := follow(v, keys)
+	return found, nil
+}
+
+// Field returns the JSON of the value at a path (see [Value.At]), and whether there is one.
 func Field(data []byte, path string) (json.RawMessage, bool, error) {
-	keys, err := parsePath(path)
-	if err != nil || len(data) == 0 {
-		return nil, false, err
+	v, err := Open(data)
+	if err == nil {
+		v, err = v.At(path)
 	}
-	if err := Valid(data); err != nil {
-		return nil, false, err
+	return v.JSON(), len(v) > 0, err
+}
+
+// Prefix returns a path in the form to which further steps are added: with its first dot, and empty for the whole state.
+func Prefix(path string) string {
+	if path == "." || path == "" {
+		return ""
+	} else if path[0] != '.' && path[0] != '[' {
+		return "." + path
 	}
+	return path
+}
+
+// follow returns the value under some keys, or nil, and the keys that lead to
+// the same place through no shared pointer.
+func follow(root []byte, keys [][]byte) (direct [][]byte, item []byte) {
+	item = root
 	for _, key := range keys {
-		if data = lookup(data, key); data == nil {
-			return nil, false, nil
+		item = pointee(item)
+		if _, shared := refPath(item); shared {
+			direct = itemsOf(item[len(refPrefix):])
+			item = lookupAll(root, direct)
 		}
+		direct, item = append(direct, key), memberOf(item, key)
 	}
-	return appendJSON(nil, data, false), true, nil
+	return direct, item
 }
 
-// Members yields the members of a map or list in stored order: the step of a
-// path that leads to each, and its CBOR. Other data, valid or not, has none.
-func Members(data []byte) iter.Seq2[string, []byte] {
-	return func(yield func(string, []byte) bool) {
-		if Valid(data) != nil {
-			return
-		}
-		data := data
-		if t, ok := openTable(data); ok {
-			data = t.appendList(nil)
-		}
-		if majorOf(data) != majorArray && majorOf(data) != majorMap {
-			return
-		}
-		h, rest := readHead(data)
-		for i := range h.arg {
-			var key, value []byte
-			if h.major == majorMap {
-				key, rest = split(rest)
-			} else {
-				key = appendHead(nil, majorUint, i)
-			}
-			if value, rest = split(rest); !yield(string(appendStep(nil, key)), value) {
-				return
-			}
-		}
+func lookupAll(item []byte, keys [][]byte) []byte {
+	for _, key := range keys {
+		item = memberOf(item, key)
 	}
+	return item
 }
 
-// SetField returns a copy of data in which the value at a path (see [Field])
-// is the given JSON (see [FromJSON]). The last step may add a key to a map, or
-// an item just past the end of a list. A whole number that replaces a float
-// becomes a float.
-func SetField(data []byte, path string, text []byte) ([]byte, error) {
-	keys, err := parsePath(path)
-	if err != nil {
-		return nil, err
+// memberOf is [lookup] for any value, or none. It sees through the mark of a pointer, and into a byte string.
+func memberOf(item, key []byte) []byte {
+	if item = pointee(item); len(item) == 0 {
+		return nil
 	}
-	value, err := FromJSON(text)
-	if err != nil {
-		return nil, err
+	if index, _ := readHead(key); majorOf(item) == majorBytes && index.major == majorUint {
+		l, _ := openList(item)
+		return l.item(nil, int(min(index.arg, uint64(l.count))))
 	}
-	if err := Valid(data); err != nil {
-		return nil, err
-	}
-	data = unpackAll(data)
-	item := data
-	var walked []byte
-	for i, key := range keys {
-		walked = appendStep(walked, key)
-		inner := lookup(item, key)
-		if inner == nil {
-			if value = extend(item, key, value); value == nil || i < len(keys)-1 {
-				return nil, fmt.Errorf("the state has no %s", walked)
-			}
-			break
-		}
-		item = inner
-	}
-	var f float64
-	if isFloat(item) && majorOf(value) <= majorNegative && Decode(value, &f) == nil {
-		value = appendFloat(nil, f)
-	}
-	start := cap(data) - cap(item) // item is a part of data
-	changed := slices.Concat(data[:start], value, data[start+len(item):])
-	if err := Valid(changed); err != nil {
-		return nil, err
-	}
-	return changed, nil
-}
-
-// extend returns a map or array with one more member, or nil if key cannot be one.
-func extend(item, key, value []byte) []byte {
-	switch h, body := readHead(item); {
-	case h.major == majorMap:
-		return appendMap(nil, append(entriesOf(item), entry{key, value}))
-	case h.major == majorArray && bytes.Equal(key, appendHead(nil, majorUint, h.arg)):
-		return slices.Concat(appendHead(nil, majorArray, h.arg+1), body, value)
-	}
-	return nil
+	return lookup(item, key)
 }
 
 // parsePath returns the encoded key or index of each step.
@@ -150,6 +114,11 @@ func cutBracket(text string) (key []byte, rest string) {
 		return nil, ""
 	}
 	return key, rest
+}
+
+// appendIndex appends the step of a path that leads to a list's item.
+func appendIndex(path []byte, i int) []byte {
+	return append(strconv.AppendInt(append(path, '['), int64(i), 10), ']')
 }
 
 // appendStep appends the step of a path that leads to an encoded key or index.

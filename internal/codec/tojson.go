@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/hex"
+	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -28,8 +29,72 @@ func toJSON(data []byte, plain bool) ([]byte, error) {
 	return appendJSON(make([]byte, 0, 2*len(data)), data, plain), nil
 }
 
+// JSON returns the value as [ToJSON] writes it, or nil if it is empty.
+func (v Value) JSON() []byte { return v.Brief(math.MaxInt) }
+
+// Brief returns the value's JSON, or if that has more than limit bytes, those and "…".
+func (v Value) Brief(limit int) []byte {
+	if len(v) == 0 {
+		return nil
+	}
+	w := jsonWriter{limit: limit}
+	text := w.value(nil, v)
+	if len(text) > limit {
+		return append(bytes.ToValidUTF8(text[:limit], nil), "…"...)
+	}
+	return text
+}
+
+// WriteJSON writes the value's JSON, or null if it is empty. It holds only a little at a time.
+func (v Value) WriteJSON(out io.Writer) error {
+	if len(v) == 0 {
+		v = Value{cborNull}
+	}
+	w := jsonWriter{limit: 64 << 10, out: out}
+	if rest := w.value(nil, v); w.err == nil {
+		_, w.err = out.Write(rest)
+	}
+	return w.err
+}
+
+// jsonWriter turns valid items into JSON. When it has more than limit bytes, it
+// passes them on to out, or stops if there is none.
+type jsonWriter struct {
+	plain   bool
+	limit   int
+	out     io.Writer
+	err     error
+	stopped bool
+}
+
 // appendJSON appends exactly one valid item.
 func appendJSON(buf, item []byte, plain bool) []byte {
+	w := jsonWriter{plain: plain, limit: math.MaxInt}
+	return w.value(buf, item)
+}
+
+// spill is called between two parts of a value.
+func (w *jsonWriter) spill(buf []byte) []byte {
+	if len(buf) <= w.limit || w.stopped {
+		return buf
+	}
+	if w.out != nil {
+		_, w.err = w.out.Write(buf)
+		buf = buf[:0]
+	}
+	w.stopped = w.out == nil || w.err != nil
+	return buf
+}
+
+// end appends what ends a value, unless that was cut short.
+func (w *jsonWriter) end(buf []byte, text string) []byte {
+	if w.stopped {
+		return buf
+	}
+	return append(buf, text...)
+}
+
+func (w *jsonWriter) value(buf, item []byte) []byte {
 	h, body := readHead(item)
 	switch {
 	case isFloat(item):
@@ -44,28 +109,21 @@ func appendJSON(buf, item []byte, plain bool) []byte {
 	case h.major == majorNegative && h.arg < math.MaxUint64:
 		return strconv.AppendUint(append(buf, '-'), h.arg+1, 10)
 	case h.major == majorBytes:
-		return appendEscape(buf, escapeBytes, base64.StdEncoding.EncodeToString(body))
-	case h.major == majorText && !plain && isGUID(body):
+		return w.bytes(buf, body)
+	case h.major == majorText && !w.plain && isGUID(body):
 		return appendEscape(buf, escapeString, string(body))
 	case h.major == majorText:
 		return AppendText(buf, body)
-	case h.major == majorArray:
-		buf = append(buf, '[')
-		for len(body) > 0 {
-			item, body = split(body)
-			buf = append(appendJSON(buf, item, plain), ',')
+	case h.major == majorArray, hasPrefix(item, tablePrefix):
+		if l, ok := openList(item); ok {
+			return w.list(buf, &l)
 		}
-		return closeWith(buf, ']')
 	case h.major == majorMap:
 		if entries := entriesOf(item); ascending(entries) {
-			return appendEntries(buf, entries, plain)
-		}
-	case hasPrefix(item, tablePrefix):
-		if t, ok := openTable(item); ok {
-			return appendTable(buf, t, plain)
+			return w.entries(buf, entries)
 		}
 	case hasPrefix(item, pointerPrefix):
-		return append(appendJSON(append(buf, `{"`+escapePointer+`":`...), body, plain), '}')
+		return w.end(w.value(append(buf, `{"`+escapePointer+`":`...), body), "}")
 	case hasPrefix(item, refPrefix):
 		if path, ok := refPath(item); ok && !bytes.Contains(path, []byte(refPrefix)) && spellsBack(path, item) {
 			return append(AppendText(append(buf, `{"`+escapeRef+`":`...), []byte(showPath(path))), '}')
@@ -73,7 +131,7 @@ func appendJSON(buf, item []byte, plain bool) []byte {
 	case isID(item):
 		return appendGUID(buf, uuid.UUID(item[len(IDPrefix):]))
 	case bytes.HasPrefix(item, []byte(numberPrefix)) && majorOf(body) == majorBytes && shortestHead(body):
-		if _, digits := readHead(body); isNumber(digits) && plain {
+		if _, digits := readHead(body); isNumber(digits) && w.plain {
 			return append(buf, digits...)
 		} else if isNumber(digits) {
 			return appendEscape(buf, escapeNumber, string(digits))
@@ -82,14 +140,28 @@ func appendJSON(buf, item []byte, plain bool) []byte {
 	return appendEscape(buf, escapeCBOR, hex.EncodeToString(item))
 }
 
-func appendTable(buf []byte, t *table, plain bool) []byte {
+func (w *jsonWriter) bytes(buf, data []byte) []byte {
+	buf = append(buf, `{"`+escapeBytes+`":"`...)
+	for part := range slices.Chunk(data, 3<<10) {
+		if buf = w.spill(buf); w.stopped {
+			break
+		}
+		buf = base64.StdEncoding.AppendEncode(buf, part)
+	}
+	return w.end(buf, `"}`)
+}
+
+func (w *jsonWriter) list(buf []byte, l *list) []byte {
 	buf = append(buf, '[')
 	var item []byte
-	for i := range t.count {
-		item = t.appendItem(item[:0], i)
-		buf = append(appendJSON(buf, item, plain), ',')
+	for i := range l.count {
+		if buf = w.spill(buf); w.stopped {
+			break
+		}
+		item = l.item(item[:0], i)
+		buf = w.value(separate(buf, i), item)
 	}
-	return closeWith(buf, ']')
+	return w.end(buf, "]")
 }
 
 // spellsBack reports whether a path, once it is shown, is read as the same item.
@@ -98,21 +170,28 @@ func spellsBack(path, item []byte) bool {
 	return err == nil && bytes.Equal(appendRef(nil, slices.Concat(keys...)), item)
 }
 
-func appendEntries(buf []byte, entries []entry, plain bool) []byte {
-	if slices.ContainsFunc(entries, func(e entry) bool { return !isName(e.key, plain) }) {
-		buf = append(buf, `{"`+escapeMap+`":[`...)
-		for _, e := range entries {
-			buf = append(appendJSON(append(buf, '['), e.key, plain), ',')
-			buf = append(appendJSON(buf, e.value, plain), "],"...)
+func (w *jsonWriter) entries(buf []byte, entries []entry) []byte {
+	opening, before, between, after, closing := "{", "", ":", "", "}"
+	if slices.ContainsFunc(entries, func(e entry) bool { return !isName(e.key, w.plain) }) {
+		opening, before, between, after, closing = `{"`+escapeMap+`":[`, "[", ",", "]", "]}"
+	}
+	buf = append(buf, opening...)
+	for i, e := range entries {
+		if buf = w.spill(buf); w.stopped {
+			break
 		}
-		return append(closeWith(buf, ']'), '}')
+		buf = append(appendJSON(append(separate(buf, i), before...), e.key, w.plain), between...)
+		buf = w.end(w.value(buf, e.value), after)
 	}
-	buf = append(buf, '{')
-	for _, e := range entries {
-		buf = append(appendJSON(buf, e.key, plain), ':')
-		buf = append(appendJSON(buf, e.value, plain), ',')
+	return w.end(buf, closing)
+}
+
+// separate appends the comma that goes before the i'th member.
+func separate(buf []byte, i int) []byte {
+	if i > 0 {
+		return append(buf, ',')
 	}
-	return closeWith(buf, '}')
+	return buf
 }
 
 // isName reports whether an encoded key can be the name of an object's member.
@@ -157,11 +236,6 @@ func AppendText(buf, text []byte) []byte {
 
 func appendGUID(buf []byte, id uuid.UUID) []byte {
 	return append(append(append(buf, '"'), id.String()...), '"')
-}
-
-// closeWith ends a list in which every member is followed by a comma.
-func closeWith(buf []byte, bracket byte) []byte {
-	return append(bytes.TrimSuffix(buf, []byte(",")), bracket)
 }
 
 // isGUID reports whether text is a GUID with dashes, in either letter case.

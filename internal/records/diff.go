@@ -1,8 +1,10 @@
 package records
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"iter"
 
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
@@ -15,10 +17,23 @@ type Difference struct {
 	Scene string       `json:"scene"`
 	Kind  string       `json:"kind"` // "added", "removed" or "changed"
 
-	// Changes holds the whole state of a record that was added or removed.
-	// Changes to a record itself come first, with a Field that is no path:
-	// "type", "scene", "version", "process", "order" or "flags".
-	Changes []codec.Change `json:"changes"`
+	header   []codec.Difference
+	from, to codec.Value
+}
+
+// Changes yields each field that differs, or the whole state of a record that was
+// added or removed. Changes to a record itself come first, with a Field that is
+// no path: "type", "scene", "version", "process", "order" or "flags". There may
+// be millions, so they are worked out at each call, from the records' own bytes.
+func (d *Difference) Changes() iter.Seq[codec.Difference] {
+	return func(yield func(codec.Difference) bool) {
+		for _, change := range d.header {
+			if !yield(change) {
+				return
+			}
+		}
+		codec.Differences(d.from, d.to)(yield)
+	}
 }
 
 // Diff compares two lists of records, which may be in any order and are
@@ -35,20 +50,30 @@ func Diff(from, to []state.Record) (diffs []Difference, err error) {
 		case b == nil:
 			b, diff.Kind = &state.Record{}, codec.Removed
 		default:
-			diff.Changes = diffHeaders(a, b)
+			diff.header = diffHeaders(a, b)
 		}
-		changes, failed := codec.Diff(a.State, b.State)
-		if failed != nil && err == nil {
+		if failed := diff.open(a.State, b.State); failed != nil && err == nil {
 			err = fmt.Errorf("record %s (%s): %w", r.ID, r.Type, failed)
 		}
-		if diff.Changes = append(diff.Changes, changes...); len(diff.Changes) > 0 {
+		for range diff.Changes() {
 			diffs = append(diffs, diff)
+			break
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
 	return diffs, nil
+}
+
+func (d *Difference) open(from, to []byte) (err error) {
+	if bytes.Equal(from, to) {
+		return nil
+	}
+	if d.from, err = codec.Open(from); err == nil {
+		d.to, err = codec.Open(to)
+	}
+	return err
 }
 
 func present(records []state.Record) []*state.Record {
@@ -61,28 +86,28 @@ func present(records []state.Record) []*state.Record {
 	return list
 }
 
-func diffHeaders(a, b *state.Record) (changes []codec.Change) {
+func diffHeaders(a, b *state.Record) (changes []codec.Difference) {
 	changes = appendChange(changes, "type", a.Type, b.Type)
 	changes = appendChange(changes, "scene", a.Scene, b.Scene)
 	changes = appendChange(changes, "version", a.Version, b.Version)
 	changes = appendChange(changes, "process", a.Process, b.Process)
 	changes = appendChange(changes, "order", a.Order, b.Order)
 	if a.Flags != b.Flags {
-		changes = append(changes, codec.Change{Field: "flags", From: codec.AppendFlags(nil, a.Flags), To: codec.AppendFlags(nil, b.Flags)})
+		changes = append(changes, codec.Difference{Field: "flags", From: flagsOf(a), To: flagsOf(b)})
 	}
 	return changes
 }
 
-func appendChange[T string | int | uint64](changes []codec.Change, name string, from, to T) []codec.Change {
+func appendChange[T string | int | uint64](changes []codec.Difference, name string, from, to T) []codec.Difference {
 	if from == to {
 		return changes
 	}
-	return append(changes, codec.Change{Field: name, From: shown(from), To: shown(to)})
+	one, _ := codec.Encode(from) // any string or number can be encoded
+	other, _ := codec.Encode(to)
+	return append(changes, codec.Difference{Field: name, From: one, To: other})
 }
 
-// shown returns the JSON of a string or a number, which cannot fail.
-func shown(value any) []byte {
-	data, _ := state.Encode(value)
-	text, _ := state.ToJSON(data)
-	return text
+func flagsOf(r *state.Record) codec.Value {
+	names, _ := codec.FromJSON(codec.AppendFlags(nil, r.Flags)) // it is JSON
+	return names
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-func lines(changes []codec.Change) (text []string) {
-	for _, c := range changes {
-		text = append(text, fmt.Sprintf("%s %s>%s", c.Field, c.From, c.To))
+func lines(d records.Difference) (text []string) {
+	for c := range d.Changes() {
+		text = append(text, fmt.Sprintf("%s %s>%s", c.Field, c.From.JSON(), c.To.JSON()))
 	}
 	return text
 }
@@ -34,7 +34,7 @@ func TestDiff(t *testing.T) {
 	require.NoError(t, err)
 	var got []string
 	for _, d := range diffs {
-		got = append(got, fmt.Sprint(d.ID[0], " ", d.Kind, " ", lines(d.Changes)))
+		got = append(got, fmt.Sprint(d.ID[0], " ", d.Kind, " ", lines(d)))
 	}
 	assert.Equal(t, []string{"1 removed [. 1>]", `2 changed [scene "a">"b" flags []>["spawned"] .X 1>2]`, "3 added [. >3]"}, got)
 	assert.Equal(t, given, from)

@@ -1,6 +1,7 @@
 package replaycmd
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
@@ -28,7 +30,7 @@ game's own program replays those stretches, and is exact.`,
   reprise replay blame data --id 6f1c2a9e --field .Health --to 4812 --last 1`,
 		Args: cmdline.Takes(1, 1),
 	}
-	o := replay.BlameOptions{Game: game}
+	o := replay.BlameOptions{Game: game, MaxValue: cmdline.MaxText}
 	id := cmd.Flags().String("id", "", "the `component`: a SaveID, the start of one, or a type")
 	cmd.Flags().StringVar(&o.Field, "field", "", "follow only this `path`, such as .At.X or .Items[3]")
 	cmd.Flags().BoolVar(&o.ThisSession, "no-parents", false, "leave the parent sessions out")
@@ -75,7 +77,7 @@ func (p *printer) blame(ctx context.Context, log *replay.Log, o replay.BlameOpti
 
 func (p *printer) change(c replay.Change) error {
 	if p.json {
-		return cmdline.PrintJSON(p, c)
+		return p.changeAsJSON(c)
 	}
 	doubt := ""
 	if !c.Exact {
@@ -85,6 +87,24 @@ func (p *printer) change(c replay.Change) error {
 	_, err := fmt.Fprintf(p, "%8d  %s  %s  %-8s  %-10s  %s%s\n",
 		c.Seq, p.Dim(cmdline.Clock(c.Time)), subject, cmdline.Clip(c.Source), cmdline.Clip(c.Field), p.Arrow(c.From, c.To, !p.brief), doubt)
 	return err
+}
+
+// changeAsJSON prints a change with its whole values, and streams those that were cut.
+func (p *printer) changeAsJSON(c replay.Change) error {
+	whole := *erased.Open(&c)
+	if whole == nil {
+		return cmdline.PrintJSON(p, c)
+	}
+	c.From, c.To = nil, nil
+	line, _ := c.MarshalJSON() // without values it cannot fail
+	before, after, _ := bytes.Cut(line, []byte(`"from":null,"to":null`))
+	p.Write(before)
+	p.WriteString(`"from":`)
+	from := whole.From.WriteJSON(p)
+	p.WriteString(`,"to":`)
+	to := whole.To.WriteJSON(p)
+	p.printf("%s", after)
+	return cmp.Or(from, to)
 }
 
 // tail yields the last n items, or else the error that ended them.

@@ -165,7 +165,7 @@ func (d *debugger) watch(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
-	o := replay.BlameOptions{ID: id, Field: field, From: d.player.Seq() + 1, ThisSession: true, Game: d.game}
+	o := replay.BlameOptions{ID: id, Field: field, From: d.player.Seq() + 1, ThisSession: true, Game: d.game, MaxValue: cmdline.MaxText}
 	for change, err := range d.log.Blame(ctx, o) {
 		if err != nil {
 			return err
@@ -186,15 +186,18 @@ func (d *debugger) state(_ context.Context, argument string) error {
 		return errors.New("there is no such component at this moment")
 	}
 	if field == "" {
-		return d.records(records, label)
+		return d.records(records, "", label)
 	}
 	table := cmdline.Table(d)
 	for i, r := range records {
-		value, _, err := codec.Field(r.State, field)
+		value, err := codec.Open(r.State)
+		if err == nil {
+			value, err = value.At(field)
+		}
 		if err != nil || d.cutShort(table, i, len(records), "component") {
 			return cmp.Or(err, table.Flush())
 		}
-		cmdline.Row(table, label(r.Type, r.ID), cmdline.Scene(r.Scene), cmdline.Clip(field), cmdline.Value(value, !d.brief))
+		cmdline.Row(table, label(r.Type, r.ID), cmdline.Scene(r.Scene), cmdline.Clip(field), cmdline.State(value, !d.brief))
 	}
 	return table.Flush()
 }

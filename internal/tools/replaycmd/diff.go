@@ -18,7 +18,7 @@ type comparison struct {
 	From    uint64               `json:"from"`
 	To      uint64               `json:"to"`
 	Parting *replay.Parting      `json:"parting,omitempty"`
-	Records []records.Difference `json:"records"`
+	Records []records.Difference `json:"-"` // they are streamed
 }
 
 func diffCommand(game *lifecycle.Game) *cobra.Command {
@@ -65,8 +65,8 @@ states at their ends.`,
 			return err
 		}
 		c.Equal, c.Exact, c.From, c.To = c.Parting == nil && len(c.Records) == 0, one.Exact && other.Exact, one.Seq, other.Seq
-		err = output(cmd, c, func(p *printer) error { return c.print(p, p.labeller(one.Records, other.Records)) })
-		if err != nil || c.Equal {
+		p := newPrinter(cmd)
+		if err = cmp.Or(c.print(p, p.labeller(one.Records, other.Records)), p.Flush()); err != nil || c.Equal {
 			return err
 		}
 		return cmdline.ErrDiffers
@@ -76,6 +76,8 @@ states at their ends.`,
 
 func (c *comparison) print(p *printer, label labeller) error {
 	switch {
+	case p.json:
+		return cmp.Or(cmdline.OpenJSON(p, c), cmdline.PrintDiffs(p, "records", c.Records))
 	case c.Equal:
 		p.printf("no differences")
 	case c.Parting != nil && len(c.Records) == 0:

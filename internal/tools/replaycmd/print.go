@@ -15,6 +15,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
@@ -124,10 +125,16 @@ func (p *printer) step(step *bus.Step) {
 // cutShort ends a long list on a terminal, before its i'th line.
 func (p *printer) cutShort(w io.Writer, i, of int, noun string) bool {
 	if p.brief && i == maxRows {
-		fmt.Fprintf(w, "… and %s; a pipe gets them all\n", cmdline.Count(of-i, "more "+noun))
+		p.more(w, of-i, noun)
 		return true
 	}
 	return false
+}
+
+func (p *printer) more(w io.Writer, left int, noun string) {
+	if left > 0 {
+		fmt.Fprintf(w, "… and %s; a pipe gets them all\n", cmdline.Count(left, "more "+noun))
+	}
 }
 
 // labeller names a component by its type and the start of its SaveID.
@@ -145,42 +152,50 @@ func (p *printer) labeller(lists ...[]state.Record) labeller {
 	}
 }
 
-// records prints a table of records, or the whole of a single one.
-func (p *printer) records(records []*state.Record, label labeller) error {
+// records prints a table of records, or the whole of a single one. Their states are those of the field.
+func (p *printer) records(records []*state.Record, field cmdline.Field, label labeller) error {
 	table := cmdline.Table(p)
 	for i, r := range records {
 		if p.cutShort(table, i, len(records), "component") {
 			break
 		}
-		value, err := state.ToJSON(r.State)
+		value, err := cmdline.StateOf(r)
 		if err != nil {
-			return fmt.Errorf("%w: record %v: %w", state.ErrDamaged, r.ID, err)
+			return err
 		}
 		if len(records) == 1 {
 			p.printf("%s %v  %s", p.Cyan(cmdline.Clip(r.Type)), r.ID, cmdline.Scene(r.Scene))
-			p.indented(value)
-			break
+			return p.state(value, field)
 		}
-		cmdline.Row(table, label(r.Type, r.ID), cmdline.Scene(r.Scene), cmdline.Value(value, !p.brief))
+		cmdline.Row(table, label(r.Type, r.ID), cmdline.Scene(r.Scene), cmdline.State(value, !p.brief))
 	}
 	return table.Flush()
 }
 
+// state prints a value over several lines. Of a large one it prints a line for each member.
+func (p *printer) state(value codec.Value, field cmdline.Field) error {
+	if text := value.Brief(cmdline.MaxText); json.Valid(text) {
+		p.indented(text)
+		return nil
+	}
+	left, err := field.PrintMembers(p, value, maxRows, !p.brief)
+	p.more(p, left, "member")
+	return err
+}
+
 // diffs prints a line for each field that differs.
 func (p *printer) diffs(diffs []records.Difference, label labeller) error {
-	table := cmdline.Table(p)
-	i, total := 0, 0
+	table, rows := cmdline.Table(p), 0
 	for _, d := range diffs {
-		total += len(d.Changes)
-	}
-	for _, d := range diffs {
-		for _, c := range d.Changes {
-			if p.cutShort(table, i, total, "change") {
-				return table.Flush()
+		name := label(d.Type, d.ID)
+		for c := range d.Changes() {
+			if rows++; !p.brief || rows <= maxRows {
+				cmdline.Row(table, name, cmdline.Scene(d.Scene), cmdline.Clip(c.Field), p.Change(c, !p.brief))
 			}
-			i++
-			cmdline.Row(table, label(d.Type, d.ID), cmdline.Scene(d.Scene), cmdline.Clip(c.Field), p.Arrow(c.From, c.To, !p.brief))
 		}
+	}
+	if p.brief {
+		p.more(table, rows-maxRows, "change")
 	}
 	return table.Flush()
 }

@@ -54,23 +54,28 @@ func stateCommand(game *lifecycle.Game) *cobra.Command {
 		Use:   "state LOG",
 		Short: "Print the components as they were at a moment",
 		Example: `  reprise replay state data --at 4812
-  reprise replay state data --at 3m11s --id player`,
+  reprise replay state data --at 3m11s --id player
+  reprise replay state data --id land --field '.Tiles[70000]'`,
 		Args: cmdline.Takes(1, 1),
 	}
-	at, only := addAt(cmd), cmdline.AddSelection(cmd, inLog(lastRecords))
+	at, only, field := addAt(cmd), cmdline.AddSelection(cmd, inLog(lastRecords)), cmdline.AddField(cmd)
 	cmd.RunE = onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) error {
 		s, err := stateAt(cmd, game, log, *at)
 		if err != nil {
 			return err
 		}
-		picked, p := only.Pick(s.Records), newPrinter(cmd)
+		picked, err := field.Narrow(only.Pick(s.Records))
+		if err != nil {
+			return err
+		}
+		p := newPrinter(cmd)
 		if p.json {
 			fmt.Fprintf(p, `{"seq":%d,"time":%s,"exact":%t,"as_of":%d,"through":%d,`,
 				s.Seq, strconv.FormatFloat(float64(s.Time)/float64(time.Second), 'f', -1, 64), s.Exact, s.AsOf, s.Through)
 			return cmp.Or(cmdline.PrintRecords(p, picked, ""), p.Flush())
 		}
 		p.printf("%s", p.Dim(fmt.Sprintf("%s after seq %d, %s", cmdline.Count(len(picked), "component"), s.AsOf, cmdline.Clock(s.Time))))
-		return cmp.Or(p.records(picked, p.labeller(s.Records)), p.Flush())
+		return cmp.Or(p.records(picked, *field, p.labeller(s.Records)), p.Flush())
 	})
 	return cmd
 }

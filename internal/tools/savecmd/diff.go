@@ -1,6 +1,7 @@
 package savecmd
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -39,10 +40,8 @@ func diffCommand() *cobra.Command {
 		}
 		switch out := cmd.OutOrStdout(); {
 		case cmdline.WantsJSON(cmd):
-			err = cmdline.PrintJSON(out, struct {
-				Equal   bool                 `json:"equal"`
-				Records []records.Difference `json:"records"`
-			}{len(diffs) == 0, diffs})
+			fmt.Fprintf(out, `{"equal":%t,`, len(diffs) == 0)
+			err = cmdline.PrintDiffs(out, "records", diffs)
 		case len(diffs) == 0:
 			_, err = fmt.Fprintln(out, "no differences")
 		default:
@@ -56,21 +55,22 @@ func diffCommand() *cobra.Command {
 	return cmd
 }
 
-func printDiffs(out io.Writer, diffs []records.Difference, short func(state.SaveID) string, all bool) error {
-	style, table := cmdline.StyleOf(out), cmdline.Table(out)
+func printDiffs(w io.Writer, diffs []records.Difference, short func(state.SaveID) string, all bool) error {
+	out := bufio.NewWriter(w)
+	style, table := cmdline.StyleOf(w), cmdline.Table(out)
 	rows, kinds := 0, map[string]int{}
 	for _, d := range diffs {
 		kinds[d.Kind]++
-		for _, c := range d.Changes {
+		for c := range d.Changes() {
 			if rows++; !all && rows > maxRows {
 				continue
 			}
-			sign, field, values := style.Yellow("~"), cmdline.Value([]byte(c.Field), all), style.Arrow(c.From, c.To, all)
+			sign, field, values := style.Yellow("~"), cmdline.Value([]byte(c.Field), all), style.Change(c, all)
 			switch d.Kind {
 			case codec.Added:
-				sign, field, values = style.Green("+"), "", style.Green(cmdline.Value(c.To, all))
+				sign, field, values = style.Green("+"), "", style.Green(cmdline.State(c.To, all))
 			case codec.Removed:
-				sign, field, values = style.Red("-"), "", style.Red(cmdline.Value(c.From, all))
+				sign, field, values = style.Red("-"), "", style.Red(cmdline.State(c.From, all))
 			}
 			cmdline.Row(table, sign+" "+short(d.ID), style.Cyan(cmdline.Text(d.Type)), cmdline.Scene(d.Scene), field, values)
 		}
@@ -81,6 +81,6 @@ func printDiffs(out io.Writer, diffs []records.Difference, short func(state.Save
 	if !all {
 		printMore(out, rows-maxRows, "change")
 	}
-	_, err := fmt.Fprintf(out, "%s changed, %d added, %d removed\n", cmdline.Count(kinds[codec.Changed], "record"), kinds[codec.Added], kinds[codec.Removed])
-	return err
+	fmt.Fprintf(out, "%s changed, %d added, %d removed\n", cmdline.Count(kinds[codec.Changed], "record"), kinds[codec.Added], kinds[codec.Removed])
+	return out.Flush()
 }

@@ -1,6 +1,7 @@
 package savecmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -19,7 +20,7 @@ type migration struct {
 	outcome
 	OK      bool                 `json:"ok"`
 	DryRun  bool                 `json:"dry_run"`
-	Changes []records.Difference `json:"changes"`
+	Changes []records.Difference `json:"-"` // they are streamed
 	Errors  []string             `json:"errors"`
 }
 
@@ -38,7 +39,7 @@ If a record fails, nothing is written and the exit status is 1.`,
 	all := addAll(cmd)
 	cmd.RunE = run(func(cmd *cobra.Command, args []string) error {
 		file := source(cmd, args[0])
-		result := migration{DryRun: *dryRun, Changes: []records.Difference{}, Errors: []string{}}
+		result := migration{DryRun: *dryRun, Errors: []string{}}
 		var records []state.Record
 		upgrade := func(slot *state.Slot) (bool, error) {
 			result.Slot, result.Path, result.Records, records = slot.Meta.Slot, file.Path(), len(slot.Records), slot.Records
@@ -50,15 +51,23 @@ If a record fails, nothing is written and the exit status is 1.`,
 		} else if err == nil {
 			result.Backup, err = file.Edit(upgrade)
 		}
-		if err == nil && len(result.Changes) > 0 && !cmdline.WantsJSON(cmd) {
-			err = printDiffs(cmd.OutOrStdout(), result.Changes, cmdline.Abbreviator(records), *all)
-		}
 		if err != nil {
 			return err
 		}
-		return errors.Join(conclude(cmd, result, result.summary(), result.Backup), result.failure(*all))
+		return errors.Join(result.print(cmd, records, *all), result.failure(*all))
 	})
 	return cmd
+}
+
+func (m *migration) print(cmd *cobra.Command, records []state.Record, all bool) (err error) {
+	out := cmd.OutOrStdout()
+	if cmdline.WantsJSON(cmd) {
+		return cmp.Or(cmdline.OpenJSON(out, m), cmdline.PrintDiffs(out, "changes", m.Changes))
+	}
+	if len(m.Changes) > 0 {
+		err = printDiffs(out, m.Changes, cmdline.Abbreviator(records), all)
+	}
+	return cmp.Or(err, conclude(cmd, m, m.summary(), m.Backup))
 }
 
 // upgrade migrates slot in place, and reports whether to write it.
@@ -71,7 +80,7 @@ func (m *migration) upgrade(game *lifecycle.Game, slot *state.Slot) (bool, error
 		m.Errors = append(m.Errors, err.Error())
 	}
 	changes, err := records.Diff(slot.Records, upgraded.Records)
-	m.OK, m.Changes, *slot = len(errs) == 0, append(m.Changes, changes...), *upgraded
+	m.OK, m.Changes, *slot = len(errs) == 0, changes, *upgraded
 	return m.OK && len(changes) > 0, err
 }
 

@@ -54,13 +54,17 @@ The value is JSON, as ` + "`show`" + ` prints it; where a string is stored, it n
 				return false, err
 			}
 			before := r.State
-			if result.Change, err = a.apply(r); err != nil {
+			change, err := a.apply(r)
+			if err != nil {
 				return false, fmt.Errorf("record %s (%s): %w", r.ID, r.Type, err)
 			}
 			result.Slot, result.Path, result.ID = slot.Meta.Slot, file.Path(), r.ID
+			if cmdline.WantsJSON(cmd) {
+				result.Change = change.Change()
+			}
 			style := cmdline.StyleOf(cmd.OutOrStdout())
 			line = fmt.Sprintf("%s  %s  %s  %s", cmdline.Abbreviator(slot.Records)(r.ID), style.Cyan(cmdline.Text(r.Type)),
-				cmdline.Text(a.field), style.Arrow(result.From, result.To, false))
+				cmdline.Text(a.field), style.Change(change, false))
 			slotfile.MarkEdited(&slot.Meta)
 			return !bytes.Equal(before, r.State), nil
 		})
@@ -91,12 +95,16 @@ func pickOne(only *cmdline.Selection, records []state.Record) (*state.Record, er
 
 // apply sets the field. Without the game's types, the stored value is the only
 // guide to what would still load.
-func (a *assignment) apply(r *state.Record) (change codec.Change, err error) {
-	from, found, err := codec.Field(r.State, a.field)
+func (a *assignment) apply(r *state.Record) (change codec.Difference, err error) {
+	old, err := cmdline.StateOf(r)
 	if err != nil {
 		return change, err
 	}
-	if !found && !a.force {
+	from, err := old.At(a.field)
+	if err != nil {
+		return change, err
+	}
+	if len(from) == 0 && !a.force {
 		return change, fmt.Errorf("it has no %s: `save show --id` lists its fields, and --force adds one", a.field)
 	}
 	value := []byte(a.value)
@@ -109,20 +117,21 @@ func (a *assignment) apply(r *state.Record) (change codec.Change, err error) {
 	} else if err != nil {
 		return change, err
 	}
-	to, _, err := codec.Field(changed, a.field)
+	to, err := codec.Value(changed).At(a.field)
 	if err != nil {
 		return change, err
 	}
 	if was, is := kindOf(from), kindOf(to); was != is && was != "" && is != "" && !a.force {
-		return change, fmt.Errorf("%s holds %s and %s is %s, which the game may not load: add --force to set it anyway", a.field, was, cmdline.Value(to, false), is)
+		return change, fmt.Errorf("%s holds %s and %s is %s, which the game may not load: add --force to set it anyway", a.field, was, cmdline.State(to, false), is)
 	}
 	r.State = changed
-	return codec.Change{Field: a.field, From: from, To: to}, nil
+	return codec.Difference{Field: a.field, From: from, To: to}, nil
 }
 
 // kindOf names the kind of a value as [state.ToJSON] writes it. Null, which
 // fits many kinds, has none.
-func kindOf(value []byte) string {
+func kindOf(v codec.Value) string {
+	value := v.Brief(100)
 	has := func(prefix string) bool { return bytes.HasPrefix(value, []byte(prefix)) }
 	var id state.SaveID
 	switch {
@@ -134,6 +143,8 @@ func kindOf(value []byte) string {
 		return "a string"
 	case has("true"), has("false"):
 		return "a boolean"
+	case has(`{"$ref"`):
+		return "a shared pointer"
 	case has("["):
 		return "a list"
 	case has(`{"$bytes"`):

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
-	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -23,25 +22,29 @@ func showCommand() *cobra.Command {
 		Long:  "Show the records of a slot, one to a line. A single match is shown field by field.",
 		Example: `  reprise save show auto --dir data
   reprise save show auto --dir data --scene cellar --type box
-  reprise save show from-a-player.db --id 6f1c`,
+  reprise save show from-a-player.db --id 6f1c
+  reprise save show auto --dir data --type land --field '.Tiles[70000]'`,
 		Args:              cmdline.Takes(1, 1),
 		ValidArgsFunction: completeSlots(1),
 	}
 	only := cmdline.AddSelection(cmd, recordsOf)
-	all := addAll(cmd)
+	field, all := cmdline.AddField(cmd), addAll(cmd)
 	cmd.RunE = run(func(cmd *cobra.Command, args []string) error {
 		slot, err := source(cmd, args[0]).Read()
 		if err != nil {
 			return err
 		}
-		picked := only.Pick(slot.Records)
+		picked, err := field.Narrow(only.Pick(slot.Records))
+		if err != nil {
+			return err
+		}
 		if cmdline.WantsJSON(cmd) {
 			return writeDocument(cmd.OutOrStdout(), slot.Meta.Slot, nil, picked, "")
 		}
 		style, out := cmdline.StyleOf(cmd.OutOrStdout()), bufio.NewWriter(cmd.OutOrStdout())
 		printHeading(out, style, slot, len(picked))
 		if len(picked) == 1 {
-			err = printFields(out, style, picked[0], *all)
+			err = printFields(out, style, picked[0], *field, *all)
 		} else if len(picked) > 1 {
 			err = printRecords(out, style, picked, cmdline.Abbreviator(slot.Records), *all)
 		}
@@ -76,11 +79,11 @@ func printRecords(out io.Writer, style cmdline.Style, records []*state.Record, s
 	table := cmdline.Table(out)
 	cmdline.Row(table, style.Bold("ID"), style.Bold("TYPE"), "VERSION", "SCENE", "STATE")
 	for _, r := range shown {
-		text, err := stateJSON(r)
+		value, err := cmdline.StateOf(r)
 		if err != nil {
 			return err
 		}
-		cmdline.Row(table, style.Yellow(short(r.ID)), style.Cyan(cmdline.Text(r.Type)), strconv.Itoa(r.Version), cmdline.Scene(r.Scene), cmdline.Value(text, all))
+		cmdline.Row(table, style.Yellow(short(r.ID)), style.Cyan(cmdline.Text(r.Type)), strconv.Itoa(r.Version), cmdline.Scene(r.Scene), cmdline.State(value, all))
 	}
 	err := table.Flush()
 	printMore(out, len(records)-len(shown), "record")
@@ -88,8 +91,8 @@ func printRecords(out io.Writer, style cmdline.Style, records []*state.Record, s
 }
 
 // printFields shows one record, a member to a line, with the paths that `set` takes.
-func printFields(out io.Writer, style cmdline.Style, r *state.Record, all bool) error {
-	text, err := stateJSON(r)
+func printFields(out io.Writer, style cmdline.Style, r *state.Record, field cmdline.Field, all bool) error {
+	value, err := cmdline.StateOf(r)
 	if err != nil {
 		return err
 	}
@@ -98,27 +101,11 @@ func printFields(out io.Writer, style cmdline.Style, r *state.Record, all bool) 
 		fmt.Fprintf(out, "  of process %s", cmdline.Text(r.Process))
 	}
 	fmt.Fprintln(out)
-	table, rows := cmdline.Table(out), 0
-	for step, member := range codec.Members(r.State) {
-		if rows++; all || rows <= maxRows {
-			value, _ := state.ToJSON(member) // a part of what was valid
-			cmdline.Row(table, "  "+cmdline.Value([]byte(step), all), cmdline.Value(value, all))
-		}
+	left, err := field.PrintMembers(out, value, maxRows, all)
+	if left > 0 {
+		fmt.Fprintf(out, "  … and %d more: name one with --field, or add --all\n", left)
 	}
-	if rows == 0 {
-		cmdline.Row(table, "  .", cmdline.Value(text, all))
-	} else if !all && rows > maxRows {
-		cmdline.Row(table, fmt.Sprintf("  … and %d more: add --all", rows-maxRows))
-	}
-	return table.Flush()
-}
-
-func stateJSON(r *state.Record) ([]byte, error) {
-	text, err := state.ToJSON(r.State)
-	if err != nil {
-		return nil, badState(r, err)
-	}
-	return text, nil
+	return err
 }
 
 func badState(r *state.Record, err error) error {

@@ -36,9 +36,11 @@ func diffOf(diffs []records.Difference, limit, valueLimit int) diffAnswer {
 		return cmp.Or(last(builtIn(a.Type), builtIn(b.Type)), cmp.Compare(a.Scene, b.Scene), cmp.Compare(a.Type, b.Type))
 	})
 	for _, d := range head(diffs, limit) {
-		record := recordDiff{Component: diffOwner(d), Kind: d.Kind, Size: len(d.Changes)}
-		for _, c := range head(d.Changes, maxChangedFields) {
-			record.Changes = append(record.Changes, change{c.Field, clip(c.From, valueLimit), clip(c.To, valueLimit)})
+		record := recordDiff{Component: diffOwner(d), Kind: d.Kind}
+		for c := range d.Changes() {
+			if record.Size++; record.Size <= maxChangedFields {
+				record.Changes = append(record.Changes, change{c.Field, string(c.From.Brief(valueLimit)), string(c.To.Brief(valueLimit))})
+			}
 		}
 		answer.Records = append(answer.Records, record)
 	}

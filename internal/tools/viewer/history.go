@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
@@ -44,7 +45,7 @@ func (s *session) history(r *request) error {
 	if err != nil {
 		return err
 	}
-	blame := replay.BlameOptions{ID: r.id("id"), Field: r.text("field"), ThisSession: true}
+	blame := replay.BlameOptions{ID: r.id("id"), Field: r.text("field"), ThisSession: true, MaxValue: shortText}
 	if blame.Field == "." {
 		blame.Field = "" // each field on its own
 	}
@@ -79,7 +80,7 @@ func (s *session) trace(r *request, part stretch, blame replay.BlameOptions, rep
 			if err != nil {
 				return h, err
 			}
-			if h.list(c, cursor); blame.Field != "" {
+			if h.list(c, cursor); blame.Field != "" && c.Field == codec.Prefix(blame.Field) {
 				h.add(c)
 			}
 		}
@@ -130,7 +131,7 @@ func (h *historyAnswer) list(c replay.Change, cursor uint64) {
 		h.Edits, h.Before = h.Edits[1:], h.Before+1
 	}
 	h.Edits = append(h.Edits, edit{
-		change{c.Field, clip(c.From, shortText), clip(c.To, shortText)},
+		change{c.Field, string(c.From), string(c.To)},
 		c.Seq, c.Time.Seconds(), clip(c.Subject, shortText), clip(c.Source, shortText), c.Exact, c.Since,
 	})
 }

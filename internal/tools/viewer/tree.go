@@ -2,7 +2,7 @@ package viewer
 
 import (
 	"cmp"
-	"encoding/json"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -50,10 +50,13 @@ type field struct {
 	Was     string  `json:"was,omitempty"`
 	Members []field `json:"members,omitempty"`
 	Size    int     `json:"size"`
+	List    bool    `json:"list,omitempty"`
+	From    int     `json:"from,omitempty"` // the index of the first of Members
 }
 
 // opened says how many items to show of the lists that the user has opened:
 // "scenes", "scene/NAME", and a SaveID followed by the path of a field.
+// With "from/" before it, a field's key says at which index its members start.
 type opened map[string]int
 
 func (o opened) shown(list string, usual int) int {
@@ -124,49 +127,64 @@ func recordOwner(r *state.Record) replay.Component {
 }
 
 func componentOf(record *state.Record, changes []records.Difference, open opened) component {
-	w := fieldWalker{id: record.ID.String(), open: open, was: map[string]json.RawMessage{}, changed: map[string]bool{}}
-	if i, found := slices.BinarySearchFunc(changes, record.ID, func(d records.Difference, id state.SaveID) int { return d.ID.Compare(id) }); found {
-		w.note(changes[i].Changes)
+	c := component{Component: recordOwner(record), Version: record.Version, BuiltIn: builtIn(record.Type)}
+	value, err := codec.Open(record.State)
+	c.State = open.walk(record.ID.String(), "", "value", value, usualFields)
+	if err != nil {
+		c.State.Value = textOf(err)
 	}
-	return component{recordOwner(record), record.Version, builtIn(record.Type), w.walk("", "value", record.State, usualFields)}
+	if i, found := slices.BinarySearchFunc(changes, record.ID, func(d records.Difference, id state.SaveID) int { return d.ID.Compare(id) }); found {
+		c.State.mark(changes[i].Changes())
+	}
+	return c
 }
 
-// fieldWalker lists the open fields of one component.
-type fieldWalker struct {
-	id      string
-	open    opened
-	was     map[string]json.RawMessage
-	changed map[string]bool // the paths in was, and those that lead to them
+// walk lists the open fields of a value.
+func (o opened) walk(id, path, label string, value codec.Value, usual int) field {
+	f := field{Path: cmp.Or(path, "."), Label: clip(label, shortText), Size: value.Len(), List: value.IsList()}
+	shown := o.shown(id+f.Path, usual)
+	if shown == 0 || f.Size == 0 {
+		f.Value = string(value.Brief(shortText))
+		return f
+	}
+	f.From = max(0, min(o["from/"+id+f.Path], f.Size-1))
+	for step, member := range value.Members(f.From) {
+		f.Members = append(f.Members, o.walk(id, path+step, strings.TrimPrefix(step, "."), member, 0))
+		if len(f.Members) == shown {
+			break
+		}
+	}
+	if f.Size == len(f.Members) && !slices.ContainsFunc(f.Members, func(m field) bool { return m.Path[len(path)] == '[' }) {
+		slices.SortFunc(f.Members, func(a, b field) int { return cmp.Compare(a.Label, b.Label) }) // stored order is by length
+	}
+	return f
 }
 
-func (w *fieldWalker) note(changes []codec.Change) {
-	for _, c := range changes {
-		w.was[c.Field], w.changed[c.Field], w.changed["."] = c.From, true, true
-		for i, char := range c.Field {
-			if char == '.' || char == '[' {
-				w.changed[c.Field[:i]] = true
+// mark marks the listed fields that have changed, or hold one that has.
+func (f *field) mark(changes iter.Seq[codec.Difference]) {
+	listed := map[string]*field{}
+	var note func(*field)
+	note = func(f *field) {
+		listed[f.Path] = f
+		for i := range f.Members {
+			note(&f.Members[i])
+		}
+	}
+	note(f)
+	for c := range changes {
+		f.Changed = true
+		if same := listed[c.Field]; same != nil {
+			same.Changed, same.Was = true, string(c.From.Brief(shortText))
+		}
+		for i := range len(c.Field) {
+			if c.Field[i] != '.' && c.Field[i] != '[' {
+				continue
+			}
+			if holder := listed[c.Field[:i]]; holder != nil {
+				holder.Changed = true
 			}
 		}
 	}
-}
-
-func (w *fieldWalker) walk(path, label string, value []byte, usual int) field {
-	f := field{Path: cmp.Or(path, "."), Label: clip(label, shortText)}
-	f.Changed, f.Was = w.changed[f.Path], clip(w.was[f.Path], shortText)
-	shown := w.open.shown(w.id+f.Path, usual)
-	for step, member := range codec.Members(value) {
-		if f.Size++; f.Size <= shown {
-			f.Members = append(f.Members, w.walk(path+step, strings.TrimPrefix(step, "."), member, 0))
-		}
-	}
-	if f.Size <= shown && !slices.ContainsFunc(f.Members, func(m field) bool { return m.Path[len(path)] == '[' }) {
-		slices.SortFunc(f.Members, func(a, b field) int { return cmp.Compare(a.Label, b.Label) }) // stored order is by length
-	}
-	if f.Members == nil {
-		text, err := state.ToJSON(value)
-		f.Value = cmp.Or(textOf(err), clip(text, shortText))
-	}
-	return f
 }
 
 // head returns the first n items, or all if there are fewer.

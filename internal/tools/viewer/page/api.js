@@ -59,6 +59,8 @@
  * @property {boolean} [changed]
  * @property {string} [was]
  * @property {number} size how many members it has
+ * @property {boolean} [list] they are numbered
+ * @property {number} [from] the index of the first that is listed
  * @property {Field[]} [members] those that were asked for
  *
  * @typedef {{id: string, type: string, scene: string, process?: string}} Owner

@@ -95,7 +95,7 @@ export class TreeView {
   #members(id, parent, depth) {
     if (!parent.members) return [];
     const rows = parent.members.flatMap((field) => [this.#field(id, field, depth), ...this.#members(id, field, depth + 1)]);
-    const more = this.#more(id + parent.path, parent.members.length, parent.size, "value");
+    const more = this.#more(id + parent.path, parent.members.length, parent.size, "value", parent.from);
     more?.style.setProperty("--depth", String(depth));
     return more ? [...rows, more] : rows;
   }
@@ -117,7 +117,7 @@ export class TreeView {
       field.size > 0 && h("button", { className: "twist", ariaExpanded: String(open), ariaLabel: "Members", onclick: toggle }),
       h(this.#actions ? "button" : "span", "label clip", field.label),
       open
-        ? h("span", "dim", count(field.size, "value"))
+        ? [h("span", "dim", count(field.size, "value")), field.list && field.size > pageSize && this.#goToIndex(id, field)]
         : h("span", { className: "value clip", title: field.value }, inline(field.value)),
       field.changed && !open && field.size === 0 && h("span", "was clip", "was ", side(field.was)),
     );
@@ -127,13 +127,35 @@ export class TreeView {
   }
 
   /**
+   * An input for the index at which a long list is shown.
+   * @param {string} id
+   * @param {Field} list
+   */
+  #goToIndex(id, list) {
+    const input = h("input", {
+      className: "index",
+      inputMode: "numeric",
+      placeholder: "Go to index",
+      ariaLabel: `Go to an index of ${list.label}`,
+      value: list.from ? String(list.from) : "",
+      onclick: (event) => event.stopPropagation(),
+      onchange: () => {
+        this.#open.set(id + list.path, pageSize);
+        this.#show(`from/${id}${list.path}`, Math.min(Number(input.value.replace(/\D/g, "")), list.size - 1));
+      },
+    });
+    return input;
+  }
+
+  /**
    * @param {string} key
    * @param {number} shown
    * @param {number} size
    * @param {string} noun
+   * @param {number} skipped how many come before those that are shown
    */
-  #more(key, shown, size, noun) {
-    if (shown >= size) return null;
+  #more(key, shown, size, noun, skipped = 0) {
+    if (skipped + shown >= size) return null;
     return h(
       "p",
       "more",
