@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -X github.com/reprise/reprise/internal/version.stamped=$(VERSION)
 
 # Each binary, as name=package.
-BINARIES := reprise-node=./cmd/node reprise=./cmd/reprise sokoban=./examples/sokoban arena=./examples/arena
+BINARIES := reprise-node=./cmd/node reprise=./cmd/reprise sokoban=./examples/sokoban arena=./examples/arena colony=./examples/colony
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
 # The race detector needs cgo, and cgo needs a C compiler.
