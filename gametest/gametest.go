@@ -17,6 +17,7 @@
 package gametest
 
 import (
+	"context"
 	"path/filepath"
 	"time"
 
@@ -24,6 +25,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/ration"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -182,7 +184,7 @@ func (r *run) finish() {
 	r.end()
 	for _, p := range r.played {
 		if !r.t.Failed() {
-			verifyLog(r.t, p.game, p.path)
+			verifyLog(ration.ByCaptures(context.Background()), r.t, p.game, p.path)
 		}
 	}
 }

@@ -12,9 +12,17 @@ import (
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/ration"
 	"github.com/reprise/reprise/internal/session"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
+)
+
+// A step is captured, and its components are rebuilt in the replay, unless the game
+// changes more state than this. One that does is checked as often as this pays for.
+const (
+	capturePerStep = 128 << 10
+	captureCredit  = 8 << 20
 )
 
 // life is one run of the game's process.
@@ -27,6 +35,9 @@ type life struct {
 	began   time.Duration
 	now     time.Duration
 	owed    time.Duration // the game time that [Game.Tick] has yet to let pass; rounding leaves it below zero
+
+	captures  ration.Ration
+	capturing bool // the last step was to have one
 
 	messages []bus.Message
 	heard    map[listener]int // how many messages each has been through
@@ -41,13 +52,13 @@ type life struct {
 func (r *run) begin(game *lifecycle.Game, o options) {
 	r.t.Helper()
 	o.boot.Date = r.date
+	l := &life{options: o, game: game, heard: map[listener]int{}, captures: ration.Ration{PerStep: capturePerStep, Credit: captureCredit}}
 	plan, err := session.NewPlan(session.Config{
 		Game: game, Boot: o.boot, Machine: machine.Options{OnPanic: func(cause string, stack []byte) { r.t.Logf("%s\n%s", cause, stack) }},
-		Logs: r.logs(), Log: logfile.Options{NoSync: true, MaxSize: math.MaxInt64}, CaptureEveryStep: true,
+		Logs: r.logs(), Log: logfile.Options{NoSync: true, MaxSize: math.MaxInt64}, WantsCapture: l.wantsCapture,
 		Store: savestore.New(r.dir), Logger: slog.New(slog.NewTextHandler(testLog{r.t}, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
 	r.must(err)
-	l := &life{options: o, game: game, heard: map[listener]int{}}
 	l.session, err = session.Begin(plan, session.Owner{Tasks: l.changeTasks, Stepped: r.stepped})
 	r.must(err)
 	l.machine, l.began, l.now = l.session.Host, l.session.Host.Now(), l.session.Host.Now()
@@ -56,6 +67,11 @@ func (r *run) begin(game *lifecycle.Game, o options) {
 	}
 	r.step(plan.First, nil)
 	r.settle()
+}
+
+func (l *life) wantsCapture(size int) bool {
+	l.capturing = l.captures.Covers(size)
+	return l.capturing
 }
 
 // testLog puts a node's warnings in the test's log.
@@ -101,7 +117,7 @@ func (r *run) step(in bus.Message, request *Request) {
 // stepped keeps a step's messages for the test to look at.
 func (r *run) stepped(out *machine.Output) {
 	r.t.Helper()
-	if !out.Step.Captured && r.boot.Strict { // otherwise the game goes on, as on a node, and its saves fail
+	if r.capturing && !out.Step.Captured && r.boot.Strict { // otherwise the game goes on, as on a node, and its saves fail
 		_, err := r.machine.Capture()
 		r.must(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/ration"
 	"github.com/reprise/reprise/state"
 )
 
@@ -18,7 +19,7 @@ const confirmations = 4
 
 // deep looks for state that is not saved. plain is how the plain replay ended.
 func (v *verifier) deep(ctx context.Context, plain error) error {
-	if d := asDivergence(plain); d != nil && d.Input.Seq > v.segments[0].last {
+	if d := asDivergence(plain); d != nil && !d.explained && d.Input.Seq > v.segments[0].last {
 		// Its segment began at a keyframe, which is where unsaved state is lost.
 		whole := segment{v.segments[0].after, d.Input.Seq}
 		if v.options.BreakAt = 0; v.replay(ctx, whole) != nil {
@@ -30,7 +31,7 @@ func (v *verifier) deep(ctx context.Context, plain error) error {
 	}
 	err := v.eachSegment(ctx, v.replayTwins)
 	d := asDivergence(err)
-	if d == nil || d.Input.Seq == 0 {
+	if d == nil || d.Input.Seq == 0 || d.explained {
 		return cmp.Or(err, plain)
 	}
 	i := slices.IndexFunc(v.segments, func(s segment) bool { return d.Input.Seq <= s.last })
@@ -39,7 +40,8 @@ func (v *verifier) deep(ctx context.Context, plain error) error {
 
 // replayTwins runs two machines in step. One is rebuilt from its saved state
 // after every step, and so loses what a load would. The other is there to
-// disturb whatever the two share, which is to say global variables.
+// disturb whatever the two share, which is to say global variables, and is
+// searched for memory that its components share.
 func (v *verifier) replayTwins(ctx context.Context, s segment) error {
 	rebuilt, err := v.start(s)
 	if err != nil {
@@ -49,18 +51,26 @@ func (v *verifier) replayTwins(ctx context.Context, s segment) error {
 	if err != nil {
 		return err
 	}
+	sharing := newSharingCheck()
+	searchTwin := func(step *bus.Step, needed bool) (err error) {
+		defer twin.guard(&err)
+		return sharing.after(step, twin.machine.Machine, needed)
+	}
 	return v.walk(ctx, s, func(step *bus.Step) error {
 		if err := rebuilt.playRebuilding(ctx, step, nil); err != nil {
+			return cmp.Or(searchTwin(step, true), err)
+		}
+		if err := twin.play(ctx, step); err != nil {
 			return err
 		}
-		return twin.play(ctx, step)
+		return searchTwin(step, step.LastSeq() == s.last)
 	})
 }
 
 // playRebuilding plays a step, and rebuilds those of the components that it
 // touched which only accepts, or all of them.
 func (r *runner) playRebuilding(ctx context.Context, step *bus.Step, only func(state.Record) bool) (err error) {
-	if err := r.play(ctx, step); err != nil {
+	if err := r.play(ctx, step); err != nil || !step.Captured && ration.IsByCaptures(ctx) {
 		return err
 	}
 	defer r.guard(&err)

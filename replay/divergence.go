@@ -39,12 +39,14 @@ type Divergence struct {
 	Since uint64
 
 	// Culprit is the component whose behaviour depends on state that is not
-	// saved. Only a deep verify sets it.
+	// saved, or that shares memory with another. Only a deep verify sets it.
 	Culprit *Component
 	// Note says what else is known of the cause.
 	Note string
 
 	RecordedWith, ReplayedWith eventlog.Header
+
+	explained bool // Note has the cause, so there is no culprit to look for
 }
 
 // Difference is one field with two values. A value is nil where it is absent.

@@ -26,15 +26,20 @@ func verifyGuests(ctx context.Context, game *lifecycle.Game, log *Log, names []s
 		ran := false
 		if at := slices.IndexFunc(game.Guests, func(g *lifecycle.Game) bool { return g.Name == name }); at >= 0 && err == nil {
 			g := &guestReplay{game: game.Guests[at], log: log, source: bus.GuestPrefix + name}
+			if deep {
+				g.sharing = newSharingCheck()
+			}
 			if ran, err = g.verify(ctx); ran && err == nil && deep {
-				g.deep = true
+				g.deep, g.sharing = true, nil
 				_, err = g.verify(ctx)
 			}
 			if d := asDivergence(err); d != nil {
 				d.Process, d.RecordedWith, d.ReplayedWith = name, log.Header(), logfile.ThisBuild(game.Name, game.Version)
-				if g.deep {
+				switch {
+				case d.explained:
+				case g.deep:
 					d.Note = "the guest replays as recorded only while its components are not rebuilt from their saved state: one depends on state that is not saved"
-				} else if g.restarted != 0 {
+				case g.restarted != 0:
 					d.Note = strings.TrimSpace(fmt.Sprintf("%s\nthe guest was started again at seq %d: if that was an update of it, no one build matches the whole session", d.Note, g.restarted))
 				}
 			}
@@ -48,10 +53,11 @@ func verifyGuests(ctx context.Context, game *lifecycle.Game, log *Log, names []s
 
 // guestReplay checks one guest's messages and reported state.
 type guestReplay struct {
-	game   *lifecycle.Game
-	log    *Log
-	source string
-	deep   bool
+	game    *lifecycle.Game
+	log     *Log
+	source  string
+	deep    bool
+	sharing *sharingCheck // nil unless it is to look for that
 
 	restarted uint64 // the seq at which it last came back to go on from where it was, or 0
 
@@ -82,7 +88,8 @@ func (g *guestReplay) verify(ctx context.Context) (ran bool, err error) {
 		ended, err := g.follow(ctx, last)
 		if d := asDivergence(err); d != nil && g.machine.Err() != nil {
 			d.Note = fmt.Sprintf("in this build the guest has stopped: %v", g.machine.Err())
-		} else if d != nil {
+		} else if d != nil && !d.explained {
+			d.blameMarshaler(g.machine.Machine)
 			d.Note = cmp.Or(g.log.ruleUsed(g.machine.Machine), d.Note)
 		}
 		if err != nil {
@@ -162,6 +169,9 @@ func (g *guestReplay) follow(ctx context.Context, last uint64) (ended uint64, er
 					return 0, err
 				}
 			}
+		}
+		if reportErr == nil && g.sharing != nil {
+			reportErr = g.sharing.after(step, g.machine.Machine, step.LastSeq() == last)
 		}
 		if reportErr == nil && g.deep {
 			reportErr = g.machine.Reconstitute(nil)

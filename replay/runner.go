@@ -58,7 +58,8 @@ func (r *runner) guard(err *error) {
 	}
 	if d := asDivergence(*err); d != nil {
 		d.RecordedWith, d.ReplayedWith = r.log.Header(), logfile.ThisBuild(r.game.Name, r.game.Version)
-		if r.machine != nil {
+		if r.machine != nil && !d.explained {
+			d.blameMarshaler(r.machine.Machine)
 			d.Note = cmp.Or(r.log.ruleUsed(r.machine.Machine), d.Note)
 		}
 		d.Note = cmp.Or(r.log.changedRule(d), d.Note)

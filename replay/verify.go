@@ -32,6 +32,7 @@ type VerifyOptions struct {
 	Repeat int
 	// Deep replays again while rebuilding components from their saved state
 	// after every step, and names the one that then behaves differently.
+	// It also names two components that share a pointer or a map.
 	Deep bool
 	// Workers is how many segments between keyframes run at once. The default
 	// is one per core. With 1, the game's code never runs on two goroutines.

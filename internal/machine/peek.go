@@ -16,9 +16,12 @@ type peeks struct {
 	// call counts the outermost calls of the game's code. The running one may
 	// change each component whose givenIn is this.
 	call uint32
+
+	spare stills
 }
 
 type peek struct {
+	kind   *kind
 	value  any
 	before *codec.Still
 }
@@ -33,7 +36,7 @@ func (s *scope) look(c *component) {
 		if p.watched == nil {
 			p.watched = map[*component]peek{}
 		}
-		p.watched[c], p.list = peek{c.value, c.still()}, append(p.list, c)
+		p.watched[c], p.list = peek{c.kind, c.value, p.spare.take(c)}, append(p.list, c)
 	}
 }
 
@@ -53,7 +56,11 @@ func (s *scope) checkPeeks() {
 }
 
 func (s *scope) checkPeek(c *component) {
-	p := s.peeks.watched[c]
+	p, watched := s.peeks.watched[c]
+	if !watched {
+		return
+	}
+	defer s.peeks.spare.put(p.kind, p.before)
 	if delete(s.peeks.watched, c); c.live() && c.value == p.value && !c.isAs(p.before) {
 		s.m.report(c, "Peek", fmt.Errorf("it was changed through a pointer from Peek or PeekAll, in the step of %s: use Get or All", s.m.courier.step.Input().Topic))
 	}

@@ -65,6 +65,12 @@ func Recover(game *lifecycle.Game, o Options, keyframe *records.Keyframe, steps 
 		r.Started, stopped = r.Started || announces(step, lifecycle.Started), stopped || announces(step, lifecycle.Stopped)
 		if r.Changed == "" && !stopped && !r.host.repeats(step) {
 			r.Changed = fmt.Sprintf("it handles %s at seq %d differently", step.Input().Topic, step.Input().Seq)
+			for _, record := range step.Capture {
+				if err := r.host.UnsteadyState(record.ID); err != nil {
+					r.Changed += ", and the cause is a marshaler: " + err.Error()
+					break
+				}
+			}
 		}
 	}
 	if r.Crashed = r.Started && !stopped; !r.Crashed {

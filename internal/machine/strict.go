@@ -11,11 +11,37 @@ import (
 type watch struct {
 	before map[*component]*codec.Still
 	did    string // the first change that it made through its context
+	spare  *stills
+}
+
+// stills keeps strict mode's copies for their next use. To bring one up to date costs
+// little more than a comparison, however large the component is.
+type stills map[*kind][]*codec.Still
+
+// take is [component.still], in memory that has been used before if there is any.
+func (ss *stills) take(c *component) *codec.Still {
+	free := (*ss)[c.kind]
+	if len(free) == 0 {
+		return c.still()
+	}
+	s := free[len(free)-1]
+	(*ss)[c.kind] = free[:len(free)-1]
+	_ = c.take(s)
+	return s
+}
+
+func (ss *stills) put(k *kind, s *codec.Still) {
+	if *ss == nil {
+		*ss = stills{}
+	}
+	if k != nil {
+		(*ss)[k] = append((*ss)[k], s)
+	}
 }
 
 func (w *watch) add(c *component) {
 	if _, seen := w.before[c]; !seen {
-		w.before[c] = c.still()
+		w.before[c] = w.spare.take(c)
 	}
 }
 
@@ -29,7 +55,12 @@ func (s *scope) did(what string) {
 // runWatched is run, and reports a query that changed the game, or a listener that did and then refused.
 func (s *scope) runWatched(f frame, topic string, code func() error) error {
 	world := &s.m.state.World
-	outer, w, generator := s.watch, &watch{before: map[*component]*codec.Still{}}, *world.Rand
+	outer, w, generator := s.watch, &watch{before: map[*component]*codec.Still{}, spare: &s.peeks.spare}, *world.Rand
+	defer func() {
+		for c, still := range w.before {
+			w.spare.put(c.kind, still)
+		}
+	}()
 	s.watch = w
 	err := s.run(f, code)
 	if generator != *world.Rand {
