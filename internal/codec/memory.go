@@ -53,8 +53,8 @@ func (at place) bytes(size uintptr) []byte { return unsafe.Slice(as[byte](at), s
 
 func sameMemory(a, b place, size uintptr) bool { return bytes.Equal(a.bytes(size), b.bytes(size)) }
 
-// The runtime's own make and copy, which package reflect wraps in checks that
-// cost more than the work. Go keeps both for this use: see go.dev/issue/67401.
+// The runtime's own make, copy and map lookup, which package reflect wraps in checks that
+// cost more than the work. Go keeps them for this use: see go.dev/issue/67401.
 //
 //go:linkname newArray reflect.unsafe_NewArray
 func newArray(t place, n int) place
@@ -62,7 +62,12 @@ func newArray(t place, n int) place
 //go:linkname copyArray reflect.typedslicecopy
 func copyArray(t place, to, from slice) int
 
-// runtimeType returns what newArray and copyArray know the plan's type by.
+// mapValue returns where a map keeps the value for a key, or nil.
+//
+//go:linkname mapValue reflect.mapaccess
+func mapValue(t, m, key place) place
+
+// runtimeType returns what those three know the plan's type by.
 func (p *Plan) runtimeType() place { return (*[2]place)(unsafe.Pointer(&p.typ))[1] }
 
 // make returns n new zero values.

@@ -43,7 +43,7 @@ func (p *Plan) patch(kept, value place, write bool) (differs bool) {
 		to.len = from.len
 		return p.elem.patchItems(to.first, from.first, uintptr(from.len), write) || differs
 	}
-	if differs = differs || !p.samePairs(p.value(kept), p.value(value)); differs && write {
+	if differs = differs || !p.samePairs(kept, value); differs && write {
 		p.copyPairs(p.value(kept), p.value(value))
 	}
 	return differs
@@ -60,10 +60,24 @@ func (p *Plan) length(at place) int {
 	return 0
 }
 
+// patchRange is how many bytes of a long list are compared at a time, and copied if they differ.
+const patchRange = 2048
+
 func (p *Plan) patchItems(kept, value place, n uintptr, write bool) (differs bool) {
 	if !p.is(indirect) {
-		if differs = !sameMemory(kept, value, n*p.size); differs && write {
-			p.assign(slice{kept, int(n), int(n)}, slice{value, int(n), int(n)})
+		for n > 0 && (write || !differs) {
+			count := n
+			if n*p.size > patchRange {
+				count = max(1, patchRange/p.size)
+			}
+			if !sameMemory(kept, value, count*p.size) {
+				if differs = true; write {
+					p.assign(slice{kept, int(count), int(count)}, slice{value, int(count), int(count)})
+				}
+			}
+			if n -= count; n > 0 {
+				kept, value = kept.plus(count*p.size), value.plus(count*p.size)
+			}
 		}
 		return differs
 	}
@@ -74,17 +88,9 @@ func (p *Plan) patchItems(kept, value place, n uintptr, write bool) (differs boo
 }
 
 // samePairs takes two maps of one length.
-func (p *Plan) samePairs(kept, m reflect.Value) bool {
-	var cell place
-	for key, value := range p.pairs(m) {
-		found := kept.MapIndex(p.key.value(key))
-		if !found.IsValid() {
-			return false
-		}
-		if cell.isNil() {
-			cell = p.elem.make(1).first
-		}
-		if p.elem.value(cell).Set(found); p.elem.patch(cell, value, false) {
+func (p *Plan) samePairs(kept, value place) bool {
+	for key, item := range p.pairs(p.value(value)) {
+		if found := mapValue(p.runtimeType(), *as[place](kept), key); found.isNil() || p.elem.patch(found, item, false) {
 			return false
 		}
 	}

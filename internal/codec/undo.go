@@ -154,19 +154,17 @@ func (u *Undo) Restore() (changed bool) {
 }
 
 func (r *region) restoreMap() (changed bool) {
-	m, scratch := r.inMap.plan.mapAt(r.original), r.elem.make(1)
+	p := r.inMap.plan
+	m := p.mapAt(r.original)
 	changed = m.Len() != r.keys.len
-	for i := 0; i < r.keys.len && !changed; i++ {
-		now := m.MapIndex(r.inMap.plan.key.item(r.keys, i))
-		if changed = !now.IsValid(); !changed {
-			r.elem.item(scratch, 0).Set(now)
-			changed = !sameMemory(scratch.first, r.values.first.plus(uintptr(i)*r.elem.size), r.elem.size)
-		}
+	for i := uintptr(0); i < uintptr(r.keys.len) && !changed; i++ {
+		now := mapValue(p.runtimeType(), r.original, r.keys.first.plus(i*p.key.size))
+		changed = now.isNil() || !sameMemory(now, r.values.first.plus(i*p.elem.size), p.elem.size)
 	}
 	if changed {
 		m.Clear()
 		for i := range r.keys.len {
-			m.SetMapIndex(r.inMap.plan.key.item(r.keys, i), r.elem.item(r.values, i))
+			m.SetMapIndex(p.key.item(r.keys, i), p.elem.item(r.values, i))
 		}
 	}
 	return changed
