@@ -191,11 +191,7 @@ func (ca *cast) discard(c *component) {
 
 // broadcast calls a hook on every component that has started.
 func (ca *cast) broadcast(hook lifecycle.Hook) {
-	for _, c := range ca.rosters[hook].inOrder() {
-		if c.started() && !ca.m.halted() {
-			ca.m.scope.callHook(c, hook, "")
-		}
-	}
+	ca.m.scope.callHooks(ca.rosters[hook].inOrder(), hook)
 }
 
 // fail takes a component out of the game. It stays in the table, and in saves.

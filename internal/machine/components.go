@@ -108,7 +108,7 @@ func (s *scope) Move(id state.SaveID, scene string) error {
 }
 
 func (s *scope) Get(t reflect.Type, id state.SaveID, peek bool) any {
-	c := s.m.table.byID[id]
+	c := s.m.table.find(id)
 	if c == nil || !c.reachable() || c.kind.GoType != t {
 		return nil
 	}

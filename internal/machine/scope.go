@@ -1,8 +1,10 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync/atomic"
 
 	"github.com/reprise/reprise/bus"
@@ -31,6 +33,7 @@ type frame struct {
 	source   string
 	scene    string // the one that is being built, or that a hook is told of
 	depth    int    // of queries
+	queued   int    // messages that were waiting when the call began
 	command  bool   // it is a component's handler of one
 	readOnly bool
 	unlogged bool
@@ -85,18 +88,13 @@ func (s *scope) run(f frame, code func() error) (err error) {
 	if s.nesting >= maxNesting {
 		return fmt.Errorf("Register or Destroy hooks have called each other %d deep", maxNesting)
 	}
-	outer, queued, running := s.frame, len(s.m.courier.queue), *s.running.Component
-	if s.nesting == 0 {
-		s.peeks.call++
-	}
-	if s.frame = f; f.self != nil {
-		s.use(f.self)
-		*s.running.Component = f.self.ID
-	}
-	s.running.note(f.code)
+	outer, running := s.frame, *s.running.Component
+	s.frame = f
 	s.nesting++
+	s.begin(f.self, f.code)
 	err = protect(code)
 	s.nesting--
+	queued := s.queued
 	if s.frame, *s.running.Component = outer, running; outer.code != nil {
 		s.running.note(outer.code)
 	}
@@ -108,6 +106,18 @@ func (s *scope) run(f frame, code func() error) (err error) {
 		}
 	}
 	return err
+}
+
+// begin starts a call in the running frame. self may be nil.
+func (s *scope) begin(self *component, code *string) {
+	if s.nesting == 1 {
+		s.peeks.call++
+	}
+	if s.self, s.code, s.queued = self, code, len(s.m.courier.queue); self != nil {
+		s.use(self)
+		*s.running.Component = self.ID
+	}
+	s.running.note(code)
 }
 
 // runHandler runs a handler, and returns its refusal. A panic is reported, but
@@ -148,6 +158,30 @@ func (s *scope) callHook(c *component, hook lifecycle.Hook, scene string) bool {
 		s.m.cast.fail(c, hook.String(), err)
 	}
 	return err == nil
+}
+
+// callHooks calls a hook of each component that has started. They share one frame until
+// one fails, since setting a frame up costs more than a small Tick.
+func (s *scope) callHooks(components []*component, hook lifecycle.Hook) {
+	for len(components) > 0 {
+		var c *component
+		err := s.run(frame{message: s.message, code: s.code}, func() (err error) {
+			for i := 0; i < len(components) && err == nil && !s.m.halted(); i++ {
+				if c = components[i]; c.started() {
+					code := c.kind.Hooks[hook]
+					s.begin(c, &code.Name)
+					err = code.Call(c.value, &s.ctx, "", s.m.state.TickEvery)
+				}
+			}
+			return err
+		})
+		if err == nil {
+			return
+		}
+		c = cmp.Or(c, components[0])
+		s.m.cast.fail(c, hook.String(), err)
+		components = components[slices.Index(components, c)+1:]
+	}
 }
 
 // use notes that the running code may change c.
