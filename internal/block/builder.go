@@ -15,6 +15,9 @@ import (
 // one block to the next.
 const maxKeptTable = 4096
 
+// manyRecords is how many are worth measuring before they are added.
+const manyRecords = 256
+
 // Builder collects steps into a block. The zero value is ready to use.
 type Builder struct {
 	// Hurry makes Seal several times as quick on a long block, which it leaves larger.
@@ -55,7 +58,7 @@ func (b *Builder) Add(s *bus.Step) {
 	if len(s.Capture) > 0 {
 		before := b.Size()
 		b.uvarint(uint64(len(s.Capture)))
-		if len(s.Capture) > maxKeptTable {
+		if len(s.Capture) >= manyRecords {
 			b.reserve(s.Capture)
 		}
 		for i := range s.Capture {

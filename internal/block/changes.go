@@ -2,6 +2,7 @@ package block
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/reprise/reprise/internal/delta"
 )
@@ -11,7 +12,8 @@ import (
 // a few bytes in all. These are the ways in which one CBOR item follows from another.
 const (
 	bySame    = iota
-	byNumber  // an integer, or a float of the same width, by its difference
+	byNumber  // an integer, or the bits of a float of the same width, by their difference
+	byAmount  // a 64-bit float, by the float that was added to it
 	byMembers // a map with the same keys, or the same tag, by each of its values
 	byItems   // an array, by each of its items
 	byDelta   // by the runs of bytes that the two share
@@ -33,9 +35,9 @@ const (
 
 // field is the streams for one place in the states of one type.
 type field struct {
-	way, number, length stream
-	inner               []*field
-	depth               int
+	way, number, amount, length stream
+	inner                       []*field
+	depth                       int
 }
 
 func (c *coder) newField() *field {
@@ -82,6 +84,8 @@ func chooseWay(is, was []byte, depth int) (way uint64, diff []byte) {
 	switch way = byLiteral; {
 	case bytes.Equal(is, was):
 		return bySame, nil
+	case now.size == len(is) && now.isDouble() && before.isDouble() && addsBack(now, before):
+		return byAmount, nil
 	case now.size == len(is) && (now.isInteger() && before.isInteger() || now.isFloat() && before.isFloat() && now.size == before.size):
 		return byNumber, nil
 	case depth == maxDepth || depth == 0 && !isItem(is):
@@ -97,6 +101,12 @@ func chooseWay(is, was []byte, depth int) (way uint64, diff []byte) {
 		return byDelta, diff
 	}
 	return way, nil
+}
+
+// addsBack reports whether subtracting two floats loses nothing.
+func addsBack(now, before head) bool {
+	amount := now.double() - before.double()
+	return !math.IsNaN(now.double()) && math.Float64bits(before.double()+amount) == now.arg
 }
 
 func isItem(data []byte) bool {
@@ -125,6 +135,9 @@ func (c *coder) follow(out []byte, f *field, is, was []byte, way uint64, diff []
 	case way == byNumber:
 		v := before.number() + c.number(&f.number, now.number()-before.number())
 		return c.putHead(out, before.withNumber(v))
+	case way == byAmount:
+		amount := math.Float64frombits(c.number(&f.amount, math.Float64bits(now.double()-before.double())))
+		return c.putHead(out, before.withNumber(math.Float64bits(before.double()+amount)))
 	case way == byMembers && f.depth < maxDepth && (before.major == majorMap || before.major == majorTag):
 		return c.members(c.putHead(out, before), f, is[now.size:], was[before.size:], before)
 	case way == byItems && f.depth < maxDepth:

@@ -55,7 +55,9 @@ func (c *coder) finish(first, messages uint64, end time.Duration) (_ Block, ok b
 	if !c.spend(uint64(c.out.size())) {
 		return Block{}, false
 	}
-	return c.out.frame(first, messages, end, c.weight-c.allowance(), func(column, size int) codec { return chooseCodec(column, size, false) }), true
+	return c.out.frame(first, messages, end, c.weight-c.allowance(), func(column, size int) codec {
+		return chooseCodec(column, size+minCompressed/2, false) // packing is slow anyway, so zstd gets shorter ones too
+	}), true
 }
 
 // newReader calls base only if the frame refers to it.

@@ -59,8 +59,10 @@ func sizeOfHead(arg uint64) int {
 	return 9
 }
 
-func (h head) shortest() bool { return h.size == sizeOfHead(h.arg) }
-func (h head) isFloat() bool  { return h.major == majorSimple && h.size > 2 }
+func (h head) shortest() bool  { return h.size == sizeOfHead(h.arg) }
+func (h head) isFloat() bool   { return h.major == majorSimple && h.size > 2 }
+func (h head) isDouble() bool  { return h.isFloat() && h.size == 9 }
+func (h head) double() float64 { return math.Float64frombits(h.arg) }
 
 func (h head) isInteger() bool {
 	return h.major <= majorNegative && h.shortest() && h.arg <= math.MaxInt64

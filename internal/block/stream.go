@@ -29,8 +29,6 @@ const (
 	// A stream of fewer than minPlanar numbers is a row of varints. A longer one
 	// has a plane for each byte of its numbers, and each plane is compressed apart.
 	minPlanar = 16
-	// minZstdPlane is the shortest plane that can pay for zstd's tables.
-	minZstdPlane = 32
 
 	numberWeight = 8
 )
@@ -112,11 +110,7 @@ func appendPlanes(buf []byte, list []uint64) []byte {
 			}
 			plane[i] = byte(v >> (8 * n))
 		}
-		how := chooseCodec(colPayloads, max(len(plane), minCompressed), false)
-		if len(plane) < minZstdPlane {
-			how = codecNone
-		}
-		buf = appendColumn(buf, plane, how)
+		buf = appendPlane(buf, plane)
 	}
 	return buf
 }
@@ -150,9 +144,8 @@ func readPlanes(in *cursor.Cursor, list []uint64) {
 	}
 	var buf []byte
 	for n := range width {
-		stored, _ := readColumn(in, len(list))
-		plane, err := stored.plain(&buf)
-		if err != nil || len(plane) != len(list) || n == 8 {
+		plane := readPlane(in, len(list), &buf)
+		if len(plane) != len(list) || n == 8 {
 			in.Bad = true
 			return
 		}

@@ -20,6 +20,8 @@ const (
 	minRun = 12
 	// A shared run of longRun bytes is taken without looking for a better one.
 	longRun = 256
+	// Up to maxEdit bytes that differ, before editRun that do not, were changed in place.
+	maxEdit, editRun = 4, 64
 	// The index is first made after patience bytes that match nothing in place.
 	patience = 32
 	// nearby is how far a run may have moved, and be found without the index.
@@ -47,13 +49,14 @@ func Diff(base, target []byte) []byte {
 			}
 		}
 		// A short run may be only a likeness, as between two records of one type.
-		if n < longRun {
+		search := n < longRun && !isEdit(base[from+n:], target[at+n:])
+		if search {
 			if places.slots == nil && (n >= minRun || at-done >= patience) {
 				places = newIndex(base)
 			}
 			try(places.find(target[at:]))
 		}
-		if n < longRun && (n >= minRun || at-done < patience) {
+		if search && (n >= minRun || at-done < patience) {
 			try(findNear(base, at+home, target[at:at+minRun]))
 		}
 		if n < minRun {
@@ -71,6 +74,14 @@ func Diff(base, target []byte) []byte {
 		}
 	}
 	return cursor.AppendText(out, target[done:])
+}
+
+// isEdit reports whether a and b differ only in their first few bytes, for a good while.
+// In data that repeats itself, such as a map of tiles, a search would find a longer
+// run far away, and the way there and back costs more than the edit.
+func isEdit(a, b []byte) bool {
+	const end = maxEdit + editRun
+	return min(len(a), len(b)) >= end && bytes.Equal(a[maxEdit:end], b[maxEdit:end])
 }
 
 // findNear looks for key in base, within nearby bytes of an offset.
