@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"math"
+	"math/bits"
 	"math/rand/v2"
 	"os"
 
@@ -18,19 +20,22 @@ const (
 	minZeroed       = 32 << 10
 	maxZeroed       = 1 << 20
 	maxZeroedCommit = maxZeroed / 4
+
+	pageSize = 4 << 10
 )
 
 // output is the file of the session being written. After an error it is only
 // closed.
 type output struct {
 	chain
-	index   index
-	header  storedHeader
-	opts    *Options
-	file    File
-	zeroed  int64 // the file's length
-	written int64 // the end of the last commit
-	sizes   sizes
+	index    index
+	header   storedHeader
+	opts     *Options
+	file     File
+	zeroed   int64 // the file's length
+	written  int64 // the end of the last commit
+	shortest int   // of the commits since the file last grew; 0 at first
+	sizes    sizes
 
 	// tail is how the last commit ends: with a checksum of all that precedes it.
 	tail, found [tailSize]byte
@@ -105,6 +110,7 @@ func (o *output) commit(frames []byte) error {
 	if err := o.replicate(frames); err != nil {
 		return err
 	}
+	o.shortest = min(o.shortest, len(frames))
 	length := o.lengthAfter(len(frames))
 	o.opts.Keeper.makeRoom(length - o.zeroed)
 	if _, err := o.file.WriteAt(frames, o.written); err != nil {
@@ -157,7 +163,14 @@ func (o *output) grow(length int64) error {
 	if o.zeroed = length; o.opts.NoSync || o.index.sealed {
 		return nil
 	}
-	_ = durable.WriteZeros(o.file, o.at, length) // a disk with no room for these may have room for more steps
+	// Linux caches a file in pieces as long as the writes that made them, and writes
+	// or counts a whole piece for each commit that touches it.
+	piece := int64(pageSize << bits.Len(uint(min(o.shortest, maxZeroedCommit)/pageSize)))
+	var err error // a disk with no room for these may have room for more steps
+	for at := o.at; at < length && err == nil; at += piece - at%piece {
+		err = durable.WriteZeros(o.file, at, min(at+piece-at%piece, length))
+	}
+	o.shortest = math.MaxInt
 	return o.salt.writeReceipt(o.file, o.written)
 }
 

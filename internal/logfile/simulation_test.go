@@ -135,7 +135,7 @@ func (s *simulation) play(w *Writer) (seq uint64) {
 					encode = func() *records.Keyframe { return pointAt(step.LastSeq()) }
 				}
 			})
-			if err = w.AppendEntry(&step, Entry{Keyframe: encode}); err == nil {
+			if err = w.AppendEntry(&step, Entry{Keyframe: encode, Within: time.Duration(s.rand.IntN(3)) * 10 * time.Millisecond}); err == nil {
 				seq = step.LastSeq()
 			}
 		}

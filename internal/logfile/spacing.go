@@ -71,22 +71,19 @@ func (w *Writer) KeyframeDue() bool {
 func (w *Writer) wholeDue() bool {
 	f := &w.spacing.file
 	since := f.end - f.wholeEnd
-	full := w.rollsOver() && f.end-f.firstEnd >= f.whole
+	full := w.isOld() || f.end >= w.opts.MaxSize && f.end-f.firstEnd >= f.whole
 	spaced := since >= keyframeShare*f.whole && (w.last-f.wholeSeq >= keyframeMessages || since >= keyframeBytes)
 	return w.spacing.pendingWhole == 0 && (full || spaced)
 }
 
-// rollsOver reports whether the next whole keyframe ends the log.
-func (w *Writer) rollsOver() bool {
-	s := &w.spacing
-	return s.file.end >= w.opts.MaxSize || w.opts.Keeper.outlives(s.now-s.file.began)
-}
+// isOld reports whether the log spans as much time as its retention lets it.
+func (w *Writer) isOld() bool { return w.opts.Keeper.outlives(w.spacing.now - w.spacing.file.began) }
 
 // queueKeyframe puts a keyframe after the steps so far. If it must be whole and
 // the file is long or old enough, it ends that and starts a new session.
 func (w *Writer) queueKeyframe(j *job, encode func() *records.Keyframe, whole bool) {
 	s := &w.spacing
-	if whole && !j.ends && s.pendingWhole == 0 && w.rollsOver() {
+	if whole && !j.ends && s.pendingWhole == 0 && (s.file.end >= w.opts.MaxSize || w.isOld()) {
 		j.ends, j.started = true, time.Now().UTC()
 		j.next = nameAfter(j.started, w.session)
 		w.session = j.next

@@ -3,7 +3,6 @@ package machine
 import (
 	"encoding/binary"
 	"fmt"
-	"reflect"
 
 	"github.com/zeebo/xxh3"
 
@@ -116,12 +115,9 @@ func (m *Machine) Reconstitute(only func(state.Record) bool) error {
 		if err != nil {
 			return fmt.Errorf("%v cannot be decoded again: %w", c, err)
 		}
-		c.become(value)
+		if err := c.assume(value); err != nil {
+			return err
+		}
 	}
 	return nil
-}
-
-// become replaces a component's state, at the same address.
-func (c *component) become(value any) {
-	reflect.ValueOf(c.value).Elem().Set(reflect.ValueOf(value).Elem())
 }
