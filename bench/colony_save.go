@@ -87,6 +87,12 @@ func (c settlement) expectLoads(t *trial, slot string, want *colony.Plain) (ms f
 	return millis(took)
 }
 
+func init() {
+	gob.RegisterName("tool", &colony.Tool{})
+	gob.RegisterName("food", colony.Food{})
+	gob.RegisterName("ore", colony.Ore{})
+}
+
 func writeGob(dir string, plain *colony.Plain) (path string) {
 	return writeDurably(dir, func(file io.Writer) {
 		z := must(zstd.NewWriter(file))

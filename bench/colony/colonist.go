@@ -14,10 +14,26 @@ const (
 )
 
 // Item is something that a colonist carries.
-type Item struct {
-	Kind   string
-	Amount int
-}
+type Item interface{ Weight() int }
+
+// The kinds of item.
+type (
+	Tool struct {
+		Name       string
+		Durability int
+	}
+	Food struct{ Portions int }
+	Ore  struct{ Grade int }
+)
+
+// Weight implements [Item].
+func (*Tool) Weight() int { return 5 }
+
+// Weight implements [Item].
+func (f Food) Weight() int { return f.Portions }
+
+// Weight implements [Item].
+func (Ore) Weight() int { return 10 }
 
 // Colonist walks to a tile nearby, works there, and looks for the next.
 type Colonist struct {
@@ -46,7 +62,7 @@ func Settlers(w *World) []*Colonist {
 		c := &Colonist{
 			Name: fmt.Sprint("colonist-", i), At: Point{-1, -1}, Wait: 1 + r.IntN(workTicks+reach*stepTicks), Hunger: r.Float64(),
 			Skills: map[string]int{"mining": r.IntN(10), "farming": r.IntN(10), "cooking": r.IntN(10)},
-			Items:  []Item{{"pick", 100}, {"bread", 1 + r.IntN(5)}},
+			Items:  []Item{&Tool{"pick", 100}, Food{1 + r.IntN(5)}},
 		}
 		for !w.walkable(c.At) {
 			c.At = Point{r.IntN(w.Side), r.IntN(w.Side)}
@@ -85,7 +101,7 @@ func (c *Colonist) work(tile *Tile) (skill string) {
 	case tile.Ore > 0:
 		tile.Ore--
 		skill = "mining"
-		if c.Items = append(c.Items, Item{"ore", int(tile.Height)}); len(c.Items) > bagSize {
+		if c.Items = append(c.Items, Ore{int(tile.Height)}); len(c.Items) > bagSize {
 			c.Items = c.Items[:2]
 		}
 	default:

@@ -39,6 +39,7 @@ func Game(side int) *lifecycle.Game {
 			lifecycle.Define[Colonist]("colonist"),
 			lifecycle.Define[Ledger]("ledger", lifecycle.On(Arrived, (*Ledger).hear), lifecycle.On(Worked, (*Ledger).hear)),
 		},
+		Cases: []state.Cases{state.CasesOf(map[string]Item{"tool": &Tool{}, "food": Food{}, "ore": Ore{}})},
 		Setup: func(ctx *lifecycle.Context) error {
 			lifecycle.Register(ctx, TheWorld.SaveID, &World{Side: side})
 			lifecycle.Register(ctx, TheLedger.SaveID, &Ledger{})
