@@ -131,6 +131,14 @@ func TestAMarshalerThatIsNotDeterministicIsNamedAsTheCause(t *testing.T) {
 	}
 }
 
+func TestAdvanceDoesNotRunForHoursAtFullSpeed(t *testing.T) {
+	game := gameOf[toy](lifecycle.On(lifecycle.Tick, func(*toy, *lifecycle.Context, bus.None) error { return nil }))
+	assert.Contains(t, failureOf(game, func(g *gametest.Game) {
+		gametest.Send(g, lifecycle.SetSpeed, lifecycle.Speed{Full: true})
+		g.Advance(time.Second)
+	}), "use Tick")
+}
+
 // dune is too large to be captured after each tick. encodings counts how often it is.
 type dune struct {
 	Sand   []byte

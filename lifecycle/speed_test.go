@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
 	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
 
@@ -174,6 +175,23 @@ func TestAutosavesKeepToThePlayersTimeAtAnySpeed(t *testing.T) {
 		g.Advance(time.Second)
 		gametest.Expect(g, lifecycle.SaveWritten, lifecycle.SlotRequest{Slot: "auto"})
 	}
+}
+
+func TestAFastGameGetsRecoveryPointsByGameTime(t *testing.T) {
+	points := func(factor float64) int {
+		g := atSpeed(t, &lifecycle.Game{Name: "idle"}, factor)
+		for range 20 {
+			g.Advance(500 * time.Millisecond)
+			gametest.Ask(g, lifecycle.GetStatus, bus.None{})
+		}
+		g.Crash()
+		log, err := replay.Open(g.Dir())
+		require.NoError(t, err)
+		defer log.Close()
+		return len(log.Keyframes())
+	}
+	assert.Equal(t, points(1)+2, points(6))
+	assert.Equal(t, points(1)+10, points(1000), "at most one a second")
 }
 
 func TestGameTimeCannotOverflowAtFullSpeed(t *testing.T) {
