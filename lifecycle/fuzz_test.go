@@ -133,7 +133,7 @@ func FuzzRestore(f *testing.F) {
 
 // pathsIn returns the path of every value in some CBOR.
 func pathsIn(data []byte, prefix string) (paths []string) {
-	for step, member := range codec.Members(data) {
+	for step, member := range codec.Value(data).Members(0) {
 		paths = append(append(paths, prefix+step), pathsIn(member, prefix+step)...)
 	}
 	return paths
