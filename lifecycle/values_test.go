@@ -11,6 +11,7 @@ import (
 	"github.com/reprise/reprise/gametest"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )
 
@@ -60,6 +61,9 @@ func TestSharedPointersOutliveLoadsCrashesAndRefusals(t *testing.T) {
 	g := gametest.Start(t, p.Game)
 	p.do(t, g, train)
 	g.Save("one")
+	upgraded, errs := machine.Upgrade(p.Game, must(savestore.New(g.Dir()).Read("one")))
+	require.Empty(t, errs)
+	require.Contains(t, upgraded.Records, recordsOf(g, "one")[itID])
 	g.Load("one")
 	p.do(t, g, train)
 	p.code = append(p.code, func(c ctx) error { train(c); return bus.ErrRefused })

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
@@ -60,7 +59,7 @@ func upgrade(s *schema, r *state.Record) error {
 	if err != nil {
 		return err
 	}
-	data, err := codec.Encode(value)
+	data, err := k.appendState(nil, value)
 	if err == nil {
 		r.Type, r.Version, r.State = k.Name, k.version(), data
 	}
