@@ -59,11 +59,14 @@ func (p *packing) state(f *field, is, was []byte) []byte {
 	if !p.spend(uint64(len(was))) || way == bySame {
 		return was
 	}
-	out := p.arena
-	if p.reading && len(was) > maxInArena {
-		out = make([]byte, 0, len(was)+len(was)/64) // one allocation, unless it has grown
+	if p.copied += len(was); !p.reading || len(was) <= maxInArena {
+		return p.keep(p.follow(p.arena, f, is, was, way, diff), is)
 	}
-	return p.keep(p.follow(out, f, is, was, way, diff), is)
+	if is = p.follow(p.spare.take(was), f, nil, was, way, nil); len(is) <= maxInArena {
+		is = append([]byte(nil), is...) // so that it does not hold on to all that memory
+	}
+	p.spare.replace(was, is)
+	return is
 }
 
 // item packs one item, and if it is being read, appends it to out.
@@ -80,10 +83,11 @@ func (c *coder) way(f *field, is, was []byte) (way uint64, diff []byte) {
 }
 
 func chooseWay(is, was []byte, depth int) (way uint64, diff []byte) {
+	if bytes.Equal(is, was) {
+		return bySame, nil
+	}
 	now, before := headOf(is), headOf(was)
 	switch way = byLiteral; {
-	case bytes.Equal(is, was):
-		return bySame, nil
 	case now.size == len(is) && now.isDouble() && before.isDouble() && addsBack(now, before):
 		return byAmount, nil
 	case now.size == len(is) && (now.isInteger() && before.isInteger() || now.isFloat() && before.isFloat() && now.size == before.size):
@@ -129,9 +133,10 @@ func sameKeys(a, b []byte, n uint64) bool {
 }
 
 func (c *coder) follow(out []byte, f *field, is, was []byte, way uint64, diff []byte) []byte {
-	switch now, before := headOf(is), headOf(was); {
-	case way == bySame:
+	if way == bySame {
 		return c.put(out, was)
+	}
+	switch now, before := headOf(is), headOf(was); {
 	case way == byNumber:
 		v := before.number() + c.number(&f.number, now.number()-before.number())
 		return c.putHead(out, before.withNumber(v))
@@ -169,8 +174,9 @@ func (c *coder) members(out []byte, f *field, is, was []byte, h head) []byte {
 		var key, now, before []byte
 		key, was = cutItem(was)
 		before, was = cutItem(was)
-		_, is = cutItem(is)
-		now, is = cutItem(is)
+		if !c.reading {
+			now, is = cutItem(is[len(key):])
+		}
 		out = c.item(c.put(out, key), c.inside(f, n), now, before)
 	}
 	return out

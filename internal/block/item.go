@@ -100,18 +100,24 @@ func (h head) appendTo(buf []byte) []byte {
 func cutItem(data []byte) (item, rest []byte) {
 	at := 0
 	for left := uint64(1); left > 0; left-- {
-		h := headOf(data[at:])
-		if at += h.size; h.size == 0 || majorBytes <= h.major && h.major <= majorMap && h.arg > uint64(len(data)-at) {
+		if at >= len(data) {
 			return nil, nil
 		}
-		switch h.major {
-		case majorBytes, majorText:
+		h := head{data[at] >> 5, uint64(data[at] & 31), 1}
+		if h.arg >= 24 { // most heads are one byte, and spare the call
+			h = headOf(data[at:])
+		}
+		at += h.size
+		switch {
+		case h.size == 0 || majorBytes <= h.major && h.major <= majorMap && h.arg > uint64(len(data)-at):
+			return nil, nil
+		case h.major == majorBytes || h.major == majorText:
 			at += int(h.arg)
-		case majorArray:
+		case h.major == majorArray:
 			left += h.arg
-		case majorMap:
+		case h.major == majorMap:
 			left += 2 * h.arg
-		case majorTag:
+		case h.major == majorTag:
 			left++
 		}
 	}

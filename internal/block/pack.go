@@ -95,26 +95,29 @@ func Unpack(b Block, base func() (*Base, error)) iter.Seq2[*bus.Step, error] {
 }
 
 // PackKeyframe returns the frame of a keyframe as its difference from base, or nil
-// if no reader would accept it. The frame has neither Seq nor Time. The time that
-// it takes to read follows from how many numbers it holds.
-func PackKeyframe(k *records.Keyframe, base *Base) (frame []byte, numbers int) {
+// if no reader would accept it. The frame has neither Seq nor Time. work measures
+// the time that it takes to read, in numbers.
+func PackKeyframe(k *records.Keyframe, base *Base) (frame []byte, work int) {
 	p := packing{coder: newWriter(base)}
 	p.based = true
 	p.keyframe(k)
+	const bytesPerNumber = 256 // that are copied in the same time
+	work = p.copied / bytesPerNumber
 	for _, s := range p.streams {
-		numbers += len(s.values)
+		work += len(s.values)
 	}
 	b, _ := p.finish(0, 0, 0)
-	return b.Frame, numbers
+	return b.Frame, work
 }
 
 // UnpackKeyframe is the inverse of [PackKeyframe]. The result shares memory with base.
-func UnpackKeyframe(frame []byte, base *Base) (*records.Keyframe, error) {
+// If base was read with the same spare, it is of no further use.
+func UnpackKeyframe(frame []byte, base *Base, spare *Spare) (*records.Keyframe, error) {
 	c, _, err := newReader(frame, func() (*Base, error) { return base, nil })
 	if err != nil {
 		return nil, err
 	}
-	k := (&packing{coder: c}).keyframe(new(records.Keyframe))
+	k := (&packing{coder: c, spare: spare}).keyframe(new(records.Keyframe))
 	if c.bad {
 		return nil, errMalformed
 	}
@@ -132,6 +135,8 @@ type packing struct {
 	types                               map[string]*field
 	gaps                                gaps
 	arena                               []byte // memory for what is read
+	spare                               *Spare
+	copied                              int // bytes of the states that have changed
 }
 
 // newPacking is for a block, whose first message has that seq.

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -76,7 +77,7 @@ func changed(r *rand.Rand, v any, depth int) any {
 		return cbor.Tag{Number: 1000 + r.Uint64N(2), Content: changed(r, nil, depth+1)}
 	}
 	return oneOf[any](r, r.Int64N(30), -r.Int64(), int64(math.MinInt64), uint64(math.MaxUint64), 1.5, r.Float64(), math.NaN(),
-		"text", true, nil, randomBytes(r, r.IntN(200)))
+		"text", true, nil, randomBytes(r, r.IntN(200)), randomBytes(r, r.IntN(1+r.IntN(4)/3*arenaSize*3/2>>(2*depth))))
 }
 
 // world is records whose states drift, and are sometimes no CBOR at all.
@@ -104,7 +105,7 @@ func (w *world) records() (list []state.Record) {
 
 func (w *world) payload() (data []byte) {
 	id := state.SaveID{byte(w.r.IntN(40)), 0xab}.String()
-	for range w.r.IntN(50) {
+	for range w.r.IntN(50 << (7 * (w.r.IntN(30) / 29))) {
 		data = append(data, oneOf(w.r, `{"a":`, ",", "-", "0", "1", "2", ".", fmt.Sprint(w.r.Uint64()), `"`, `"`+id+`"`, `"`+string(bytes.ToUpper([]byte(id)))+`"`, "\x00\xff")...)
 	}
 	return data
@@ -135,7 +136,11 @@ func unpackAll(b Block, base *Base) ([]bus.Step, error) {
 }
 
 func TestWhatIsPackedComesBackAsItWentIn(t *testing.T) {
-	for seed := range uint64(150) {
+	seeds := uint64(100)
+	if os.Getenv("REPRISE_SOAK") == "1" {
+		seeds = 3000
+	}
+	for seed := range seeds {
 		w := world{r: rand.New(rand.NewPCG(seed, 0))}
 		base := NewBase(&records.Keyframe{Records: w.records(), Machine: w.payload()})
 		steps := w.steps(1 + w.r.IntN(1<<w.r.IntN(8)))
@@ -145,11 +150,15 @@ func TestWhatIsPackedComesBackAsItWentIn(t *testing.T) {
 		require.NoError(t, err, "seed %d", seed)
 		require.Equal(t, steps, got, "seed %d", seed)
 
-		want := &records.Keyframe{Records: w.records(), Machine: w.payload(), Needs: seed}
-		frame, _ := PackKeyframe(want, base)
-		k, err := UnpackKeyframe(frame, base)
-		require.NoError(t, err)
-		require.Equal(t, want, k, "seed %d", seed)
+		read, spare := base, new(Spare)
+		for range 5 {
+			want := &records.Keyframe{Records: w.records(), Machine: w.payload(), Needs: seed}
+			frame, _ := PackKeyframe(want, base)
+			k, err := UnpackKeyframe(frame, read, spare)
+			require.NoError(t, err)
+			require.Equal(t, want, k, "seed %d", seed)
+			base, read = NewBase(want), NewBase(k)
+		}
 	}
 }
 
@@ -221,7 +230,7 @@ func FuzzUnpack(f *testing.F) {
 			binary.LittleEndian.PutUint32(frame, crc32.Checksum(frame[checksumSize:], castagnoli))
 		}
 		_, ofSteps := unpackAll(Block{Frame: frame}, base)
-		_, ofKeyframe := UnpackKeyframe(frame, base)
+		_, ofKeyframe := UnpackKeyframe(frame, base, new(Spare))
 		for _, err := range []error{ofSteps, ofKeyframe} {
 			if err != nil {
 				require.ErrorIs(t, err, state.ErrDamaged)

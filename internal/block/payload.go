@@ -158,10 +158,9 @@ func (p *packing) keep(out, written []byte) []byte {
 		return written
 	case len(out) == 0:
 		return nil
-	case len(out) > maxInArena:
 	case len(out) <= cap(p.arena):
 		p.arena = p.arena[len(out):len(out)]
-	default:
+	case len(out) <= maxInArena:
 		p.arena = make([]byte, 0, min(p.weight, arenaSize))
 	}
 	return slices.Clip(out)

@@ -1,8 +1,8 @@
 package block
 
 import (
-	"bytes"
 	"encoding/binary"
+	"errors"
 	"sync"
 
 	"github.com/klauspost/compress/fse"
@@ -18,18 +18,20 @@ const codecFSE = codecPieces
 var fseCoders = sync.Pool{New: func() any { return new(fse.Scratch) }}
 
 func appendPlane(buf, plane []byte) []byte {
-	start, how := len(buf), chooseCodec(colStreams, len(plane), false)
-	if bytes.Count(plane, plane[:1]) == len(plane) {
-		how = codecS2 // which takes a few bytes for a run
-	}
-	buf = appendColumn(buf, plane, how)
-
 	coder := fseCoders.Get().(*fse.Scratch)
 	defer fseCoders.Put(coder)
-	if coded, err := fse.Compress(plane, coder); err == nil && len(coded)+binary.MaxVarintLen16+2 < len(buf)-start {
-		return cursor.AppendText(binary.AppendUvarint(buf[:start], uint64(len(plane))<<2|uint64(codecFSE)), coded)
+	coded, err := fse.Compress(plane, coder)
+	switch {
+	case errors.Is(err, fse.ErrUseRLE):
+		return appendColumn(buf, plane, codecS2) // which takes a few bytes for a run
+	case err != nil:
+		return appendColumn(buf, plane, codecNone)
 	}
-	return buf
+	start := len(buf)
+	if buf = appendColumn(buf, plane, chooseCodec(colStreams, len(plane), false)); len(buf)-start <= len(coded)+4 { // it repeats itself
+		return buf
+	}
+	return cursor.AppendText(binary.AppendUvarint(buf[:start], uint64(len(plane))<<2|uint64(codecFSE)), coded)
 }
 
 // readPlane returns a plane of at most size bytes, or nil. It may use the memory of *buf.

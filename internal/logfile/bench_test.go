@@ -211,7 +211,7 @@ func BenchmarkDifference(b *testing.B) {
 	var s series
 	p, _ := s.store(&pair[0], true)
 	for i := 1; b.Loop(); i++ {
-		s.count, s.numbers = 0, 0
+		s.count, s.work = 0, 0
 		p, _ = s.store(&pair[i%2], false)
 	}
 	b.ReportMetric(float64(len(p.body)), "B/keyframe")

@@ -15,9 +15,9 @@ import (
 const (
 	// maxSeries is the most differences in a series.
 	maxSeries = 128
-	// Together they hold at most seriesNumbers numbers, which a reader gets through
-	// in about a third of a second, and one more for each 8 bytes of the keyframe.
-	seriesNumbers = 8 << 20
+	// Together they are at most seriesWork to read, which takes about a third of a
+	// second, and one more for each 8 bytes of the keyframe. See [block.PackKeyframe].
+	seriesWork = 8 << 20
 
 	// maxBlockBase is the weight of the heaviest keyframe that blocks refer to.
 	// Whoever reads such a block needs that much memory.
@@ -31,10 +31,10 @@ func maxInSeries(first int) int { return 4*min(first, block.MaxWeight/4) + 64<<1
 
 // series is what a writer knows of the series that it is adding to.
 type series struct {
-	last    *block.Base
-	limit   int // see maxInSeries
-	count   int // of the differences so far
-	numbers int // in them
+	last  *block.Base
+	limit int // see maxInSeries
+	count int // of the differences so far
+	work  int // of reading them
 }
 
 // storedKeyframe is a keyframe that is ready to be written.
@@ -48,9 +48,9 @@ type storedKeyframe struct {
 func (s *series) store(k *records.Keyframe, whole bool) (storedKeyframe, error) {
 	next, stored := block.NewBase(k), storedKeyframe{Mark: eventlog.Mark{Seq: k.Seq, Time: k.Time}}
 	if !whole && s.count < maxSeries && next.Weight() <= s.limit {
-		diff, numbers := block.PackKeyframe(k, s.last)
-		s.last, s.count, s.numbers = next, s.count+1, s.numbers+numbers
-		if diff != nil && len(diff) <= next.Weight()/2 && s.numbers <= seriesNumbers+next.Weight()/8 {
+		diff, work := block.PackKeyframe(k, s.last)
+		s.last, s.count, s.work = next, s.count+1, s.work+work
+		if diff != nil && len(diff) <= next.Weight()/2 && s.work <= seriesWork+next.Weight()/8 {
 			stored.body = diff
 			return stored, nil
 		}

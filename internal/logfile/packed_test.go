@@ -73,3 +73,15 @@ func TestAPackedBlockWhoseKeyframeIsDamagedIsReported(t *testing.T) {
 	_, err = blocktest.Collect(r.Steps(75))
 	require.ErrorIs(t, err, state.ErrDamaged)
 }
+
+func TestKeyframesOfLongStatesReadBackInAnyOrder(t *testing.T) {
+	rec := digging(t, Options{NoSync: true})
+	for seed := range 10 {
+		r := open(t, rec.path)
+		for _, i := range seeded(seed).Perm(10) {
+			k, err := r.Keyframe(uint64(10*i + 1))
+			require.NoError(t, err)
+			require.Equal(t, rec.steps[10*i].Capture, k.Records)
+		}
+	}
+}

@@ -21,7 +21,7 @@ func (r *Reader) Keyframe(seq uint64) (*records.Keyframe, error) {
 		return nil, fmt.Errorf("%s starts after seq %d: seq %d is in an earlier session", r.name, v.marks[0].Seq, seq)
 	}
 	if !r.isDifference(v, n) {
-		return r.readKeyframe(v, n, nil)
+		return r.readKeyframe(v, n, nil, nil)
 	}
 	shared, err := r.rebuild(v, n)
 	if err != nil {
@@ -57,8 +57,11 @@ func (r *Reader) rebuild(v *view, n int) (*rebuilt, error) {
 	if last != nil {
 		first++
 	}
-	for i := first; i <= n; i++ {
-		k, err := r.readKeyframe(v, i, last)
+	for i, spare := first, new(block.Spare); i <= n; i++ {
+		if i == n {
+			spare = nil // the one before is kept too
+		}
+		k, err := r.readKeyframe(v, i, last, spare)
 		if err != nil {
 			return nil, err
 		}
@@ -83,14 +86,14 @@ func (r *Reader) isDifference(v *view, n int) bool {
 }
 
 // readKeyframe reads the nth keyframe, which is a difference from before, or whole if that is nil.
-func (r *Reader) readKeyframe(v *view, n int, before *rebuilt) (k *records.Keyframe, err error) {
+func (r *Reader) readKeyframe(v *view, n int, before *rebuilt, spare *block.Spare) (k *records.Keyframe, err error) {
 	x, m := indexBefore(v.marks, n), v.marks[n]
 	f, _, err := x.read(walkFrom(r.r, r.start.salt, m.at, v.size))
 	if err != nil || !f.kind.isKeyframe() || x.last != m.Mark || (f.kind == kindDifference) != (before != nil) {
 		return nil, r.flawed(v, n, cmp.Or[error](err, errMisfit))
 	}
 	if before != nil {
-		k, err = block.UnpackKeyframe(f.body[linkSize:], before.base)
+		k, err = block.UnpackKeyframe(f.body[linkSize:], before.base, spare)
 	} else {
 		k, err = keyframeIn(f.body[linkSize:])
 	}
