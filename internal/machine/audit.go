@@ -20,7 +20,10 @@ type Sharer struct {
 func (m *Machine) FindShared() (pair [2]Sharer, found bool) {
 	all := filter(m.table.all(), (*component).active)
 	holders, found := codec.FindShared(func(yield func(*codec.Plan, any) bool) {
-		for i := 0; i < len(all) && yield(all[i].kind.plan, all[i].value); i++ {
+		for _, c := range all {
+			if !yield(c.kind.plan, c.value) {
+				return
+			}
 		}
 	})
 	if !found {
