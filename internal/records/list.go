@@ -51,20 +51,11 @@ func Append(buf []byte, records []state.Record) []byte {
 
 // Parse reads exactly what one call of [Append] appended. The States point into
 // data. Errors wrap [state.ErrDamaged].
-func Parse(data []byte) ([]state.Record, error) {
-	records, rest, err := Cut(data)
-	if len(rest) > 0 {
-		return nil, fmt.Errorf("%w: %d stray bytes follow a list of records", state.ErrDamaged, len(rest))
-	}
-	return records, err
-}
-
-// Cut is [Parse] for a list that other bytes follow, which it returns.
-func Cut(data []byte) (records []state.Record, rest []byte, err error) {
+func Parse(data []byte) (records []state.Record, _ error) {
 	in := cursor.Cursor{Data: data}
 	count := in.Uvarint()
 	if in.Bad || count > uint64(len(in.Rest())/minListed) {
-		return nil, nil, fmt.Errorf("%w: a list of %d records cannot fit in %d bytes", state.ErrDamaged, count, len(data))
+		return nil, fmt.Errorf("%w: a list of %d records cannot fit in %d bytes", state.ErrDamaged, count, len(data))
 	}
 	if count > 0 {
 		records = make([]state.Record, count)
@@ -86,9 +77,12 @@ func Cut(data []byte) (records []state.Record, rest []byte, err error) {
 		}
 		r.Version, r.Order, r.State = in.Int(), in.Uvarint(), in.Text()
 		if in.Bad || head[0]&^allNames != 0 {
-			return nil, nil, fmt.Errorf("%w: record %d of %d is cut off or malformed", state.ErrDamaged, i+1, count)
+			return nil, fmt.Errorf("%w: record %d of %d is cut off or malformed", state.ErrDamaged, i+1, count)
 		}
 		records[i] = r
 	}
-	return records, in.Rest(), nil
+	if rest := in.Rest(); len(rest) > 0 {
+		return nil, fmt.Errorf("%w: %d stray bytes follow a list of records", state.ErrDamaged, len(rest))
+	}
+	return records, nil
 }
