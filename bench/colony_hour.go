@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"reflect"
 	"sync/atomic"
 	"time"
 
@@ -109,7 +108,7 @@ func (c settlement) recoverCopy(t *trial, recovery *reach) {
 		check(os.CopyFS(o.Dir, os.DirFS(c.dir)))
 		var recovered settlement
 		recovery.measure(func() { recovered.node = t.openWith(c.game, o) })
-		expect("the recovered colony is the one that crashed", reflect.DeepEqual(recovered.copy(t), c.copy(t)), true)
+		recovered.expectToBe(t, c.copy(t))
 	})
 }
 

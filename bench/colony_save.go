@@ -27,7 +27,9 @@ func colonySave(width int) row {
 				c.frames(60)
 				slot, saved := fmt.Sprint("slot-", slots), c.copy(t)
 				took := timed(func() { c.save(t, slot) })
-				c.expectLoads(t, slot, saved)
+				c.frames(60)
+				c.load(t, slot)
+				c.expectToBe(t, saved)
 				return millis(took)
 			}),
 			{gobFile, func(t *trial) float64 {
@@ -45,7 +47,12 @@ func colonyLoad(width int) row {
 		saved := c.copy(t)
 		path := writeGob(t.dir(), saved)
 		return []side{
-			ours(func(t *trial) float64 { return c.expectLoads(t, "slot", saved) }),
+			ours(func(t *trial) float64 {
+				c.frames(60)
+				took := timed(func() { c.load(t, "slot") })
+				c.expectToBe(t, saved)
+				return millis(took)
+			}),
 			{gobFile, func(*trial) float64 {
 				var loaded *colony.Plain
 				took := timed(func() { loaded = readGob(path) })
@@ -79,12 +86,8 @@ func (c settlement) copy(t *trial) (plain *colony.Plain) {
 	return plain
 }
 
-// expectLoads plays on, loads a slot, and checks that it holds that colony. It returns how long the load took.
-func (c settlement) expectLoads(t *trial, slot string, want *colony.Plain) (ms float64) {
-	c.frames(60)
-	took := timed(func() { c.load(t, slot) })
-	expect("the loaded colony is the saved one", reflect.DeepEqual(c.copy(t), want), true)
-	return millis(took)
+func (c settlement) expectToBe(t *trial, want *colony.Plain) {
+	expect("the colony that came back is the one that was kept", reflect.DeepEqual(c.copy(t), want), true)
 }
 
 func init() {
