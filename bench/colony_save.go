@@ -98,7 +98,7 @@ func init() {
 
 func writeGob(dir string, plain *colony.Plain) (path string) {
 	return writeDurably(dir, func(file io.Writer) {
-		z := must(zstd.NewWriter(file))
+		z := must(zstd.NewWriter(file, zstd.WithConcurrentBlocks(true), zstd.WithWindowSize(256<<10))) // so that it uses every core
 		check(gob.NewEncoder(z).Encode(plain))
 		check(z.Close())
 	})

@@ -34,7 +34,7 @@ func (s *Store) Read(slot string) (*state.Slot, error) { return s.folder.File(sl
 
 // Write saves a slot under the name in its Meta, and returns once it is on
 // disk. The records may come in any order. Only what changed is written, unless
-// that is so much that the file would grow by half.
+// that is so much that a new file is better.
 //
 // If keep is above zero, the old slot becomes NAME-1, that one NAME-2, and so
 // on up to NAME-keep. It may be at most 100. The oldest is dropped, unless it

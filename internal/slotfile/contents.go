@@ -37,12 +37,13 @@ func (f File) stored() (*contents, error) {
 	})
 }
 
-// slack is the waste in a file, in bytes, that is too little to be worth a new one.
-const slack = 32 << 10
+// mayWaste returns how many bytes of free pages a file may have beside those in use.
+// A small file is quick to make anew, so it may have few.
+func mayWaste(used int) int { return 32<<10 + max(used/8, used/2-1<<20) }
 
 // editsFor returns the edits that turn the file into next, and whether they are
 // better than a new file. A bbolt file never shrinks, and has room for both versions
-// of each page that changed. That may add half to what it holds, and no more.
+// of each page that changed.
 func (c *contents) editsFor(next *draft) (edits []edit, worthwhile bool) {
 	spoiled := 0
 	edits = next.buckets.editsFrom(c.buckets, func(e entry) {
@@ -51,5 +52,5 @@ func (c *contents) editsFor(next *draft) (edits []edit, worthwhile bool) {
 	})
 	// A file that has outgrown its dictionary gets a new one.
 	grown := next.head.Records > 2*c.head.Records+recordsPerSample*maxSamples
-	return edits, c.head.format == format && !grown && max(spoiled, c.free) <= (c.size-c.free)/2+slack
+	return edits, c.head.format == format && !grown && max(spoiled, c.free) <= mayWaste(c.size-c.free)
 }

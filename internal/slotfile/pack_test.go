@@ -106,7 +106,7 @@ func TestAFileStaysNearTheSizeOfANewOne(t *testing.T) {
 			r.State[rng.IntN(len(r.State))]++
 		}
 		rewritten(t, store, slot)
-		require.Less(t, len(snapshot(t, store)["auto.db"]), rewritten(t, madeFolder(t), slot)*7/4, "round %d", round)
+		require.Less(t, len(snapshot(t, store)["auto.db"]), rewritten(t, madeFolder(t), slot)*5/4+32<<10, "round %d", round)
 	}
 }
 
