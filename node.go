@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/session"
 	"github.com/reprise/reprise/lifecycle"
 )
@@ -14,12 +15,15 @@ import (
 // Node is a running game's host. It is safe for concurrent use, but not from
 // inside the game's own hooks and handlers.
 type Node struct {
+	knowing
 	game    *lifecycle.Game
 	options Options
 	home    *home
 	live    *session.Live
 	wire    wire
 }
+
+type knowing = codec.Knowing
 
 // ErrPending is wrapped by the error of a [Node.Call] whose context ended after
 // its step had begun. The input takes its course, so do not send it again.

@@ -102,6 +102,7 @@ func (n *Node) run(plan *session.Plan, keeper *logfile.Keeper) error {
 		ended(err)
 		return err
 	}
+	n.knowing = n.live.Knowing
 	if err = n.serve(); err == nil {
 		n.stopIfDeposed()
 		err = n.live.Boot(plan.First)

@@ -1,8 +1,10 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
 )
 
@@ -40,7 +42,7 @@ type Declaration struct {
 	Access  Access
 	Latches bool // it is a signal
 
-	// Err says what is wrong with the names. A game that uses the declaration
+	// Err says what is wrong with the names, or with the cases given to With. A game that uses the declaration
 	// is refused with it.
 	Err error
 }
@@ -48,8 +50,14 @@ type Declaration struct {
 // Declared is an event, command, query or signal of any payload type.
 type Declared interface{ Declaration() Declaration }
 
+type (
+	knowing         = codec.Knowing
+	typed[P, A any] = codec.Typed[P, A]
+)
+
 // handle is the part that the typed handles share.
 type handle struct {
+	knowing
 	declared Declaration
 	to       state.SaveID
 	audience string
@@ -72,33 +80,44 @@ func (h handle) Declaration() Declaration { return h.declared }
 // Topic returns "domain.verb".
 func (h handle) Topic() string { return h.declared.Topic }
 
-func encoded[P any](h *handle, payload P) (m Message, err error) {
+// cases returns those given to With, or else those of the game behind a context or a caller.
+func (h *handle) cases(via any) *codec.Catalog { return codec.CasesFor(h.knowing, via) }
+
+func (h *handle) setCases(lists []state.Cases) {
+	cases, err := codec.NewCatalog(lists...)
+	h.knowing, h.declared.Err = codec.Know(cases), cmp.Or(h.declared.Err, err)
+}
+
+func encoded[P any](h *handle, via any, payload P) (m Message, err error) {
 	m.Kind, m.Topic, m.To, m.Audience = h.declared.Kind, h.declared.Topic, h.to, h.audience
 	if err = h.declared.Err; err == nil {
-		m.Data, err = Encode(payload)
+		m.Data, err = encode(h.cases(via), payload)
 	}
 	return m, err
 }
 
 func call[P any](ctx context.Context, c Caller, h *handle, payload P) (Reply, error) {
-	m, err := encoded(h, payload)
+	m, err := encoded(h, c, payload)
 	if err != nil {
 		return Reply{}, err
 	}
 	return c.Call(ctx, m)
 }
 
-func decode[P any](data []byte) (payload P, err error) {
-	err = Decode(data, &payload)
+func decode[P any](h *handle, via any, data []byte) (payload P, err error) {
+	err = decodeInto(h.cases(via), data, &payload)
 	return payload, err
 }
 
 // Event is something that happened, with a payload of type P.
-type Event[P any] struct{ handle }
+type Event[P any] struct {
+	typed[P, None]
+	handle
+}
 
 // NewEvent declares the event on the subject app.domain.verb.
 func NewEvent[P any](domain, verb string, access ...Access) Event[P] {
-	return Event[P]{declare(KindEvent, domain, verb, access)}
+	return Event[P]{handle: declare(KindEvent, domain, verb, access)}
 }
 
 // To returns the event addressed to one component.
@@ -107,8 +126,12 @@ func (e Event[P]) To(id state.SaveID) Event[P] { e.to = id; return e }
 // For returns the event as seen by one player and no other.
 func (e Event[P]) For(user string) Event[P] { e.audience = user; return e }
 
+// With returns the event with the cases of the interfaces in its payload. It is
+// for where no game is at hand to say them: a Go client, Message and Payload.
+func (e Event[P]) With(cases ...state.Cases) Event[P] { e.setCases(cases); return e }
+
 // Raise queues the event. Listeners get it after the running handler returns.
-func (e Event[P]) Raise(ctx Context, payload P) { ctx.Emit(encoded(&e.handle, payload)) }
+func (e Event[P]) Raise(ctx Context, payload P) { ctx.Emit(encoded(&e.handle, ctx, payload)) }
 
 // Publish raises the event from outside the game, and waits for its step.
 func (e Event[P]) Publish(ctx context.Context, c Caller, payload P) error {
@@ -117,25 +140,31 @@ func (e Event[P]) Publish(ctx context.Context, c Caller, payload P) error {
 }
 
 // Message returns the event as an input, for sending without waiting.
-func (e Event[P]) Message(payload P) (Message, error) { return encoded(&e.handle, payload) }
+func (e Event[P]) Message(payload P) (Message, error) { return encoded(&e.handle, nil, payload) }
 
 // Payload decodes a message of this event.
-func (Event[P]) Payload(m Message) (P, error) { return decode[P](m.Data) }
+func (e Event[P]) Payload(m Message) (P, error) { return decode[P](&e.handle, nil, m.Data) }
 
 // Command asks its one handler to do something, with a payload of type P.
-type Command[P any] struct{ handle }
+type Command[P any] struct {
+	typed[P, None]
+	handle
+}
 
 // NewCommand declares the command on the subject app.domain.verb.
 func NewCommand[P any](domain, verb string, access ...Access) Command[P] {
-	return Command[P]{declare(KindCommand, domain, verb, access)}
+	return Command[P]{handle: declare(KindCommand, domain, verb, access)}
 }
 
 // To returns the command addressed to one component. A command needs an
 // address when its type has several instances.
 func (c Command[P]) To(id state.SaveID) Command[P] { c.to = id; return c }
 
+// With is [Event.With] for a command.
+func (c Command[P]) With(cases ...state.Cases) Command[P] { c.setCases(cases); return c }
+
 // Send queues the command. Its handler gets it after the running one returns.
-func (c Command[P]) Send(ctx Context, payload P) { ctx.Emit(encoded(&c.handle, payload)) }
+func (c Command[P]) Send(ctx Context, payload P) { ctx.Emit(encoded(&c.handle, ctx, payload)) }
 
 // Call sends the command from outside the game, and waits for its reply.
 func (c Command[P]) Call(ctx context.Context, caller Caller, payload P) error {
@@ -144,34 +173,40 @@ func (c Command[P]) Call(ctx context.Context, caller Caller, payload P) error {
 }
 
 // Message returns the command as an input, for sending without waiting.
-func (c Command[P]) Message(payload P) (Message, error) { return encoded(&c.handle, payload) }
+func (c Command[P]) Message(payload P) (Message, error) { return encoded(&c.handle, nil, payload) }
 
 // Payload decodes a message of this command.
-func (Command[P]) Payload(m Message) (P, error) { return decode[P](m.Data) }
+func (c Command[P]) Payload(m Message) (P, error) { return decode[P](&c.handle, nil, m.Data) }
 
 // Query asks its one handler a question of type Q, for an answer of type A.
-type Query[Q, A any] struct{ handle }
+type Query[Q, A any] struct {
+	typed[Q, A]
+	handle
+}
 
 // NewQuery declares the query on the subject app.domain.verb.
 func NewQuery[Q, A any](domain, verb string, access ...Access) Query[Q, A] {
-	return Query[Q, A]{declare(KindQuery, domain, verb, access)}
+	return Query[Q, A]{handle: declare(KindQuery, domain, verb, access)}
 }
 
 // To returns the query addressed to one component.
 func (q Query[Q, A]) To(id state.SaveID) Query[Q, A] { q.to = id; return q }
 
+// With is [Event.With] for a query and its answer.
+func (q Query[Q, A]) With(cases ...state.Cases) Query[Q, A] { q.setCases(cases); return q }
+
 // Ask returns the answer at once. The handler must be in this process.
 func (q Query[Q, A]) Ask(ctx Context, question Q) (answer A, err error) {
-	data, err := ctx.Query(encoded(&q.handle, question))
+	data, err := ctx.Query(encoded(&q.handle, ctx, question))
 	if err != nil {
 		return answer, err
 	}
-	return decode[A](data)
+	return decode[A](&q.handle, ctx, data)
 }
 
 // Request queues the query, whose handler may be in another process. The
 // answer arrives at the asker's lifecycle.OnAnswer handler.
-func (q Query[Q, A]) Request(ctx Context, question Q) { ctx.Emit(encoded(&q.handle, question)) }
+func (q Query[Q, A]) Request(ctx Context, question Q) { ctx.Emit(encoded(&q.handle, ctx, question)) }
 
 // Call asks from outside the game, and waits for the answer.
 func (q Query[Q, A]) Call(ctx context.Context, c Caller, question Q) (answer A, err error) {
@@ -179,7 +214,7 @@ func (q Query[Q, A]) Call(ctx context.Context, c Caller, question Q) (answer A, 
 	if err != nil {
 		return answer, err
 	}
-	return decode[A](reply.Data)
+	return decode[A](&q.handle, c, reply.Data)
 }
 
 // Signal is an event that latches: a component that starts to wait for it
@@ -194,4 +229,4 @@ func NewSignal(domain, verb string, access ...Access) Signal {
 }
 
 // Raise queues the signal.
-func (s Signal) Raise(ctx Context) { ctx.Emit(encoded(&s.handle, None{})) }
+func (s Signal) Raise(ctx Context) { ctx.Emit(encoded(&s.handle, ctx, None{})) }

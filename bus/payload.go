@@ -2,6 +2,7 @@ package bus
 
 import (
 	"encoding/json"
+	"reflect"
 
 	"github.com/reprise/reprise/internal/codec"
 )
@@ -10,8 +11,10 @@ import (
 type None struct{}
 
 // Encode returns the JSON of a payload, which may take up to [MaxPayload] bytes.
-func Encode[P any](payload P) ([]byte, error) {
-	data, err := codec.EncodePayload(payload)
+func Encode[P any](payload P) ([]byte, error) { return encode(nil, payload) }
+
+func encode[P any](cases *codec.Catalog, payload P) ([]byte, error) {
+	data, err := codec.EncodePayload(cases.Payload(reflect.TypeFor[P]()), payload)
 	if err != nil {
 		return nil, ErrBadPayload.Withf("%v", err)
 	}
@@ -22,8 +25,10 @@ func Encode[P any](payload P) ([]byte, error) {
 }
 
 // Decode reads a payload or an answer into target, matching names in any letter case. Empty data means {}.
-func Decode[P any](data []byte, target *P) error {
-	if err := codec.DecodePayload(data, target); err != nil {
+func Decode[P any](data []byte, target *P) error { return decodeInto(nil, data, target) }
+
+func decodeInto[P any](cases *codec.Catalog, data []byte, target *P) error {
+	if err := codec.DecodePayload(cases.Payload(reflect.TypeFor[P]()), data, target, false); err != nil {
 		return ErrBadPayload.Withf("%v", err)
 	}
 	return nil

@@ -53,7 +53,7 @@ func TestBadPayloads(t *testing.T) {
 		require.ErrorIs(t, err, bus.ErrBadPayload, payload)
 		assert.ErrorContains(t, err, want)
 	}
-	_, err := bus.Encode(math.NaN())
+	_, err := bus.Encode[any](math.NaN())
 	assert.ErrorIs(t, err, bus.ErrBadPayload)
 }
 

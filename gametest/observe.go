@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -29,6 +30,7 @@ func (g *Game) visible(messages []bus.Message) []bus.Message {
 // Heard or [Expect] for it.
 func Heard[P any](g *Game, event bus.Event[P]) []P {
 	g.t.Helper()
+	codec.Teach(&event, g)
 	var payloads []P
 	l := listener{g.source, event.Topic()}
 	for _, m := range g.visible(g.messages[g.heard[l]:]) {
@@ -46,18 +48,19 @@ func Heard[P any](g *Game, event bus.Event[P]) []P {
 // order. With none, it expects silence.
 func Expect[P any](g *Game, event bus.Event[P], want ...P) {
 	g.t.Helper()
-	if got, want := listing(g, Heard(g, event)), listing(g, want); got != want {
+	if got, want := listing(g, event, Heard(g, event)), listing(g, event, want); got != want {
 		g.t.Errorf("%s was raised %s\nwant it raised %s", event.Topic(), got, want)
 	}
 }
 
-func listing[P any](g *Game, payloads []P) string {
+func listing[P any](g *Game, event bus.Event[P], payloads []P) string {
 	g.t.Helper()
+	codec.Teach(&event, g)
 	text := fmt.Appendf(nil, "%d times", len(payloads))
-	for i := range payloads {
-		data, err := bus.Encode(&payloads[i])
+	for _, payload := range payloads {
+		m, err := event.Message(payload)
 		g.must(err)
-		text = fmt.Appendf(text, "\n  %s", data)
+		text = fmt.Appendf(text, "\n  %s", m.Data)
 	}
 	return string(text)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -26,12 +27,14 @@ func Try[P any](g *Game, command bus.Command[P], payload P) error {
 // Begin sends a command whose reply may come later.
 func Begin[P any](g *Game, command bus.Command[P], payload P) *Request {
 	g.t.Helper()
+	codec.Teach(&command, g)
 	return g.submitEncoded(command.Message(payload))
 }
 
 // Publish raises an open event, and fails the test if it is refused.
 func Publish[P any](g *Game, event bus.Event[P], payload P) {
 	g.t.Helper()
+	codec.Teach(&event, g)
 	g.accepted(event.Topic(), g.submitEncoded(event.Message(payload)).Err())
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
@@ -28,6 +29,7 @@ const (
 // life is one run of the game's process.
 type life struct {
 	options
+	knowing
 	game    *lifecycle.Game
 	session *session.Session
 	machine *machine.Host
@@ -49,6 +51,8 @@ type life struct {
 	changes []func() // to the tasks; the log's goroutine adds one, and takeWork waits for that
 }
 
+type knowing = codec.Knowing
+
 func (r *run) begin(game *lifecycle.Game, o options) {
 	r.t.Helper()
 	o.boot.Date = r.date
@@ -62,6 +66,7 @@ func (r *run) begin(game *lifecycle.Game, o options) {
 	l.session, err = session.Begin(plan, session.Owner{Tasks: l.changeTasks, Stepped: r.stepped})
 	r.must(err)
 	l.machine, l.began, l.now = l.session.Host, l.session.Host.Now(), l.session.Host.Now()
+	l.knowing = codec.Know(l.machine.Types())
 	if r.life = l; !o.noReplay {
 		r.played = append(r.played, played{game, filepath.Join(r.logs(), l.session.Name()+layout.LogExt)})
 	}

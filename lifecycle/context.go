@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/state"
 )
@@ -13,7 +14,12 @@ import (
 // Context is a hook's or handler's whole view of the machine. It is valid only
 // during the call. In a query or a view it is read-only, and whatever would
 // change the game ends the call with an error.
-type Context struct{ box[erased.Runtime] } //nolint:unused // erased.Open reaches it
+type Context struct {
+	box[erased.Runtime] //nolint:unused // erased.Open reaches it
+	knowing             //nolint:unused // codec.KnownTo reaches it
+}
+
+type knowing = codec.Knowing //nolint:unused // as above
 
 func (ctx *Context) runtime() erased.Runtime { return *erased.Open(ctx) }
 

@@ -1,7 +1,10 @@
 package lifecycle
 
 import (
+	"reflect"
+
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
 )
 
@@ -11,10 +14,21 @@ func addHandler[T, P any](declared bus.Declared, given any, call func(*T, *Conte
 		d := declared.Declaration()
 		t.check(d.Err)
 		checkReceiver[T](t, "its handler for "+d.Topic)
+		if t.uses(declared, codec.Received, codec.Sent); d.Kind == bus.KindEvent && d.Access&bus.Open == 0 { // only Go code raises it
+			t.uses(declared, codec.Sent, codec.Received)
+		}
 		receiver := &erased.Receiver[Context]{Name: erased.NameOf(given), Call: func(value any, ctx *Context, payload any) (any, error) {
 			return call(value.(*T), ctx, *payload.(*P))
 		}}
 		t.spec().Handlers = append(t.spec().Handlers, erased.Handler[Context]{Declaration: d, Payload: erased.PayloadOf[P](), Receiver: receiver})
+	}
+}
+
+// uses notes what the type does with a topic's payloads and with its answers, for the check at start.
+func (t *Type) uses(topic bus.Declared, payloads, answers codec.Use) {
+	if payload, answer := codec.TypesOf(topic); payload != nil {
+		name, spec := topic.Declaration().Topic, t.spec()
+		spec.Payloads = append(spec.Payloads, erased.PayloadUse{Topic: name, GoType: payload, Use: payloads}, erased.PayloadUse{Topic: name, GoType: answer, Use: answers})
 	}
 }
 
@@ -55,13 +69,16 @@ func OnAnswer[T, Q, A any](query bus.Query[Q, A], take func(*T, *Context, A, err
 	return func(t *Type) {
 		t.check(query.Declaration().Err)
 		checkReceiver[T](t, "its handler for answers to "+query.Topic())
+		t.uses(query, codec.Sent, codec.Received)
 		put(&t.spec().Answers, query.Topic(), &erased.Answer[Context]{Name: erased.NameOf(take), Call: func(value any, ctx *Context, m *bus.Message) error {
 			var answer A
 			if m.Err != nil {
 				return take(value.(*T), ctx, answer, m.Err)
 			}
-			err := bus.Decode(m.Data, &answer)
-			return take(value.(*T), ctx, answer, err)
+			if err := codec.DecodePayload(codec.KnownTo(ctx).Payload(reflect.TypeFor[A]()), m.Data, &answer, false); err != nil {
+				return take(value.(*T), ctx, answer, bus.ErrBadPayload.Withf("%v", err))
+			}
+			return take(value.(*T), ctx, answer, nil)
 		}})
 	}
 }
@@ -73,6 +90,7 @@ func Raises(events ...bus.Declared) Option {
 	return func(t *Type) {
 		for _, event := range events {
 			t.check(event.Declaration().Err)
+			t.uses(event, codec.Sent, codec.Received)
 			t.spec().Raises = append(t.spec().Raises, event.Declaration())
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
 )
 
@@ -23,6 +24,7 @@ type Timer struct {
 // Schedule sets a timer that raises an event for the running component alone.
 // The timer is saved with the component, and ends with it.
 func Schedule[P any](ctx *Context, event bus.Event[P], payload P, when Timer) {
+	codec.Teach(&event, ctx)
 	message, err := event.Message(payload)
 	ctx.runtime().Schedule(message, err, erased.Timer(when))
 }

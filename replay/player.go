@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
@@ -18,6 +19,7 @@ import (
 // and queries can be asked. Going forward runs the steps between; going back or
 // far ahead starts from the nearest keyframe. It is not safe for concurrent use.
 type Player struct {
+	knowing
 	game *lifecycle.Game
 	log  *Log
 
@@ -32,6 +34,8 @@ type Player struct {
 	rewound     bool // it has gone back, so checkpoints are likely to pay
 	checkpoints checkpoints
 }
+
+type knowing = codec.Knowing
 
 // NewPlayer returns a player that stands before the session's first step. The
 // log stays the caller's, to close after the player.
@@ -161,6 +165,7 @@ func (p *Player) restore(seq uint64) (err error) {
 	}
 	p.Close()
 	p.runner, p.first, p.seq, p.diverged = r, keyframe.Seq, keyframe.Seq, false
+	p.knowing = codec.Know(r.machine.Types())
 	p.checkpoints.restart()
 	return nil
 }

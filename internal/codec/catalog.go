@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 )
 
@@ -15,11 +16,13 @@ import (
 type Cases struct {
 	of    reflect.Type
 	types map[string]reflect.Type
+
+	joined *atomic.Pointer[Catalog] // the last catalog that was made of lists which start with this one
 }
 
 // CasesOf lists the types of some values as the cases of I.
 func CasesOf[I any](examples map[string]I) Cases {
-	c := Cases{reflect.TypeFor[I](), map[string]reflect.Type{}}
+	c := Cases{reflect.TypeFor[I](), map[string]reflect.Type{}, new(atomic.Pointer[Catalog])}
 	for name, example := range examples {
 		c.types[name] = reflect.TypeOf(example)
 	}
@@ -32,17 +35,26 @@ type Catalog struct {
 	cases map[reflect.Type]map[string]reflect.Type // by interface and name
 	plans sync.Map                                 // reflect.Type to *Plan
 	mu    sync.Mutex                               // held while planning
+
+	lists    []Cases  // that it was made of
+	payloads sync.Map // reflect.Type to *Payload
 }
 
 // common has no cases. Every catalog shares its plans for types without interfaces.
 var common Catalog
 
 // NewCatalog joins lists of cases, of which several may be for one interface.
+// The same lists give the same catalog again, with all that it has planned.
 func NewCatalog(lists ...Cases) (*Catalog, error) {
 	if len(lists) == 0 {
 		return nil, nil
 	}
-	c := &Catalog{cases: map[reflect.Type]map[string]reflect.Type{}}
+	if lists[0].joined != nil {
+		if c := lists[0].joined.Load(); c != nil && slices.EqualFunc(c.lists, lists, func(a, b Cases) bool { return a.joined == b.joined }) {
+			return c, nil
+		}
+	}
+	c := &Catalog{cases: map[reflect.Type]map[string]reflect.Type{}, lists: slices.Clone(lists)}
 	var errs []error
 	for _, list := range lists {
 		if list.of == nil || list.of.Kind() != reflect.Interface {
@@ -57,6 +69,9 @@ func NewCatalog(lists ...Cases) (*Catalog, error) {
 				errs = append(errs, fmt.Errorf("the case %q of %v %w", name, list.of, err))
 			}
 		}
+	}
+	if errs == nil {
+		lists[0].joined.Store(c)
 	}
 	return c, errors.Join(errs...)
 }

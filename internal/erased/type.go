@@ -31,6 +31,7 @@ type Type[C any] struct {
 	Handlers []Handler[C]
 	Answers  map[string]*Answer[C] // by topic
 	Raises   []bus.Declaration
+	Payloads []PayloadUse
 	Tasks    []*Task
 	Results  map[string]*Result[C] // by the task's name
 
@@ -73,38 +74,26 @@ type Migration struct {
 // Payload decodes the payloads of a topic.
 type Payload struct {
 	GoType reflect.Type
-	// Decode returns a pointer to the payload. It uses the memory of spare, unless that is nil.
-	Decode func(data []byte, spare any) (any, error)
-	// Flat says that a payload holds no slice, map or pointer. Receivers can
-	// then be given copies of one decoded value, and still share no memory.
-	Flat bool
+	// Decode is [codec.DecodePayload], and returns a pointer to the payload. It uses the memory of spare, unless that is nil.
+	Decode func(json *codec.Payload, data []byte, finite bool, spare any) (any, error)
 }
 
 // PayloadOf returns the Payload for a Go type.
 func PayloadOf[P any]() Payload {
-	return Payload{reflect.TypeFor[P](), func(data []byte, spare any) (any, error) {
+	return Payload{reflect.TypeFor[P](), func(json *codec.Payload, data []byte, finite bool, spare any) (any, error) {
 		payload, _ := spare.(*P)
 		if payload == nil {
 			payload = new(P)
 		}
 		var zero P
 		*payload = zero
-		return payload, bus.Decode(data, payload)
-	}, isFlat(reflect.TypeFor[P]())}
+		return payload, codec.DecodePayload(json, data, payload, finite)
+	}}
 }
 
-func isFlat(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Slice, reflect.Map, reflect.Pointer, reflect.Interface:
-		return false
-	case reflect.Array:
-		return isFlat(t.Elem())
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if !isFlat(field.Type) {
-				return false
-			}
-		}
-	}
-	return true
+// PayloadUse says that a type sends or receives the payloads, or the answers, of a topic.
+type PayloadUse struct {
+	Topic  string
+	GoType reflect.Type
+	Use    codec.Use
 }

@@ -130,7 +130,7 @@ func (s *scope) Reply(to uint64, answer any, err error) {
 	}
 	var data []byte
 	if answer != nil && err == nil {
-		if data, err = encodeAnswer(p.Topic, answer); err != nil {
+		if data, err = encodeAnswer(m.types, p.Topic, answer); err != nil {
 			erased.Abort("the reply: %w", err)
 		}
 	}

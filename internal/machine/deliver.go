@@ -94,12 +94,12 @@ func (co *courier) receiver(r *route, to state.SaveID) (*component, *bus.Error) 
 func (co *courier) handle(i int, r *route, c *component, payload *any) (answer []byte) {
 	var refusal *bus.Error
 	if *payload == nil {
-		*payload, refusal = r.decode(co.step.Messages[i].Data)
+		*payload, refusal = co.m.decode(r, &co.step.Messages[i])
 	}
 	if refusal == nil {
 		answer, refusal = co.invoke(frame{self: c, message: i, source: co.step.Messages[i].Source}, r, *payload)
 	}
-	if refusal != nil || !r.payload.Flat {
+	if refusal != nil || !r.sharesPayloads() {
 		*payload = nil
 	}
 	if message := &co.step.Messages[i]; refusal != nil && message.Err == nil {
@@ -127,7 +127,7 @@ func (co *courier) invoke(f frame, r *route, payload any) (answer []byte, refusa
 		if err != nil || value == nil {
 			return err
 		}
-		answer, err = encodeAnswer(r.Topic, value)
+		answer, err = encodeAnswer(co.m.types, r.Topic, value)
 		if tooLong := valid.PlainAnswer(answer); tooLong != nil && isPlayer(f.source) {
 			answer, err = nil, tooLong
 		}
@@ -194,7 +194,7 @@ func (co *courier) answer(query *bus.Message, i int, r *route, payload any) ([]b
 	}
 	c, refusal := co.receiver(r, query.To)
 	if refusal == nil && payload == nil {
-		payload, refusal = r.decode(query.Data)
+		payload, refusal = co.m.decode(r, query)
 	}
 	if refusal != nil {
 		return nil, refusal

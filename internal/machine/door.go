@@ -91,7 +91,7 @@ func (h *Host) address(in *bus.Message) (*route, any, *bus.Error) {
 		return r, nil, nil
 	}
 	in.Kind, in.Topic = r.Kind, r.Topic
-	payload, refusal := r.decode(in.Data)
+	payload, refusal := h.decode(r, in)
 	if refusal != nil {
 		return nil, nil, refusal.Withf("%s: %v", in.Topic, refusal)
 	}

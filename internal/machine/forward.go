@@ -3,6 +3,7 @@ package machine
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
@@ -20,8 +21,8 @@ type response struct {
 const maxResponse = bus.MaxAnswer + 100
 
 // message is a guest's response as an input, which may be longer than any other.
-func (r response) message() bus.Message {
-	data, err := codec.EncodePayload(r)
+func (r response) message(types *codec.Catalog) bus.Message {
+	data, err := codec.EncodePayload(types.Payload(reflect.TypeOf(r)), r)
 	if err != nil {
 		return ownInput(respond, "", response{Seq: r.Seq, Error: bus.ErrFailed.Withf("%v", err)})
 	}

@@ -10,7 +10,7 @@ import (
 // post is a guest's dispatch. The host alone announces scenes, saves and the like.
 func (g *Guest) post(message bus.Message) {
 	if message.Kind == bus.KindAnswer {
-		message = response{message.Cause, message.Data, message.Err}.message()
+		message = response{message.Cause, message.Data, message.Err}.message(g.types)
 		message.Cause = g.courier.cause()
 	}
 	if r := g.routes[message.Topic]; r != nil && !guestMaySend(r) {

@@ -2,10 +2,8 @@ package machine
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/state"
@@ -67,20 +65,6 @@ func (co *courier) reply(seq uint64, data []byte, refusal *bus.Error) {
 	co.spent += len(data)
 	co.queue = append(co.queue, answerTo(&bus.Message{Seq: seq, Topic: p.Topic, From: p.Asker}, data, refusal))
 }
-
-// encodeAnswer returns the JSON of an answer, which may be longer than any other payload.
-func encodeAnswer(topic string, answer any) ([]byte, error) {
-	switch data, err := codec.EncodePayload(answer); {
-	case err != nil:
-		return nil, bus.ErrFailed.Withf("the answer to %s: %v", topic, err)
-	case len(data) > bus.MaxAnswer:
-		return nil, bus.ErrTooLarge.Withf("the answer to %s has %d bytes, and the limit is %d: ask for less at a time", topic, len(data), bus.MaxAnswer)
-	default:
-		return data, nil
-	}
-}
-
-func isPlayer(source string) bool { return strings.HasPrefix(source, bus.PlayerPrefix) }
 
 // answerTo returns the answer to a request, addressed to the component that sent it.
 func answerTo(request *bus.Message, data []byte, refusal *bus.Error) bus.Message {

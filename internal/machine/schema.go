@@ -12,7 +12,6 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
-	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -20,9 +19,10 @@ import (
 type route struct {
 	bus.Declaration
 	payload  erased.Payload
-	spare    any  // the last payload, whose memory the next may take
-	reserved bool // it is in one of the machine's own domains
-	internal bool // only the machine's drivers and guests may send it
+	json     *codec.Payload // for payload.GoType, from its first use
+	spare    any            // the last payload, whose memory the next may take
+	reserved bool           // it is in one of the machine's own domains
+	internal bool           // only the machine's drivers and guests may send it
 
 	builtin   func(payload any) (answer any, err error) // the machine's own handler, or nil
 	handlers  []*erased.Receiver[lifecycle.Context]     // by kind index
@@ -31,17 +31,6 @@ type route struct {
 	foreign bool        // another process has declared it
 	process string      // the guest or client that handles it
 	forward func(i int) // leaves the step's i'th message to that process
-}
-
-func (r *route) decode(data []byte) (any, *bus.Error) {
-	if r.payload.Decode == nil {
-		return nil, bus.AsError(valid.Payload(data))
-	}
-	payload, err := r.payload.Decode(data, r.spare)
-	if r.payload.Flat && r.builtin == nil { // the game's handlers get copies
-		r.spare = payload
-	}
-	return payload, bus.AsError(err)
 }
 
 // schema is a game, checked and indexed.
@@ -92,6 +81,7 @@ func newSchema(game *lifecycle.Game) (*schema, error) {
 			errs = append(errs, fmt.Errorf("type %q: %w", k.Name, err))
 		}
 	}
+	errs = append(errs, s.checkPayloads())
 	if game.TickRate < 0 || game.TickRate > maxTickRate {
 		errs = append(errs, fmt.Errorf("its TickRate is %d: want 1 to %d", game.TickRate, maxTickRate))
 	}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
@@ -66,6 +67,7 @@ func (s *scope) init(m *Machine) {
 	s.m, s.running.Component, s.random = m, new(state.SaveID), rand.New(worldSource{m})
 	s.frame = frame{message: noMessage}
 	*erased.Open(&s.ctx) = s
+	codec.Teach(&s.ctx, codec.Know(m.types))
 }
 
 // worldSource draws from whichever world is loaded.

@@ -1,6 +1,9 @@
 package machine
 
-import "github.com/reprise/reprise/lifecycle"
+import (
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/lifecycle"
+)
 
 func (ca *cast) latched(topic string) bool {
 	if topic == lifecycle.SystemsReady.Topic() {
@@ -37,7 +40,7 @@ func (ca *cast) wakeSurvivors() {
 
 // wake calls a waiter, which fails as a hook does.
 func (ca *cast) wake(c *component, signal *route, message int) {
-	payload, _ := signal.decode(nil)
+	payload, _ := ca.m.decode(signal, &bus.Message{})
 	waiter := signal.handlers[c.kind.index]
 	err := ca.m.scope.run(frame{self: c, code: &waiter.Name, message: message}, func() error {
 		_, err := waiter.Call(c.value, &ca.m.scope.ctx, payload)

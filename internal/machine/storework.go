@@ -136,7 +136,7 @@ func listWork(only string, thumbnails bool) workFunc {
 				slots[i].Thumbnail = nil
 			}
 		}
-		return encodeAnswer(listTask, slots)
+		return encodeAnswer(nil, listTask, slots)
 	}
 }
 

@@ -8,15 +8,17 @@ import (
 	"sync/atomic"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 )
 
 // ErrPending is wrapped by the error of a call whose context ended after its step had begun.
 var ErrPending = errors.New("the game has taken the input, and its reply is still to come")
 
 // Caller returns the session as one source in this process uses it. Its replies do not wait for the disk.
-func (l *Live) Caller(source string) bus.Caller { return caller{l, source} }
+func (l *Live) Caller(source string) bus.Caller { return caller{l.Knowing, l, source} }
 
 type caller struct {
+	codec.Knowing
 	live   *Live
 	source string
 }

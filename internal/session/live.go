@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/realtime"
 	"github.com/reprise/reprise/lifecycle"
@@ -24,6 +25,7 @@ const (
 // Live runs a session in real time, for any number of goroutines. Its loop is a
 // lock and not a goroutine: whoever holds it may step the machine.
 type Live struct {
+	codec.Knowing
 	around Surroundings
 
 	line      chan struct{} // held by the one goroutine that waits for mu on behalf of a call
@@ -73,6 +75,7 @@ func NewLive(p *Plan, around Surroundings) (l *Live, err error) {
 		l.cancel()
 		return nil, err
 	}
+	l.Knowing = codec.Know(l.session.Host.Types())
 	pulse := realtime.NewPulse()
 	l.clock, l.logName = &hostClock{Clock: NewClock(l.session.Host.Now(), around.Adapters), pulse: pulse}, l.session.Name()
 	l.probation = newProbation(l.session, pulse)
