@@ -257,6 +257,11 @@ func TestCasesNestOnlySoDeep(t *testing.T) {
 	assert.Contains(t, refusal[item](t, nested(51)), "over 100 levels deep")
 	_, err = eventOf[item]().Message(sack{deepest})
 	assert.ErrorContains(t, err, "over 100 levels deep")
+
+	ring := sack{nil}
+	ring[0] = ring
+	_, err = eventOf[item]().Message(ring)
+	assert.ErrorIs(t, err, bus.ErrBadPayload)
 }
 
 func TestWhatWouldNotArriveIsNotSent(t *testing.T) {
