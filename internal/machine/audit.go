@@ -2,6 +2,7 @@ package machine
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
@@ -57,13 +58,14 @@ func (m *Machine) UnsteadyPayload(message *bus.Message) (unsteady error) {
 		return nil
 	}
 	_ = protect(func() error {
-		payload, err := r.payload.Decode(message.Data, nil)
+		payload, err := r.payload.Decode(m.types.Payload(r.payload.GoType), message.Data, false, nil)
+		json := m.types.Payload(reflect.TypeOf(payload))
 		var first, again []byte
 		if err == nil {
-			first, err = bus.Encode(payload)
+			first, err = codec.EncodePayload(json, payload)
 		}
 		for try := 0; try < tries && err == nil && unsteady == nil; try++ {
-			if again, err = bus.Encode(payload); err == nil && !SameJSON(first, again) {
+			if again, err = codec.EncodePayload(json, payload); err == nil && !SameJSON(first, again) {
 				unsteady = fmt.Errorf("the payload of %s has a MarshalJSON or MarshalText that %w: it gives different output for one value. If it walks a map, sort the keys",
 					message.Topic, codec.ErrUnsteady)
 			}
