@@ -52,7 +52,7 @@ type Declared interface{ Declaration() Declaration }
 
 type (
 	knowing         = codec.Knowing
-	typed[P, A any] = codec.Typed[P, A]
+	typed[P, A any] = codec.Typed[P, A] //nolint:unused // codec.TypesOf reaches it
 )
 
 // handle is the part that the typed handles share.
@@ -111,7 +111,7 @@ func decode[P any](h *handle, via any, data []byte) (payload P, err error) {
 
 // Event is something that happened, with a payload of type P.
 type Event[P any] struct {
-	typed[P, None]
+	typed[P, None] //nolint:unused // codec.TypesOf reaches it
 	handle
 }
 
@@ -147,7 +147,7 @@ func (e Event[P]) Payload(m Message) (P, error) { return decode[P](&e.handle, ni
 
 // Command asks its one handler to do something, with a payload of type P.
 type Command[P any] struct {
-	typed[P, None]
+	typed[P, None] //nolint:unused // codec.TypesOf reaches it
 	handle
 }
 
@@ -180,7 +180,7 @@ func (c Command[P]) Payload(m Message) (P, error) { return decode[P](&c.handle, 
 
 // Query asks its one handler a question of type Q, for an answer of type A.
 type Query[Q, A any] struct {
-	typed[Q, A]
+	typed[Q, A] //nolint:unused // codec.TypesOf reaches it
 	handle
 }
 

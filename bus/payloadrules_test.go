@@ -284,6 +284,16 @@ func TestWhatWouldNotArriveIsNotSent(t *testing.T) {
 	assert.Equal(t, frank{Shown: 1}, travel(t, frank{1, 2, 3, 4}, `{"Shown":1}`))
 }
 
+func TestEmbeddedTypesNeedNotBeExported(t *testing.T) {
+	type shot struct {
+		*vec
+		spot `json:"target"`
+	}
+	comesBack(t, shot{&vec{1, 2}, spot{3, 4}}, `{"X":1,"Y":2,"target":{"x":3,"y":4}}`)
+	assert.Equal(t, `"target" is 1: want an object`, refusal[shot](t, `{"target":1}`))
+	comesBack(t, struct{ *vec }{&vec{1, 2}}, `{"X":1,"Y":2}`)
+}
+
 type cargo struct {
 	Item   item
 	Cells  map[vec]item

@@ -63,7 +63,7 @@ func TestTheCheckAtStartNamesEveryFieldThatWouldNotArrive(t *testing.T) {
 		inner
 		Label
 		Name     string
-		count    int
+		count    int //nolint:unused // the mistake under test
 		Done     chan bool
 		Also     chan bool
 		Lock     sync.Mutex
@@ -74,10 +74,10 @@ func TestTheCheckAtStartNamesEveryFieldThatWouldNotArrive(t *testing.T) {
 		ByPlace  map[*image.Point]int
 		Cache    []int  `reprise:"transient"`
 		Amount   int    `json:",omitzero" reprise:"required"`
-		Quoted   string `json:",string"` //nolint:staticcheck // the mistake under test
+		Quoted   string `json:",string"`
 		Phase    shownOnly
 		Misspelt struct {
-			A int `json:"a,omitEmpty"` //nolint:staticcheck // the same
+			A int `json:"a,omitEmpty"` //nolint:staticcheck // the mistake under test
 		}
 		Dated struct {
 			time.Time
@@ -134,7 +134,7 @@ func TestPayloadsThatLoseNothingPassTheCheck(t *testing.T) {
 		Extra any
 		Bag   bus.Params
 		Cells map[image.Point]float32
-		Rest  map[string]int `json:",embed"` //nolint:staticcheck // it is an option of encoding/json/v2
+		Rest  map[string]int `json:",embed"`
 	}
 	for _, option := range []lifecycle.Option{handling[fine](), answering[fine](), answering[shownOnly](), handling[readOnly]()} {
 		assert.NoError(t, machine.Check(one(tally{}, option).Game))

@@ -30,9 +30,9 @@ type ordinary struct {
 	M netip.Addr
 	N struct {
 		A    int
-		Rest map[string]int `json:",embed"` //nolint:staticcheck // it is an option of encoding/json/v2
+		Rest map[string]int `json:",embed"`
 	}
-	O int `json:"o,case:strict"` //nolint:staticcheck // the same
+	O int `json:"o,case:strict"`
 	*Extension
 }
 
@@ -61,8 +61,10 @@ func randomJSON(r *rand.Rand, depth int) string {
 // requireAgreement reports whether the data was accepted.
 func requireAgreement(t *testing.T, data []byte) bool {
 	var theirs, ours ordinary
+	sent := string(data)
 	theirErr := jsonv2.Unmarshal(data, &theirs, anyCase)
 	ourErr := readPayload(common.Payload(reflect.TypeOf(ours)).root, data, reflect.ValueOf(&ours).Elem(), "it", true)
+	require.Equal(t, sent, string(data), "a payload is kept byte for byte")
 	if year := ours.J.Year(); ourErr == nil && theirErr != nil && (year < 0 || year > 9999 || strings.Contains(string(data), `"+`)) {
 		return true
 	}

@@ -219,8 +219,6 @@ func (p *part) fieldFault(f member, m jsonMember, way embedding, embedded, omitt
 	switch {
 	case !f.IsExported() && (!f.Anonymous || !isStruct):
 		return "is unexported, so it would arrive as zero: export it, or " + leaveItOut
-	case !f.IsExported() && (inner != f.plan || !embedded):
-		return "embeds an unexported type in a way that a receiver cannot set: give the field an exported name"
 	case f.transient() && f.Tag.Get("cbor") != "-":
 		return "is transient but would be sent: " + leaveItOut
 	case m.required && omitted:

@@ -188,7 +188,9 @@ func fieldAt(v reflect.Value, index []int) reflect.Value {
 		if v.Kind() == reflect.Pointer && v.IsNil() {
 			v.Set(reflect.New(v.Type().Elem()))
 		}
-		v = reflect.Indirect(v).Field(i)
+		if v = reflect.Indirect(v).Field(i); !v.CanSet() { // it embeds an unexported type
+			v = reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
+		}
 	}
 	return v
 }
