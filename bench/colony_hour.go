@@ -65,8 +65,7 @@ func colonyHour(t *trial, side, framesPerBlock int) []finding {
 	c := settlement{t.openWith(game, reprise.Options{Dir: t.dir(), EngineTicks: true, Offline: true, Adapters: []application.Adapter{clock}})}
 	auto, slot, jitter := savestore.New(c.dir).Path("auto"), int64(0), rand.New(rand.NewPCG(4, 4))
 	var recovery reach
-	const minute = 60 * 60
-	frames := t.size(10, 60) * minute
+	const minute, frames = 60 * 60, 60 * 60 * 60
 	for i := 1; i <= frames; i++ {
 		clock.Store(int64(time.Duration(i)*frame) + jitter.Int64N(int64(time.Millisecond))) // a real frame is never quite on time
 		if check(c.Frame()); i%framesPerBlock == 0 {
@@ -81,7 +80,7 @@ func colonyHour(t *trial, side, framesPerBlock int) []finding {
 	}
 	check(c.Close())
 	slot = max(slot, sizeOf(auto))
-	kept, played := diskUse(filepath.Join(c.dir, "sessions")), time.Duration(frames/minute)*time.Minute
+	kept := diskUse(filepath.Join(c.dir, "sessions"))
 
 	var seeking reach
 	for last := logInfo(c.dir).LastSeq; seeking.count < 30; {
@@ -90,8 +89,8 @@ func colonyHour(t *trial, side, framesPerBlock int) []finding {
 	}
 	return []finding{
 		{
-			What: "Log kept, in an hour", Value: float64(kept) / 1e6 / played.Hours(), Limit: 8, Unit: " MB",
-			Detail: fmt.Sprintf("From %.0f minutes of play, with %d frames to a block", played.Minutes(), framesPerBlock),
+			What: "Log kept, in an hour", Value: float64(kept) / 1e6, Limit: 8, Unit: " MB",
+			Detail: fmt.Sprintf("With %d frames to a block", framesPerBlock),
 		},
 		{What: "A slot", Value: float64(slot) / 1e6, Limit: 1, Unit: " MB", Detail: "The largest autosave of that session"},
 		{What: "Recovery at the end of that session", Value: recovery.took.Seconds(), Limit: 1, Unit: " s", Detail: fmt.Sprint("The slowest of ", recovery.count)},

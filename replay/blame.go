@@ -245,6 +245,7 @@ type liveRecords struct {
 	game   *lifecycle.Game
 	log    *Log
 	player *Player
+	last   codec.Still
 	lost   bool // this build has diverged since the last keyframe
 }
 
@@ -264,8 +265,8 @@ func (l *liveRecords) stateAfter(ctx context.Context, seq uint64, id state.SaveI
 		}
 		return nil, false, err
 	}
-	record, _, err := l.player.runner.machine.Record(id)
-	return record.State, err == nil, err
+	now, err := l.player.runner.machine.StateOf(id, &l.last)
+	return now, err == nil, err
 }
 
 func (l *liveRecords) close() {

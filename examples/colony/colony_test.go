@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
 	"github.com/reprise/reprise/lifecycle"
 )
@@ -84,6 +85,14 @@ func TestItemsKeepTheirKinds(t *testing.T) {
 	}
 	assert.NotContains(t, items, Bread{Filling: 0.5}, "all the bread is eaten")
 	assert.True(t, slices.ContainsFunc(items, func(item Item) bool { _, ok := item.(Gems); return ok }), "gems are found")
+}
+
+func TestLookGivesItemsWithTheirKinds(t *testing.T) {
+	assert.Equal(t, []Item{&Pick{Strokes: 200}, Bread{Filling: 0.5}}, gametest.Ask(start(t), Look, bus.None{})[0].Items)
+}
+
+func TestDigNeedsAPlace(t *testing.T) {
+	assert.ErrorIs(t, start(t).Submit(bus.Message{Topic: Dig.Topic()}).Err(), bus.ErrBadPayload)
 }
 
 func TestThePictureShowsEachColonist(t *testing.T) {
