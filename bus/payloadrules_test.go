@@ -85,6 +85,9 @@ func TestOnlyListedCasesTravel(t *testing.T) {
 	require.ErrorIs(t, err, bus.ErrBadPayload)
 	assert.EqualError(t, err, `"[1]": bus_test.stone is not a case of bus_test.item: list it with state.CasesOf`)
 
+	_, err = eventOf[item]().With(items, state.CasesOf(map[string]item{"bread": stone{}})).Message(stone{})
+	assert.ErrorContains(t, err, `the case "bread"`)
+
 	bare := bus.NewEvent[[]item]("test", "sent")
 	_, err = bare.Message([]item{bread{}})
 	assert.ErrorContains(t, err, "With")

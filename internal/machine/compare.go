@@ -16,11 +16,24 @@ import (
 func SameMessage(a, b *bus.Message) bool {
 	return a.Seq == b.Seq && a.Cause == b.Cause && a.Kind == b.Kind && a.Topic == b.Topic && a.Source == b.Source &&
 		a.From == b.From && a.To == b.To && a.Audience == b.Audience && a.Deferred == b.Deferred &&
-		SameError(a.Err, b.Err) && SameJSON(a.Data, b.Data) && bytes.Equal(a.Blob, b.Blob)
+		SameError(a.Err, b.Err) && (SameJSON(a.Data, b.Data) || sameRefusingResponse(a, b)) && bytes.Equal(a.Blob, b.Blob)
 }
 
 // SameError reports whether two messages were refused alike, or neither was.
-func SameError(a, b *bus.Error) bool { return a == b || a != nil && b != nil && *a == *b }
+// The words for a bad payload do not count: they are the decoder's, and change between releases.
+func SameError(a, b *bus.Error) bool {
+	return a == b || a != nil && b != nil && a.Code == b.Code && (a.Text == b.Text || a.Code == bus.ErrBadPayload.Code)
+}
+
+// sameRefusingResponse is [SameError] for a guest, whose refusals are in the payloads of its responses.
+func sameRefusingResponse(a, b *bus.Message) bool {
+	if a.Topic != respond.Topic() {
+		return false
+	}
+	one, _ := respond.Payload(*a)
+	other, _ := respond.Payload(*b)
+	return one.Error != nil && one.Seq == other.Seq && SameError(one.Error, other.Error)
+}
 
 // SameJSON compares two payloads as values, since the spelling of JSON changes
 // between releases, and with the order of a struct's fields.
