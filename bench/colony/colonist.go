@@ -16,15 +16,17 @@ const (
 // Item is something that a colonist carries.
 type Item interface{ Weight() int }
 
-// The kinds of item.
-type (
-	Tool struct {
-		Name       string
-		Durability int
-	}
-	Food struct{ Portions int }
-	Ore  struct{ Grade int }
-)
+// Tool is an item that is held by pointer.
+type Tool struct {
+	Name       string
+	Durability int
+}
+
+// Food is an item.
+type Food struct{ Portions int }
+
+// Ore is the item that mining gives.
+type Ore struct{ Grade int }
 
 // Weight implements [Item].
 func (*Tool) Weight() int { return 5 }

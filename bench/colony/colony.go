@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	// Side is the usual width and height of the map, and LargeSide gives ten times its tiles.
-	Side, LargeSide = 1024, 3238
+	// Side is the usual width and height of the map.
+	Side = 1024
+	// LargeSide gives ten times as many tiles.
+	LargeSide = 3238
 	// Colonists is how many live on a map of any size.
 	Colonists = 2000
 )

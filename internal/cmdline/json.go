@@ -51,25 +51,26 @@ func OpenJSON(w io.Writer, v any) error {
 func PrintDiffs(w io.Writer, key string, diffs []records.Difference) error {
 	out := bufio.NewWriterSize(w, 64<<10) // it keeps its first error, for Flush
 	fmt.Fprintf(out, "%q:[", key)
+	var field []byte
 	for i := range diffs {
 		if i > 0 {
-			out.WriteByte(',')
+			fmt.Fprint(out, ",")
 		}
 		if err := OpenJSON(out, &diffs[i]); err != nil {
 			return err
 		}
 		gap := `"changes":[`
 		for c := range diffs[i].Changes() {
-			field, _ := jsontext.AppendQuote(append(out.AvailableBuffer(), gap+`{"field":`...), c.Field) // a path is UTF-8
-			out.Write(field)
+			field, _ = jsontext.AppendQuote(field[:0], c.Field) // a path is UTF-8
+			fmt.Fprintf(out, `%s{"field":%s`, gap, field)
 			if err := cmp.Or(printMember(out, `,"from":`, c.From), printMember(out, `,"to":`, c.To), out.WriteByte('}')); err != nil {
 				return err
 			}
 			gap = ","
 		}
-		out.WriteString("]}")
+		fmt.Fprint(out, "]}")
 	}
-	out.WriteString("]}\n")
+	fmt.Fprint(out, "]}\n")
 	return out.Flush()
 }
 
@@ -78,7 +79,7 @@ func printMember(out *bufio.Writer, key string, value codec.Value) error {
 	if len(value) == 0 {
 		return nil
 	}
-	out.WriteString(key)
+	fmt.Fprint(out, key)
 	return value.WriteJSON(out)
 }
 
@@ -87,7 +88,7 @@ func printMember(out *bufio.Writer, key string, value codec.Value) error {
 func PrintRecords(w io.Writer, records []*state.Record, gap string) error {
 	const atOnce, share, large = 4096, 256, 1 << 10
 	out, comma := bufio.NewWriterSize(w, 64<<10), ""
-	out.WriteString(gap + `"records":[`)
+	fmt.Fprint(out, gap + `"records":[`)
 	for some := range slices.Chunk(records, atOnce) {
 		texts := make([][]byte, len(some))
 		err := parallel.Shares(len(some), share, func(from, to int) (err error) {
@@ -109,18 +110,18 @@ func PrintRecords(w io.Writer, records []*state.Record, gap string) error {
 			return fmt.Errorf("%w: %w", state.ErrDamaged, err)
 		}
 		for i, text := range texts {
-			out.WriteString(comma + gap)
+			fmt.Fprint(out, comma + gap)
 			if comma = ","; len(some[i].State) > large {
-				out.Write(text[:len(text)-1])
+				fmt.Fprintf(out, "%s", text[:len(text)-1])
 				_ = printMember(out, `,"state":`, some[i].State) // Flush reports it
 				text = text[len(text)-1:]
 			}
-			out.Write(text)
+			fmt.Fprintf(out, "%s", text)
 		}
 		if err := out.Flush(); err != nil {
 			return err
 		}
 	}
-	out.WriteString(gap + "]}\n")
+	fmt.Fprint(out, gap + "]}\n")
 	return out.Flush()
 }

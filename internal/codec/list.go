@@ -21,10 +21,10 @@ type list struct {
 }
 
 func openList(item []byte) (l list, ok bool) {
-	switch h, body := readHead(item); {
-	case h.major == majorArray:
+	switch h, body := readHead(item); h.major {
+	case majorArray:
 		return list{count: int(h.arg), rest: body}, true
-	case h.major == majorBytes:
+	case majorBytes:
 		l.table, ok = &table{len(body), make([][]byte, 2), []column{{form: formUint, width: 1, data: body}}}, true
 	default:
 		l.table, ok = openTable(item)

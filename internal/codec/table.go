@@ -207,10 +207,10 @@ func unpackAll(item []byte) []byte {
 	var buf []byte
 	for rest := item; len(rest) > 0; {
 		h, next := readHead(rest)
-		switch {
-		case h.major == majorBytes || h.major == majorText:
+		switch h.major {
+		case majorBytes, majorText:
 			next = next[h.arg:]
-		case h.major == majorTag:
+		case majorTag:
 			var tagged []byte
 			tagged, next = split(rest)
 			if t, ok := openTable(tagged); ok {

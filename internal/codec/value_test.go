@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -165,6 +166,32 @@ func TestALookIntoAMillionItemsAllocatesLittle(t *testing.T) {
 	var longest longestWrite
 	require.NoError(t, to.WriteJSON(&longest))
 	assert.Less(t, int(longest), 128<<10)
+}
+
+func TestASpoiledListIsShownOrRefused(t *testing.T) {
+	whole := stateOf(t, &farm{Plots: make([]plot, minPacked), Fog: []byte{1}})
+	opened := 0
+	for seed := range uint64(20_000) {
+		rng, data := rand.New(rand.NewPCG(seed, 3)), bytes.Clone(whole)
+		for range 1 + rng.IntN(2) {
+			data[rng.IntN(len(data))] ^= byte(rng.Uint32())
+		}
+		v, err := Open(data)
+		if err != nil {
+			continue
+		}
+		opened++
+		for d := range Differences(whole, v) {
+			at, err := v.At(d.Field)
+			require.NoError(t, err, "seed %d", seed)
+			require.True(t, json.Valid(at.JSON()) || len(at) == 0, "seed %d", seed)
+		}
+		path := fmt.Sprintf(".Plots[%d].%s", rng.IntN(minPacked+1), []string{"Soil", "Depth", "Wet", "Heat", "Tag", "Tag[1]"}[rng.IntN(6)])
+		if changed, err := SetField(v, path, []byte([]string{"1", "-70000", "0.5", `"x"`, "[]"}[rng.IntN(5)])); err == nil {
+			require.True(t, json.Valid(Value(changed).JSON()), "seed %d", seed)
+		}
+	}
+	assert.Greater(t, opened, 1000)
 }
 
 type longestWrite int

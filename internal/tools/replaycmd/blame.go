@@ -98,10 +98,9 @@ func (p *printer) changeAsJSON(c replay.Change) error {
 	c.From, c.To = nil, nil
 	line, _ := c.MarshalJSON() // without values it cannot fail
 	before, after, _ := bytes.Cut(line, []byte(`"from":null,"to":null`))
-	p.Write(before)
-	p.WriteString(`"from":`)
+	fmt.Fprintf(p, `%s"from":`, before)
 	from := whole.From.WriteJSON(p)
-	p.WriteString(`,"to":`)
+	fmt.Fprint(p, `,"to":`)
 	to := whole.To.WriteJSON(p)
 	p.printf("%s", after)
 	return cmp.Or(from, to)
