@@ -71,7 +71,8 @@ func read(t *testing.T, name string) *state.Slot {
 	t.Helper()
 	slot, err := store.Read(name)
 	require.NoError(t, err)
-	slot.Meta.Lineage = nil // it notes each tool's work with a random number
+	slot.Meta.Lineage = nil                 // it notes each tool's work with a random number
+	slot.Meta.Saved = slot.Meta.Saved.UTC() // JSON keeps a moment, and not its zone
 	return slot
 }
 
