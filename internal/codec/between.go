@@ -26,7 +26,7 @@ func FindShared(values iter.Seq2[*Plan, any]) (pair [2]Holder, found bool) {
 	var roots []visit
 	var all []stretch
 	for p, value := range values {
-		g := graph{index: map[identity]int{}, inward: true}
+		g := graph{inward: true}
 		_ = g.survey(p, p.target(value)) // an endless value is reported when it is encoded
 		for _, n := range append(g.nodes, g.runs...) {
 			if n.plan.size > 0 {
@@ -60,7 +60,9 @@ func firstOverlap(all []stretch) (owners [2]int, addresses []uintptr) {
 	slices.SortFunc(all, func(a, b stretch) int { return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.owner, b.owner)) })
 	var open []stretch // those that reach as far as the one in hand
 	for _, s := range all {
-		open = slices.DeleteFunc(open, func(o stretch) bool { return o.to <= s.from || o.to <= s.to && o.owner == s.owner && o.linked == s.linked })
+		open = slices.DeleteFunc(open, func(o stretch) bool {
+			return o.to <= s.from || o.to <= s.to && o.owner == s.owner && o.linked == s.linked
+		})
 		alike := 0
 		for _, o := range open {
 			if o.linked == s.linked {

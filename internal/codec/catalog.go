@@ -126,11 +126,7 @@ type variant struct {
 // held returns the case that an interface holds and its place, or nil if the
 // interface is nil or holds another type.
 func (p *Plan) held(at place) (*variant, place) {
-	v := p.value(at)
-	if v.IsNil() {
-		return nil, place{}
-	}
-	c := p.caseOf[v.Elem().Type()]
+	c := p.byTab[*as[place](at)]
 	if c == nil {
 		return nil, place{}
 	}

@@ -44,6 +44,8 @@ func adviceFor(t reflect.Type) string {
 	switch from := t.PkgPath(); {
 	case from == "sync" || from == "sync/atomic":
 		return "is a " + t.String() + `, which cannot be saved. The game's code runs on one goroutine, so remove it, or make it an unexported field tagged reprise:"transient"`
+	case from == "math/big" && t.Name() == "Float":
+		return "is a big.Float, whose text loses its precision: use a big.Rat, or keep it in a type whose MarshalBinary calls GobEncode"
 	case (from == "math/rand" || from == "math/rand/v2") && (t.Name() == "Rand" || t.Name() == "Source"):
 		return "is a " + t.String() + ", whose state cannot be saved: use ctx.Rand(), or keep a rand.PCG from math/rand/v2 and draw with rand.New(&thatField)"
 	}
@@ -63,6 +65,10 @@ func (c *checker) visit(p *Plan, path, holder string) {
 	named := p.typ.Name() != ""
 	if advice := adviceFor(p.typ); advice != "" && p.is(faulty) {
 		c.refuse(path, advice)
+		return
+	}
+	if p.failsAsWrapper() {
+		c.refuse(path, "needs both MarshalState() (T, error) and UnmarshalState(T) error, with the same T")
 		return
 	}
 	// A struct's faults are reported once, and recursion ends at a struct or a named type.

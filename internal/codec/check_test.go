@@ -148,7 +148,7 @@ func TestCheckNamesEveryBadFieldWithAdvice(t *testing.T) {
 type (
 	secretThing struct{ cooldown int } //nolint:unused // it is there to be refused
 	ownedThing  struct{ Of *Body }
-	badWrapper  struct{}
+	badWrapper  struct{ engine *int } //nolint:unused // it is there to be refused
 )
 
 func (secretThing) isThing()                   {}

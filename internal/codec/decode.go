@@ -65,7 +65,7 @@ func (d *decoder) reserve(p *Plan, n int) *misfit {
 func (d *decoder) whole(p *Plan, item []byte, at place) (m *misfit) {
 	outer, inherited := d.links, d.inherited
 	if d.links, d.inherited = nil, nil; p.is(linked) && bytes.Contains(item, []byte(refPrefix)) {
-		d.links = &links{root: visit{p, at}, data: item, cells: map[cellKey]visit{}}
+		d.links = &links{root: visit{p, at}, data: item, cells: map[cellKey]visit{}, parts: map[*byte]map[string][]byte{}}
 	}
 	if _, m = d.value(p, item, at); m == nil && d.links != nil {
 		m = d.resolve()
@@ -246,12 +246,7 @@ func (d *decoder) items(p *Plan, h head, data []byte, at place) (rest []byte, m 
 // item reads one item of a slice or array.
 func (d *decoder) item(p *Plan, i int, data []byte, first place) (rest []byte, m *misfit) {
 	offset := uintptr(i) * p.elem.size
-	outer := d.inherit(func(def place) (none place) {
-		if p.form == formArray {
-			return def.plus(offset)
-		}
-		return none
-	})
+	outer := d.inheritItem(p, offset)
 	rest, m = d.value(p.elem, data, first.plus(offset))
 	if d.inherited = outer; m != nil {
 		return nil, m.underIndex(i)

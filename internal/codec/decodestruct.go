@@ -3,7 +3,6 @@ package codec
 import "slices"
 
 func (d *decoder) fields(p *Plan, count int, data []byte, at place) (rest []byte, m *misfit) {
-	outer := d.enter(p)
 	seen, i := make([]bool, len(p.fields)), -1
 	var strays []entry
 	for range count {
@@ -17,7 +16,7 @@ func (d *decoder) fields(p *Plan, count int, data []byte, at place) (rest []byte
 			_, rest = split(rest)
 		default:
 			seen[i] = true
-			if rest, m = d.field(&p.fields[i], rest, at); m != nil {
+			if rest, m = d.field(p, &p.fields[i], rest, at); m != nil {
 				return nil, m.under(data)
 			}
 		}
@@ -27,16 +26,15 @@ func (d *decoder) fields(p *Plan, count int, data []byte, at place) (rest []byte
 		m = d.strays(p, strays, seen, at)
 	}
 	for i := 0; i < len(p.fields) && m == nil && d.defaults != nil; i++ {
-		if !seen[i] && !p.fields[i].optional() {
-			m = d.absent(&p.fields[i], at)
+		if !seen[i] {
+			m = d.absentField(p, &p.fields[i], at)
 		}
 	}
-	d.inherited = outer
 	return data, m
 }
 
-func (d *decoder) field(f *field, data []byte, in place) (rest []byte, m *misfit) {
-	outer := d.inherit(func(def place) place { return def.plus(f.offset) })
+func (d *decoder) field(p *Plan, f *field, data []byte, in place) (rest []byte, m *misfit) {
+	outer := d.inheritField(p, f)
 	rest, m = d.value(f.plan, data, in.plus(f.offset))
 	d.inherited = outer
 	return rest, m
@@ -56,7 +54,7 @@ func (d *decoder) strays(p *Plan, strays []entry, seen []bool, at place) *misfit
 		})
 		if own != nil {
 			seen[i] = true
-			if _, m := d.field(&p.fields[i], appendMap(nil, own), at); m != nil {
+			if _, m := d.field(p, &p.fields[i], appendMap(nil, own), at); m != nil {
 				return m
 			}
 		}
@@ -79,13 +77,11 @@ func (d *decoder) tuple(p *Plan, data []byte, at place) (rest []byte, m *misfit)
 		item, _ := split(data)
 		return nil, p.misfit(item)
 	}
-	outer := d.enter(p)
 	for i := range p.fields {
-		if rest, m = d.field(&p.fields[i], rest, at); m != nil {
+		if rest, m = d.field(p, &p.fields[i], rest, at); m != nil {
 			return nil, m.underIndex(i)
 		}
 	}
-	d.inherited = outer
 	return rest, nil
 }
 

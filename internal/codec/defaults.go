@@ -31,6 +31,9 @@ func (c *Catalog) NewDefaults(values ...any) (*Defaults, error) {
 		}
 		d.byType[p.index] = at
 		if _, err := c.encode(encoder{simple: true}, p.pointer(at)); err != nil {
+			if errors.Is(err, errTooDeep) {
+				err = errors.New("a default cannot lead back to itself")
+			}
 			errs = append(errs, fmt.Errorf("its default %v: %w", p.typ, err))
 			continue
 		}
@@ -74,7 +77,7 @@ func (p *Plan) Stores(t reflect.Type) bool {
 	t = For(t).pointee().typ
 	seen := map[*Plan]bool{p: true}
 	for queue := []*Plan{p}; len(queue) > 0; queue = queue[1:] {
-		if queue[0].typ == t {
+		if queue[0].typ == t || slices.ContainsFunc(queue[0].embeds, func(e field) bool { return e.plan.typ == t }) {
 			return true
 		}
 		for part := range queue[0].parts {
@@ -86,14 +89,32 @@ func (p *Plan) Stores(t reflect.Type) bool {
 	return false
 }
 
-// enter adds the default of a struct's own type to the inherited ones, and returns what they were.
-func (d *decoder) enter(p *Plan) (outer []place) {
-	if outer = d.inherited; d.defaults != nil {
-		if own, ok := d.defaults.byType[p.index]; ok {
-			d.inherited = append(slices.Clip(outer), own)
+// inheritField moves on to a field of a struct, and returns the defaults as they were.
+// The struct's own default, and that of any embedded one, count after the inherited.
+func (d *decoder) inheritField(p *Plan, f *field) (outer []place) {
+	if d.defaults == nil {
+		return nil
+	}
+	outer = d.inherit(func(def place) place { return def.plus(f.offset) })
+	if own, ok := d.defaults.byType[p.index]; ok {
+		d.inherited = append(d.inherited, own.plus(f.offset))
+	}
+	for _, e := range p.embeds {
+		if own, ok := d.defaults.byType[e.plan.index]; ok && e.holds(f.offset) {
+			d.inherited = append(d.inherited, own.plus(f.offset-e.offset))
 		}
 	}
 	return outer
+}
+
+// inheritItem moves on to the item of an array at an offset. Those of a slice inherit nothing.
+func (d *decoder) inheritItem(p *Plan, offset uintptr) (outer []place) {
+	return d.inherit(func(def place) (none place) {
+		if p.form == formArray {
+			return def.plus(offset)
+		}
+		return none
+	})
 }
 
 // inherit moves on to a part of each inherited default, and returns what they were.
@@ -113,22 +134,44 @@ func partsOf(wholes []place, part func(place) place) (parts []place) {
 	return parts
 }
 
-// absent gives its default to a field that a stored struct lacks.
-func (d *decoder) absent(f *field, in place) (m *misfit) {
-	if f.plan.form == formStruct && !f.plan.toArray {
-		_, m = d.field(f, []byte{majorMap}, in)
+// absentField gives its default to a field that a stored struct lacks.
+func (d *decoder) absentField(p *Plan, f *field, in place) *misfit {
+	if f.optional() || f.plan.size == 0 {
+		return nil
+	}
+	outer := d.inheritField(p, f)
+	m := d.absent(f.plan, in.plus(f.offset))
+	if d.inherited = outer; m != nil {
+		return m.under([]byte(f.key))
+	}
+	return nil
+}
+
+func (d *decoder) absent(p *Plan, at place) (m *misfit) {
+	switch {
+	case p.form == formStruct:
+		for i := 0; i < len(p.fields) && m == nil; i++ {
+			m = d.absentField(p, &p.fields[i], at)
+		}
+		return m
+	case p.form == formArray && (p.elem.form == formStruct || p.elem.form == formArray):
+		for offset := uintptr(0); offset < p.size && m == nil; offset += p.elem.size {
+			outer := d.inheritItem(p, offset)
+			m = d.absent(p.elem, at.plus(offset))
+			d.inherited = outer
+		}
 		return m
 	}
 	for _, def := range d.inherited {
-		if def = def.plus(f.offset); f.plan.value(def).IsZero() {
+		if p.value(def).IsZero() {
 			continue
 		}
 		var e encoder // by way of its state, so that the two share no memory
-		data, err := e.appendChecked(nil, f.plan, def)
+		data, err := e.appendChecked(nil, p, def)
 		if err != nil {
-			return misfitf("cannot take its default: %w", err).under([]byte(f.key))
+			return misfitf("cannot take its default: %w", err)
 		}
-		return d.whole(f.plan, data, in.plus(f.offset))
+		return d.whole(p, data, at)
 	}
 	return nil
 }

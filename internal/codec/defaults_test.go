@@ -1,7 +1,9 @@
 package codec_test
 
 import (
+	"reflect"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -44,7 +46,7 @@ func TestDefaultsFillOnlyAbsentFieldsAtAnyDepth(t *testing.T) {
 
 func TestItemsTakeTheDefaultsOfTheirType(t *testing.T) {
 	stored := fromJSON(t, `{"Path":[{"X":9}],"Marks":{"a":{}},"Held":{"sword":{}}}`)
-	assert.Equal(t, &Settings{At: Point{7, 2}, Path: []Point{{9, 2}}, Marks: map[string]Point{"a": {1, 2}}, Held: &Sword{Edge: 3}},
+	assert.Equal(t, &Settings{At: Point{7, 2}, Hands: [2]Point{{1, 2}, {1, 2}}, Path: []Point{{9, 2}}, Marks: map[string]Point{"a": {1, 2}}, Held: &Sword{Edge: 3}},
 		decodeWith[Settings](t, stored, &Settings{At: Point{X: 7}}, &Point{1, 2}, new(&Sword{Edge: 3})))
 
 	type oldPoint struct{ X int }
@@ -55,4 +57,24 @@ func TestItemsTakeTheDefaultsOfTheirType(t *testing.T) {
 func TestADefaultThatCouldNeverApplyIsRefused(t *testing.T) {
 	_, err := types.NewDefaults(&struct{ Inner *Settings }{&Settings{Hints: 3}})
 	assert.ErrorContains(t, err, ".Inner.Hints has a default, but its tag leaves a zero out of saves")
+}
+
+func TestDefaultsReachEmbeddedStructsAndAbsentArrays(t *testing.T) {
+	type Unit struct {
+		HP int
+		Point
+		Hands [2]Point
+	}
+	assert.True(t, planOf(new(struct{ Point })).Stores(reflect.TypeFor[Point]()))
+	assert.Equal(t, &Unit{Point: Point{9, 2}, Hands: [2]Point{{1, 2}, {1, 2}}}, decodeWith[Unit](t, fromJSON(t, `{"X":9}`), &Point{1, 2}))
+}
+
+func TestAZonedTimeIsNotMixedWithADefault(t *testing.T) {
+	type Diary struct {
+		When time.Time
+		Next [8]string
+	}
+	when := time.Date(2026, 1, 1, 0, 0, 0, 0, time.FixedZone("CET", 3600))
+	defaults := &Diary{time.Now(), [8]string{"a", "b", "c", "d", "e", "f", "g", "h"}}
+	assert.Equal(t, &Diary{When: when}, decodeWith[Diary](t, encode(t, &Diary{When: when}), defaults))
 }

@@ -28,7 +28,7 @@ type encoder struct {
 	marked visit  // one of those, to notice a cycle by
 	drafts int
 
-	// Set while a value that shares memory is written: see graph.go.
+	// Set while a value that shares memory is written: see homes.go.
 	graph *graph
 	path  []byte // the keys that lead to the value being written
 	refs  int    // how often a shared value has been met
@@ -62,10 +62,11 @@ func (e *encoder) whole(buf []byte, p *Plan, at place) []byte {
 		return e.value(buf, p, at)
 	}
 	outer, path, start := e.graph, e.path, len(buf)
-	var err error
-	e.graph, err = tangled(p, at)
-	e.fail(err)
-	e.path = nil
+	if e.graph, e.path = nil, nil; !p.isTree(at) {
+		var err error
+		e.graph, err = mapped(p, at)
+		e.fail(err)
+	}
 	if buf = e.value(buf, p, at); e.graph != nil && e.err == nil {
 		buf = e.addFar(buf, start)
 	}
@@ -124,14 +125,12 @@ func (e *encoder) composite(buf []byte, p *Plan, at place) []byte {
 		return e.items(buf, p, at)
 	case p.form == formInterface:
 		return e.variant(buf, p, at)
-	case p.form != formPointer && p.form != formMap && e.doubting:
-		return e.repeatedly(buf, p, at)
-	case p.form != formPointer && p.form != formMap:
-		return e.marshaled(buf, p, at)
-	case e.graph != nil:
+	case p.form == formPointer, p.form == formMap:
 		return e.link(buf, p, at)
+	case e.doubting:
+		return e.repeatedly(buf, p, at)
 	}
-	return e.behind(buf, p, at)
+	return e.marshaled(buf, p, at)
 }
 
 // marshaled calls a type's own marshaler.
@@ -226,7 +225,7 @@ func (e *encoder) fields(buf []byte, p *Plan, at place) []byte {
 			buf = e.under(buf, p.appendKey(room[:0], i), f.plan, at)
 		case f.omitted(at):
 			count--
-		case f.plan.form != formForeign && f.plan.form <= formTime: // it needs no path
+		case f.plan.form.isScalar(): // it needs no path
 			buf = e.value(append(buf, f.key...), f.plan, at)
 		default:
 			buf = append(buf, f.key...)

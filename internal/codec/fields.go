@@ -23,6 +23,21 @@ type field struct {
 	inlined []string
 }
 
+// holds reports whether an offset of the outermost struct lies in the field.
+func (f *field) holds(offset uintptr) bool {
+	return offset >= f.offset && offset-f.offset < f.plan.size
+}
+
+// embedded returns the offset of a struct that is embedded in p, if there is one of that type.
+func (p *Plan) embedded(want *Plan) (offset uintptr, ok bool) {
+	for _, e := range p.embeds {
+		if e.plan.index == want.index {
+			return e.offset, true
+		}
+	}
+	return 0, false
+}
+
 // storage is what a member's declaration and tags say about saving it.
 type storage struct {
 	tag, name string
@@ -81,6 +96,7 @@ func (p *Plan) addFields(of *Plan, position field) {
 			p.traits |= partlySaved
 		case s.embedded == m.plan:
 			f.goName, f.rank = f.goName+".", f.rank+2
+			p.embeds = append(p.embeds, f)
 			p.addFields(m.plan, f)
 		default:
 			if s.embedded != nil {

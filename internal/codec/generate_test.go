@@ -94,7 +94,7 @@ var (
 		float32(0), 0.0, "", Octet(0), state.SaveID{}, Ref[Point]{}, Point{}, time.Time{}, rand.PCG{}, struct{}{})
 	oddTypes = typesOf(big.Int{}, Packed{}, Boxed{}, Odd{}, Even{}, Owner{}, Nobody{}, Triple{}, Sparse{}, Cached{}, map[CachedKey]int8{}, Hides{},
 		Node{}, Tree{}, cbor.RawMessage{}, []any{}, map[any]int8{})
-	newTypes = typesOf(Kind(0), Tile{}, Version{}, Hero{}, []Thing{}, map[Kind]Thing{}, Store{}, Triple{}, Tuple{}, Embeds{}, Packed{}, Boxed{}, Node{}, Tree{},
+	newTypes = typesOf(Kind(0), Tile{}, Version{}, Hero{}, []Thing{}, map[Kind]Thing{}, []Meal{}, [2]Meal{}, map[int8]Meal{}, Store{}, Triple{}, Tuple{}, Embeds{}, Packed{}, Boxed{}, Node{}, Tree{},
 		[]*Point{}, []Point{}, [2]map[int8]*Point{}, big.Int{})
 )
 
@@ -187,13 +187,17 @@ func (g generator) fill(v reflect.Value, depth int) {
 	case reflect.TypeFor[time.Time]():
 		when := time.Unix(g.Int64N(3)<<30, g.Int64N(2)).In(pick(g, time.UTC, time.FixedZone("", 3600)))
 		if g.made != nil {
-			when = when.AddDate(pick(g, 0, 0, -3000, 20000), 0, 0).In(pick(g, time.UTC, time.Local, time.FixedZone("a", 0), time.FixedZone("", 0), time.FixedZone("b", -61)))
+			when = when.AddDate(pick(g, 0, 0, -3000, 20000), 0, 0).In(pick(g, time.UTC, time.FixedZone("a", 0), time.FixedZone("", 0), time.FixedZone("b", -61)))
 		}
 		v.Set(reflect.ValueOf(when))
 	case reflect.TypeFor[Store]():
 		v.Set(reflect.ValueOf(Store{points: map[int]Point{g.IntN(9): {1, 2}, 10: {g.IntN(2), 0}}}))
-	case reflect.TypeFor[Thing]():
-		inside := reflect.New(pick(g, typesOf(Bread{}, &Sword{}, Quiver{}, &Chest{}, Count(0))...)).Elem()
+	case reflect.TypeFor[Thing](), reflect.TypeFor[Meal]():
+		cases := typesOf(Bread{}, &Sword{}, Quiver{}, Count(0))
+		if t == reflect.TypeFor[Thing]() {
+			cases = append(cases, reflect.TypeFor[*Chest]())
+		}
+		inside := reflect.New(pick(g, cases...)).Elem()
 		g.fill(inside, depth-1)
 		v.Set(inside)
 	case reflect.TypeFor[rand.PCG]():
@@ -242,6 +246,9 @@ func (g generator) fillByKind(v reflect.Value, depth int) {
 		for _, field := range v.Fields() {
 			if field.CanSet() || field.Kind() == reflect.Struct {
 				g.fill(field, depth)
+			}
+			if field.CanSet() && g.made != nil && g.IntN(3) == 0 {
+				g.offer(field.Addr())
 			}
 		}
 	default:

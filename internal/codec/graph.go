@@ -2,31 +2,15 @@ package codec
 
 import (
 	"bytes"
-	"cmp"
-	"errors"
 	"reflect"
-	"slices"
 	"sync"
-)
-
-// A value that several pointers lead to is stored once, at its home. Each other
-// pointer is stored as the path to that home. The same goes for a map.
-//
-// A value that is a field or an item of another has its home there. Any other
-// has it at the pointer that is fewest pointers away from the root, and of those
-// at the first. A home that would be more than maxHops away goes to a list beside
-// the root's fields instead, so that a chain of any length nests only so deep.
-const (
-	maxHops = 16
-	farName = "$far"
-	farKey  = "\x64" + farName
 )
 
 // graph is the memory that one value leads to.
 type graph struct {
-	nodes []node // the root first
-	index map[identity]int
-	runs  []node // the items of slices, if pointers may lead into them
+	nodes []node           // the root first
+	index map[identity]int // of the nodes, once there are too many to search
+	runs  []node           // the items of slices, if pointers may lead into them
 	links []link
 	far   []int // the nodes in that list
 
@@ -41,8 +25,41 @@ type graph struct {
 
 // identity tells values apart. A struct and its first field have the same address.
 type identity struct {
-	typ int // the plan's index
+	typ int // the plan's index, or 0 for a map
 	at  place
+}
+
+func (n *node) identity() identity {
+	if n.count == 0 {
+		return identity{0, n.at}
+	}
+	return identity{n.plan.index, n.at}
+}
+
+// fewNodes is how many are quicker to search than to index.
+const fewNodes = 16
+
+func (g *graph) find(id identity) (i int, found bool) {
+	if g.index != nil {
+		i, found = g.index[id]
+		return i, found
+	}
+	for i := range g.nodes {
+		if g.nodes[i].at == id.at && g.nodes[i].identity() == id {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+func (g *graph) add(n *node) int {
+	if g.nodes = append(g.nodes, *n); g.index == nil && len(g.nodes) > fewNodes {
+		g.index = map[identity]int{}
+	}
+	for i := len(g.index); g.index != nil && i < len(g.nodes); i++ {
+		g.index[g.nodes[i].identity()] = i
+	}
+	return len(g.nodes) - 1
 }
 
 // node is the root, a value that a pointer leads to, a map, or the items of a slice.
@@ -66,30 +83,25 @@ type link struct {
 	to   int
 }
 
-var graphs = sync.Pool{New: func() any { return &graph{index: map[identity]int{}} }}
+var graphs = sync.Pool{New: func() any { return new(graph) }}
 
-// tangled returns the graph of a value, with every home settled, or nil if the
-// value can be stored as a tree.
-func tangled(p *Plan, at place) (*graph, error) {
+// isTree reports whether a value shares no memory, and has no long chain of pointers.
+func (p *Plan) isTree(at place) bool {
 	if !p.mayShare() {
-		return nil, nil
+		return true
 	}
 	g := graphs.Get().(*graph)
-	err := g.survey(p, at)
-	simple := !g.repeated && !g.markInner()
-	if len(g.nodes)+len(g.runs) <= 64 { // a large one would take long to clear
-		g.reset()
-		graphs.Put(g)
-	}
-	if simple || err != nil {
-		return nil, err
-	}
-	return mapped(p, at)
+	defer graphs.Put(g)
+	tree := g.survey(p, at) == nil && !g.repeated && !g.markInner()
+	clear(g.nodes)
+	clear(g.runs)
+	*g = graph{nodes: g.nodes[:0], runs: g.runs[:0], path: g.path[:0]}
+	return tree
 }
 
 // mapped returns the graph of any value, with every home settled.
 func mapped(p *Plan, at place) (*graph, error) {
-	g := &graph{index: map[identity]int{}, tracking: true}
+	g := &graph{tracking: true}
 	if err := g.survey(p, at); err != nil {
 		return nil, err
 	}
@@ -97,19 +109,12 @@ func mapped(p *Plan, at place) (*graph, error) {
 	return g, g.settle()
 }
 
-func (g *graph) reset() {
-	clear(g.index)
-	clear(g.nodes)
-	clear(g.runs)
-	*g = graph{index: g.index, nodes: g.nodes[:0], runs: g.runs[:0]}
-}
-
 // survey finds all nodes, nearest first. It does not recurse through pointers, since a chain may be long.
 func (g *graph) survey(p *Plan, at place) error {
 	g.inward = g.inward || g.tracking || p.shares().inward
-	g.nodes, g.index[identity{p.index, at}] = append(g.nodes, node{plan: p, at: at, count: 1}), 0
+	g.add(&node{plan: p, at: at, count: 1})
 	for ; g.from < len(g.nodes) && g.depth == 0; g.from++ {
-		n, links, runs := g.nodes[g.from], len(g.links), len(g.runs)
+		n, links, runs := &g.nodes[g.from], len(g.links), len(g.runs)
 		if n.count == 0 {
 			g.walkPairs(n.plan, n.plan.mapAt(n.at))
 		} else {
@@ -202,120 +207,12 @@ func (g *graph) reach(p *Plan, to place) {
 	if !ok {
 		return
 	}
-	i, again := g.index[identity{n.plan.index, to}]
+	i, again := g.find(n.identity())
 	if n.hops = g.nodes[g.from].hops + 1; !again {
-		i = len(g.nodes)
-		g.nodes, g.index[identity{n.plan.index, to}] = append(g.nodes, n), i
+		i = g.add(&n)
 	}
 	g.nodes[i].uses++
 	if g.repeated = g.repeated || again || n.hops > maxHops; g.tracking {
 		g.links = append(g.links, link{g.here(), i})
-	}
-}
-
-// byAddress lists the nodes that pointers lead to.
-func (g *graph) byAddress() (list []*node) {
-	for i := 1; i < len(g.nodes); i++ {
-		if g.nodes[i].count > 0 {
-			list = append(list, &g.nodes[i])
-		}
-	}
-	slices.SortFunc(list, func(a, b *node) int { return cmp.Compare(a.at.number(), b.at.number()) })
-	return list
-}
-
-// markInner finds the nodes that are fields or items of others, and reports whether there is one.
-func (g *graph) markInner() (found bool) {
-	if !g.inward || len(g.nodes) == 1 {
-		return false
-	}
-	targets := g.byAddress()
-	mark := func(n *node, _ []byte) { n.inner, found = true, true }
-	for i := range g.nodes {
-		g.nodes[i].eachInner(targets, false, mark)
-	}
-	for i := range g.runs {
-		g.runs[i].eachInner(targets, true, mark)
-	}
-	return found
-}
-
-// eachInner visits those of targets that lie in a node or run, with the path from there.
-func (n *node) eachInner(targets []*node, isRun bool, visit func(*node, []byte)) {
-	start := n.at.number()
-	i, _ := slices.BinarySearchFunc(targets, start, func(t *node, start uintptr) int { return cmp.Compare(t.at.number(), start) })
-	for ; i < len(targets) && targets[i].at.number() < start+n.count*n.plan.size; i++ {
-		var path []byte
-		offset := targets[i].at.number() - start
-		if isRun {
-			path = appendHead(nil, majorUint, uint64(offset/n.plan.size))
-		}
-		if path, ok := n.plan.pathTo(path, offset%n.plan.size, targets[i].plan); ok && len(path) > 0 {
-			visit(targets[i], path)
-		}
-	}
-}
-
-// pathTo appends the keys that lead to the saved part at an offset, if there is one of the wanted type.
-func (p *Plan) pathTo(path []byte, offset uintptr, want *Plan) ([]byte, bool) {
-	switch {
-	case p.index == want.index:
-		return path, offset == 0
-	case p.form == formArray && p.size > 0:
-		return p.elem.pathTo(appendHead(path, majorUint, uint64(offset/p.elem.size)), offset%p.elem.size, want)
-	case p.form == formStruct:
-		for i := range p.fields {
-			if f := &p.fields[i]; offset >= f.offset && offset-f.offset < f.plan.size {
-				return f.plan.pathTo(p.appendKey(path, i), offset-f.offset, want)
-			}
-		}
-	}
-	return nil, false
-}
-
-var errNoHome = errors.New("leads to a value that can be reached only through one of its own fields or items: keep a pointer to the whole value too")
-
-// settle gives each node its home, in an order that depends neither on addresses nor on the order of maps.
-func (g *graph) settle() error {
-	targets, hasFields := g.byAddress(), g.nodes[0].plan.pointee().form == formStruct && !g.nodes[0].plan.pointee().toArray
-	g.nodes[0].placed = true
-	for queue := []int{0}; len(queue) > 0; queue = queue[1:] {
-		n := &g.nodes[queue[0]]
-		g.settleInner(n, targets)
-		links := g.links[n.links[0]:n.links[1]]
-		slices.SortFunc(links, func(a, b link) int { return bytes.Compare(a.path, b.path) })
-		for _, l := range links {
-			to := &g.nodes[l.to]
-			if to.placed || to.inner {
-				continue
-			}
-			to.placed, to.hops, to.home = true, n.hops+1, slices.Concat(n.home, l.path)
-			if queue = append(queue, l.to); to.hops > maxHops && hasFields {
-				to.hops, to.home = 0, appendHead([]byte(farKey), majorUint, uint64(len(g.far)))
-				g.far = append(g.far, l.to)
-			}
-		}
-	}
-	if slices.ContainsFunc(g.links, func(l link) bool { return !g.nodes[l.to].placed }) {
-		return errNoHome
-	}
-	return nil
-}
-
-// settleInner gives a home to what lies in a node that has one, or in its slices.
-func (g *graph) settleInner(n *node, targets []*node) {
-	in := n
-	place := func(inner *node, path []byte) {
-		if !inner.placed {
-			inner.placed, inner.home = true, slices.Concat(in.home, path)
-		}
-	}
-	n.eachInner(targets, false, place)
-	runs := g.runs[n.runs[0]:n.runs[1]]
-	slices.SortFunc(runs, func(a, b node) int { return bytes.Compare(a.home, b.home) })
-	for i := range runs {
-		in = &runs[i]
-		in.placed, in.home = true, slices.Concat(n.home, in.home)
-		in.eachInner(targets, true, place)
 	}
 }

@@ -24,6 +24,7 @@ type exit struct {
 	plan   *Plan
 	elem   *layout
 	cases  map[*variant]*layout
+	shared bool // other exits may lead to the same map
 }
 
 // Reach says what an [Undo] cannot see of a type's values.
@@ -122,7 +123,7 @@ func (s *layouter) addExits(l *layout, p *Plan, offset uintptr, in zone) {
 			s.layout(p.key, in) // for its handles
 		}
 		if elem := s.layout(p.elem, in); kind != reflect.Array || len(elem.exits) > 0 || s.open[elem] {
-			l.exits = append(l.exits, exit{offset: offset, plan: p, elem: elem})
+			l.exits = append(l.exits, exit{offset: offset, plan: p, elem: elem, shared: s.shares})
 		}
 	}
 }

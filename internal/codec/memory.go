@@ -102,6 +102,13 @@ func (c *variant) in(at place) place {
 	return *as[place](word)
 }
 
+// tabOf returns the first word of an interface that holds a value of a type. It is the same for all such values, and for no other.
+func tabOf(iface, held reflect.Type) place {
+	v := reflect.New(iface)
+	v.Elem().Set(reflect.Zero(held))
+	return *(*place)(v.UnsafePointer())
+}
+
 // isDirect reports whether values of a type lie in an interface itself.
 func isDirect(t reflect.Type) bool {
 	zero := reflect.Zero(t).Interface()

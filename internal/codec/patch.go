@@ -1,28 +1,33 @@
 package codec
 
-import (
-	"bytes"
-	"reflect"
-)
+import "reflect"
 
-// copyable reports whether patch may be called. It may not if encoding calls the
-// game's own methods, which could read anything, or if values can share memory.
-func (p *Plan) copyable() bool { return !p.is(opaque|unbounded) && !p.mayShare() }
+// copyable reports whether a value may be patched. It may not if encoding calls the
+// game's own methods, which could read anything, or if it shares memory.
+func (p *Plan) copyable(at place) bool { return !p.is(opaque|unbounded) && p.isTree(at) }
 
-// patch reports whether a kept copy may differ from a value. With write, it also
-// makes the copy equal, in memory of its own. To copy a value is to patch a zero one.
-func (p *Plan) patch(kept, value place, write bool) (differs bool) {
+// patcher compares a value with a kept copy of it.
+type patcher struct {
+	write    bool // it also makes the copy equal, in memory of its own. To copy a value is to patch a zero one
+	unlisted bool // it has met an interface that holds none of its cases, so the copy is of no use
+}
+
+// patch reports whether the two may differ.
+func (w *patcher) patch(p *Plan, kept, value place) (differs bool) {
+	write := w.write
 	switch {
-	case !p.is(indirect):
-		return p.patchItems(kept, value, 1, write)
+	case !p.is(indirect | boxed):
+		return w.items(p, kept, value, 1)
+	case p.form == formInterface:
+		return w.variant(p, kept, value)
 	case p.form == formStruct:
 		for i := 0; i < len(p.fields) && (write || !differs); i++ {
 			f := &p.fields[i]
-			differs = f.plan.patch(kept.plus(f.offset), value.plus(f.offset), write) || differs
+			differs = w.patch(f.plan, kept.plus(f.offset), value.plus(f.offset)) || differs
 		}
 		return differs
 	case p.form == formArray:
-		return p.elem.patchItems(kept, value, uintptr(p.typ.Len()), write)
+		return w.items(p.elem, kept, value, uintptr(p.typ.Len()))
 	}
 	if differs = p.isNil(kept) != p.isNil(value) || p.length(kept) != p.length(value); differs && !write {
 		return true
@@ -34,19 +39,42 @@ func (p *Plan) patch(kept, value place, write bool) (differs bool) {
 		}
 		return differs
 	case p.form == formPointer:
-		return p.elem.patch(p.elem.follow(kept), *as[place](value), write) || differs
+		return w.patch(p.elem, p.elem.follow(kept), *as[place](value)) || differs
 	case p.form == formSlice:
 		to, from := as[slice](kept), as[slice](value)
 		if to.first.isNil() || to.cap < from.len || to.cap > 2*from.len+8 {
 			*to = p.elem.make(from.len)
 		}
 		to.len = from.len
-		return p.elem.patchItems(to.first, from.first, uintptr(from.len), write) || differs
+		return w.items(p.elem, to.first, from.first, uintptr(from.len)) || differs
 	}
 	if differs = differs || !p.samePairs(kept, value); differs && write {
-		p.copyPairs(p.value(kept), p.value(value))
+		w.copyPairs(p, p.value(kept), p.value(value))
 	}
 	return differs
+}
+
+func (p *Plan) differs(kept, value place) bool { return new(patcher).patch(p, kept, value) }
+
+func (w *patcher) variant(p *Plan, kept, value place) (differs bool) {
+	was, before := p.held(kept)
+	c, inside := p.held(value)
+	switch {
+	case c == nil && !p.isNil(value):
+		w.unlisted = true
+		return true
+	case c == was && c != nil && c.plan.form == formPointer:
+		return w.patch(c.plan, before, inside)
+	case c == was && (c == nil || !c.plan.differs(before, inside)):
+		return false
+	case w.write && c == nil:
+		p.value(kept).SetZero()
+	case w.write:
+		cell := c.plan.make(1).first
+		w.patch(c.plan, cell, inside)
+		p.value(kept).Set(c.plan.value(cell))
+	}
+	return true
 }
 
 // length returns that of a slice or map, and 0 for a pointer.
@@ -63,8 +91,9 @@ func (p *Plan) length(at place) int {
 // patchRange is how many bytes of a long list are compared at a time, and copied if they differ.
 const patchRange = 2048
 
-func (p *Plan) patchItems(kept, value place, n uintptr, write bool) (differs bool) {
-	if !p.is(indirect) {
+func (w *patcher) items(p *Plan, kept, value place, n uintptr) (differs bool) {
+	write := w.write
+	if !p.is(indirect | boxed) {
 		for n > 0 && (write || !differs) {
 			count := n
 			if n*p.size > patchRange {
@@ -82,7 +111,7 @@ func (p *Plan) patchItems(kept, value place, n uintptr, write bool) (differs boo
 		return differs
 	}
 	for i := uintptr(0); i < n && (write || !differs); i++ {
-		differs = p.patch(kept.plus(i*p.size), value.plus(i*p.size), write) || differs
+		differs = w.patch(p, kept.plus(i*p.size), value.plus(i*p.size)) || differs
 	}
 	return differs
 }
@@ -90,31 +119,24 @@ func (p *Plan) patchItems(kept, value place, n uintptr, write bool) (differs boo
 // samePairs takes two maps of one length.
 func (p *Plan) samePairs(kept, value place) bool {
 	for key, item := range p.pairs(p.value(value)) {
-		if found := mapValue(p.runtimeType(), *as[place](kept), key); found.isNil() || p.elem.patch(found, item, false) {
+		if found := mapValue(p.runtimeType(), *as[place](kept), key); found.isNil() || p.elem.differs(found, item) {
 			return false
 		}
 	}
 	return true
 }
 
-func (p *Plan) copyPairs(kept, m reflect.Value) {
+func (w *patcher) copyPairs(p *Plan, kept, m reflect.Value) {
 	if kept.IsNil() {
 		kept.Set(reflect.MakeMapWithSize(p.typ, m.Len()))
 	}
 	kept.Clear()
 	for key, value := range p.pairs(m) {
-		if p.elem.is(indirect) {
+		if p.elem.is(indirect | boxed) {
 			original := value
 			value = p.elem.make(1).first
-			p.elem.patch(value, original, true)
+			w.patch(p.elem, value, original)
 		}
 		kept.SetMapIndex(p.key.value(key), p.elem.value(value))
 	}
-}
-
-func (p *Plan) sameBytes(a, b place) bool {
-	var first, second encoder
-	one, errFirst := first.appendChecked(nil, p, a)
-	other, errSecond := second.appendChecked(nil, p, b)
-	return errFirst == nil && errSecond == nil && bytes.Equal(one, other)
 }

@@ -18,11 +18,13 @@ type Plan struct {
 	members    []member // of a struct, saved or not, as they are declared
 	cases      []*variant
 	caseOf     map[reflect.Type]*variant
+	byTab      map[place]*variant // the same by tabOf, which is quicker
 
 	// How it is stored.
 	form    form
 	traits  traits
 	fields  []field // of a struct in stored order, with those of embedded structs among them
+	embeds  []field // those embedded structs, outermost first. Each has only an offset and a plan
 	toArray bool    // the struct is stored as a list, without names
 	ofBytes bool    // the slice or array is stored as a byte string
 	row     *row    // the slice or array is packed, if it is long enough
@@ -64,6 +66,10 @@ const (
 	formStruct
 	formInterface
 )
+
+func (f form) isScalar() bool {
+	return f == formBool || f == formInt || f == formUint || f == formFloat || f == formString || f == formID
+}
 
 // traits are facts about a type that also hold for every type that stores it.
 type traits uint8

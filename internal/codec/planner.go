@@ -55,10 +55,10 @@ func (w *planner) shapeParts(p *Plan) {
 		}
 	case reflect.Interface:
 		listed := w.catalog.cases[t]
-		p.caseOf = map[reflect.Type]*variant{}
+		p.caseOf, p.byTab = map[reflect.Type]*variant{}, map[place]*variant{}
 		for _, name := range slices.Sorted(maps.Keys(listed)) {
 			c := &variant{name, string(appendString(nil, majorText, name)), w.shape(listed[name]), isDirect(listed[name])}
-			p.cases, p.caseOf[listed[name]] = append(p.cases, c), c
+			p.cases, p.caseOf[listed[name]], p.byTab[tabOf(t, listed[name])] = append(p.cases, c), c, c
 		}
 	}
 }
@@ -86,8 +86,8 @@ func (p *Plan) planByKind() {
 	case reflect.Struct:
 		p.form = formStruct
 	case reflect.Interface:
-		if p.form, p.traits = formInterface, boxed|opaque; len(p.cases) == 0 {
-			p.traits |= unbounded
+		if p.form, p.traits = formInterface, boxed; len(p.cases) == 0 {
+			p.traits |= opaque | unbounded
 			p.refuse("", "is an interface with no cases: list the types that it holds in the game's Cases, with state.CasesOf")
 		}
 	default:
@@ -113,8 +113,10 @@ func (w *planner) finish() {
 				p.traits |= opaque // whether it is zero depends on transient fields too, which a copy lacks
 			}
 		case formMap:
-			if p.key.is(indirect) {
+			if p.key.is(indirect | boxed) {
 				p.traits |= opaque
+			}
+			if p.key.is(indirect) {
 				p.refuse("", "has pointers in its keys, which no load can make equal again: use values or SaveIDs")
 			}
 		}

@@ -114,7 +114,7 @@ func TestAPlanReadsWhatTheLibraryReads(t *testing.T) {
 func encodable(t *testing.T, value any) []byte {
 	data, err := types.Encode(value)
 	if err != nil {
-		require.Regexp(t, "too big|only through one of its own|holds itself", err.Error())
+		require.Regexp(t, "too big|keep all of it in a struct|holds itself|no path could tell", err.Error())
 	}
 	return data
 }

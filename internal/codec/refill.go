@@ -4,8 +4,20 @@ package codec
 // calls fill. Each that fill leaves zero then gets back what it had. Nothing
 // moves, so pointers into the value stay good.
 func (p *Plan) Refill(value any, fill func()) {
-	c := clearer{seen: map[cleared]bool{}}
-	c.clear(p, p.target(value))
+	var g graph
+	if g.survey(p, p.target(value)) != nil { // an endless value is reported when it is encoded
+		g.nodes = nil
+	}
+	var c clearer
+	for _, n := range g.nodes {
+		if n.count > 0 {
+			c.clear(n.plan, n.at)
+			continue
+		}
+		for _, value := range n.plan.pairs(n.plan.mapAt(n.at)) {
+			c.clearCopy(n.plan.elem, value)
+		}
+	}
 	fill()
 	for _, f := range c.fields {
 		if field := f.plan.value(f.at); field.IsZero() {
@@ -14,59 +26,45 @@ func (p *Plan) Refill(value any, fill func()) {
 	}
 }
 
-// cleared is a value in memory. For a transient field, was is a copy from before.
+// cleared is a transient field, with a copy from before.
 type cleared struct {
-	plan    *Plan
-	at, was place
+	visit
+	was place
 }
 
-type clearer struct {
-	fields []cleared
-	seen   map[cleared]bool
-}
+type clearer struct{ fields []cleared }
 
+// clear goes as far as the next pointer or map, behind which is another node of the graph.
 func (c *clearer) clear(p *Plan, at place) {
-	if !p.is(partlySaved) || p.isNil(at) || !c.first(cleared{plan: p, at: at}) {
+	if !p.is(partlySaved) || p.isNil(at) {
 		return
 	}
 	switch p.form {
 	case formStruct:
 		for _, m := range p.members {
-			c.clearMember(m, at.plus(m.Offset))
+			switch field := at.plus(m.Offset); {
+			case !m.transient():
+				c.clear(m.plan, field)
+			case !m.plan.value(field).IsZero():
+				c.fields = append(c.fields, cleared{visit{m.plan, field}, m.plan.shallowCopy(slice{field, 1, 1}).first})
+				m.plan.value(field).SetZero()
+			}
 		}
-	case formInterface: // as with a map
+	case formInterface:
 		if held, inside := p.held(at); held != nil {
-			c.clear(held.plan, held.plan.shallowCopy(slice{inside, 1, 1}).first)
+			c.clearCopy(held.plan, inside)
 		}
-	case formPointer:
-		c.clear(p.elem, *as[place](at))
 	case formSlice, formArray:
 		first, n := p.items(at)
 		for i := range n {
 			c.clear(p.elem, first.plus(i*p.elem.size))
 		}
-	case formMap: // its values cannot be changed in place, but what they lead to can
-		if c.first(cleared{plan: p, was: *as[place](at)}) {
-			for _, value := range p.pairs(p.value(at)) {
-				c.clear(p.elem, p.elem.shallowCopy(slice{value, 1, 1}).first)
-			}
-		}
 	}
 }
 
-// first reports whether a value is met for the first time.
-func (c *clearer) first(value cleared) bool {
-	again := c.seen[value]
-	c.seen[value] = true
-	return !again
-}
-
-func (c *clearer) clearMember(m member, at place) {
-	p := m.plan
-	if !m.transient() {
-		c.clear(p, at)
-		return
+// clearCopy is for a value in a map or an interface. It cannot be changed in place, but its slices can.
+func (c *clearer) clearCopy(p *Plan, at place) {
+	if p.is(partlySaved) {
+		c.clear(p, p.shallowCopy(slice{at, 1, 1}).first)
 	}
-	c.fields = append(c.fields, cleared{p, at, p.shallowCopy(slice{at, 1, 1}).first})
-	p.value(at).SetZero()
 }

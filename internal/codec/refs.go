@@ -7,12 +7,15 @@ import (
 )
 
 // This file writes and reads the pointers and maps of a value that shares memory.
-// graph.go says where each shared value is stored.
+// homes.go says where each shared value is stored.
 
 // link appends what a pointer or map leads to if this is its home, and otherwise the path there.
 func (e *encoder) link(buf []byte, p *Plan, at place) []byte {
+	if e.graph == nil {
+		return e.behind(buf, p, at)
+	}
 	to, _ := p.behindIt(*as[place](at))
-	i, known := e.graph.index[identity{to.plan.index, to.at}]
+	i, known := e.graph.find(to.identity())
 	if !known {
 		return e.behind(buf, p, at)
 	}
@@ -81,6 +84,7 @@ type links struct {
 	cells   map[cellKey]visit
 	commits []func() // put the cells where they belong, inner ones first
 
+	parts    map[*byte]map[string][]byte // of the items that partOf has been through
 	farItems [][]byte
 	far      []visit // the pointer or map that each has been decoded into
 }
@@ -109,14 +113,8 @@ func (d *decoder) resolve() *misfit {
 		l.farItems = itemsOf(list)
 		l.far = make([]visit, len(l.farItems))
 	}
-	for i := 0; i < len(l.refs); i++ {
-		r := l.refs[i]
-		if index, rest, ok := l.farIndex(r.path); ok && len(rest) == 0 && l.far[index].plan == nil {
-			l.far[index] = visit{r.plan, r.plan.make(1).first}
-			if _, m := d.value(r.plan, l.farItems[index], l.far[index].at); m != nil {
-				return m.underIndex(index).under([]byte(farKey))
-			}
-		}
+	if m := d.decodeFar(); m != nil {
+		return m
 	}
 	for _, r := range l.refs {
 		target, ok := l.follow(r)
@@ -129,6 +127,60 @@ func (d *decoder) resolve() *misfit {
 		commit()
 	}
 	return nil
+}
+
+// decodeFar decodes each far value that a path leads to, as the type of that path's pointer or map.
+// If paths only lead into one, the parts that they lead to are read first, for the pointer to it that they hold.
+func (d *decoder) decodeFar() *misfit {
+	l, tried := d.links, map[string]bool{}
+	for direct, inward := 0, 0; inward < len(l.refs); {
+		next := &direct
+		if direct == len(l.refs) {
+			next = &inward
+		}
+		r := l.refs[*next]
+		*next++
+		index, rest, ok := l.farIndex(r.path)
+		if !ok || l.far[index].plan != nil || (len(rest) > 0) != (next == &inward) || tried[string(r.path)] {
+			continue
+		}
+		tried[string(r.path)] = true
+		item, cell := l.farItems[index], visit{r.plan, r.plan.make(1).first}
+		if len(rest) == 0 {
+			l.far[index] = cell
+		} else if item = l.partOf(item, rest); item == nil {
+			continue
+		}
+		if _, m := d.value(cell.plan, item, cell.at); m != nil && len(rest) == 0 {
+			return m.underIndex(index).under([]byte(farKey))
+		}
+	}
+	return nil
+}
+
+// partOf returns the stored item at a path from another, or nil.
+func (l *links) partOf(item, path []byte) []byte {
+	for len(path) > 0 && item != nil {
+		item = bytes.TrimPrefix(item, []byte(pointerPrefix))
+		parts, known := l.parts[&item[0]]
+		if !known {
+			parts = map[string][]byte{}
+			if majorOf(item) == majorMap {
+				for _, e := range entriesOf(item) {
+					parts[string(e.key)] = e.value
+				}
+			} else if majorOf(item) == majorArray {
+				for i, part := range itemsOf(item) {
+					parts[string(appendHead(nil, majorUint, uint64(i)))] = part
+				}
+			}
+			l.parts[&item[0]] = parts
+		}
+		var key []byte
+		key, path = split(path)
+		item = parts[string(key)]
+	}
+	return item
 }
 
 // farIndex reads the start of a path that leads into the list of far values.
@@ -147,12 +199,16 @@ func (l *links) follow(r ref) (target place, ok bool) {
 		v, path = l.far[index], rest
 	}
 	for hops := 0; v.plan != nil && hops < 3*MaxDepth; hops++ {
-		switch p := v.plan; {
-		case len(path) == 0 && r.plan.form == formPointer && p.index == r.plan.elem.index:
-			return v.at, true
+		p := v.plan
+		if len(path) == 0 && r.plan.form == formPointer {
+			if offset, embedded := p.embedded(r.plan.elem); embedded || p.index == r.plan.elem.index {
+				return v.at.plus(offset), true
+			}
+		}
+		switch {
 		case p.isNil(v.at) && p.form != formInterface:
 			return target, false
-		case len(path) == 0 && p.index == r.plan.index && p.form == formMap:
+		case len(path) == 0 && p.form == formMap && r.plan.form == formMap && p.typ.ConvertibleTo(r.plan.typ):
 			return *as[place](v.at), true
 		case p.form == formPointer:
 			v = visit{p.elem, *as[place](v.at)}

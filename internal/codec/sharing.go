@@ -19,6 +19,7 @@ func (p *Plan) shares() *sharing {
 	var (
 		count           = map[*Plan]int{} // of values of each type, in one of p's
 		pointed, inline = map[*Plan]bool{}, map[*Plan]bool{p: true}
+		embedded        = map[*Plan]bool{}
 		add             func(p *Plan, n int)
 	)
 	add = func(p *Plan, n int) {
@@ -31,6 +32,9 @@ func (p *Plan) shares() *sharing {
 		if p.form == formSlice || p.form == formArray || p.form == formMap {
 			n = several
 		}
+		for _, e := range p.embeds {
+			embedded[e.plan], inline[e.plan] = true, true
+		}
 		for part := range p.parts {
 			pointed[part] = pointed[part] || p.form == formPointer && part.size > 0
 			inline[part] = inline[part] || p.form == formStruct || p.form == formSlice || p.form == formArray
@@ -38,9 +42,12 @@ func (p *Plan) shares() *sharing {
 		}
 	}
 	add(p, 1)
-	s := new(sharing)
+	s, maps := new(sharing), map[[2]*Plan]int{} // a map can be held under several names for its type
 	for part, n := range count {
-		s.possible = s.possible || n >= several && (pointed[part] || part.form == formMap)
+		if part.form == formMap {
+			maps[[2]*Plan{part.key, part.elem}] += n
+		}
+		s.possible = s.possible || pointed[part] && (n >= several || embedded[part]) || maps[[2]*Plan{part.key, part.elem}] >= several
 		s.inward = s.inward || pointed[part] && inline[part]
 	}
 	p.sharing.Store(s)
@@ -53,7 +60,7 @@ func (p *Plan) PointsIntoItself(value any) bool {
 	if !p.mayShare() || !p.shares().inward {
 		return false
 	}
-	g, at := graph{index: map[identity]int{}}, p.target(value)
+	g, at := graph{}, p.target(value)
 	_ = g.survey(p, at) // an endless value is reported when it is encoded
 	return g.nodes[0].uses > 0 || slices.ContainsFunc(g.nodes[1:], func(n node) bool { return n.count > 0 && n.at.number()-at.number() < p.size })
 }

@@ -97,12 +97,40 @@ func TestSharingThatCannotBeStoredIsAnError(t *testing.T) {
 	point := &Point{}
 	_, err := types.Encode(map[float64]*Point{math.NaN(): point, -math.NaN(): point})
 	require.ErrorContains(t, err, "no path could tell them apart")
+	_, err = types.Encode([]*Node{chain(5000)})
+	assert.ErrorContains(t, err, "keep all of it in a struct")
+}
 
-	type Inner struct{ Owner *struct{ Inner Inner } }
-	owner := &struct{ Inner Inner }{}
-	owner.Inner.Owner = owner
-	_, err = types.Encode(&struct{ First *Inner }{&owner.Inner})
-	assert.ErrorContains(t, err, "can be reached only through one of its own fields")
+func TestAValueThatOnlyItsOwnPartsLeadToIsKept(t *testing.T) {
+	type Plot struct {
+		Next *Plot
+		In   *struct{ Plots []Plot }
+	}
+	field := &struct{ Plots []Plot }{make([]Plot, 3)}
+	field.Plots[1].Next, field.Plots[2].In = &field.Plots[2], field
+	back := roundTrip(t, struct{ Selected *Plot }{&field.Plots[1]})
+	assert.Same(t, &back.Selected.Next.In.Plots[1], back.Selected)
+	assert.Same(t, &back.Selected.Next.In.Plots[2], back.Selected.Next)
+}
+
+func TestAPointerToAnEmbeddedStructComesBackThere(t *testing.T) {
+	type Unit struct {
+		HP int
+		Point
+	}
+	type Stock map[string]int
+	type World struct {
+		Places []*Point
+		Unit   *Unit
+		Named  Stock
+		Plain  map[string]int
+	}
+	w := World{Unit: &Unit{}, Named: Stock{}}
+	w.Places, w.Plain = []*Point{&w.Unit.Point}, w.Named
+	back := roundTrip(t, w)
+	assert.Same(t, &back.Unit.Point, back.Places[0])
+	back.Named["wood"] = 1
+	assert.Equal(t, 1, back.Plain["wood"])
 }
 
 func TestAPathThatLeadsNowhereIsAnError(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/big"
 	"reflect"
+	"slices"
 )
 
 // speller is a type that spells itself as text. It is stored by that spelling,
@@ -20,7 +21,8 @@ func (w *planner) planSpelling(p *Plan) {
 	switch {
 	case !p.implements(reflect.TypeFor[speller]()), p.donor("MarshalText") != "":
 	case p.form == formString, p.form == formID, p.form == formTime, p.form == formWrapper:
-	case p.typ == reflect.TypeFor[big.Int](), p.implements(marshalers[0].write):
+	case p.typ == reflect.TypeFor[big.Int](), p.typ == reflect.TypeFor[big.Float](), p.implements(marshalers[0].write):
+	case p.form != formForeign && !p.isSimple() && (p.form != formStruct || slices.ContainsFunc(p.members, member.IsExported)):
 	default:
 		p.plain = &Plan{
 			typ: p.typ, size: p.size, index: p.index, nilPointer: p.nilPointer, key: p.key, elem: p.elem, members: p.members,
@@ -34,11 +36,27 @@ func (w *planner) planSpelling(p *Plan) {
 	}
 }
 
+// isSimple reports whether a type is just some numbers and text, so that it is cheap
+// to find out whether a spelling gives all of a value back.
+func (p *Plan) isSimple() bool {
+	switch p.form {
+	case formBool, formInt, formUint, formFloat, formString, formID, formTime, formSpelled:
+		return true
+	case formSlice:
+		return p.elem.typ.Kind() != reflect.Struct && p.elem.elem == nil && p.elem.isSimple()
+	case formArray:
+		return p.elem.isSimple()
+	case formStruct:
+		return !slices.ContainsFunc(p.members, func(m member) bool { return m.Name != "_" && !m.transient() && (!m.IsExported() || !m.plan.isSimple()) })
+	}
+	return false
+}
+
 // spelled appends a value's spelling. If that would not give the value back, as
 // with a number that has no name, it appends the value as it is.
 func (e *encoder) spelled(buf []byte, p *Plan, at place) []byte {
 	text, back, err := p.spell(at)
-	if p.plain.is(faulty) { // the spelling is all that there is
+	if p.plain.is(faulty) { // it shows nothing else, and so answers for itself
 		if err != nil {
 			e.fail(fmt.Errorf("is a %v, which cannot be spelled and read back: %w", p.typ, err))
 		}
@@ -74,4 +92,11 @@ func (d *decoder) spelled(p *Plan, data []byte, at place) (rest []byte, m *misfi
 		return nil, misfitf("holds %.60q, which is no %v: %w", text, p.typ, err)
 	}
 	return rest, nil
+}
+
+func (p *Plan) sameBytes(a, b place) bool {
+	var first, second encoder
+	one, errFirst := first.appendChecked(nil, p, a)
+	other, errSecond := second.appendChecked(nil, p, b)
+	return errFirst == nil && errSecond == nil && bytes.Equal(one, other)
 }

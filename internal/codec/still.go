@@ -10,9 +10,9 @@ import (
 // Still is a value at one moment, in memory of its own. Taking one is the least
 // work that lets the value change again. [Still.Encode] does the rest, and may run
 // on another goroutine. A Still that is taken again reuses its memory, and keeps
-// its encoding if the value has not changed.
+// its encoding if the value has not changed, unless it is a draft with lists to pack.
 //
-// It is a copy if the type allows. Otherwise it is a draft: the value's state,
+// It is a copy if the value allows. Otherwise it is a draft: the value's state,
 // in which long lists are copied and not yet packed.
 //
 // The zero value is ready to use. Only one goroutine may use it at a time.
@@ -29,15 +29,10 @@ func (s *Still) Take(p *Plan, value any) error {
 		*s = Still{plan: p}
 	}
 	at := p.target(value)
-	if p.copyable() {
-		if s.copy.isNil() {
-			s.copy = p.make(1).first
-		}
-		if p.patch(s.copy, at, true) {
-			s.data = nil
-		}
+	if p.copyable(at) && s.patch(at) {
 		return nil
 	}
+	s.plan, s.copy = nil, place{} // until it is known that no marshaler panics
 	buf, before := &s.draft, s.data
 	if s.data = nil; s.draft == nil {
 		buf = scratch.Get().(*[]byte)
@@ -47,7 +42,7 @@ func (s *Still) Take(p *Plan, value any) error {
 	out, err := e.appendChecked((*buf)[:0], p, at)
 	switch *buf, s.draft = out, nil; {
 	case err != nil:
-		*s = Still{}
+		return err
 	case e.drafts > 0:
 		*buf = nil
 		s.draft = out
@@ -56,7 +51,20 @@ func (s *Still) Take(p *Plan, value any) error {
 	default:
 		s.data = bytes.Clone(out)
 	}
-	return err
+	s.plan = p
+	return nil
+}
+
+// patch reports whether s now has a copy of a value.
+func (s *Still) patch(at place) bool {
+	if s.copy.isNil() {
+		s.copy, s.draft, s.data = s.plan.make(1).first, nil, nil
+	}
+	w := patcher{write: true}
+	if w.patch(s.plan, s.copy, at) {
+		s.data = nil
+	}
+	return !w.unlisted
 }
 
 // Encoded returns the state if it is at hand, and otherwise nil.
@@ -84,7 +92,7 @@ func (s *Still) Shows(value any) bool {
 		return false
 	}
 	at := s.plan.target(value)
-	if !s.copy.isNil() && !s.plan.patch(s.copy, at, false) {
+	if !s.copy.isNil() && !s.plan.differs(s.copy, at) && s.plan.isTree(at) {
 		return true
 	}
 	buf := scratch.Get().(*[]byte)

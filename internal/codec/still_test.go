@@ -123,3 +123,32 @@ func TestTakingAStillLeavesThePackingForLater(t *testing.T) {
 	assert.Nil(t, s.Encoded())
 	requireStill(t, world)
 }
+
+func TestAStillSeesAChangeInWhatIsShared(t *testing.T) {
+	held := &struct{ Bag, Held *Sword }{&Sword{}, &Sword{}}
+	var s codec.Still
+	take(t, &s, held)
+	held.Held = held.Bag
+	assert.False(t, s.Shows(held))
+	take(t, &s, held)
+	assert.Equal(t, encode(t, held), s.Encode())
+
+	meals := &[]Meal{&Bread{}}
+	assert.ErrorContains(t, s.Take(planOf(meals), meals), "is no case")
+}
+
+type panicking struct{ N int }
+
+func (panicking) MarshalBinary() ([]byte, error) { panic("no") }
+
+func TestAStillWhoseMarshalerPanickedShowsNothing(t *testing.T) {
+	var s codec.Still
+	value := &struct {
+		Far [8192]byte
+		P   *panicking
+	}{P: &panicking{}}
+	require.Panics(t, func() { _ = s.Take(planOf(value), value) })
+	value.P = nil
+	assert.False(t, s.Shows(value))
+	assert.Nil(t, s.Encode())
+}

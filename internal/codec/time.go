@@ -18,6 +18,9 @@ type moment struct {
 }
 
 func (e *encoder) time(buf []byte, t time.Time) []byte {
+	if _, offset := t.Zone(); t.Location() == time.Local { // whose name and rules differ from one computer to the next
+		t = withOffset(t, offset)
+	}
 	var m moment
 	m.Zone, m.Offset = t.Zone()
 	if rules := t.Location(); rules.String() != m.Zone || rules == time.UTC || hasRules(t) {
@@ -38,6 +41,13 @@ func (e *encoder) time(buf []byte, t time.Time) []byte {
 	return e.value(buf, p, at)
 }
 
+func withOffset(t time.Time, offset int) time.Time {
+	if offset == 0 {
+		return t.UTC()
+	}
+	return t.In(time.FixedZone("", offset))
+}
+
 // hasRules tells a location such as CET, which has a summer time, from a fixed zone of that name.
 func hasRules(t time.Time) bool {
 	start, end := t.ZoneBounds()
@@ -48,16 +58,14 @@ func (d *decoder) time(p *Plan, data []byte, at place) (rest []byte, bad *misfit
 	t := as[time.Time](at)
 	if majorOf(data) != majorMap {
 		rest, bad = p.convert(data, at)
-		if _, offset := t.Zone(); offset != 0 { // the parser would choose this computer's zone
-			*t = t.In(time.FixedZone("", offset))
-		} else {
-			*t = t.UTC()
-		}
+		_, offset := t.Zone()
+		*t = withOffset(*t, offset) // the parser would choose this computer's zone
 		return rest, bad
 	}
 	var m moment
 	stored, cell := common.unbox(&m)
-	if rest, bad = d.value(stored, data, cell); bad != nil {
+	item, rest := split(data)
+	if bad = d.whole(stored, item, cell); bad != nil {
 		return nil, bad
 	}
 	if *t = time.Unix(m.Unix, m.Nanos); m.At != "" {
@@ -87,7 +95,7 @@ func loadLocation(name string) *time.Location {
 		return known.(*time.Location)
 	}
 	rules, err := time.LoadLocation(name)
-	if err != nil || name == "" {
+	if err != nil || name == "" || rules == time.Local {
 		return nil
 	}
 	locations.Store(name, rules)

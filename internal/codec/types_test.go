@@ -16,6 +16,7 @@ import (
 // The state of a small game.
 type (
 	Thing  interface{ isThing() }
+	Meal   interface{ isThing() } // unlike Thing, it cannot hold itself
 	Sword  struct{ Edge, Wear int }
 	Bread  struct{ Slices int8 }
 	Count  uint16
@@ -56,6 +57,7 @@ func (*Chest) isThing() {}
 var types, _ = codec.NewCatalog(
 	codec.CasesOf(map[string]Thing{"sword": &Sword{}, "bread": Bread{}, "count": Count(0)}),
 	codec.CasesOf(map[string]Thing{"quiver": Quiver{}, "chest": &Chest{}}),
+	codec.CasesOf(map[string]Meal{"sword": &Sword{}, "bread": Bread{}, "count": Count(0), "quiver": Quiver{}}),
 )
 
 var (

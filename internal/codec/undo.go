@@ -90,7 +90,7 @@ func (u *Undo) keepRun(l *layout, first place, n int) {
 
 // keepMap takes the place of a variable that holds the map.
 func (u *Undo) keepMap(exit *exit, at place) {
-	if exit.elem.repeated && u.again(visited{exit.elem, *as[place](at), -1}) {
+	if (exit.shared || exit.elem.repeated) && u.again(visited{exit.elem, *as[place](at), -1}) {
 		return
 	}
 	m := exit.plan.value(at)

@@ -3,7 +3,10 @@ package codec_test
 import (
 	"fmt"
 	"math"
+	"math/big"
 	"net/netip"
+	"reflect"
+	"strconv"
 	"testing"
 	"time"
 	_ "time/tzdata"
@@ -86,7 +89,7 @@ func TestAnyTimeComesBack(t *testing.T) {
 	cet, err := time.LoadLocation("CET")
 	require.NoError(t, err)
 	for _, when := range []time.Time{
-		{}, time.Time{}.In(paris), time.Now(), time.Date(12000, 1, 2, 3, 4, 5, 6, time.UTC), time.Date(-44, 3, 15, 0, 0, 0, 0, paris),
+		{}, time.Time{}.In(paris), time.Now().UTC(), time.Date(12000, 1, 2, 3, 4, 5, 6, time.UTC), time.Date(-44, 3, 15, 0, 0, 0, 0, paris),
 		time.Date(2026, 1, 1, 0, 0, 0, 0, paris), time.Date(2026, 1, 1, 0, 0, 0, 0, cet), time.Date(2026, 1, 1, 0, 0, 0, 0, time.FixedZone("CET", 3600)),
 		time.Date(2026, 1, 1, 0, 0, 0, 0, time.FixedZone("far", 100*3600+1)), time.Unix(1<<60, 0).UTC(),
 	} {
@@ -94,6 +97,40 @@ func TestAnyTimeComesBack(t *testing.T) {
 		assert.Equal(t, when.Round(0).String(), back.String())
 		assert.Equal(t, when.Round(0).AddDate(0, 6, 0).String(), back.AddDate(0, 6, 0).String(), "it keeps its summer time")
 	}
+}
+
+func TestALocalTimeIsStoredByItsOffset(t *testing.T) {
+	when := time.Unix(1e9, 0)
+	assert.JSONEq(t, strconv.Quote(when.Format(time.RFC3339)), toJSON(t, encode(t, when)))
+	assert.True(t, when.Equal(roundTrip(t, when)))
+}
+
+// tech and spell are spelled by their names, and hold more than that.
+type (
+	tech struct {
+		Name  string
+		Needs *tech
+	}
+	spell struct {
+		Name string
+		Cast func()
+	}
+)
+
+func (t tech) MarshalText() ([]byte, error)      { return []byte(t.Name), nil }
+func (t *tech) UnmarshalText(text []byte) error  { t.Name = string(text); return nil }
+func (s spell) MarshalText() ([]byte, error)     { return []byte(s.Name), nil }
+func (s *spell) UnmarshalText(text []byte) error { s.Name = string(text); return nil }
+
+func TestASpellingDoesNotStandInForPointersOrForWhatCannotBeSaved(t *testing.T) {
+	ring := &tech{Name: "wheel"}
+	ring.Needs = ring
+	back := roundTrip(t, struct{ Known *tech }{ring})
+	assert.Same(t, back.Known, back.Known.Needs)
+	require.ErrorContains(t, types.Check(reflect.TypeFor[spell]()), "spell.Cast is a func")
+	require.ErrorContains(t, types.Check(reflect.TypeFor[struct{ Gold *big.Float }]()), ".Gold is a big.Float, whose text loses its precision")
+	third := struct{ Share *big.Rat }{big.NewRat(1, 3)}
+	assert.Equal(t, third, roundTrip(t, third))
 }
 
 func TestNaNKeysComeBackInOneOrder(t *testing.T) {

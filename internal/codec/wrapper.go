@@ -21,14 +21,13 @@ func (w *planner) planWrapper(p *Plan) bool {
 	pointer, failure := reflect.TypeOf(p.nilPointer), reflect.TypeFor[error]()
 	out, gives := pointer.MethodByName(marshalState)
 	in, takes := pointer.MethodByName(unmarshalState)
-	if !gives && !takes {
-		return false
-	}
 	if !gives || !takes || out.Type.NumOut() != 2 ||
 		out.Type != reflect.FuncOf([]reflect.Type{pointer}, []reflect.Type{out.Type.Out(0), failure}, false) ||
 		in.Type != reflect.FuncOf([]reflect.Type{pointer, out.Type.Out(0)}, []reflect.Type{failure}, false) {
-		p.refuse("", "needs both MarshalState() (T, error) and UnmarshalState(T) error, with the same T, or neither")
-		return true
+		return false
+	}
+	if data := out.Type.Out(0); data == p.typ || data == pointer {
+		p.refuse("", "has a MarshalState that gives its own type, which would never end: give plain data")
 	}
 	if _, onCopy := p.typ.MethodByName(unmarshalState); onCopy && p.typ.Kind() != reflect.Map && p.donor(unmarshalState) == "" {
 		p.refuse("", "has an UnmarshalState that would fill a copy: give it a pointer receiver")
@@ -36,6 +35,13 @@ func (w *planner) planWrapper(p *Plan) bool {
 	p.form, p.traits, p.plain = formWrapper, p.traits|opaque|wrapped, w.shape(out.Type.Out(0))
 	p.checkPromotion(marshalState)
 	return true
+}
+
+// failsAsWrapper reports whether a type that cannot be saved by its fields seems meant to be a wrapper.
+func (p *Plan) failsAsWrapper() bool {
+	_, gives := reflect.TypeOf(p.nilPointer).MethodByName(marshalState)
+	_, takes := reflect.TypeOf(p.nilPointer).MethodByName(unmarshalState)
+	return (gives || takes) && p.form != formWrapper && p.is(faulty)
 }
 
 func (e *encoder) wrapper(buf []byte, p *Plan, at place) []byte {
