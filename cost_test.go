@@ -27,9 +27,11 @@ import (
 
 // A quarry has a map that is dug, a few carts that roll, and dust that is new on each tick.
 type (
-	quarry struct{ Tiles []struct{ Rock, Depth, Ore uint8 } }
-	cart   struct{ X, Speed float64 }
-	dust   struct{ Grains []byte }
+	quarry struct {
+		Tiles []struct{ Rock, Depth, Ore uint8 }
+	}
+	cart struct{ X, Speed float64 }
+	dust struct{ Grains []byte }
 )
 
 var (
@@ -37,7 +39,7 @@ var (
 	haul   = bus.NewCommand[[]byte]("quarry", "haul")
 	rolled = bus.NewEvent[bus.None]("quarry", "rolled")
 
-	theQuarry, theCart = state.IDFor("quarry"), state.IDFor("cart 0")
+	theQuarry = state.IDFor("quarry")
 )
 
 func (c *cart) Tick(ctx *lifecycle.Context, dt time.Duration) error {

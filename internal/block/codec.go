@@ -52,7 +52,7 @@ var (
 
 func newCompressor() *zstd.Encoder {
 	z := must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(min(runtime.GOMAXPROCS(0), maxCoders)), zstd.WithEncoderLevel(zstd.SpeedFastest),
-		zstd.WithEncoderCRC(false), zstd.WithWindowSize(256<<10), zstd.WithAllLitEntropyCompression(true)))
+		zstd.WithEncoderCRC(false), zstd.WithWindowSize(256<<10), zstd.WithAllLitEntropyCompression(true), zstd.WithLowerEncoderMem(true)))
 	z.EncodeAll(nil, nil) // its first use makes its channel
 	return z
 }
