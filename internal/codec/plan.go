@@ -3,6 +3,7 @@ package codec
 import (
 	"iter"
 	"reflect"
+	"slices"
 	"sync/atomic"
 )
 
@@ -97,11 +98,9 @@ func (p *Plan) parts(yield func(*Plan) bool) {
 	case formWrapper:
 		yield(p.plain)
 	case formStruct:
-		for i := 0; i < len(p.fields) && yield(p.fields[i].plan); i++ {
-		}
+		_ = slices.ContainsFunc(p.fields, func(f field) bool { return !yield(f.plan) })
 	case formInterface:
-		for i := 0; i < len(p.cases) && yield(p.cases[i].plan); i++ {
-		}
+		_ = slices.ContainsFunc(p.cases, func(c *variant) bool { return !yield(c.plan) })
 	}
 }
 

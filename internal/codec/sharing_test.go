@@ -148,7 +148,10 @@ func TestAPathThatLeadsNowhereIsAnError(t *testing.T) {
 func TestMemoryThatTwoValuesShareIsFound(t *testing.T) {
 	find := func(values ...any) ([2]codec.Holder, bool) {
 		return codec.FindShared(func(yield func(*codec.Plan, any) bool) {
-			for i := 0; i < len(values) && yield(planOf(values[i]), values[i]); i++ {
+			for _, value := range values {
+				if !yield(planOf(value), value) {
+					return
+				}
 			}
 		})
 	}
