@@ -30,7 +30,7 @@ type job struct {
 	block        block.Block
 
 	encode    func() *records.Keyframe
-	asCapture bool
+	asCapture bool      // see [Entry]
 	whole     bool      // the keyframe may not be a difference
 	ends      bool      // it is the log's last,
 	next      string    // and perhaps the first of this session,
