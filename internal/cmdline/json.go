@@ -88,7 +88,7 @@ func printMember(out *bufio.Writer, key string, value codec.Value) error {
 func PrintRecords(w io.Writer, records []*state.Record, gap string) error {
 	const atOnce, share, large = 4096, 256, 1 << 10
 	out, comma := bufio.NewWriterSize(w, 64<<10), ""
-	fmt.Fprint(out, gap + `"records":[`)
+	fmt.Fprint(out, gap+`"records":[`)
 	for some := range slices.Chunk(records, atOnce) {
 		texts := make([][]byte, len(some))
 		err := parallel.Shares(len(some), share, func(from, to int) (err error) {
@@ -110,7 +110,7 @@ func PrintRecords(w io.Writer, records []*state.Record, gap string) error {
 			return fmt.Errorf("%w: %w", state.ErrDamaged, err)
 		}
 		for i, text := range texts {
-			fmt.Fprint(out, comma + gap)
+			fmt.Fprint(out, comma+gap)
 			if comma = ","; len(some[i].State) > large {
 				fmt.Fprintf(out, "%s", text[:len(text)-1])
 				_ = printMember(out, `,"state":`, some[i].State) // Flush reports it
@@ -122,6 +122,6 @@ func PrintRecords(w io.Writer, records []*state.Record, gap string) error {
 			return err
 		}
 	}
-	fmt.Fprint(out, gap + "]}\n")
+	fmt.Fprint(out, gap+"]}\n")
 	return out.Flush()
 }
