@@ -86,6 +86,7 @@ func (e *encoder) packed(buf []byte, r *row, memory []byte) []byte {
 		return appendDraft(buf, r, memory)
 	}
 	start, count := len(buf), len(memory)/int(r.item.size)
+	buf = slices.Grow(buf, count*len(r.leaves)+maxGrowth) // each column takes a byte an item at least
 	buf = appendHead(append(buf, tablePrefix+"\x82"...), majorUint, uint64(count))
 	for i := range r.leaves {
 		buf = e.column(append(buf, r.glue[i]...), r.cells(i, placeOf(memory), count))

@@ -21,6 +21,7 @@ type Still struct {
 	copy  place
 	draft []byte
 	data  []byte // never written to
+	size  int    // of the last data
 }
 
 // Take makes s show a value as it is now. After an error it shows none.
@@ -72,18 +73,32 @@ func (s *Still) Encoded() []byte { return s.data }
 
 // Encode returns the state, which the caller may keep but not change. It cannot fail.
 func (s *Still) Encode() []byte {
-	var e encoder
 	switch {
 	case s.data != nil || s.plan == nil:
-	case s.draft != nil:
-		s.data = e.finish(make([]byte, 0, len(s.draft)), s.draft)
+	case s.size > maxScratch: // as it most likely is again
+		s.data = s.appendTo(make([]byte, 0, s.size+s.size/64))
 	default:
 		buf := scratch.Get().(*[]byte)
-		*buf = e.value((*buf)[:0], s.plan, s.copy)
-		s.data = bytes.Clone(*buf)
+		if s.data = s.appendTo((*buf)[:0]); len(s.data) <= maxScratch {
+			*buf, s.data = s.data, bytes.Clone(s.data)
+		} else {
+			*buf = nil
+		}
 		scratch.Put(buf)
 	}
+	s.size = len(s.data)
 	return s.data
+}
+
+// maxScratch is the size in bytes past which a state is not worth a second copy, nor its buffer a place in the pool.
+const maxScratch = 64 << 10
+
+func (s *Still) appendTo(buf []byte) []byte {
+	var e encoder
+	if s.draft != nil {
+		return e.finish(buf, s.draft)
+	}
+	return e.value(buf, s.plan, s.copy)
 }
 
 // Shows reports whether a value has the same state as s. It is quick if so.
