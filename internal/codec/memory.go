@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"reflect"
 	"unsafe"
@@ -162,13 +163,21 @@ func (at place) float(size uintptr) float64 {
 
 // gather fills to with bytes that lie stride apart.
 func gather(to []byte, first place, stride uintptr) {
+	at := func(i uintptr) uint32 { return uint32(*as[byte](first.plus(i * stride))) }
+	for ; len(to) > 4; to, first = to[4:], first.plus(4*stride) {
+		binary.LittleEndian.PutUint32(to, at(0)|at(1)<<8|at(2)<<16|at(3)<<24)
+	}
 	for i := range to {
-		to[i] = *as[byte](first.plus(uintptr(i) * stride))
+		to[i] = byte(at(uintptr(i)))
 	}
 }
 
 // scatter is the reverse of gather.
 func scatter(first place, stride uintptr, from []byte) {
+	for ; len(from) > 4; from, first = from[4:], first.plus(4*stride) {
+		*as[byte](first), *as[byte](first.plus(stride)) = from[0], from[1]
+		*as[byte](first.plus(2 * stride)), *as[byte](first.plus(3 * stride)) = from[2], from[3]
+	}
 	for i, b := range from {
 		*as[byte](first.plus(uintptr(i) * stride)) = b
 	}

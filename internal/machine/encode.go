@@ -13,7 +13,7 @@ import (
 
 const (
 	arenaSize   = 256 << 10
-	shareOfWork = 1024 // components that are worth a goroutine
+	shareOfWork = 256 // components that are worth a goroutine
 )
 
 // current returns a component's record as the log shows it, and whether its value
