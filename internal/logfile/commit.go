@@ -23,6 +23,7 @@ var (
 // job is what waits for the disk: a block, a keyframe, or one and then the other.
 type job struct {
 	steps        *block.Builder // not to be used once the block is made
+	last         uint64         // the seq of its last step, or of its keyframe
 	size         int
 	captured     int // how much of size
 	worthPacking bool
@@ -49,8 +50,9 @@ func (w *Writer) compress(j *job) {
 
 // closeBlock moves the open block to the queue.
 func (w *Writer) closeBlock() *job {
-	j := &job{steps: w.open, size: w.open.Size(), captured: w.open.Captured(), worthPacking: w.open.WorthPacking()}
+	j := &job{steps: w.open, last: w.last, size: w.open.Size(), captured: w.open.Captured(), worthPacking: w.open.WorthPacking()}
 	w.open, w.queue, w.backlog = nil, append(w.queue, j), w.backlog+j.size
+	w.queued = w.last
 	return j
 }
 
@@ -81,13 +83,16 @@ func (w *Writer) take() (jobs []*job) {
 	}
 	if n := slices.IndexFunc(w.queue, func(j *job) bool { return j.ends }); n >= 0 {
 		jobs, w.queue = w.queue[:max(n, 1)], slices.Clone(w.queue[max(n, 1):])
-		return jobs
+	} else {
+		if w.open != nil && (w.openIsDue() || w.closing) {
+			w.closeBlock()
+		}
+		jobs, w.queue = w.queue, nil
 	}
-	if w.open != nil && (w.due.open || w.closing) {
-		w.closeBlock()
+	if len(jobs) > 0 {
+		w.taken = jobs[len(jobs)-1].last
 	}
-	jobs, w.queue = w.queue, nil
-	if w.due.queue, w.due.open = false, false; w.open == nil {
+	if w.taken == w.last {
 		w.due.cancel()
 	}
 	return jobs

@@ -62,3 +62,44 @@ func TestACommitIsPutOffForNoLongerThanItMayBe(t *testing.T) {
 		}
 	})
 }
+
+func TestEveryMixOfStepsAndRolloversIsCommittedInTime(t *testing.T) {
+	for seed := range rounds(20, 500) {
+		dir, random := t.TempDir(), seeded(seed)
+		synctest.Test(t, func(t *testing.T) {
+			rec := record(t, dir, 0, Options{Disk: newFaultyDisk(seeded(seed)), MaxSize: 1, Committed: func(block.Block) { time.Sleep(time.Millisecond) }})
+			for range 20 {
+				for range 1 + random.IntN(4) {
+					rec.seq++
+					e, k := Entry{Within: time.Duration(random.IntN(2)) * time.Second}, pointAt(rec.seq)
+					if random.IntN(3) == 0 {
+						e.Keyframe = func() *records.Keyframe { return k }
+					}
+					require.NoError(t, rec.AppendEntry(blobStep(rec.seq, noise(500)), e))
+					if random.IntN(2) == 0 {
+						synctest.Wait()
+					}
+				}
+				time.Sleep(2 * time.Second)
+				rec.locked(func() { require.Equal(t, rec.seq, rec.durable, "seed %d", seed) })
+			}
+		})
+	}
+}
+
+func TestFlushWaitsForAPutOffCommitThatIsUnderWay(t *testing.T) {
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		gate := make(chan struct{})
+		rec := record(t, dir, 0, Options{Disk: newFaultyDisk(seeded(1)), Committed: func(block.Block) { <-gate }})
+		defer close(gate)
+		require.NoError(t, rec.AppendEntry(blobStep(1, nil), Entry{Within: time.Second}))
+		time.Sleep(2 * time.Second)
+		flushed := make(chan error, 1)
+		go func() { flushed <- rec.Flush() }()
+		synctest.Wait()
+		require.Empty(t, flushed)
+		gate <- struct{}{}
+		require.NoError(t, <-flushed)
+	})
+}

@@ -89,6 +89,8 @@ type Writer struct {
 	appended int    // steps since the committer last took any
 	flooded  bool   // that was many
 	last     uint64 // the last seq appended
+	queued   uint64 // the last seq before the open block
+	taken    uint64 // the last seq that the committer has taken
 	durable  uint64 // the last seq committed
 	settled  uint64 // the last seq for which Committed has returned
 	spacing  spacing
@@ -104,7 +106,8 @@ type Writer struct {
 func Create(dir string, h eventlog.Header, first *records.Keyframe, opts Options) (*Writer, error) {
 	opts.MaxSize = cmp.Or(max(opts.MaxSize, 0), opts.Keeper.maxSize(), DefaultMaxSize)
 	opts.Disk = cmp.Or[Disk](opts.Disk, RealDisk{})
-	w := &Writer{dir: dir, opts: opts, done: make(chan struct{}), last: first.Seq, durable: first.Seq, settled: first.Seq}
+	w := &Writer{dir: dir, opts: opts, done: make(chan struct{})}
+	w.last, w.queued, w.taken, w.durable, w.settled = first.Seq, first.Seq, first.Seq, first.Seq, first.Seq
 	w.work.L, w.progress.L = &w.mu, &w.mu
 	if err := w.start(h, first); err != nil {
 		return nil, fmt.Errorf("cannot start a log in %s: %w", dir, advise(err))
@@ -226,7 +229,7 @@ func (w *Writer) appendWhole(k *records.Keyframe, seals bool) error {
 	if w.open != nil {
 		w.closeBlock()
 	}
-	j := &job{ends: seals}
+	j := &job{last: w.last, ends: seals}
 	w.queue = append(w.queue, j)
 	w.queueKeyframe(j, func() *records.Keyframe { return k }, true)
 	if seals {
