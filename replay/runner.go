@@ -79,6 +79,9 @@ func (r *runner) play(ctx context.Context, recorded *bus.Step) (err error) {
 	var d *Divergence
 	if i := machine.FirstDifference(recorded.Messages, out.Step.Messages, machine.SameMessage); i >= 0 {
 		d = messageDivergence(recorded, recorded.Input().Seq+uint64(i), at(recorded.Messages, i), at(out.Step.Messages, i))
+		if in := out.Step.Input(); i == 0 && in.Topic == lifecycle.Rejected.Topic() {
+			d.Note = fmt.Sprintf("this build turns the input away: %v", in.Err)
+		}
 	}
 	if recorded.Captured {
 		if d, err = r.compareCapture(ctx, recorded, d); err != nil {

@@ -170,3 +170,22 @@ func TestMistakesInCasesAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+type forgetful uint8
+
+func (f forgetful) MarshalText() ([]byte, error) { return []byte{'a' + byte(f)}, nil }
+func (forgetful) UnmarshalText([]byte) error     { return nil }
+
+func TestAnUnmarshalerWithAValueReceiverIsRefused(t *testing.T) {
+	holder := reflect.TypeFor[struct{ Kind forgetful }]()
+	const want = ".Kind has an UnmarshalText that would fill a copy: give it a pointer receiver"
+	require.ErrorContains(t, types.Check(holder), want)
+	assert.ErrorContains(t, types.Payload(holder).Check(codec.Received), want)
+}
+
+func TestAPayloadHasNoCaseThatIsANilPointer(t *testing.T) {
+	payload := types.Payload(reflect.TypeFor[Hero]())
+	require.ErrorContains(t, codec.DecodePayload(payload, []byte(`{"Held":{"sword":null}}`), new(Hero), true), `"Held.sword" is null: want an object`)
+	_, err := codec.EncodePayload(payload, Hero{Held: (*Sword)(nil)})
+	assert.ErrorContains(t, err, "holds a nil *codec_test.Sword")
+}

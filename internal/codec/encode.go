@@ -190,7 +190,13 @@ func (e *encoder) variant(buf []byte, p *Plan, at place) []byte {
 		plan, inside := common.unbox(p.value(at).Interface())
 		return e.whole(buf, plan, inside)
 	}
-	e.fail(fmt.Errorf("holds a %v, which is no case of %v: add it to the game's Cases", p.value(at).Elem().Type(), p.typ))
+	held, advice := p.value(at).Elem().Type(), "add it to the game's Cases"
+	for _, c := range p.cases {
+		if c.plan.pointee().typ == For(held).pointee().typ {
+			advice = fmt.Sprintf("use a %v, which is one, or add this to the game's Cases", c.plan.typ)
+		}
+	}
+	e.fail(fmt.Errorf("holds a %v, which is no case of %v: %s", held, p.typ, advice))
 	return buf
 }
 

@@ -108,3 +108,13 @@ func (p *Plan) donor(method string) (name string) {
 	}
 	return name
 }
+
+// fillsACopy says what is wrong if one of a type's methods for reading has a value receiver, and so can have no effect.
+func (p *Plan) fillsACopy(methods ...string) string {
+	for _, name := range methods {
+		if _, onCopy := p.typ.MethodByName(name); onCopy && p.size > 0 && p.isFlat() {
+			return "has an " + name + " that would fill a copy: give it a pointer receiver"
+		}
+	}
+	return ""
+}

@@ -92,7 +92,9 @@ func (s *inspector) visitMethods(p *part, at site) Use {
 	if p.spelling == 0 {
 		return Sent | Received
 	}
-	switch donor := p.donor(); {
+	switch donor, copied := p.donor(), p.fillsACopy("UnmarshalText", "UnmarshalJSON"); {
+	case copied != "":
+		s.refuse(at.only(Received), "%s", copied)
 	case donor != "":
 		s.refuse(at.in("."+donor), "is embedded, so its JSON would stand in for the whole struct: give the field a name")
 	case p.spelling&readsItself == 0:
@@ -221,6 +223,8 @@ func (p *part) fieldFault(f member, m jsonMember, way embedding, embedded, omitt
 		return "is unexported, so it would arrive as zero: export it, or " + leaveItOut
 	case f.transient() && f.Tag.Get("cbor") != "-":
 		return "is transient but would be sent: " + leaveItOut
+	case slices.Contains(strings.Split(f.Tag.Get("json"), ",")[1:], "required"):
+		return `has the json option "required", which does nothing: tag it reprise:"required"`
 	case m.required && omitted:
 		return "is required, but may be left out of what Go sends: it cannot be omitzero, omitempty, embedded, or behind an embedded pointer"
 	case embedded && slices.ContainsFunc(way.chain, func(outer *Plan) bool { return outer.typ == inner.typ }):

@@ -235,6 +235,8 @@ func (r *payloadReader) oneCase(p *part, v reflect.Value) error {
 			return fmt.Errorf("%s is a case of %v, which has none here: %s", r.here(), p.typ, listCases)
 		case c == nil:
 			return fmt.Errorf("%s is an unknown case: want %s", r.here(), p.knownCases())
+		case c.json == jsonPointer && r.in.PeekKind() == 'n':
+			return fmt.Errorf("%s is null: want %s", r.here(), c.elem.wanted(nil, false))
 		}
 		held := reflect.New(c.typ).Elem()
 		err := r.value(c, held, false)

@@ -61,6 +61,8 @@ func (pl *Payload) write(out *jsontext.Encoder, pointer any) error {
 		return pl.writeOddMap(out, v)
 	case p.caseOf[v.Elem().Type()] == nil:
 		return fmt.Errorf("%v is not a case of %v: list it with state.CasesOf", v.Elem().Type(), p.typ)
+	case v.Elem().Kind() == reflect.Pointer && v.Elem().IsNil():
+		return fmt.Errorf("a %v holds a nil %v, which a receiver would take for a value: send a nil %[1]v", p.typ, v.Elem().Type())
 	default:
 		return writeObject(out, namedValue{p.caseOf[v.Elem().Type()].name, v.Elem()})
 	}

@@ -102,6 +102,11 @@ func (w *planner) finish() {
 			p.planFields()
 		}
 	}
+	for _, p := range w.fresh {
+		if why := p.fillsACopy("UnmarshalText", "UnmarshalBinary", "UnmarshalCBOR", unmarshalState); why != "" && p.form != formString {
+			p.refuse("", why)
+		}
+	}
 	w.markRecursion()
 	w.spreadTraits()
 	for _, p := range w.fresh {

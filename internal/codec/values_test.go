@@ -25,7 +25,7 @@ func TestACaseIsStoredByItsName(t *testing.T) {
 
 func TestACaseThatIsNotListedIsNamed(t *testing.T) {
 	_, err := types.Encode(&Hero{ByName: map[string]Thing{"lunch": &Chest{Things: []Thing{nil, &Bread{}}}}})
-	require.EqualError(t, err, "the field .ByName.lunch.chest.Things[1] holds a *codec_test.Bread, which is no case of codec_test.Thing: add it to the game's Cases")
+	require.EqualError(t, err, "the field .ByName.lunch.chest.Things[1] holds a *codec_test.Bread, which is no case of codec_test.Thing: use a codec_test.Bread, which is one, or add this to the game's Cases")
 
 	err = types.Decode(fromJSON(t, `{"Bag":[{"wand":{"Charges":2}}]}`), new(Hero))
 	var unknown *codec.UnknownCase

@@ -29,7 +29,7 @@ func (w *planner) planWrapper(p *Plan) bool {
 	if data := out.Type.Out(0); data == p.typ || data == pointer {
 		p.refuse("", "has a MarshalState that gives its own type, which would never end: give plain data")
 	}
-	if _, onCopy := p.typ.MethodByName(unmarshalState); onCopy && p.typ.Kind() != reflect.Map && p.donor(unmarshalState) == "" {
+	if _, onCopy := p.typ.MethodByName(unmarshalState); onCopy && !p.isFlat() && p.typ.Kind() != reflect.Map && p.donor(unmarshalState) == "" {
 		p.refuse("", "has an UnmarshalState that would fill a copy: give it a pointer receiver")
 	}
 	p.form, p.traits, p.plain = formWrapper, p.traits|opaque|wrapped, w.shape(out.Type.Out(0))
