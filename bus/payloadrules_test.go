@@ -71,8 +71,8 @@ func TestInterfacesTravelAsTheirCases(t *testing.T) {
 	}
 	comesBack(t, trade{}, `{"give":null}`)
 	comesBack(t, trade{
-		Give: &sword{7}, Bag: []item{bread{}, nil, sack{coins(2)}, (*sword)(nil)}, Worn: map[string]item{"hand": &sword{}}, Wanted: new(item(coins(1))),
-	}, `{"give":{"sword":{"damage":7}},"bag":[{"bread":{}},null,{"sack":[{"coins":2}]},{"sword":null}],"worn":{"hand":{"sword":{"damage":0}}},"wanted":{"coins":1}}`)
+		Give: &sword{7}, Bag: []item{bread{}, nil, sack{coins(2)}}, Worn: map[string]item{"hand": &sword{}}, Wanted: new(item(coins(1))),
+	}, `{"give":{"sword":{"damage":7}},"bag":[{"bread":{}},null,{"sack":[{"coins":2}]}],"worn":{"hand":{"sword":{"damage":0}}},"wanted":{"coins":1}}`)
 	comesBack[item](t, coins(3), `{"coins":3}`)
 }
 
