@@ -33,6 +33,9 @@ type Game struct {
 	// Modules are further types and components, registered before the game's own.
 	Modules []Module
 
+	// Changes lists how each update has differed from the releases before it, oldest first.
+	Changes []Change
+
 	// Scenes is where scenes come from, and FirstScene is where a new game
 	// starts. A game without scenes leaves both empty.
 	Scenes     Scenes
@@ -62,10 +65,11 @@ type Game struct {
 
 // Module is a reusable part of a game.
 type Module struct {
-	Name  string
-	Types []Type
-	Cases []state.Cases // they may add to an interface that the game or another module has cases for
-	Setup func(*Context) error
+	Name    string
+	Types   []Type
+	Cases   []state.Cases // they may add to an interface that the game or another module has cases for
+	Setup   func(*Context) error
+	Changes []Change
 }
 
 // Scenes is a source of scenes. Make one with [NamedScenes] or [LoadedScenes].
@@ -101,7 +105,7 @@ func LoadedScenes[D any](
 
 // NamedScenes makes scenes from code: each function registers the components of one.
 func NamedScenes(builders map[string]func(*Context) error) Scenes {
-	return LoadedScenes(
+	s := LoadedScenes(
 		func(_ context.Context, scene string) (bool, error) {
 			if builders[scene] == nil {
 				known := strings.Join(slices.Sorted(maps.Keys(builders)), ", ")
@@ -111,6 +115,8 @@ func NamedScenes(builders map[string]func(*Context) error) Scenes {
 		},
 		func(ctx *Context, scene string, _ bool) error { return builders[scene](ctx) },
 	)
+	erased.Open(&s).Names = append([]string{}, slices.Sorted(maps.Keys(builders))...)
+	return s
 }
 
 // Remembered returns the same source, except that a scene's data becomes part

@@ -25,7 +25,8 @@ var (
 	// SaveConflict says that the saves were not as this computer left them, and that
 	// nothing is lost. The game can offer the player the slot that it names.
 	SaveConflict = bus.NewEvent[Conflict]("save", "conflict")
-	// Absent reports saved records that no component has claimed. They stay in later saves.
+	// Absent reports what a save holds and this build has no use for: records that no
+	// component has claimed, and timers, tasks and signals. They stay in later saves.
 	Absent = bus.NewEvent[Absentees]("save", "absent")
 )
 
@@ -69,6 +70,15 @@ type Conflict struct {
 type Absentees struct {
 	Scene   string     `json:"scene"`
 	Records []Absentee `json:"records"`
+	Others  []Leftover `json:"others,omitempty"`
+}
+
+// Leftover is something other than a record that a save holds, and this build does not understand.
+type Leftover struct {
+	What  string       `json:"what"` // "timer", "task", "signal", "message" or "scene"
+	Name  string       `json:"name"` // its topic or name
+	Owner state.SaveID `json:"owner,omitzero"`
+	Cause string       `json:"cause"`
 }
 
 // Absentee is a record without a component.

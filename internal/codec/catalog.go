@@ -14,15 +14,16 @@ import (
 
 // Cases lists the types that one interface may hold, by name.
 type Cases struct {
-	of    reflect.Type
-	types map[string]reflect.Type
+	of      reflect.Type
+	types   map[string]reflect.Type
+	renamed map[string]string // by the former name
 
 	joined *atomic.Pointer[Catalog] // the last catalog that was made of lists which start with this one
 }
 
 // CasesOf lists the types of some values as the cases of I.
 func CasesOf[I any](examples map[string]I) Cases {
-	c := Cases{reflect.TypeFor[I](), map[string]reflect.Type{}, new(atomic.Pointer[Catalog])}
+	c := Cases{of: reflect.TypeFor[I](), types: map[string]reflect.Type{}, joined: new(atomic.Pointer[Catalog])}
 	for name, example := range examples {
 		c.types[name] = reflect.TypeOf(example)
 	}
@@ -32,9 +33,10 @@ func CasesOf[I any](examples map[string]I) Cases {
 // Catalog holds the plans of one game, which depend on the cases that it lists.
 // It is safe for concurrent use. A nil Catalog has no cases.
 type Catalog struct {
-	cases map[reflect.Type]map[string]reflect.Type // by interface and name
-	plans sync.Map                                 // reflect.Type to *Plan
-	mu    sync.Mutex                               // held while planning
+	cases   map[reflect.Type]map[string]reflect.Type // by interface and name
+	renamed map[reflect.Type]map[string]string       // the same for former names
+	plans   sync.Map                                 // reflect.Type to *Plan
+	mu      sync.Mutex                               // held while planning
 
 	lists    []Cases  // that it was made of
 	payloads sync.Map // reflect.Type to *Payload
@@ -54,7 +56,7 @@ func NewCatalog(lists ...Cases) (*Catalog, error) {
 			return c, nil
 		}
 	}
-	c := &Catalog{cases: map[reflect.Type]map[string]reflect.Type{}, lists: slices.Clone(lists)}
+	c := &Catalog{cases: map[reflect.Type]map[string]reflect.Type{}, renamed: map[reflect.Type]map[string]string{}, lists: slices.Clone(lists)}
 	var errs []error
 	for _, list := range lists {
 		if list.of == nil || list.of.Kind() != reflect.Interface {
@@ -62,8 +64,9 @@ func NewCatalog(lists ...Cases) (*Catalog, error) {
 			continue
 		}
 		if c.cases[list.of] == nil {
-			c.cases[list.of] = map[string]reflect.Type{}
+			c.cases[list.of], c.renamed[list.of] = map[string]reflect.Type{}, map[string]string{}
 		}
+		maps.Copy(c.renamed[list.of], list.renamed)
 		for _, name := range slices.Sorted(maps.Keys(list.types)) {
 			if err := addCase(c.cases[list.of], name, list.types[name]); err != nil {
 				errs = append(errs, fmt.Errorf("the case %q of %v %w", name, list.of, err))
@@ -73,7 +76,7 @@ func NewCatalog(lists ...Cases) (*Catalog, error) {
 	if errs == nil {
 		lists[0].joined.Store(c)
 	}
-	return c, errors.Join(errs...)
+	return c, errors.Join(append(errs, c.checkRenamed(lists))...)
 }
 
 func addCase(known map[string]reflect.Type, name string, t reflect.Type) error {
@@ -137,8 +140,9 @@ func (p *Plan) held(at place) (*variant, place) {
 	return c, c.in(at)
 }
 
+// caseNamed takes former names too.
 func (p *Plan) caseNamed(name string) *variant {
-	i, found := slices.BinarySearchFunc(p.cases, name, func(c *variant, name string) int { return strings.Compare(c.name, name) })
+	i, found := slices.BinarySearchFunc(p.cases, Latest(p.renamed, name), func(c *variant, name string) int { return strings.Compare(c.name, name) })
 	if !found {
 		return nil
 	}

@@ -42,9 +42,21 @@ func (d *decoder) field(f *field, data []byte, in place) (rest []byte, m *misfit
 	return rest, m
 }
 
-// strays reads the stored fields that are none of a struct's own. The only ones
-// that it has room for are those of its embedded pointers, as format 1 has them.
-func (d *decoder) strays(p *Plan, strays []entry, seen []bool, at place) *misfit {
+// strays reads the stored fields that are none of a struct's own. It has room for those
+// that it has renamed, and for those of its embedded pointers, as format 1 has them.
+func (d *decoder) strays(p *Plan, all []entry, seen []bool, at place) *misfit {
+	var strays []entry
+	for _, e := range all {
+		switch i := p.findFormer(e.key); {
+		case i >= 0 && !seen[i]:
+			seen[i] = true
+			if _, m := d.field(&p.fields[i], e.value, at); m != nil {
+				return m.under(e.key)
+			}
+		case !slices.Contains(p.removed, string(e.key)):
+			strays = append(strays, e)
+		}
+	}
 	for i := range p.fields {
 		var own []entry
 		strays = slices.DeleteFunc(strays, func(e entry) bool {
@@ -63,7 +75,7 @@ func (d *decoder) strays(p *Plan, strays []entry, seen []bool, at place) *misfit
 	}
 	for _, e := range strays {
 		if string(e.key) != farKey || d.links == nil || p != d.links.root.plan.pointee() {
-			return misfitf("is not a field of %v: put it back, or add a migration", p.typ).under(e.key)
+			return misfitf(`is not a field of %v: tag the field that it has become reprise:"was=NAME", declare it removed, or add a migration`, p.typ).under(e.key)
 		}
 	}
 	return nil

@@ -16,6 +16,8 @@ type field struct {
 	key    string // its encoded name or number
 	rank   int    // of two fields with one key, the lower rank hides the other
 
+	former []string // the keys that it once had
+
 	empty, zero func(place) bool // set if it is tagged omitempty, or omitzero
 
 	// inlined is set for an embedded pointer. Slots and logs of format 1 have the
@@ -55,10 +57,10 @@ func (s *storage) key(m *member) string {
 }
 
 func (p *Plan) planFields() {
-	blank, _ := p.typ.FieldByName("_")
-	p.toArray = slices.Contains(strings.Split(blank.Tag.Get("cbor"), ",")[1:], "toarray")
+	p.toArray = slices.ContainsFunc(p.members, func(m member) bool { return m.Name == "_" && slices.Contains(m.storage().options, "toarray") })
 	p.addFields(p, field{rank: 2})
 	p.dropHiddenFields()
+	p.checkFormerKeys()
 	if p.toArray = p.toArray && !p.embedsPointer(); !p.toArray {
 		slices.SortFunc(p.fields, func(a, b field) int { return cmp.Compare(a.key, b.key) })
 	}
@@ -69,7 +71,10 @@ func (p *Plan) addFields(of *Plan, position field) {
 	for _, m := range of.members {
 		s := m.storage()
 		f := field{goName: position.goName + m.Name, offset: position.offset + m.Offset, plan: m.plan, key: s.key(&m), rank: position.rank}
-		if m.Name == "_" {
+		if why := m.tagFault(); why != "" {
+			p.refuse(f.goName, why)
+		}
+		if f.former, p.removed = m.keys("was"), append(p.removed, m.keys("removed")...); m.Name == "_" {
 			continue
 		}
 		why := s.fault(&m)

@@ -190,7 +190,7 @@ func (s *inspector) addMembers(p *part, way embedding, at site) (fit bool) {
 		options, inner := strings.Split(rest, ","), f.plan.pointee()
 		m := jsonMember{
 			name: cmp.Or(name, f.Name), goName: way.prefix + f.Name, index: slices.Concat(way.index, f.Index),
-			required: f.Tag.Get("reprise") == "required", quoted: slices.Contains(options, "string"), exact: slices.Contains(options, "case:strict"),
+			required: f.tagged("required"), quoted: slices.Contains(options, "string"), exact: slices.Contains(options, "case:strict"),
 		}
 		embedded := f.Anonymous && name == "" || slices.Contains(options, "embed")
 		omitted := embedded || way.optional || slices.Contains(options, "omitzero") || slices.Contains(options, "omitempty")

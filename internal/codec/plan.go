@@ -17,18 +17,20 @@ type Plan struct {
 	key, elem  *Plan    // of a map, slice, array or pointer
 	members    []member // of a struct, saved or not, as they are declared
 	cases      []*variant
+	renamed    map[string]string // of its cases, by the former name
 	caseOf     map[reflect.Type]*variant
 
 	// How it is stored.
 	form    form
 	traits  traits
-	fields  []field // of a struct in stored order, with those of embedded structs among them
-	toArray bool    // the struct is stored as a list, without names
-	ofBytes bool    // the slice or array is stored as a byte string
-	row     *row    // the slice or array is packed, if it is long enough
-	plain   *Plan   // what a wrapper gives out, or how a spelled type is stored when it has no spelling
-	foreign bool    // it has a way of its own to be decoded, which the CBOR library knows
-	faults  []fault // why values of this very type would not be saved whole
+	fields  []field  // of a struct in stored order, with those of embedded structs among them
+	removed []string // the keys of fields that the struct once had
+	toArray bool     // the struct is stored as a list, without names
+	ofBytes bool     // the slice or array is stored as a byte string
+	row     *row     // the slice or array is packed, if it is long enough
+	plain   *Plan    // what a wrapper gives out, or how a spelled type is stored when it has no spelling
+	foreign bool     // it has a way of its own to be decoded, which the CBOR library knows
+	faults  []fault  // why values of this very type would not be saved whole
 
 	// Made at their first use.
 	layout  atomic.Pointer[rootLayout]
@@ -41,7 +43,7 @@ type member struct {
 	plan *Plan
 }
 
-func (m *member) transient() bool { return m.Tag.Get("reprise") == "transient" }
+func (m *member) transient() bool { return m.tagged("transient") }
 
 // form says how a type is stored.
 type form uint8

@@ -55,7 +55,7 @@ func (w *planner) shapeParts(p *Plan) {
 		}
 	case reflect.Interface:
 		listed := w.catalog.cases[t]
-		p.caseOf = map[reflect.Type]*variant{}
+		p.caseOf, p.renamed = map[reflect.Type]*variant{}, w.catalog.renamed[t]
 		for _, name := range slices.Sorted(maps.Keys(listed)) {
 			c := &variant{name, string(appendString(nil, majorText, name)), w.shape(listed[name]), isDirect(listed[name])}
 			p.cases, p.caseOf[listed[name]] = append(p.cases, c), c

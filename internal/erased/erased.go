@@ -95,6 +95,7 @@ type Scenes[C any] struct {
 	Load     func(ctx context.Context, types *codec.Catalog, scene string) ([]byte, error)
 	Build    Code[func(ctx *C, types *codec.Catalog, scene string, data []byte) error]
 	Remember bool
+	Names    []string // sorted, or nil if only loading a scene shows whether there is one
 }
 
 // Misuse is the panic that ends a hook or handler which has used the API

@@ -124,11 +124,12 @@ type Job struct {
 	Vetoed     bool
 	Thumbnails bool
 
-	Records []state.Record    // read from the slot, or encoded for it
-	Cut     uint64            // the seq at which Records were encoded, if they were
-	World   *World            // about to be loaded
-	Rand    *rand.PCG         // the generator as it was saved
-	Data    map[string][]byte // of the scenes to enter
+	Records   []state.Record    // read from the slot, or encoded for it
+	Cut       uint64            // the seq at which Records were encoded, if they were
+	World     *World            // about to be loaded
+	Leftovers []Leftover        `cbor:",omitempty"` // of that world, to report
+	Rand      *rand.PCG         // the generator as it was saved
+	Data      map[string][]byte // of the scenes to enter
 
 	Task    uint64 // the one that it waits for
 	Result  []byte // of the task that has just finished
@@ -138,6 +139,13 @@ type Job struct {
 	Err     *bus.Error         // ends the job
 	Trouble *bus.Error         // is the job's reply, but does not end it
 	Damaged bool
+}
+
+// Leftover is lifecycle.Leftover.
+type Leftover struct {
+	What, Name string
+	Owner      state.SaveID
+	Cause      string
 }
 
 // Barrier is a job's wait for other processes.

@@ -31,6 +31,10 @@ type World struct {
 	Timers     uint64 // timers scheduled
 	Speed      Speed  `cbor:",omitempty"`
 
+	// Migrated counts the migrations of the whole slot that it has been through, by module. The game's own are under "".
+	Migrated map[string]int `cbor:",omitempty"`
+	// Kept is the timers and tasks that this build does not understand, by owner. Each load tries them again.
+	Kept map[state.SaveID]Parked `cbor:",omitempty"`
 	// Letters were on their way to another process when the slot was taken. A
 	// load sends them again.
 	Letters []Letter `cbor:",omitempty"`
@@ -58,7 +62,17 @@ type Timer struct {
 	Every    time.Duration `cbor:",omitempty"`
 	Real     bool          `cbor:",omitempty"`
 	Serial   uint64        // orders timers that are due together
+	Heard    Heard         `cbor:",omitempty"`
 }
+
+// Heard says whether a timer's owner had a use for its event when it was set. Files of format 1 do not say.
+type Heard uint8
+
+// What is known of that.
+const (
+	HeardByOwner Heard = iota + 1 // its type listens to the event, or lists it in Raises
+	HeardOutside                  // the event is only for other programs
+)
 
 // Task is a pending run of a task.
 type Task struct {
@@ -110,6 +124,8 @@ func (w *World) fill() {
 	ensure(&w.Tombstones)
 	ensure(&w.Signals)
 	ensure(&w.Parked)
+	ensure(&w.Migrated)
+	ensure(&w.Kept)
 }
 
 func ensure[K comparable, V any](m *map[K]V) {

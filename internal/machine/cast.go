@@ -185,6 +185,8 @@ func (ca *cast) retire(c *component) {
 // discard removes an entry that is not live.
 func (ca *cast) discard(c *component) {
 	ca.clearParked(c)
+	keepEntry(&ca.m.journal, ca.m.state.World.Kept, c.ID)
+	delete(ca.m.state.World.Kept, c.ID)
 	ca.m.table.remove(c)
 	ca.m.changed = true
 }

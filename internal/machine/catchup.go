@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
@@ -52,7 +53,9 @@ func newCatchUp(m *Machine, saved []state.Record, run Runner) (*catchUp, error) 
 	if m.state.Ready {
 		m.state.Fatal = ""
 	}
-	return &catchUp{m: m, run: run, ran: func() {}, stale: m.state.Booted, heard: m.state.Topics}, nil
+	heard := renameAll(m.state.Topics, m.changes.topic)
+	slices.Sort(heard)
+	return &catchUp{m: m, run: run, ran: func() {}, stale: m.state.Booted, heard: heard}, nil
 }
 
 // swapping reports whether a boot, load or scene change has yet to start its components.
@@ -180,6 +183,7 @@ func (c *catchUp) retarget(in *bus.Message) (report lifecycle.TaskReport, found 
 	if err != nil {
 		return report, false
 	}
+	report.Name = c.m.changes.task(report.Name)
 	if report.Task = c.taskFor(&report); report.Task != 0 {
 		in.Data = ownInput(taskDone, "", report).Data
 	}
@@ -217,13 +221,14 @@ func (c *catchUp) taskFor(report *lifecycle.TaskReport) (oldest uint64) {
 
 // checkReport notes a task's result that was dropped because this build has no such task.
 func (c *catchUp) checkReport(in *bus.Message, report *lifecycle.TaskReport) {
-	if in.Topic == taskDone.Topic() && !isReserved(report.Name) && c.m.taskCode[report.Name] == nil {
+	if in.Topic == taskDone.Topic() && !isReserved(report.Name) && c.m.taskCode[report.Name] == nil && !c.m.changes.isRemoved(erased.ThingTask, report.Name) {
 		c.lose(in, fmt.Errorf("this build has no task %q", report.Name))
 	}
 }
 
 // checkHeard returns an error for a topic that the old build received, and this one does not.
 func (c *catchUp) checkHeard(topic string) *bus.Error {
+	topic = c.m.changes.topic(topic)
 	_, was := slices.BinarySearch(c.heard, topic)
 	if r := c.m.routes[topic]; was && (r == nil || r.handlers == nil && !r.foreign) {
 		return bus.ErrNoHandler.Withf("nothing in this build receives %s", topic)
@@ -233,6 +238,9 @@ func (c *catchUp) checkHeard(topic string) *bus.Error {
 
 // lose notes an input that the old build accepted, and this one cannot apply.
 func (c *catchUp) lose(in *bus.Message, cause error) {
+	if c.m.changes.isRemoved(erased.ThingTopic, in.Topic) {
+		return
+	}
 	if u := &c.unapplied; len(u.Inputs) < maxUnapplied {
 		u.Inputs = append(u.Inputs, lifecycle.UnappliedInput{Seq: in.Seq, Topic: in.Topic, Cause: fmt.Sprintf("%.300s", cause)})
 	} else {

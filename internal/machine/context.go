@@ -152,6 +152,13 @@ func (s *scope) Schedule(event bus.Message, invalid error, when erased.Timer) {
 		Name: cmp.Or(when.Name, event.Topic), Topic: event.Topic, Data: event.Data, Audience: event.Audience,
 		At: m.clock(when.Real) + cmp.Or(when.After, when.Every), Every: when.Every, Real: when.Real, Serial: m.state.World.Timers + 1,
 	}
+	switch {
+	case m.format1:
+	case c.kind.declares(t.Topic):
+		t.Heard = image.HeardByOwner
+	default:
+		t.Heard = image.HeardOutside
+	}
 	m.roomFor(timerWeight(&t), "another timer")
 	s.did("setting a timer")
 	m.state.World.Timers++

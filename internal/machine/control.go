@@ -56,7 +56,7 @@ func (h *Host) requestScene(r *lifecycle.SceneRequest, j *job) error {
 	if err := checkSceneName(r.Scene); err != nil {
 		return err
 	}
-	j.Kind, j.Fresh = jobScene, r.Fresh
+	j.Kind, j.Fresh, j.Scenes, j.Leaving = jobScene, r.Fresh, renameAll(j.Scenes, h.changes.scene), renameAll(j.Leaving, h.changes.scene)
 	return h.request(j)
 }
 

@@ -68,6 +68,7 @@ func (h *Host) checkStillWanted(in *bus.Message, payload any) *bus.Error {
 // address finds an input's route, checks that its sender may use it, fills in
 // its kind and decodes its payload.
 func (h *Host) address(in *bus.Message) (*route, any, *bus.Error) {
+	h.renameTopic(in)
 	r := h.routes[in.Topic]
 	if refusal := checkAccess(in, r); refusal != nil {
 		return nil, nil, refusal

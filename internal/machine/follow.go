@@ -106,6 +106,7 @@ func (g *Guest) handle(heard *bus.Message) error {
 	g.hearing, g.courier.spent, g.courier.cutOff = heard.Seq, 0, false
 	message := &g.courier.step.Messages[0]
 	message.Err, message.Deferred = nil, false
+	g.renameTopic(message)
 	if heard.Stream == g.own.Stream {
 		if err := g.cameBack(heard); err != nil {
 			return err

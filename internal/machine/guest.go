@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
@@ -55,6 +56,11 @@ func JoinInput(game *lifecycle.Game, fresh bool) (bus.Message, error) {
 	for _, topic := range sortedKeys(s.routes) {
 		if r := s.routes[topic]; !r.reserved {
 			request.Handles = append(request.Handles, image.Handled{Topic: topic, Kind: r.Kind.String(), Access: r.Access, Latches: r.Latches})
+		}
+	}
+	for _, former := range sortedKeys(s.changes.renamed[erased.ThingTopic]) { // the host passes these on as they are
+		if r := s.routes[s.changes.topic(former)]; r != nil && r.Kind != bus.KindEvent {
+			request.Handles = append(request.Handles, image.Handled{Topic: former, Kind: r.Kind.String(), Access: r.Access})
 		}
 	}
 	return join.Message(request)

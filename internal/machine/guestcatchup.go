@@ -183,6 +183,7 @@ func catchUpGuest(g *Guest, past *guestPast, run Runner) error {
 
 func (c *guestCatchUp) hear(logged *bus.Message) error {
 	g, heard := c.g, *logged
+	g.renameTopic(&heard)
 	switch {
 	case heard.Stream == g.own.Stream:
 		if c.expect(&heard); heard.Topic == lifecycle.Unapplied.Topic() {

@@ -19,6 +19,7 @@ func (g *Guest) hearBarrier(event *bus.Message) error {
 	if err != nil || !slices.Contains(call.Processes, g.process) {
 		return err
 	}
+	call.Scenes, call.Leaving = renameAll(call.Scenes, g.changes.scene), renameAll(call.Leaving, g.changes.scene)
 	j := &job{Kind: jobQuit, Reply: event.Seq}
 	if call.Stage != stagePace {
 		g.base = base{}
@@ -67,7 +68,7 @@ func (g *Guest) takeWelcome(j *job, event *bus.Message) error {
 	if err := g.loader.findWorld(j, w.Seed^xxh3.HashString(g.process)); err != nil {
 		return err
 	}
-	maps.Copy(j.World.Signals, w.Signals)
+	maps.Copy(j.World.Signals, renameKeys(w.Signals, g.changes.topic))
 	return nil
 }
 

@@ -114,7 +114,7 @@ func (c *hostCatchUp) drawID() *rand.PCG {
 // follow does with one logged step what this build can.
 func (c *hostCatchUp) follow(logged *bus.Step) {
 	h, in := c.h, *logged.Input()
-	if in.Deferred {
+	if h.renameTopic(&in); in.Deferred {
 		c.owe(&in)
 	}
 	if announces(logged, lifecycle.PauseChanged) {
@@ -193,7 +193,8 @@ func (c *hostCatchUp) apply(logged *bus.Step, in *bus.Message) {
 		c.seqs = map[string][]uint64{}
 		for i := range logged.Messages {
 			if m := &logged.Messages[i]; i == 0 || m.Deferred || isBarrier(*m) {
-				c.seqs[m.Topic] = append(c.seqs[m.Topic], m.Seq)
+				topic := h.changes.topic(m.Topic)
+				c.seqs[topic] = append(c.seqs[topic], m.Seq)
 			}
 		}
 		h.state.Seq = logged.LastSeq()

@@ -54,14 +54,31 @@ func (k *kind) decode(r *state.Record) (value any, err error) {
 	if err := k.checkVersion(r.Version); err != nil {
 		return nil, err
 	}
-	data := r.State
-	for v := max(r.Version, 1); v < k.version(); v++ {
+	data, err := k.migrate(r, k.version())
+	if err != nil {
+		return nil, err
+	}
+	value = k.new()
+	return value, k.fill(value, data)
+}
+
+// migrate returns a record's state as a version has it, unless the record is past that.
+func (k *kind) migrate(r *state.Record, to int) (data []byte, err error) {
+	data = r.State
+	for v := max(r.Version, 1); v < to; v++ {
 		if data, err = k.Migrations[v-1].Apply(k.schema.types, data); err != nil {
 			return nil, fmt.Errorf("migrating from version %d to %d: %w", v, v+1, err)
 		}
 	}
-	value = k.new()
-	return value, k.fill(value, data)
+	return data, nil
+}
+
+// versionOf returns the version that a Go type is of the kind, or 0.
+func (k *kind) versionOf(t reflect.Type) int {
+	if t == k.GoType {
+		return k.version()
+	}
+	return slices.IndexFunc(k.Migrations, func(m erased.Migration) bool { return m.From == t }) + 1
 }
 
 // fill decodes state of this version into a zero value.

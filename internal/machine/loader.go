@@ -2,6 +2,7 @@ package machine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -55,11 +56,21 @@ func (l *loader) findWorld(j *job, seed uint64) error {
 		j.Records = j.Records[1:]
 		saved := *w.Rand
 		j.Rand = &saved
+	} else {
+		maps.Copy(w.Migrated, l.m.changes.migrations)
+		maps.DeleteFunc(w.Migrated, func(_ string, count int) bool { return count == 0 })
 	}
 	for i := range j.Records {
 		if j.Records[i].Process == "" {
 			w.Orders = max(w.Orders, j.Records[i].Order>>orderShift)
 		}
+	}
+	loading := stored{schema: l.m.schema, records: j.Records, world: &w}
+	if err := loading.update(); err != nil {
+		return err
+	}
+	if j.Records = loading.records; !l.m.format1 {
+		j.Leftovers = loading.sortOut()
 	}
 	for _, scene := range w.Loaded {
 		if checkSceneName(scene) == nil && len(j.Scenes) <= maxLoadedScenes && !slices.Contains(j.Scenes, scene) {
@@ -218,8 +229,10 @@ func (l *loader) resumeWorld(j *job) error {
 
 // sendLetters sends again what was on its way to another process at the save.
 // After a boot, it also raises what the start has to tell.
-func (l *loader) sendLetters(_ *job) error {
+func (l *loader) sendLetters(j *job) error {
 	w := &l.m.state.World
+	l.m.reportLeftovers(j.Leftovers)
+	j.Leftovers = nil
 	for _, sent := range w.Letters {
 		l.m.courier.enqueue(&bus.Message{Kind: sent.Kind, Topic: sent.Topic, From: sent.From, To: sent.To, Audience: sent.Audience, Data: sent.Data})
 	}

@@ -42,6 +42,12 @@ func (s *schema) decode(r *route, message *bus.Message) (any, *bus.Error) {
 		r.json = s.types.Payload(r.payload.GoType)
 	}
 	payload, err := r.payload.Decode(r.json, message.Data, isPlayer(message.Source), r.spare)
+	if err != nil && r.builtin == nil { // an earlier release may have sent it
+		var data []byte
+		if data, err = s.updatePayload(r.Topic, message.Data, isPlayer(message.Source)); err == nil {
+			payload, err = r.payload.Decode(r.json, data, isPlayer(message.Source), r.spare)
+		}
+	}
 	if r.sharesPayloads() && r.builtin == nil { // the game's handlers get copies
 		r.spare = payload
 	}

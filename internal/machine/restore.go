@@ -44,6 +44,9 @@ func (m *Machine) restore(im *image.Machine, keyframe *records.Keyframe) (unfit,
 	if len(im.Status) != len(list) {
 		return nil, damagedKeyframe(keyframe, fmt.Errorf("it has %d records and %d statuses", len(list), len(im.Status)))
 	}
+	if list, err = m.updateKeyframe(im, list); err != nil {
+		return nil, fmt.Errorf("%w: the keyframe at seq %d: %w", ErrUnfit, keyframe.Seq, err)
+	}
 	m.state, m.imageSize, m.budget = im.State, len(keyframe.Machine), hostBudget
 	if im.Guest != nil {
 		m.budget = guestBudget

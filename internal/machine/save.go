@@ -10,6 +10,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/autosave"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/lineage"
 	"github.com/reprise/reprise/internal/valid"
@@ -240,7 +241,7 @@ func (sa *saver) checkSlot(j *job) (err error) {
 	if err := h.loader.findWorld(j, seed); err != nil {
 		return fmt.Errorf("slot %q: %w", j.Slot, err)
 	}
-	if first := cmp.Or(read.Scene, h.state.FirstScene); j.Rand == nil && first != "" {
+	if first := cmp.Or(h.changes.nameOf(erased.ThingScene, read.Scene), h.state.FirstScene); j.Rand == nil && first != "" {
 		j.Scenes = []string{first}
 	}
 	if err := cmp.Or(h.loader.checkVersions(read.Types, j.Records), checkLoaded(j.Scenes)); err != nil {

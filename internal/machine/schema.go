@@ -35,16 +35,18 @@ type route struct {
 
 // schema is a game, checked and indexed.
 type schema struct {
-	types     *codec.Catalog
-	format1   bool // see Options
-	kinds     []*kind
-	byName    map[string]*kind // former names too
-	byType    map[reflect.Type]*kind
-	routes    map[string]*route
-	tickRoute *route
-	received  []string // the game's own topics that have a handler or listener, sorted
-	taskCode  map[string]*erased.Task
-	scenes    *erased.Scenes[lifecycle.Context]
+	types      *codec.Catalog
+	changes    changes
+	firstScene string
+	format1    bool // see Options
+	kinds      []*kind
+	byName     map[string]*kind // former names too
+	byType     map[reflect.Type]*kind
+	routes     map[string]*route
+	tickRoute  *route
+	received   []string // the game's own topics that have a handler or listener, sorted
+	taskCode   map[string]*erased.Task
+	scenes     *erased.Scenes[lifecycle.Context]
 }
 
 func newSchema(game *lifecycle.Game) (*schema, error) {
@@ -60,6 +62,7 @@ func newSchema(game *lifecycle.Game) (*schema, error) {
 	}
 	s.tickRoute = s.routes[lifecycle.Tick.Topic()]
 
+	s.changes, s.firstScene = changesOf(game), game.FirstScene
 	var err error
 	if s.types, err = catalog(game); err != nil {
 		return nil, fmt.Errorf("game %q: %w", game.Name, err)
@@ -81,7 +84,7 @@ func newSchema(game *lifecycle.Game) (*schema, error) {
 			errs = append(errs, fmt.Errorf("type %q: %w", k.Name, err))
 		}
 	}
-	errs = append(errs, s.checkPayloads())
+	errs = append(errs, s.checkPayloads(), s.checkChanges())
 	if game.TickRate < 0 || game.TickRate > maxTickRate {
 		errs = append(errs, fmt.Errorf("its TickRate is %d: want 1 to %d", game.TickRate, maxTickRate))
 	}
@@ -100,6 +103,11 @@ func catalog(game *lifecycle.Game) (*codec.Catalog, error) {
 	var cases []codec.Cases
 	for _, module := range modules(game) {
 		cases = append(cases, module.Cases...)
+		for i := range module.Changes {
+			if renamed := erased.Open(&module.Changes[i]).Cases; renamed != nil {
+				cases = append(cases, *renamed)
+			}
+		}
 	}
 	return codec.NewCatalog(cases...)
 }
@@ -110,12 +118,17 @@ func (s *schema) versions() map[string]int {
 	for _, k := range s.kinds {
 		versions[k.Name] = k.version()
 	}
+	for module, count := range s.changes.migrations {
+		if count > 0 {
+			versions[slotVersionName(module)] = count + 1
+		}
+	}
 	return versions
 }
 
 // modules returns the game's modules, and then the game itself as one.
 func modules(g *lifecycle.Game) []lifecycle.Module {
-	return append(slices.Clone(g.Modules), lifecycle.Module{Name: g.Name, Types: g.Types, Cases: g.Cases, Setup: g.Setup})
+	return append(slices.Clone(g.Modules), lifecycle.Module{Name: g.Name, Types: g.Types, Cases: g.Cases, Setup: g.Setup, Changes: g.Changes})
 }
 
 func (s *schema) addKind(t *definition) error {

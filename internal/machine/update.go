@@ -1,0 +1,176 @@
+package machine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/state"
+)
+
+// stored is a game that an earlier release may have written: that of a slot, or that of a keyframe.
+type stored struct {
+	*schema
+	process string // the name that its own records have
+	records []state.Record
+	world   *image.World
+	running *image.Machine // nil for a slot, in which every timer and task is parked
+
+	places map[state.SaveID]int // of the records, while a migration runs. One that it has taken has no State
+}
+
+// update applies the game's changes. The states of records are left as they
+// are, since each goes through its type's migrations when it is decoded.
+func (g *stored) update() error {
+	for module, done := range g.world.Migrated {
+		if have, known := g.changes.migrations[module]; known && done > have {
+			return fmt.Errorf("%w: it has been through %d migrations of the whole slot, and this build has %d: use the newer build", state.ErrNewer, done, have)
+		}
+	}
+	if len(g.changes.list) == 0 {
+		return nil
+	}
+	g.eachHolding(g.renameTimer, g.renameTask)
+	// A migration knows scenes by the names that they had when it was written.
+	for _, c := range g.changes.list {
+		switch {
+		case c.Thing == erased.ThingScene && c.Now != "":
+			g.renameScenes(func(scene string) string { return renameOnce(scene, c.Change) })
+		case c.number > g.world.Migrated[c.module]:
+			if err := g.migrate(c.Migrate); err != nil {
+				return fmt.Errorf("migration %d of the whole slot: %w", c.number, err)
+			}
+			g.world.Migrated[c.module] = c.number
+		}
+	}
+	g.renameScenes(g.changes.scene)
+	g.dropRemoved()
+	g.renameTopics()
+	return nil
+}
+
+func renameOnce(name string, c *erased.Change) string {
+	if name == c.Former {
+		return c.Now
+	}
+	return name
+}
+
+func (g *stored) renameTopics() {
+	w := g.world
+	w.Signals = renameKeys(w.Signals, g.changes.topic)
+	maps.DeleteFunc(w.Signals, func(topic string, _ bool) bool { return g.changes.isRemoved(erased.ThingTopic, topic) })
+	w.Letters = keepEach(w.Letters, nobody, func(_ state.SaveID, l *image.Letter) bool {
+		l.Topic, l.Data = g.updateMessage(l.Topic, l.Data)
+		return !g.changes.isRemoved(erased.ThingTopic, l.Topic)
+	})
+}
+
+func (g *stored) renameTimer(_ state.SaveID, t *image.Timer) (stays bool) {
+	former := t.Topic
+	if t.Topic, t.Data = g.updateMessage(former, t.Data); t.Name == former {
+		t.Name = t.Topic
+	}
+	return !g.changes.isRemoved(erased.ThingTopic, former)
+}
+
+func (g *stored) renameTask(_ state.SaveID, t *image.Task) (stays bool) {
+	t.Name = g.changes.nameOf(erased.ThingTask, t.Name)
+	return t.Name != ""
+}
+
+// eachHolding visits every timer and task of a component. Those for which it gets false are dropped.
+func (g *stored) eachHolding(timer func(state.SaveID, *image.Timer) bool, task func(state.SaveID, *image.Task) bool) {
+	for _, lot := range []map[state.SaveID]image.Parked{g.world.Parked, g.world.Kept} {
+		for owner, p := range lot {
+			setParked(lot, owner, image.Parked{Timers: keepEach(p.Timers, owner, timer), Tasks: keepEach(p.Tasks, owner, task)})
+		}
+	}
+	if g.running == nil {
+		return
+	}
+	for owner, timers := range g.running.Timers {
+		if owner != nobody {
+			g.running.Timers[owner] = keepEach(timers, owner, timer)
+		}
+	}
+	maps.DeleteFunc(g.running.Tasks, func(_ uint64, t *image.Task) bool { return t.Owner != nobody && !task(t.Owner, t) })
+}
+
+func keepEach[T any](list []T, owner state.SaveID, visit func(state.SaveID, *T) bool) (kept []T) {
+	for _, item := range list {
+		if visit(owner, &item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func setParked(lot map[state.SaveID]image.Parked, owner state.SaveID, p image.Parked) {
+	if lot[owner] = p; len(p.Timers)+len(p.Tasks) == 0 {
+		delete(lot, owner)
+	}
+}
+
+func (g *stored) renameScenes(rename func(string) string) {
+	w := g.world
+	for i := range g.records {
+		g.records[i].Scene = rename(g.records[i].Scene)
+	}
+	for id, scene := range w.Tombstones {
+		w.Tombstones[id] = rename(scene)
+	}
+	w.Loaded, w.Visited = renameAll(w.Loaded, rename), renameKeys(w.Visited, rename)
+}
+
+// renameAll returns a list without repeats, since two names may have become one.
+func renameAll(names []string, rename func(string) string) []string {
+	renamed := names[:0:0]
+	for _, name := range names {
+		if now := rename(name); !slices.Contains(renamed, now) {
+			renamed = append(renamed, now)
+		}
+	}
+	return renamed
+}
+
+func renameKeys[V any](m map[string]V, rename func(string) string) map[string]V {
+	if len(m) == 0 {
+		return m
+	}
+	renamed := make(map[string]V, len(m))
+	for _, name := range sortedKeys(m) {
+		renamed[rename(name)] = m[name]
+	}
+	return renamed
+}
+
+// dropRemoved drops the records of the types and scenes that are gone for good, with all that is theirs.
+func (g *stored) dropRemoved() {
+	w, dropped := g.world, map[state.SaveID]bool{}
+	gone := func(scene string) bool { return g.changes.isRemoved(erased.ThingScene, scene) }
+	g.records = slices.DeleteFunc(g.records, func(r state.Record) bool {
+		if gone(r.Scene) || r.Process == g.process && g.changes.isRemoved(erased.ThingType, r.Type) {
+			dropped[r.ID] = true
+		}
+		return dropped[r.ID]
+	})
+	g.dropHoldings(dropped)
+	maps.DeleteFunc(w.Visited, func(scene string, _ image.Visit) bool { return gone(scene) })
+	maps.DeleteFunc(w.Tombstones, func(_ state.SaveID, scene string) bool { return gone(scene) })
+	if wasInOne := len(w.Loaded) > 0; wasInOne {
+		if w.Loaded = slices.DeleteFunc(w.Loaded, gone); len(w.Loaded) == 0 && g.firstScene != "" {
+			w.Loaded = []string{g.firstScene}
+		}
+	}
+}
+
+func (g *stored) dropHoldings(owners map[state.SaveID]bool) {
+	if len(owners) > 0 {
+		g.eachHolding(
+			func(owner state.SaveID, _ *image.Timer) bool { return !owners[owner] },
+			func(owner state.SaveID, _ *image.Task) bool { return !owners[owner] })
+	}
+}
