@@ -20,15 +20,15 @@ import (
 )
 
 type (
-	ware interface{ price() int }
-	pelt struct{ Size int }
-	salt struct{}
-	wand struct{ charges int }
+	ware     interface{ price() int }
+	pelt     struct{ Size int }
+	salt     struct{}
+	talisman struct{ charges int }
 )
 
-func (*pelt) price() int  { return 5 }
-func (salt) price() int   { return 1 }
-func (w wand) price() int { return w.charges }
+func (*pelt) price() int      { return 5 }
+func (salt) price() int       { return 1 }
+func (w talisman) price() int { return w.charges }
 
 // Each of these has half of a spelling.
 type (
@@ -86,7 +86,7 @@ func TestTheCheckAtStartNamesEveryFieldThatWouldNotArrive(t *testing.T) {
 		Next *order
 	}
 	game := one(tally{}, handling[order]()).Game
-	game.Cases = []state.Cases{state.CasesOf(map[string]ware{"pelt": &pelt{}, "wand": wand{}})}
+	game.Cases = []state.Cases{state.CasesOf(map[string]ware{"pelt": &pelt{}, "talisman": talisman{}})}
 	err := machine.Check(game)
 	require.Error(t, err)
 	lines := strings.Split(err.Error(), "\n")
@@ -95,7 +95,7 @@ func TestTheCheckAtStartNamesEveryFieldThatWouldNotArrive(t *testing.T) {
 		`Label is embedded and is no struct`, `Name is sent under the same name as inner.Name`,
 		`count is unexported, so it would arrive as zero: export it, or tag the field json:"-"`, `Done is a chan`, `Also is a chan`,
 		`Lock is a sync.Mutex, which has no exported fields`, `Dice is a rand.Rand, which has no exported fields`, `Wave is a complex number`,
-		`Wares[].(wand).charges is unexported`, `Why is the interface error, and has no cases`, `ByPlace has pointers in its keys`,
+		`Wares[].(talisman).charges is unexported`, `Why is the interface error, and has no cases`, `ByPlace has pointers in its keys`,
 		`Cache is transient but would be sent`, `Amount is required, but may be left out`, `Quoted is no number`, `Phase is a lifecycle_test.shownOnly, which writes itself and cannot be read`,
 		"Misspelt cannot be sent: Go struct field A has invalid appearance of `omitEmpty`", `Dated.Time is embedded, so its JSON would stand in for the whole struct`,
 	}
@@ -106,16 +106,16 @@ func TestTheCheckAtStartNamesEveryFieldThatWouldNotArrive(t *testing.T) {
 }
 
 func TestEveryKindOfPayloadIsChecked(t *testing.T) {
-	event, question, answer := bus.NewEvent[wand]("it", "did"), bus.NewQuery[wand, int]("it", "get"), bus.NewQuery[int, wand]("it", "get")
+	event, question, answer := bus.NewEvent[talisman]("it", "did"), bus.NewQuery[talisman, int]("it", "get"), bus.NewQuery[int, talisman]("it", "get")
 	for name, option := range map[string]lifecycle.Option{
-		"a command":          handling[[]wand](),
-		"an event":           lifecycle.On(event, func(*tally, ctx, wand) error { return nil }),
+		"a command":          handling[[]talisman](),
+		"an event":           lifecycle.On(event, func(*tally, ctx, talisman) error { return nil }),
 		"a raised event":     lifecycle.Raises(event),
-		"a sent command":     lifecycle.Raises(bus.NewCommand[wand]("other", "do")),
-		"a question":         lifecycle.Answer(question, func(*tally, ctx, wand) (int, error) { return 0, nil }),
-		"an answer":          answering[*wand](),
+		"a sent command":     lifecycle.Raises(bus.NewCommand[talisman]("other", "do")),
+		"a question":         lifecycle.Answer(question, func(*tally, ctx, talisman) (int, error) { return 0, nil }),
+		"an answer":          answering[*talisman](),
 		"an asked question":  lifecycle.OnAnswer(question, func(*tally, ctx, int, error) error { return nil }),
-		"an answer received": lifecycle.OnAnswer(answer, func(*tally, ctx, wand, error) error { return nil }),
+		"an answer received": lifecycle.OnAnswer(answer, func(*tally, ctx, talisman, error) error { return nil }),
 	} {
 		err := machine.Check(one(tally{}, option).Game)
 		require.ErrorContains(t, err, ".charges is unexported", name)
@@ -144,8 +144,8 @@ func TestPayloadsThatLoseNothingPassTheCheck(t *testing.T) {
 func TestWhatNoCheckAtStartCanSeeFailsItsSender(t *testing.T) {
 	game := one(tally{})
 	g := gametest.Start(t, game.Game, gametest.Lenient())
-	err := game.try(g, func(c ctx) { bus.NewCommand[wand]("other", "do").Send(c, wand{1}) })
-	assert.ErrorContains(t, err, "wand.charges is unexported")
+	err := game.try(g, func(c ctx) { bus.NewCommand[talisman]("other", "do").Send(c, talisman{1}) })
+	assert.ErrorContains(t, err, "talisman.charges is unexported")
 }
 
 type stall struct{ Stock []ware }
