@@ -44,10 +44,10 @@ func Take[T any](slot *Slot, typeName string) (taken []Saved[T]) {
 	return taken
 }
 
-// Put adds a component to a slot, under a SaveID that nothing in it has. T is a
-// component type, or an earlier shape of one in its [Migrate] chain.
-func Put[T any](slot *Slot, saved Saved[T]) {
-	r := state.Record{ID: saved.ID, Scene: saved.Scene}
+// Put adds a component of the named type to a slot, under a SaveID that nothing in it has. T is
+// that type, an earlier shape in its [Migrate] chain, or the shape in which a later migration takes it.
+func Put[T any](slot *Slot, typeName string, saved Saved[T]) {
+	r := state.Record{ID: saved.ID, Type: typeName, Scene: saved.Scene}
 	if saved.Spawned {
 		r.Flags = state.Spawned
 	}

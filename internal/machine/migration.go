@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/state"
@@ -73,26 +74,28 @@ func (g *stored) decodeAs(k *kind, r *state.Record, target any) error {
 }
 
 func (g *stored) Put(r state.Record, value any) {
-	t := reflect.TypeOf(value).Elem()
-	k := g.byType[t]
-	for i := 0; k == nil && i < len(g.kinds); i++ {
-		if g.kinds[i].versionOf(t) > 0 {
-			k = g.kinds[i]
-		}
+	t, k := reflect.TypeOf(value).Elem(), g.byName[r.Type]
+	if err := cmp.Or(bus.CheckName("type name", r.Type), g.types.Check(t)); err != nil {
+		erased.Abort("%w", err)
 	}
 	i, known := g.places[r.ID]
 	switch {
-	case k == nil:
-		erased.Abort("a %v cannot be put into the slot: it is no component type, and no Migrate takes it", t)
 	case reflect.ValueOf(value).IsNil() || r.ID.IsZero():
-		erased.Abort("a %s that is put into the slot needs a SaveID and a State", k.Name)
+		erased.Abort("a %s that is put into the slot needs a SaveID and a State", r.Type)
 	case known && len(g.records[i].State) > 0:
-		erased.Abort("%w: take that first", duplicate(describe(&g.records[i]), "the new "+k.Name))
-	case k.Flags != 0:
-		erased.Abort("a %s cannot be put into the slot: its type is of the profile, or unsaved", k.Name)
+		erased.Abort("%w: take that first", duplicate(describe(&g.records[i]), "the new "+r.Type))
+	case k == nil && g.byType[t] != nil && !g.changes.isRemoved(erased.ThingType, r.Type):
+		erased.Abort("a %v is put into the slot as a %q, and its type is named %q", t, r.Type, g.byType[t].Name)
+	case k != nil && k.Flags != 0:
+		erased.Abort("a %s cannot be put into the slot: its type is of the profile, or unsaved", r.Type)
+	}
+	r.Version, r.Process = 1, g.process
+	if k != nil && k.versionOf(t) > 0 {
+		r.Type, r.Version = k.Name, k.versionOf(t)
+	} else if known && g.records[i].Type == r.Type {
+		r.Version = g.records[i].Version
 	}
 	var err error
-	r.Type, r.Version, r.Process = k.Name, k.versionOf(t), g.process
 	if r.State, err = g.types.Encode(value); err != nil {
 		erased.Abort("%w", unencodable(&r, err))
 	}
