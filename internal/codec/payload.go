@@ -19,6 +19,8 @@ type Payload struct {
 	unsendable error          // the faults that stop it from being written
 	unusual    bool           // it has cases or odd keys, which the library would spell wrongly or not at all
 	demanding  bool           // it has required members, of which the library knows nothing
+	respells   bool           // an earlier release may have spelled it in another way
+	swallows   bool           // an old name would be taken for one of the rest, so the payload would seem to fit
 	hooked     jsonv2.Options // with which the library offers each value to [Payload.write]
 }
 
@@ -69,10 +71,13 @@ func EncodePayload[P any](pl *Payload, value P) ([]byte, error) {
 }
 
 // DecodePayload reads JSON into target, whose type is pl's. Empty data means {}.
-// With finite set, it refuses NaN and the infinities.
+// It takes old spellings too. With finite set, it refuses NaN and the infinities.
 func DecodePayload[P any](pl *Payload, data []byte, target *P, finite bool) error {
 	if len(data) == 0 {
 		data = []byte("{}")
+	}
+	if pl.swallows {
+		data = respell(pl.root, data)
 	}
 	before := *target
 	if !pl.unusual && !pl.demanding {
@@ -85,6 +90,10 @@ func DecodePayload[P any](pl *Payload, data []byte, target *P, finite bool) erro
 	}
 	value := new(before) // so that only this way makes a value escape to the heap
 	err := readPayload(pl.root, data, reflect.ValueOf(value).Elem(), "the payload", finite)
+	if err != nil && pl.respells {
+		*value = before
+		err = readPayload(pl.root, respell(pl.root, data), reflect.ValueOf(value).Elem(), "the payload", finite)
+	}
 	*target = *value
 	return err
 }

@@ -76,7 +76,7 @@ func (s *inspector) visit(plan *Plan, at site) *part {
 		s.parts[plan.typ] = newPart(s.catalog.For(plan.typ))
 	}
 	p := s.parts[plan.typ]
-	if s.open[p] {
+	if s.respells = s.respells || p.isConstant(); s.open[p] {
 		return p
 	}
 	if at = at.only(s.visitMethods(p, at)); at.use != 0 {
@@ -133,6 +133,7 @@ func (s *inspector) visitInside(p *part, at site) {
 		if s.unusual, p.caseParts = true, map[string]*part{}; len(p.cases) == 0 {
 			s.refuse(at, "is the interface %v, and has no cases: %s", p.typ, listCases)
 		}
+		s.respells = s.respells || len(p.renamed) > 0
 		for _, c := range p.cases {
 			p.caseParts[c.name] = s.visit(c.plan, at.in(".("+c.name+")"))
 		}
@@ -152,9 +153,10 @@ func (s *inspector) visitStruct(p *part, at site) {
 		return
 	}
 	s.done[p] |= at.use
-	at.pkg, p.object = cmp.Or(p.typ.PkgPath(), at.pkg), nil
+	at.pkg, p.object, p.formerMembers = cmp.Or(p.typ.PkgPath(), at.pkg), nil, nil
 	if s.addMembers(p, embedding{chain: []*Plan{p.Plan}}, at) && p.spelling == 0 {
 		s.checkTags(p, at)
+		s.checkFormerMembers(p, at)
 	}
 }
 
@@ -183,7 +185,10 @@ type embedding struct {
 func (s *inspector) addMembers(p *part, way embedding, at site) (fit bool) {
 	fit = true
 	for _, f := range way.chain[len(way.chain)-1].members {
-		if isLeftOut(f) {
+		if why := f.tagFault(); why != "" {
+			s.refuse(at.in("."+way.prefix+f.Name), "%s", why)
+		}
+		if p.addFormerMembers(f.names("removed"), way.prefix+f.Name, ""); isLeftOut(f) {
 			continue
 		}
 		name, rest, _ := strings.Cut(f.Tag.Get("json"), ",")
@@ -204,7 +209,8 @@ func (s *inspector) addMembers(p *part, way embedding, at site) (fit bool) {
 			p.takesRest = true
 			s.visit(f.plan, at.in("."+m.goName))
 		default:
-			m.part = s.visit(f.plan, at.in("."+m.goName))
+			m.part, m.optional = s.visit(f.plan, at.in("."+m.goName)), omitted
+			p.addFormerMembers(f.names("was"), m.goName, m.name)
 			p.object, s.demanding = append(p.object, m), s.demanding || m.required
 		}
 	}

@@ -21,6 +21,8 @@ type part struct {
 	object    []jsonMember     // of a struct, with those of embedded structs among them
 	takesRest bool             // the struct has a field for members that it does not know
 	caseParts map[string]*part // of an interface
+
+	formerMembers []formerMember
 }
 
 // jsonMember is a member of the object that stands for a struct.
@@ -29,6 +31,7 @@ type jsonMember struct {
 	name, goName string
 	index        []int // of the field, through embedded structs
 	required     bool
+	optional     bool // it may be left out of what Go sends
 	quoted       bool // it is a number in a string
 	exact        bool // its name matches in no other letter case
 }
