@@ -2,7 +2,7 @@
 //
 //	func main() { cli.Main(game) }
 //
-// The program then has run, url, status, send, save, replay, report and view, and
+// The program then has run, url, status, send, save, replay, release, report and view, and
 // join if the game has guests. It exits with 0 if all is well, 1 if a replay diverged,
 // two states differ or a node failed, 2 for wrong use, and 3 for a damaged file.
 package cli
@@ -21,6 +21,7 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/tools/release"
 	"github.com/reprise/reprise/internal/tools/replaycmd"
 	"github.com/reprise/reprise/internal/tools/savecmd"
 	"github.com/reprise/reprise/internal/tools/viewer"
@@ -124,7 +125,7 @@ func (p *program) addGame(root *cobra.Command) {
 	root.Use = programName()
 	root.Short = fmt.Sprintf("Run %s, and inspect its logs and saves", p.game.Name)
 	root.Version = strings.TrimSpace(fmt.Sprintf("%s (reprise %s)", p.game.Version, root.Version))
-	root.AddCommand(p.runCommand())
+	root.AddCommand(p.runCommand(), release.Command(p.game))
 	for _, player := range p.players {
 		root.AddCommand(p.nodeCommand(player, "warn"))
 	}

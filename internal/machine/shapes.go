@@ -1,0 +1,161 @@
+package machine
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/reprise/reprise/application"
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/internal/shape"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
+)
+
+// Stored describes all that a game and its guests store, but for what is the library's own. Its shapes
+// have no constants, which only the source has.
+func Stored(game *lifecycle.Game) (shape.Release, error) {
+	guests := slices.SortedFunc(slices.Values(game.Guests), func(a, b *lifecycle.Game) int { return cmp.Compare(a.Name, b.Name) })
+	var release shape.Release
+	for _, g := range append([]*lifecycle.Game{WithApplication(game)}, guests...) {
+		s, err := newSchema(g)
+		if err != nil {
+			return nil, err
+		}
+		p := &shape.Process{Name: g.Name, AnyScene: s.scenes.Load != nil && s.scenes.Names == nil}
+		library := map[string]bool{}
+		for _, module := range g.Modules {
+			for i := 0; module.Name == application.Domain && i < len(module.Types); i++ {
+				library[erased.Open(&module.Types[i]).Name] = true
+			}
+		}
+		for _, k := range s.kinds {
+			if !library[k.Name] {
+				k.listStored(p)
+			}
+		}
+		s.listScenes(p)
+		s.listChanges(p)
+		release = append(release, p)
+	}
+	return release, nil
+}
+
+// statePart describes a type that is stored as state, and jsonPart one that travels as a payload.
+func (s *schema) statePart(role string, t reflect.Type) shape.Part {
+	return shape.Part{Role: role, Shape: s.types.For(t).Shape()}
+}
+
+func (s *schema) jsonPart(role string, t reflect.Type) shape.Part {
+	return shape.Part{Role: role, Shape: s.types.Payload(t).Shape()}
+}
+
+// versionParts describes each version of the kind, from the first.
+func (k *kind) versionParts() (parts []shape.Part) {
+	for i, m := range k.Migrations {
+		parts = append(parts, k.schema.statePart(shape.Version(i+1), m.From))
+	}
+	return append(parts, k.schema.statePart(shape.Version(k.version()), k.GoType))
+}
+
+// listStored adds the kind, with its topics and tasks.
+func (k *kind) listStored(p *shape.Process) {
+	e := &shape.Entry{Class: shape.Type, Name: k.Name, Parts: k.versionParts()}
+	if k.Flags&state.Unsaved != 0 {
+		e.Scope = shape.Unsaved
+	} else if k.Flags&state.Profile != 0 {
+		e.Scope = shape.Profile
+	}
+	p.Entries = append(p.Entries, e)
+	for _, former := range k.FormerNames {
+		p.Changes = append(p.Changes, shape.Change{Thing: erased.ThingType, Former: former, Now: k.Name})
+	}
+	for _, h := range k.Handlers {
+		k.listTopic(p, h.Declaration)
+	}
+	for _, d := range k.Raises {
+		k.listTopic(p, d)
+	}
+	for topic := range k.Answers {
+		k.listTopic(p, bus.Declaration{Topic: topic, Kind: bus.KindQuery})
+	}
+	for _, t := range k.Tasks {
+		if p.Find(shape.Task, t.Name) == nil {
+			parts := []shape.Part{k.schema.statePart(shape.Input, t.In), k.schema.statePart(shape.Result, t.Out)}
+			p.Entries = append(p.Entries, &shape.Entry{Class: shape.Task, Name: t.Name, Parts: parts})
+		}
+	}
+}
+
+func (k *kind) listTopic(p *shape.Process, d bus.Declaration) {
+	s, e := k.schema, &shape.Entry{Class: shape.Class(d.Kind.String()), Name: d.Topic}
+	if isReserved(d.Topic) || strings.HasPrefix(d.Topic, application.Domain+".") || p.Find(e.Class, e.Name) != nil {
+		return
+	}
+	p.Entries = append(p.Entries, e)
+	// Each use of a payload is followed by that of its answer.
+	i := slices.IndexFunc(k.Payloads, func(use erased.PayloadUse) bool { return use.Topic == d.Topic })
+	if d.Latches {
+		e.Class = shape.Signal
+	}
+	if d.Latches || i < 0 {
+		return
+	}
+	e.Parts = append(e.Parts, s.jsonPart(shape.Payload, k.Payloads[i].GoType))
+	for _, c := range s.changes.converters[d.Topic] {
+		e.Parts = append(e.Parts, s.jsonPart(shape.Converted, c.From))
+	}
+	if d.Kind == bus.KindQuery {
+		e.Parts = append(e.Parts, s.jsonPart(shape.Answer, k.Payloads[i+1].GoType))
+	}
+}
+
+func (s *schema) listScenes(p *shape.Process) {
+	for _, name := range s.scenes.Names {
+		p.Entries = append(p.Entries, &shape.Entry{Class: shape.Scene, Name: name})
+	}
+	if s.scenes.Remember && s.scenes.Data != nil {
+		p.Entries = append(p.Entries, &shape.Entry{Class: shape.Scenes, Name: "remembered", Parts: []shape.Part{s.statePart(shape.Data, s.scenes.Data)}})
+	}
+}
+
+func (s *schema) listChanges(p *shape.Process) {
+	for _, c := range s.changes.list {
+		switch {
+		case c.Thing != "":
+			p.Changes = append(p.Changes, shape.Change{Thing: c.Thing, Former: c.Former, Now: c.Now})
+		case c.Migrate != nil:
+			e := &shape.Entry{Class: shape.Migration, Name: shape.MigrationName(c.module, c.number)}
+			for _, filled := range []bool{false, true} {
+				_ = protect(func() error { return c.Migrate(standIn{s, e, filled}) }) // it may well fail on such a slot
+			}
+			p.Entries = append(p.Entries, e)
+		}
+	}
+}
+
+// standIn is a slot that only notes which types a migration takes, and in which shapes.
+type standIn struct {
+	*schema
+	migration *shape.Entry
+	filled    bool // it has one zero value of each type
+}
+
+func (s standIn) Take(typeName string, as reflect.Type, each func(*state.Record, any)) {
+	if s.migration.Part(typeName) == nil && s.types.Check(as) == nil {
+		part, k := s.statePart(typeName, as), s.byName[typeName]
+		part.Chained = k != nil && k.versionOf(as) > 0
+		s.migration.Parts = append(s.migration.Parts, part)
+	}
+	if s.filled {
+		each(&state.Record{ID: state.IDFor(typeName), Type: typeName}, reflect.New(as).Interface())
+	}
+}
+
+func (standIn) Put(state.Record, any)                  {}
+func (standIn) Move(state.SaveID, string)              {}
+func (standIn) Reassign(_, _ state.SaveID, _ []string) {}
+func (standIn) Destroyed(state.SaveID) bool            { return false }
+func (standIn) Destroy(state.SaveID, string)           {}
