@@ -154,7 +154,7 @@ func (s standIn) Take(typeName string, as reflect.Type, each func(*state.Record,
 	}
 }
 
-func (standIn) Put(state.Record, any)                  {}
+func (standIn) Put(state.Record, any) {}
 func (standIn) Move(state.SaveID, string)              {}
 func (standIn) Reassign(_, _ state.SaveID, _ []string) {}
 func (standIn) Destroyed(state.SaveID) bool            { return false }
