@@ -25,7 +25,7 @@ linters:
       # A package imports nothing from a floor above its own. Tests are free.
       #
       #   7  cmd/*, examples/*, internal/cmd/*
-      #   6  cli, gametest, internal/{tools,testkit,nodetest,released}
+      #   6  cli, gametest, internal/{tools,testkit,nodetest,updatetest,released}
       #   5  the root package, internal/net/guest
       #   4  replay, client, adapter/*, internal/session
       #   3  application, bus/nats/embedded, internal/machine, internal/net/{gateway,jetstream,server}
@@ -45,7 +45,7 @@ linters:
         below-2:
           files:
             - "${config-path}/{eventlog,internal}/**"
-            - "!${config-path}/internal/{logfile,shelf,machine,net/gateway,net/jetstream,net/server,session,net/guest,tools,testkit,nodetest,released,cmd}/**"
+            - "!${config-path}/internal/{logfile,shelf,machine,net/gateway,net/jetstream,net/server,session,net/guest,tools,testkit,nodetest,updatetest,released,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/lifecycle", desc: &floor2 "it is on floor 2" }
@@ -55,7 +55,7 @@ linters:
         below-3:
           files:
             - "${config-path}/{eventlog,lifecycle,savestore,internal}/**"
-            - "!${config-path}/internal/{machine,net/gateway,net/jetstream,net/server,session,net/guest,tools,testkit,nodetest,released,cmd}/**"
+            - "!${config-path}/internal/{machine,net/gateway,net/jetstream,net/server,session,net/guest,tools,testkit,nodetest,updatetest,released,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/application", desc: &floor3 "it is on floor 3" }
@@ -67,7 +67,7 @@ linters:
         below-4:
           files:
             - "${config-path}/{eventlog,lifecycle,savestore,application,bus,internal}/**"
-            - "!${config-path}/internal/{session,net/guest,tools,testkit,nodetest,released,cmd}/**"
+            - "!${config-path}/internal/{session,net/guest,tools,testkit,nodetest,updatetest,released,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/replay", desc: &floor4 "it is on floor 4" }
@@ -77,7 +77,7 @@ linters:
         below-5:
           files:
             - "${config-path}/{eventlog,lifecycle,savestore,application,bus,replay,client,adapter,internal}/**"
-            - "!${config-path}/internal/{net/guest,tools,testkit,nodetest,released,cmd}/**"
+            - "!${config-path}/internal/{net/guest,tools,testkit,nodetest,updatetest,released,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise$", desc: &floor5 "it is on floor 5" }
@@ -86,7 +86,7 @@ linters:
           files:
             - "${config-path}/{eventlog,lifecycle,savestore,application,bus,replay,client,adapter,internal}/**"
             - "${config-path}/*.go"
-            - "!${config-path}/internal/{tools,testkit,nodetest,released,cmd}/**"
+            - "!${config-path}/internal/{tools,testkit,nodetest,updatetest,released,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/cli$", desc: &floor6 "it is on floor 6" }

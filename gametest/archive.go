@@ -46,7 +46,8 @@ func verifyLog(ctx context.Context, t TB, game *lifecycle.Game, path string) {
 
 // CheckSaves loads every slot and profile (*.db) in a folder and those under it,
 // and enters each scene that a slot has state for. It fails the test for each
-// record that this build cannot restore, start or find a component for, or if
+// record that this build cannot restore, start or find a component for, for each
+// timer, task, signal, message or scene that it does not understand, or if
 // there is no file. The files are only read.
 func CheckSaves(t TB, game *lifecycle.Game, dir string) {
 	t.Helper()
@@ -70,7 +71,8 @@ func checkSave(t TB, game *lifecycle.Game, path string) []error {
 	if err != nil {
 		return []error{err}
 	}
-	if _, errs := machine.Upgrade(game, slot); len(errs) > 0 {
+	upgraded, errs := machine.Upgrade(game, slot)
+	if len(errs) > 0 {
 		return errs
 	}
 	dir := t.TempDir()
@@ -79,7 +81,7 @@ func checkSave(t TB, game *lifecycle.Game, path string) []error {
 	}
 	g := Start(t, game, Dir(dir), MayStop(), NoReplay())
 	defer g.end()
-	for _, scene := range scenesOf(slot) {
+	for _, scene := range scenesOf(upgraded) {
 		if g.Err() != nil || slices.Contains(g.machine.Status().Scenes, scene) {
 			continue
 		}
@@ -90,7 +92,6 @@ func checkSave(t TB, game *lifecycle.Game, path string) []error {
 	if g.Err() != nil {
 		return []error{g.Err()}
 	}
-	var errs []error
 	for _, absent := range Heard(g, lifecycle.Absent) {
 		for _, r := range absent.Records {
 			errs = append(errs, fmt.Errorf("%s %v (scene %q) is saved, and this build does not register it", r.Type, r.ID, absent.Scene))

@@ -35,6 +35,9 @@ func removed(thing erased.Thing, name string) Change {
 // topic, given as "domain.verb". Timers, signals and logged inputs with that topic
 // count as having the new one, and clients may go on sending to its subject.
 func RenamedTopic(former string, now bus.Declared) Change {
+	if err := now.Declaration().Err; err != nil {
+		return change(erased.Change{Err: err})
+	}
 	return renamed(erased.ThingTopic, former, now.Declaration().Topic)
 }
 

@@ -26,7 +26,7 @@ var (
 	// nothing is lost. The game can offer the player the slot that it names.
 	SaveConflict = bus.NewEvent[Conflict]("save", "conflict")
 	// Absent reports what a save holds and this build has no use for: records that no
-	// component has claimed, and timers, tasks and signals. They stay in later saves.
+	// component has claimed, and each [Leftover]. They stay in later saves.
 	Absent = bus.NewEvent[Absentees]("save", "absent")
 )
 

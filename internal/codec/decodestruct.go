@@ -55,6 +55,8 @@ func (d *decoder) strays(p *Plan, all []entry, seen []bool, at place) *misfit {
 			}
 		case !slices.Contains(p.removed, string(e.key)):
 			strays = append(strays, e)
+		case d.links != nil && d.links.rehomed == nil:
+			d.links.rehomed = map[string]visit{}
 		}
 	}
 	for i := range p.fields {

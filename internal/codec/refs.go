@@ -83,6 +83,8 @@ type links struct {
 
 	farItems [][]byte
 	far      []visit // the pointer or map that each has been decoded into
+
+	rehomed map[string]visit // see rehome. It is nil unless a removed field has been skipped
 }
 
 // ref is a pointer or map that is yet to be set.
@@ -109,12 +111,17 @@ func (d *decoder) resolve() *misfit {
 		l.farItems = itemsOf(list)
 		l.far = make([]visit, len(l.farItems))
 	}
-	for i := 0; i < len(l.refs); i++ {
+	for i, housed := 0, 0; i < len(l.refs); i++ {
 		r := l.refs[i]
 		if index, rest, ok := l.farIndex(r.path); ok && len(rest) == 0 && l.far[index].plan == nil {
 			l.far[index] = visit{r.plan, r.plan.make(1).first}
 			if _, m := d.value(r.plan, l.farItems[index], l.far[index].at); m != nil {
 				return m.underIndex(index).under([]byte(farKey))
+			}
+		}
+		for ; housed < len(l.refs) && i == len(l.refs)-1; housed++ { // either may bring more refs
+			if m := d.rehome(l.refs[housed]); m != nil {
+				return m
 			}
 		}
 	}
@@ -146,6 +153,13 @@ func (l *links) follow(r ref) (target place, ok bool) {
 	if index, rest, isFar := l.farIndex(path); isFar {
 		v, path = l.far[index], rest
 	}
+	if target, ok = l.followFrom(v, path, r); !ok && l.rehomed != nil {
+		return l.followRehomed(r)
+	}
+	return target, ok
+}
+
+func (l *links) followFrom(v visit, path []byte, r ref) (target place, ok bool) {
 	for hops := 0; v.plan != nil && hops < 3*MaxDepth; hops++ {
 		switch p := v.plan; {
 		case len(path) == 0 && r.plan.form == formPointer && p.index == r.plan.elem.index:
@@ -176,7 +190,7 @@ func (l *links) step(v visit, key []byte) visit {
 	case p.form == formInterface:
 		return l.cells[cellKey{v.at, string(key)}]
 	case p.form == formStruct && !p.toArray:
-		if i, _ := p.find(key, 0); i >= 0 {
+		if i := p.findStored(key); i >= 0 {
 			return visit{p.fields[i].plan, v.at.plus(p.fields[i].offset)}
 		}
 	case index.major != majorUint:

@@ -201,4 +201,7 @@ type Guest struct {
 	Sent    uint64        // the number of the last message in the outbox
 	Outbox  []bus.Message // raised, and not yet back
 	Backlog []bus.Message // heard during a job, and put off until it is over
+
+	// The messages with these numbers, and those between, may be an earlier release's: a load or a recovery has brought them.
+	FirstLetter, LastLetter uint64 `cbor:",omitempty"`
 }

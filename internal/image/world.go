@@ -35,6 +35,8 @@ type World struct {
 	Migrated map[string]int `cbor:",omitempty"`
 	// Kept is the timers and tasks that this build does not understand, by owner. Each load tries them again.
 	Kept map[state.SaveID]Parked `cbor:",omitempty"`
+	// KeptLetters is the same for letters.
+	KeptLetters []Letter `cbor:",omitempty"`
 	// Letters were on their way to another process when the slot was taken. A
 	// load sends them again.
 	Letters []Letter `cbor:",omitempty"`

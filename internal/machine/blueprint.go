@@ -58,6 +58,9 @@ func (ca *cast) check(b *blueprint) error {
 		case c == nil && !ca.destroyed(r.id):
 			added, weight = added+1, weight+ca.weigh(r, b.scene)
 		case c != nil && !c.belongsIn(b.scene) && !ca.isElsewhere(r.id):
+			if c.Process == "" && ca.m.byName[c.Type] == r.kind && c.Flags&state.Spawned == 0 && c.kind == nil && !ca.m.format1 {
+				return fmt.Errorf("%w. If an update has renamed that scene or moved the component, add lifecycle.RenamedScene, or a lifecycle.MigrateSlot that calls Move, to the game's Changes", duplicate(c.String(), r.in(b.scene)))
+			}
 			return duplicate(c.String(), r.in(b.scene))
 		}
 	}

@@ -40,6 +40,7 @@ type catchUp struct {
 	lastOld, passed uint64            // later ones have ids past lastOld, which are higher by passed
 
 	unapplied lifecycle.UnappliedInputs
+	leftovers []image.Leftover // of the load
 }
 
 // ErrUnfit is wrapped by the error of a build that cannot take up a crashed game.
@@ -52,6 +53,11 @@ func newCatchUp(m *Machine, saved []state.Record, run Runner) (*catchUp, error) 
 	m.state.Strict = false
 	if m.state.Ready {
 		m.state.Fatal = ""
+	}
+	for _, j := range m.jobs.queue {
+		if j.World != nil { // the old build has sorted it out
+			j.Leftovers = m.sortOut(j.World, j.Records).found
+		}
 	}
 	heard := renameAll(m.state.Topics, m.changes.topic)
 	slices.Sort(heard)
@@ -85,6 +91,7 @@ func (c *catchUp) reload() error {
 	// The logged inputs name spawned components by SaveID, so start-up hooks draw theirs elsewhere.
 	j.World.IDs = rand.NewPCG(before.World.Seed, 3+before.Seq)
 	ids, asked, pending := *before.World.IDs, maps.Clone(before.Asked), maps.Clone(m.tasks.pending)
+	c.leftovers = j.Leftovers
 	c.stale, c.reloaded, c.lastOld, m.state.SystemsReady = false, true, m.tasks.last, false
 
 	m.jobs.queue = slices.Insert(m.jobs.queue, 0, j)
@@ -174,7 +181,16 @@ func (c *catchUp) timerFor(in *bus.Message) *timer {
 			return t
 		}
 	}
-	return nil
+	if owner := c.m.table.byID[in.To]; !c.m.loader.upheaval.moved || owner != nil && (owner.kind == nil || owner.kind.declares(in.Topic)) {
+		return nil
+	}
+	var heir *timer // a migration may have given it to another component
+	for _, t := range slices.Concat(ts.game, ts.real) {
+		if t.Topic == in.Topic && t.At == markedAt(in.Blob) && (heir == nil || t.Serial < heir.Serial) {
+			heir = t
+		}
+	}
+	return heir
 }
 
 // retarget gives a logged report the id of this build's task, and reports whether there is such a task.
@@ -202,7 +218,8 @@ func (c *catchUp) taskFor(report *lifecycle.TaskReport) (oldest uint64) {
 		return t != nil && t.Name == report.Name && (!told || t.Owner == report.Owner)
 	}
 	same := func(t *image.Task) bool { return alike(t) && (!told || c.m.hashInput(t) == report.Input) }
-	if same(tasks.pending[expected]) {
+	// A migration may have given it to another component.
+	if t := tasks.pending[expected]; same(t) || c.m.loader.upheaval.moved && t != nil && t.Name == report.Name && c.m.hashInput(t) == report.Input {
 		return expected
 	}
 	ids := sortedKeys(tasks.byOwner[report.Owner])
@@ -248,7 +265,7 @@ func (c *catchUp) lose(in *bus.Message, cause error) {
 	}
 }
 
-// losses returns the events that tell the game of those inputs.
+// losses returns the events that tell the game of those inputs, and of what the load has kept and not used.
 func (c *catchUp) losses() (events []bus.Message) {
 	const perEvent = 250 // so many fit in a payload, whatever their causes
 	for rest := c.unapplied.Inputs; len(rest) > 0; rest = rest[min(perEvent, len(rest)):] {
@@ -257,6 +274,9 @@ func (c *catchUp) losses() (events []bus.Message) {
 			part.More = c.unapplied.More
 		}
 		events = append(events, ownInput(lifecycle.Unapplied, bus.SourceHost, part))
+	}
+	for _, report := range reportsOf(c.leftovers) {
+		events = append(events, ownInput(lifecycle.Absent, bus.SourceHost, report))
 	}
 	return events
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/state"
 )
 
 // changes is what a game has declared of its updates, checked and indexed.
@@ -75,6 +76,22 @@ func (cs *changes) scene(name string) string { return cmp.Or(cs.nameOf(erased.Th
 
 // slotVersionName is the name under which a module's count of migrations stands among the versions of types.
 func slotVersionName(module string) string { return image.WorldType + "/" + module }
+
+// checkMigrated refuses a game that has been through migrations which this build does not have.
+func (cs *changes) checkMigrated(module string, done int) error {
+	if have, known := cs.migrations[module]; known && done > have {
+		return fmt.Errorf("%w: it has been through %s, which this build lacks: use the newer build", state.ErrNewer, change{module: module, number: done}.describe())
+	}
+	return nil
+}
+
+// describe names a migration.
+func (c change) describe() string {
+	if c.module == "" {
+		return fmt.Sprintf("migration %d of the whole slot", c.number)
+	}
+	return fmt.Sprintf("the module %q's migration %d of the whole slot", c.module, c.number)
+}
 
 // checkChanges refuses changes that contradict one another, or the game.
 func (s *schema) checkChanges() error {

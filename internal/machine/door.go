@@ -68,8 +68,7 @@ func (h *Host) checkStillWanted(in *bus.Message, payload any) *bus.Error {
 // address finds an input's route, checks that its sender may use it, fills in
 // its kind and decodes its payload.
 func (h *Host) address(in *bus.Message) (*route, any, *bus.Error) {
-	h.renameTopic(in)
-	r := h.routes[in.Topic]
+	r := h.routeOf(in)
 	if refusal := checkAccess(in, r); refusal != nil {
 		return nil, nil, refusal
 	}
@@ -91,7 +90,9 @@ func (h *Host) address(in *bus.Message) (*route, any, *bus.Error) {
 		}
 		return r, nil, nil
 	}
-	in.Kind, in.Topic = r.Kind, r.Topic
+	if in.Kind = r.Kind; !isGuest(in.Source) {
+		in.Topic = r.Topic
+	}
 	payload, refusal := h.decode(r, in)
 	if refusal != nil {
 		return nil, nil, refusal.Withf("%s: %v", in.Topic, refusal)
@@ -105,6 +106,25 @@ func (h *Host) address(in *bus.Message) (*route, any, *bus.Error) {
 	}
 	return r, payload, nil
 }
+
+// routeOf finds an input's route, and gives it the present name of its topic. A guest's message
+// keeps its own, since the guest knows it by that when it comes back.
+func (h *Host) routeOf(in *bus.Message) *route {
+	if now := h.changes.topic(in.Topic); now != in.Topic && h.routes[now] != nil {
+		if !isGuest(in.Source) {
+			h.renameTopic(in)
+		}
+		return h.routes[now]
+	}
+	return h.routes[in.Topic] // a guest of an earlier release may handle a former topic
+}
+
+// isNotUnderstood reports whether the door has refused an input for its topic or its payload, and not for the state of the game.
+func isNotUnderstood(refusal *bus.Error, topic string) bool {
+	return strings.HasPrefix(refusal.Text, nothingHandles) || refusal.Code == bus.ErrBadPayload.Code && strings.HasPrefix(refusal.Text, topic)
+}
+
+const nothingHandles = "nothing handles"
 
 // isLongResponse reports whether an input may be above [bus.MaxPayload], since it brings a guest's answer.
 func isLongResponse(in *bus.Message) bool {
@@ -141,7 +161,7 @@ func checkUndeclared(in *bus.Message) *bus.Error {
 	case in.Kind == bus.KindQuery:
 		return bus.ErrNoHandler.Withf("nothing answers %s", in.Topic)
 	case in.Kind != bus.KindEvent:
-		return bus.ErrNoHandler.Withf("nothing handles %s; to raise it as an undeclared event, add the header Reprise-Kind: event", in.Topic)
+		return bus.ErrNoHandler.Withf(nothingHandles+" %s; to raise it as an undeclared event, add the header Reprise-Kind: event", in.Topic)
 	case isReserved(in.Topic):
 		return bus.ErrForbidden.Withf("%s is in a reserved domain", in.Topic)
 	}

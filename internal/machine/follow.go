@@ -108,6 +108,7 @@ func (g *Guest) handle(heard *bus.Message) error {
 	message.Err, message.Deferred = nil, false
 	g.renameTopic(message)
 	if heard.Stream == g.own.Stream {
+		g.keepIfUnknown(heard)
 		if err := g.cameBack(heard); err != nil {
 			return err
 		}

@@ -176,6 +176,7 @@ func catchUpGuest(g *Guest, past *guestPast, run Runner) error {
 	for i := range g.own.Outbox {
 		g.own.Outbox[i].N = g.own.Sent - uint64(len(g.own.Outbox)-1-i)
 	}
+	g.own.FirstLetter, g.own.LastLetter = g.own.Sent+1-uint64(len(g.own.Outbox)), g.own.Sent
 	is := g.build()
 	g.state.GameVersion, g.state.Types, g.state.Topics, g.state.Strict, g.hear = is.GameVersion, is.Types, is.Topics, strict, g.handle
 	return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -44,8 +45,10 @@ func catchUpHost(h *Host, saved []state.Record, steps Steps, run Runner, countsI
 	}
 	h.role, c.ran = c, func() { _ = c.noteOutcome(nil) }
 	defer func() { h.role = c.hostRole }()
-	for seq, p := range h.replies.pending {
-		c.owe(&bus.Message{Seq: seq, Topic: p.Topic, From: p.Asker})
+	for _, pending := range []map[uint64]*image.Pending{h.replies.pending, h.loader.upheaval.orphans} {
+		for seq, p := range pending {
+			c.owe(&bus.Message{Seq: seq, Topic: h.changes.topic(p.Topic), From: p.Asker})
+		}
 	}
 	for step, err := range steps(h.state.Seq + 1) {
 		if err == nil {

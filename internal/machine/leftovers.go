@@ -13,64 +13,130 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// sorter finds what a loaded game holds and this build does not understand.
+// sorter finds what a stored game holds and this build does not understand.
 type sorter struct {
-	*stored
+	*schema
+	world  *image.World
+	owners map[state.SaveID]string // the type of each record that has something in the world
+	others []string                // the guests that have a part in the game
+
 	found []image.Leftover
+	moved bool // something has been set aside, or brought back
 }
 
-// sortOut moves such timers and tasks to the world's Kept, where they do not run, and
-// brings back any that this build understands again. It returns what there is to report.
-func (g *stored) sortOut() []image.Leftover {
-	s, w := sorter{stored: g}, g.world
-	if len(w.Parked)+len(w.Kept) > 0 {
-		s.sortHoldings()
+// sortOut moves the timers, tasks and letters that this build does not understand to where the world
+// keeps them, and brings back any that it understands again. records are those of the world's own process,
+// with no name, and those of any others. host is the game if that process is the host, and otherwise nil.
+func (s *schema) sortOut(w *image.World, records []state.Record, host *lifecycle.Game) *sorter {
+	so := &sorter{schema: s, world: w, owners: map[state.SaveID]string{}}
+	so.survey(records)
+	so.sortHoldings()
+	so.sortLetters()
+	if host == nil { // a guest has copies of the host's signals, and need not have each scene
+		return so
 	}
 	for _, topic := range sortedKeys(w.Signals) {
-		if r := g.routes[topic]; r == nil || !r.Latches {
-			s.note("signal", topic, nobody, "no type waits for it or lists it in Raises")
+		if !s.hasSignal(topic) && !so.guestMayHave(host, topic) {
+			so.note("signal", topic, nobody, "no type waits for it or lists it in Raises")
 		}
 	}
 	for _, scene := range sortedKeys(w.Visited) {
-		if has, knows := g.has(erased.ThingScene, scene); knows && !has {
-			s.note("scene", scene, nobody, "the game has no such scene")
+		if s.lacksScene(scene) {
+			so.note("scene", scene, nobody, "the game has no such scene")
 		}
 	}
-	return s.found
+	return so
+}
+
+// sortOut is that for a world of this machine's.
+func (m *Machine) sortOut(w *image.World, records []state.Record) *sorter {
+	if m.process != "" {
+		return m.schema.sortOut(w, records, nil)
+	}
+	return m.schema.sortOut(w, records, m.game)
+}
+
+func (s *sorter) survey(records []state.Record) {
+	w := s.world
+	for _, l := range slices.Concat(w.KeptLetters, w.Letters) {
+		s.owners[l.From] = ""
+	}
+	for _, lot := range []map[state.SaveID]image.Parked{w.Parked, w.Kept} {
+		for owner := range lot {
+			s.owners[owner] = ""
+		}
+	}
+	for i := range records {
+		if r := &records[i]; r.Process == "" {
+			if _, has := s.owners[r.ID]; has {
+				s.owners[r.ID] = r.Type
+			}
+		} else if r.Type == image.WorldType || r.Type == image.UnheardType {
+			s.others = append(s.others, r.Process)
+		}
+	}
+}
+
+func (s *schema) hasSignal(topic string) bool {
+	r := s.routes[s.changes.topic(topic)]
+	return r != nil && r.Latches && !r.foreign
+}
+
+// guestMayHave reports whether a signal is a guest's, or may be that of one whose code the host's game does not list.
+func (s *sorter) guestMayHave(host *lifecycle.Game, topic string) bool {
+	return slices.ContainsFunc(s.others, func(name string) bool {
+		i := slices.IndexFunc(host.Guests, func(g *lifecycle.Game) bool { return g.Name == name })
+		if i < 0 {
+			return true
+		}
+		guest, err := newSchema(host.Guests[i])
+		return err != nil || guest.hasSignal(topic) || guest.changes.isRemoved(erased.ThingTopic, topic)
+	})
+}
+
+func (s *schema) lacksScene(scene string) bool {
+	has, knows := s.has(erased.ThingScene, scene)
+	return knows && !has
 }
 
 func (s *sorter) note(what, name string, owner state.SaveID, cause string) {
-	s.found = append(s.found, image.Leftover{What: what, Name: fmt.Sprintf("%.200s", name), Owner: owner, Cause: fmt.Sprintf("%.300s", cause)})
+	s.found = append(s.found, leftover(what, name, owner, cause))
+}
+
+func leftover(what, name string, owner state.SaveID, cause string) image.Leftover {
+	return image.Leftover{What: what, Name: fmt.Sprintf("%.200s", name), Owner: owner, Cause: fmt.Sprintf("%.300s", cause)}
 }
 
 func (s *sorter) sortHoldings() {
-	w, types := s.world, map[state.SaveID]string{}
-	for i := range s.records {
-		if r := &s.records[i]; r.Process == s.process {
-			types[r.ID] = r.Type
-		}
-	}
-	owners := slices.AppendSeq(slices.Collect(maps.Keys(w.Parked)), maps.Keys(w.Kept))
-	slices.SortFunc(owners, state.SaveID.Compare)
-	for _, owner := range slices.Compact(owners) {
-		name, saved := types[owner]
-		k := s.byName[name]
-		if saved && k == nil {
+	w := s.world
+	for _, owner := range slices.SortedFunc(maps.Keys(s.owners), state.SaveID.Compare) {
+		k := s.byName[s.owners[owner]]
+		if s.owners[owner] != "" && k == nil {
 			continue // the record is reported, and all that is its own waits with it
 		}
-		var parked, kept image.Parked
-		for _, t := range slices.Concat(w.Kept[owner].Timers, w.Parked[owner].Timers) {
-			if s.understandsTimer(k, owner, &t) {
-				parked.Timers = append(parked.Timers, t)
-			} else {
-				kept.Timers = append(kept.Timers, t)
-			}
-		}
-		kept.Tasks, parked.Tasks = handOver(slices.Concat(w.Kept[owner].Tasks, w.Parked[owner].Tasks), nil,
-			func(t image.Task) bool { return s.understandsTask(k, owner, &t) })
+		parked, kept := w.Parked[owner], w.Kept[owner]
+		kept.Timers, parked.Timers = sortList(s, kept.Timers, parked.Timers, func(t *image.Timer) bool { return s.understandsTimer(k, owner, t) })
+		kept.Tasks, parked.Tasks = sortList(s, kept.Tasks, parked.Tasks, func(t *image.Task) bool { return s.understandsTask(k, owner, t) })
 		setParked(w.Parked, owner, parked)
 		setParked(w.Kept, owner, kept)
 	}
+}
+
+func (s *sorter) sortLetters() {
+	s.world.KeptLetters, s.world.Letters = sortList(s, s.world.KeptLetters, s.world.Letters, s.understandsLetter)
+}
+
+// sortList returns two lists as they should be. It leaves those that it is given as they were.
+func sortList[T any](s *sorter, wasKept, wasInUse []T, understands func(*T) bool) (kept, inUse []T) {
+	for i, item := range slices.Concat(wasKept, wasInUse) {
+		understood := understands(&item)
+		if s.moved = s.moved || understood == (i < len(wasKept)); understood {
+			inUse = append(inUse, item)
+		} else {
+			kept = append(kept, item)
+		}
+	}
+	return kept, inUse
 }
 
 const noOwner = "the save has no component with its owner's SaveID"
@@ -82,12 +148,15 @@ func (s *sorter) understandsTimer(k *kind, owner state.SaveID, t *image.Timer) b
 		cause = noOwner
 	case err != nil:
 		cause = err.Error()
-	case t.Heard == image.HeardOutside || k.declares(t.Topic):
+	case k.declares(t.Topic):
+		t.Data, t.Heard = data, image.HeardByOwner
+		return true
+	case t.Heard == image.HeardOutside:
 		t.Data = data
 		return true
 	case t.Heard == 0:
 		t.Heard = image.HeardOutside
-		s.note("timer", t.Topic, owner, fmt.Sprintf("type %q does not listen to it. It will fire, since the save does not say whether that is new", k.Name))
+		s.note("timer", t.Topic, owner, fmt.Sprintf("type %q does not listen to it or list it in Raises. It will fire, since the save does not say whether that is new", k.Name))
 		return true
 	default:
 		cause = fmt.Sprintf("type %q no longer listens to it", k.Name)
@@ -117,13 +186,73 @@ func (s *sorter) understandsTask(k *kind, owner state.SaveID, t *image.Task) boo
 	return false
 }
 
+// understandsLetter says what the sender can tell. Of a command, the host has the last word: see [Guest.keepIfUnknown].
+func (s *sorter) understandsLetter(l *image.Letter) bool {
+	var cause string
+	asker := s.byName[s.owners[l.From]]
+	switch data, err := s.updatePayload(l.Topic, l.Data, false); {
+	case isReserved(l.Topic):
+		return true
+	case err != nil:
+		cause = err.Error()
+	case l.Kind == bus.KindEvent && s.routes[l.Topic] == nil:
+		cause = "no type listens to it or lists it in Raises"
+	case l.Kind == bus.KindQuery && asker != nil && asker.Answers[l.Topic] == nil:
+		cause = fmt.Sprintf("type %q has no OnAnswer for it", asker.Name)
+	default:
+		l.Data = data
+		return true
+	}
+	s.note("message", l.Topic, l.From, cause)
+	return false
+}
+
+// keepIfUnknown is told that the head of the outbox has come back. If that is a letter which the
+// host does not understand, it is kept for the next load. A query's asker gets the error instead.
+func (g *Guest) keepIfUnknown(heard *bus.Message) {
+	own := &g.own
+	if heard.Topic != lifecycle.Rejected.Topic() || heard.Err == nil || len(own.Outbox) == 0 || heard.N < own.FirstLetter || heard.N > own.LastLetter {
+		return
+	}
+	if sent := &own.Outbox[0]; sent.Kind != bus.KindQuery && !isReserved(sent.Topic) && isNotUnderstood(heard.Err, sent.Topic) && !g.changes.isRemoved(erased.ThingTopic, sent.Topic) {
+		g.state.World.KeptLetters = append(g.state.World.KeptLetters, letterOf(sent))
+		g.reportLeftovers([]image.Leftover{leftover("message", sent.Topic, sent.From, heard.Err.Text)})
+	}
+}
+
+// holdsOtherThings reports whether a load by this build would set aside or bring back anything
+// in a restored game, or refuse it for a scene that it is in.
+func (m *Machine) holdsOtherThings() bool {
+	w := m.parkedWorld()
+	var owners []state.Record
+	for _, id := range slices.AppendSeq(slices.Collect(maps.Keys(w.Parked)), maps.Keys(w.Kept)) {
+		if c := m.table.byID[id]; c != nil {
+			owners = append(owners, c.Record)
+		}
+	}
+	differs := func(w image.World, records []state.Record) bool {
+		w.Parked, w.Kept = maps.Clone(w.Parked), maps.Clone(w.Kept)
+		w.KeptLetters = nil // only a load sends them, and asks the host about them again
+		return m.sortOut(&w, records).moved
+	}
+	return differs(w, owners) || m.process == "" && slices.ContainsFunc(m.state.World.Loaded, m.lacksScene) ||
+		slices.ContainsFunc(m.jobs.queue, func(j *job) bool { return j.World != nil && differs(*j.World, j.Records) })
+}
+
 // reportLeftovers tells the game of what a load has kept and not used.
 func (m *Machine) reportLeftovers(found []image.Leftover) {
+	for _, report := range reportsOf(found) {
+		tell(m, lifecycle.Absent, report)
+	}
+}
+
+func reportsOf(found []image.Leftover) (reports []lifecycle.Absentees) {
 	for batch := range slices.Chunk(found, 250) { // so many fit in a payload
 		var report lifecycle.Absentees
 		for _, l := range batch {
 			report.Others = append(report.Others, lifecycle.Leftover(l))
 		}
-		tell(m, lifecycle.Absent, report)
+		reports = append(reports, report)
 	}
+	return reports
 }

@@ -17,6 +17,7 @@ import (
 type loader struct {
 	m         *Machine
 	unloading map[string]bool // the scenes that are being torn down
+	upheaval  upheaval
 }
 
 func (l *loader) stages() map[string]stage {
@@ -31,6 +32,11 @@ func (l *loader) stages() map[string]stage {
 func (l *loader) checkVersions(types map[string]int, records []state.Record) error {
 	for _, k := range l.m.kinds {
 		if err := k.checkVersion(types[k.Name]); err != nil {
+			return err
+		}
+	}
+	for _, module := range sortedKeys(l.m.changes.migrations) {
+		if err := l.m.changes.checkMigrated(module, types[slotVersionName(module)]-1); err != nil {
 			return err
 		}
 	}
@@ -70,7 +76,7 @@ func (l *loader) findWorld(j *job, seed uint64) error {
 		return err
 	}
 	if j.Records = loading.records; !l.m.format1 {
-		j.Leftovers = loading.sortOut()
+		j.Leftovers = l.m.sortOut(&w, j.Records).found
 	}
 	for _, scene := range w.Loaded {
 		if checkSceneName(scene) == nil && len(j.Scenes) <= maxLoadedScenes && !slices.Contains(j.Scenes, scene) {
@@ -231,17 +237,24 @@ func (l *loader) resumeWorld(j *job) error {
 // After a boot, it also raises what the start has to tell.
 func (l *loader) sendLetters(j *job) error {
 	w := &l.m.state.World
-	l.m.reportLeftovers(j.Leftovers)
-	j.Leftovers = nil
+	l.m.noteLetters(len(w.Letters))
 	for _, sent := range w.Letters {
 		l.m.courier.enqueue(&bus.Message{Kind: sent.Kind, Topic: sent.Topic, From: sent.From, To: sent.To, Audience: sent.Audience, Data: sent.Data})
 	}
-	w.Letters = nil
+	l.m.reportLeftovers(j.Leftovers)
+	w.Letters, j.Leftovers = nil, nil
 	for i := range l.m.state.Overdue {
 		l.m.courier.enqueue(&l.m.state.Overdue[i])
 	}
 	l.m.state.Overdue = nil
 	return nil
+}
+
+// noteLetters tells a guest that the next messages which it raises are letters.
+func (m *Machine) noteLetters(count int) {
+	if r, ok := m.role.(guestRole); ok && count > 0 && !m.format1 {
+		r.g.own.FirstLetter, r.g.own.LastLetter = r.g.own.Sent+1, r.g.own.Sent+uint64(count)
+	}
 }
 
 // stop tears everything down. It then puts the components back in view, so

@@ -16,6 +16,9 @@ import (
 // This file is the [erased.Slot] that a migration of the whole slot is given.
 
 func (g *stored) migrate(code func(erased.Slot) error) error {
+	if len(g.world.Visited)+len(g.world.Tombstones) == 0 && !slices.ContainsFunc(g.records, func(r state.Record) bool { return g.isOwn(&r) }) {
+		return nil // it is a new game, which this build will set up
+	}
 	g.places = make(map[state.SaveID]int, len(g.records))
 	for i := range g.records {
 		g.places[g.records[i].ID] = i
@@ -27,7 +30,7 @@ func (g *stored) migrate(code func(erased.Slot) error) error {
 }
 
 func (g *stored) isOwn(r *state.Record) bool {
-	return r.Process == g.process && r.Flags&(state.Profile|state.Unsaved) == 0 && len(r.State) > 0
+	return r.Process == g.process && r.Flags&(state.Profile|state.Unsaved) == 0 && r.Type != image.WorldType && len(r.State) > 0
 }
 
 // own returns the record of one of the slot's components, or nil.
@@ -184,10 +187,10 @@ func handOver[T any](from, to []T, picked func(T) bool) (left, more []T) {
 func handTimersOver(from, to []image.Timer, picked func(image.Timer) bool) (left, more []image.Timer) {
 	left, more = handOver(from, to, picked)
 	for i := len(to); i < len(more); i++ {
-		if t := &more[i]; slices.ContainsFunc(to, func(own image.Timer) bool { return own.Name == t.Name }) {
+		if t := &more[i]; hasTimer(to, t.Name) {
 			t.Name = fmt.Sprintf("%s/%d", t.Name, t.Serial)
 		}
 	}
-	slices.SortFunc(more, func(a, b image.Timer) int { return cmp.Compare(a.Name, b.Name) })
+	sortTimers(more)
 	return left, more
 }

@@ -113,6 +113,10 @@ func (m *Machine) difference(unfit error) string {
 		return unfit.Error()
 	case !maps.Equal(was.Types, is.Types):
 		return "its component types have changed"
+	case m.loader.upheaval.moved:
+		return "its components or scenes have moved"
+	case m.holdsOtherThings():
+		return "its timers, tasks or scenes have changed"
 	case was.Topics == nil: // nor was the game's version recorded
 	case !slices.Equal(was.Topics, is.Topics):
 		return "its topics have changed"

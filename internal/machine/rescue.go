@@ -71,6 +71,10 @@ func (h *Host) saveAt(seq uint64, j *job) (save *Save, err error) {
 // the game up. If the machine was writing an autosave, it returns that one.
 func RecoverKeyframe(game *lifecycle.Game, keyframe *records.Keyframe, past Steps) (*Recovery, *Save, error) {
 	h, _, err := restoreHost(game, Options{}, keyframe)
+	if errors.Is(err, ErrUnfit) && !errors.Is(err, state.ErrNewer) {
+		// A migration has failed. A game with no types keeps every record as it is, for a build that mends that.
+		h, _, err = restoreHost(&lifecycle.Game{Name: game.Name, Version: game.Version}, Options{}, keyframe)
+	}
 	if err == nil {
 		err = h.loader.checkVersions(h.state.Types, keyframe.Records)
 	}

@@ -59,9 +59,20 @@ func (l *loader) fetchScenes(j *job) error {
 			l.m.startTask(j, fetchTask, scene)
 			return errWait
 		}
+		if l.m.lacksScene(scene) && l.m.process == "" && len(data) > 0 && !fetched { // it is remembered, and has no builder
+			return l.explainMissing(j, scene, bus.ErrNoHandler.Withf("the game has no scene %q", scene))
+		}
 		j.Data[scene] = data
 	}
 	return nil
+}
+
+// explainMissing adds to the error for a scene's data what to declare, if a saved game is in that scene and the build lacks it.
+func (l *loader) explainMissing(j *job, scene string, err *bus.Error) *bus.Error {
+	if err == nil || err.Code != bus.ErrNoHandler.Code || j.Kind == jobScene || j.Rand == nil || l.m.format1 {
+		return err
+	}
+	return err.Withf("%v. The saved game is in that scene: if an update has renamed or removed it, add lifecycle.RenamedScene(%q, NAME) or lifecycle.RemovedScene(%[2]q) to the game's Changes", err, scene)
 }
 
 func (l *loader) drawScene(scene string, data []byte) (*blueprint, error) {

@@ -103,6 +103,9 @@ func (m *Machine) taskDone(report *lifecycle.TaskReport) error {
 	if m.tasks.end(report.Task); t.Owner == nobody {
 		j := m.jobs.queue[0]
 		j.Task, j.Result, j.Err, j.Damaged = 0, append([]byte{}, output...), m.role.taskError(report.Error), report.Damaged
+		if t.Name == fetchTask {
+			j.Err = m.loader.explainMissing(j, string(t.Input), j.Err)
+		}
 		return nil
 	}
 	c, s := m.table.byID[t.Owner], &m.scope

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,15 +25,15 @@ type stored struct {
 // update applies the game's changes. The states of records are left as they
 // are, since each goes through its type's migrations when it is decoded.
 func (g *stored) update() error {
-	for module, done := range g.world.Migrated {
-		if have, known := g.changes.migrations[module]; known && done > have {
-			return fmt.Errorf("%w: it has been through %d migrations of the whole slot, and this build has %d: use the newer build", state.ErrNewer, done, have)
+	for _, module := range sortedKeys(g.world.Migrated) {
+		if err := g.changes.checkMigrated(module, g.world.Migrated[module]); err != nil {
+			return err
 		}
 	}
 	if len(g.changes.list) == 0 {
 		return nil
 	}
-	g.eachHolding(g.renameTimer, g.renameTask)
+	g.eachHolding(g.renameTimers, g.renameTask)
 	// A migration knows scenes by the names that they had when it was written.
 	for _, c := range g.changes.list {
 		switch {
@@ -40,7 +41,7 @@ func (g *stored) update() error {
 			g.renameScenes(func(scene string) string { return renameOnce(scene, c.Change) })
 		case c.number > g.world.Migrated[c.module]:
 			if err := g.migrate(c.Migrate); err != nil {
-				return fmt.Errorf("migration %d of the whole slot: %w", c.number, err)
+				return fmt.Errorf("%s: %w", c.describe(), err)
 			}
 			g.world.Migrated[c.module] = c.number
 		}
@@ -62,18 +63,34 @@ func (g *stored) renameTopics() {
 	w := g.world
 	w.Signals = renameKeys(w.Signals, g.changes.topic)
 	maps.DeleteFunc(w.Signals, func(topic string, _ bool) bool { return g.changes.isRemoved(erased.ThingTopic, topic) })
-	w.Letters = keepEach(w.Letters, nobody, func(_ state.SaveID, l *image.Letter) bool {
-		l.Topic, l.Data = g.updateMessage(l.Topic, l.Data)
-		return !g.changes.isRemoved(erased.ThingTopic, l.Topic)
-	})
+	for _, letters := range []*[]image.Letter{&w.Letters, &w.KeptLetters} {
+		*letters = keepEach(*letters, nobody, func(_ state.SaveID, l *image.Letter) bool {
+			l.Topic, l.Data = g.updateMessage(l.Topic, l.Data)
+			return !g.changes.isRemoved(erased.ThingTopic, l.Topic)
+		})
+	}
 }
 
-func (g *stored) renameTimer(_ state.SaveID, t *image.Timer) (stays bool) {
-	former := t.Topic
-	if t.Topic, t.Data = g.updateMessage(former, t.Data); t.Name == former {
-		t.Name = t.Topic
+// renameTimers updates one component's timers. One that is named after its topic
+// follows that, unless it would then replace another.
+func (g *stored) renameTimers(_ state.SaveID, timers []image.Timer) []image.Timer {
+	timers = slices.DeleteFunc(slices.Clone(timers), func(t image.Timer) bool { return g.changes.isRemoved(erased.ThingTopic, t.Topic) })
+	for i := range timers {
+		t, former := &timers[i], timers[i].Topic
+		if t.Topic, t.Data = g.updateMessage(former, t.Data); t.Name == former && t.Topic != former && !hasTimer(timers, t.Topic) {
+			t.Name = t.Topic
+		}
 	}
-	return !g.changes.isRemoved(erased.ThingTopic, former)
+	sortTimers(timers)
+	return timers
+}
+
+func hasTimer(timers []image.Timer, name string) bool {
+	return slices.ContainsFunc(timers, func(t image.Timer) bool { return t.Name == name })
+}
+
+func sortTimers(timers []image.Timer) {
+	slices.SortStableFunc(timers, func(a, b image.Timer) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 func (g *stored) renameTask(_ state.SaveID, t *image.Task) (stays bool) {
@@ -81,19 +98,19 @@ func (g *stored) renameTask(_ state.SaveID, t *image.Task) (stays bool) {
 	return t.Name != ""
 }
 
-// eachHolding visits every timer and task of a component. Those for which it gets false are dropped.
-func (g *stored) eachHolding(timer func(state.SaveID, *image.Timer) bool, task func(state.SaveID, *image.Task) bool) {
+// eachHolding replaces each component's list of timers, and visits its tasks. A task for which it gets false is dropped.
+func (g *stored) eachHolding(timers func(state.SaveID, []image.Timer) []image.Timer, task func(state.SaveID, *image.Task) bool) {
 	for _, lot := range []map[state.SaveID]image.Parked{g.world.Parked, g.world.Kept} {
 		for owner, p := range lot {
-			setParked(lot, owner, image.Parked{Timers: keepEach(p.Timers, owner, timer), Tasks: keepEach(p.Tasks, owner, task)})
+			setParked(lot, owner, image.Parked{Timers: timers(owner, p.Timers), Tasks: keepEach(p.Tasks, owner, task)})
 		}
 	}
 	if g.running == nil {
 		return
 	}
-	for owner, timers := range g.running.Timers {
+	for owner, list := range g.running.Timers {
 		if owner != nobody {
-			g.running.Timers[owner] = keepEach(timers, owner, timer)
+			g.running.Timers[owner] = timers(owner, list)
 		}
 	}
 	maps.DeleteFunc(g.running.Tasks, func(_ uint64, t *image.Task) bool { return t.Owner != nobody && !task(t.Owner, t) })
@@ -160,17 +177,27 @@ func (g *stored) dropRemoved() {
 	g.dropHoldings(dropped)
 	maps.DeleteFunc(w.Visited, func(scene string, _ image.Visit) bool { return gone(scene) })
 	maps.DeleteFunc(w.Tombstones, func(_ state.SaveID, scene string) bool { return gone(scene) })
-	if wasInOne := len(w.Loaded) > 0; wasInOne {
-		if w.Loaded = slices.DeleteFunc(w.Loaded, gone); len(w.Loaded) == 0 && g.firstScene != "" {
-			w.Loaded = []string{g.firstScene}
-		}
+	w.Loaded = g.withoutRemoved(w.Loaded)
+}
+
+// withoutRemoved returns the scenes that a game goes on in: the first one, if all that it was in are gone.
+func (s *schema) withoutRemoved(scenes []string) []string {
+	left := slices.DeleteFunc(slices.Clone(scenes), func(scene string) bool { return s.changes.isRemoved(erased.ThingScene, scene) })
+	if len(left) == 0 && len(scenes) > 0 && s.firstScene != "" {
+		return []string{s.firstScene}
 	}
+	return left
 }
 
 func (g *stored) dropHoldings(owners map[state.SaveID]bool) {
 	if len(owners) > 0 {
 		g.eachHolding(
-			func(owner state.SaveID, _ *image.Timer) bool { return !owners[owner] },
+			func(owner state.SaveID, timers []image.Timer) []image.Timer {
+				if owners[owner] {
+					return nil
+				}
+				return timers
+			},
 			func(owner state.SaveID, _ *image.Task) bool { return !owners[owner] })
 	}
 }

@@ -19,6 +19,10 @@ func (m *Machine) updateKeyframe(im *image.Machine, list []state.Record) ([]stat
 	if len(m.changes.list) == 0 {
 		return list, g.update()
 	}
+	if !im.Ready && !im.Swapping && len(list) == 0 { // it has no game yet
+		return list, m.updateJobs(im)
+	}
+	loaded, migrated := slices.Clone(im.World.Loaded), maps.Clone(im.World.Migrated)
 	unstarted, err := records.Parse(im.Unstarted)
 	if err != nil {
 		return nil, err
@@ -44,8 +48,17 @@ func (m *Machine) updateKeyframe(im *image.Machine, list []state.Record) ([]stat
 		return nil, err
 	}
 	g.settleStatuses(before)
-	g.settleHoldings()
+	m.loader.upheaval = upheaval{
+		moved:   len(g.records) != len(list) || !slices.Equal(loaded, im.World.Loaded) || !maps.Equal(migrated, im.World.Migrated),
+		orphans: g.settleHoldings(before),
+	}
 	return g.records, m.updateJobs(im)
+}
+
+// upheaval is what the game's changes have done to the keyframe that a machine was restored from.
+type upheaval struct {
+	moved   bool                      // components or scenes have come, gone or moved
+	orphans map[uint64]*image.Pending // the requests that a component owed a reply to, which no longer runs
 }
 
 // standing is a record of a keyframe before an update.
@@ -81,8 +94,9 @@ func (g *stored) settleStatuses(before map[state.SaveID]standing) {
 	im.Unstarted = records.Append(nil, unstarted)
 }
 
-// settleHoldings parks the timers and tasks of what no longer runs, and starts those of what now does.
-func (g *stored) settleHoldings() {
+// settleHoldings parks the timers and tasks of what no longer runs, and starts
+// those of what now does. It returns the requests that nobody is left to reply to.
+func (g *stored) settleHoldings(before map[state.SaveID]standing) (orphans map[uint64]*image.Pending) {
 	im, parked := g.running, g.world.Parked
 	phases := map[state.SaveID]image.Phase{nobody: image.PhaseProfile}
 	for i, status := range im.Status {
@@ -106,7 +120,14 @@ func (g *stored) settleHoldings() {
 			}
 		}
 	}
-	maps.DeleteFunc(im.Pending, func(_ uint64, p *image.Pending) bool { return !runs(p.Owner) })
+	orphans = maps.Clone(im.Pending)
+	maps.DeleteFunc(orphans, func(_ uint64, p *image.Pending) bool { return runs(p.Owner) })
+	maps.DeleteFunc(im.Pending, func(seq uint64, _ *image.Pending) bool { return orphans[seq] != nil })
+	for id, was := range before {
+		if len(im.Pausers) > 0 && was.status != 0 && !runs(id) {
+			delete(im.Pausers, id.String())
+		}
+	}
 	for _, r := range g.records {
 		if p, ok := parked[r.ID]; ok && phases[r.ID] > image.PhaseRestore {
 			if delete(parked, r.ID); len(p.Timers) > 0 {
@@ -118,6 +139,7 @@ func (g *stored) settleHoldings() {
 			}
 		}
 	}
+	return orphans
 }
 
 func shifted(timers []image.Timer, inGame, inReal time.Duration) []image.Timer {
@@ -144,6 +166,7 @@ func (m *Machine) updateJobs(im *image.Machine) error {
 			}
 			j.Records = loading.records
 		}
+		m.avoidRemoved(im, j)
 	}
 	for _, t := range im.Tasks {
 		if t.Owner == nobody && t.Name == fetchTask {
@@ -169,4 +192,18 @@ func (m *Machine) updateJobs(im *image.Machine) error {
 		}
 	}
 	return nil
+}
+
+// avoidRemoved keeps a load that is under way from entering a scene that is gone. It fetches its scenes anew.
+func (m *Machine) avoidRemoved(im *image.Machine, j *job) {
+	scenes := m.withoutRemoved(j.Scenes)
+	if j.Kind != jobLoad && j.Kind != jobBoot || len(scenes) == 0 || slices.Equal(scenes, j.Scenes) {
+		return
+	}
+	j.Scenes, j.Data = scenes, nil
+	if t := im.Tasks[j.Task]; t != nil && t.Name == fetchTask {
+		t.Input = []byte(scenes[0])
+	} else if j.Kind == jobLoad && j.World != nil {
+		j.Done = "check"
+	}
 }

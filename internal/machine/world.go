@@ -27,15 +27,22 @@ func (ca *cast) destroyed(id state.SaveID) bool {
 // worldID is the SaveID of a process's world record.
 func worldID(process string) state.SaveID { return state.IDFor(image.WorldType + "/" + process) }
 
-// worldRecord encodes the world as a slot holds it: with the timers and tasks of the saved components parked.
-func (m *Machine) worldRecord(letters []image.Letter) (state.Record, error) {
+// parkedWorld returns the world as a slot holds it: with the timers and tasks of the saved components parked.
+func (m *Machine) parkedWorld() image.World {
 	w := m.state.World
-	w.Parked, w.Letters, w.Loaded = maps.Clone(w.Parked), letters, append([]string{}, w.Loaded...)
+	w.Parked, w.Loaded = maps.Clone(w.Parked), append([]string{}, w.Loaded...)
 	for _, id := range slices.AppendSeq(slices.Collect(maps.Keys(m.timers.byOwner)), maps.Keys(m.tasks.byOwner)) {
 		if c := m.table.byID[id]; c != nil && c.inSaves() && c.Flags&state.Profile == 0 {
 			m.cast.parkIn(w.Parked, c)
 		}
 	}
+	return w
+}
+
+// worldRecord encodes that world, with more letters than those that it has yet to send.
+func (m *Machine) worldRecord(letters []image.Letter) (state.Record, error) {
+	w := m.parkedWorld()
+	w.Letters = slices.Concat(w.Letters, letters)
 	data, err := codec.Encode(&w)
 	return state.Record{ID: worldID(m.process), Type: image.WorldType, Version: image.WorldVersion, Process: m.process, State: data}, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -27,12 +28,20 @@ func (s *Session) notice(step *bus.Step, w Waiter) (err error) {
 			s.Counts.Failures++
 			s.warn("a failure in the game", "topic", m.Topic, "seq", m.Seq, "data", string(m.Data))
 		case lifecycle.Absent.Topic():
-			s.warn("saved records have no component, and are kept as they are", "seq", m.Seq, "data", string(m.Data[:min(len(m.Data), 1000)]))
+			s.noticeAbsent(m)
 		case lifecycle.Unapplied.Topic():
 			err = errors.Join(err, s.noticeUnapplied(m))
 		}
 	}
 	return err
+}
+
+func (s *Session) noticeAbsent(event *bus.Message) {
+	if absent, _ := lifecycle.Absent.Payload(*event); len(absent.Others) > 0 {
+		s.warn("the save holds things that this build does not understand, and they are kept", "seq", event.Seq, "count", len(absent.Others), "first", machine.DescribeLeftover(absent.Others[0]))
+	} else {
+		s.warn("saved records have no component, and are kept as they are", "seq", event.Seq, "data", string(event.Data[:min(len(event.Data), 1000)]))
+	}
 }
 
 // noticeUnapplied names the inputs that a changed build could not apply, by
