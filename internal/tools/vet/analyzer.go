@@ -1,5 +1,5 @@
 // Package vet finds code that would make a game replay differently: the wall
-// clock, global randomness, goroutines, map order and writes to globals.
+// clock, the local time zone, global randomness, goroutines, map order and writes to globals.
 //
 // It starts from the functions that run inside a step, and follows what they
 // call. What a function does reaches other packages as a fact.
@@ -31,6 +31,7 @@ type kind int
 
 const (
 	clock kind = iota
+	zone
 	randomness
 	goroutine
 	mapOrder
@@ -40,6 +41,7 @@ const (
 
 var kinds = [kindCount]struct{ name, advice string }{
 	clock:       {"clock", "use ctx.Now, ctx.GameTime or a timer"},
+	zone:        {"zone", "call UTC, or In with a zone of the game's own"},
 	randomness:  {"random", "use ctx.Rand or ctx.NewID"},
 	goroutine:   {"goroutine", "use a task"},
 	mapOrder:    {"map-order", "range over slices.Sorted(maps.Keys(m))"},
@@ -52,6 +54,11 @@ type effects struct {
 	Hazards [kindCount]string
 	// Writes holds the operands whose memory the function changes.
 	Writes operandSet
+
+	// ReturnsLocal says that its first result may be a time in the local zone.
+	ReturnsLocal bool
+	// Of the operands that are times: those whose zone matters to it, and those whose zone its first result may have.
+	TakesTime, ReadsZone, ReturnsZone operandSet
 }
 
 func (*effects) AFact() {}
@@ -62,6 +69,7 @@ type checker struct {
 	units    []*unit
 	byObject map[types.Object]*unit
 	aliases  map[*types.Var]*types.Var
+	mentions map[*types.Var][]inspector.Cursor
 	ignored  []span
 }
 
@@ -74,7 +82,9 @@ func run(pass *analysis.Pass) (any, error) {
 	c.findIgnores()
 	c.findUnits(root)
 	c.findAliases(root)
+	c.findMentions(root)
 	c.settle(c.spreadWrites)
+	c.settle(c.spreadZones)
 	for _, u := range c.units {
 		c.scan(u)
 	}

@@ -88,7 +88,7 @@ var (
 		"Ref.Get", "Ref.Peek", "All", "PeekAll", "First", "Count", "Context.Self", "Context.Scene", "Context.Scenes", "Context.Fresh",
 		"Context.Sender", "Context.Player", "Context.Now", "Context.Date", "Context.GameTime", "Context.Paused",
 	}}
-	migrators = table{lifecycle: {"Migrate"}}
+	migrators = table{lifecycle: {"Migrate", "MigrateSlot", "Converted"}}
 	definers  = table{lifecycle: {"Define"}}
 
 	mapIterators = table{"maps": {"All", "Keys", "Values"}}

@@ -30,6 +30,7 @@ func (c *checker) scan(u *unit) {
 				c.addHazard(u, n.Pos(), mapOrder, "depends on map order through "+c.nameOf(callee))
 			}
 		}
+		c.scanZone(u, at)
 		for _, w := range c.writesIn(at.Node()) {
 			c.scanWrite(u, w)
 		}

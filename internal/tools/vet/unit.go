@@ -64,7 +64,8 @@ func (c *checker) findUnits(root inspector.Cursor) {
 		call := at.Node().(*ast.CallExpr)
 		switch callee := c.callee(call); {
 		case migrators.has(callee):
-			c.markInStep(c.objectOf(call.Args[0]), call.Args[0])
+			code := call.Args[len(call.Args)-1]
+			c.markInStep(c.objectOf(code), code)
 		case definers.has(callee):
 			c.markPlainHooks(call)
 		}

@@ -19,7 +19,7 @@ func TestFindsTheMarkedHazardsAndNoOthers(t *testing.T) {
 	root, err := filepath.Abs("../../..")
 	require.NoError(t, err)
 	const dir = "./internal/tools/vet/testdata/"
-	analysistest.Run(t, root, vet.Analyzer, dir+"hazards", dir+"order", dir+"scope")
+	analysistest.Run(t, root, vet.Analyzer, dir+"hazards", dir+"order", dir+"scope", dir+"zones")
 }
 
 func run(args ...string) (output string, err error) {
