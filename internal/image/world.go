@@ -17,6 +17,9 @@ const WorldType = "reprise.world"
 // WorldVersion is the version of the record that holds a [World].
 const WorldVersion = 1
 
+// SlotVersionName is the name under which a module's count of migrations of the whole slot, plus one, stands among the versions of types.
+func SlotVersionName(module string) string { return WorldType + "/" + module }
+
 // World is the part of a saved game that belongs to no component. A slot holds
 // it as one record of [WorldType].
 type World struct {

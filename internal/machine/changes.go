@@ -75,7 +75,7 @@ func (cs *changes) task(name string) string  { return cmp.Or(cs.nameOf(erased.Th
 func (cs *changes) scene(name string) string { return cmp.Or(cs.nameOf(erased.ThingScene, name), name) }
 
 // slotVersionName is the name under which a module's count of migrations stands among the versions of types.
-func slotVersionName(module string) string { return image.WorldType + "/" + module }
+func slotVersionName(module string) string { return image.SlotVersionName(module) }
 
 // checkMigrated refuses a game that has been through migrations which this build does not have.
 func (cs *changes) checkMigrated(module string, done int) error {

@@ -33,7 +33,7 @@ type (
 )
 
 // Term is how long the game's timers run.
-const Term = 5 * time.Second
+const Term = 200 * time.Millisecond
 
 var (
 	deposit = bus.NewCommand[purse]("bank", "deposit", bus.ForPlayers)

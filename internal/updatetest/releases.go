@@ -58,6 +58,7 @@ var Declarations = []Declaration{
 	{PayloadConverted, "Converted", new(lifecycle.Converted(deposit, fromCoins))},
 	{ComponentSplit, "MigrateSlot", new(lifecycle.MigrateSlot(splitShop))},
 	{ComponentsMerged, "MigrateSlot", new(lifecycle.MigrateSlot(mergeTill))},
+	{ComponentsMerged, `RemovedType("till"`, new(lifecycle.RemovedType("till"))},
 	{ComponentMoved, "MigrateSlot", new(lifecycle.MigrateSlot(moveChest))},
 }
 
