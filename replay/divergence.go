@@ -47,6 +47,7 @@ type Divergence struct {
 	RecordedWith, ReplayedWith eventlog.Header
 
 	explained bool // Note has the cause, so there is no culprit to look for
+	partial   bool // the replay began at a keyframe that may lack components of this build
 }
 
 // Difference is one field with two values. A value is nil where it is absent.

@@ -34,6 +34,9 @@ func verifyGuests(ctx context.Context, game *lifecycle.Game, log *Log, names []s
 				_, err = g.verify(ctx)
 			}
 			if d := asDivergence(err); d != nil {
+				if g.recorded.Recording != nil {
+					d.Input.Message = *g.recorded.Message(&d.Input.Message, nil)
+				}
 				d.Process, d.RecordedWith, d.ReplayedWith = name, log.Header(), logfile.ThisBuild(game.Name, game.Version)
 				switch {
 				case d.explained:
@@ -62,8 +65,9 @@ type guestReplay struct {
 	restarted uint64 // the seq at which it last came back to go on from where it was, or 0
 
 	machine  *machine.Guest
-	recorded records.Set // as of its last report
-	since    uint64      // the first seq after that report
+	types    map[string]int // of the build that was recorded, if the log says
+	recorded recordedState  // as of its last report
+	since    uint64         // the first seq after that report
 }
 
 // verify runs each of the guest's lives in the log, and reports whether it found any.
@@ -75,7 +79,9 @@ func (g *guestReplay) verify(ctx context.Context) (ran bool, err error) {
 			return false, err
 		}
 		if step.Input().Source == g.source {
-			last = step.LastSeq()
+			if last = step.LastSeq(); g.types == nil {
+				g.types = machine.RecordedTypes(step.Input())
+			}
 		}
 		if machine.IsJoining(step.Input(), g.game.Name) && !machine.BeginsGuest(step, g.game.Name) {
 			g.restarted = step.Input().Seq
@@ -115,8 +121,9 @@ func (g *guestReplay) begin(ctx context.Context, from, last uint64) (next uint64
 			return 0, d
 		}
 		if m != nil && m.Seq()+1 >= g.log.Info().FirstSeq {
-			list, err := m.Records()
-			g.machine, g.since, g.recorded = m, m.Seq()+1, records.SetOf(list)
+			list, _, err := machine.Reported(machine.CloneStep(step).Input())
+			g.machine, g.since, g.recorded = m, m.Seq()+1, newRecordedState(m.Recording(g.types))
+			g.recorded.set = records.SetOf(list)
 			return step.LastSeq() + 1, err
 		}
 	}
@@ -156,7 +163,7 @@ func (g *guestReplay) follow(ctx context.Context, last uint64) (ended uint64, er
 		if err != nil {
 			return 0, err
 		}
-		_, err = g.machine.Follow(step)
+		_, err = g.machine.Follow(g.recorded.Heard(step))
 		if mismatch, ok := errors.AsType[*machine.Mismatch](err); ok {
 			return 0, messageDivergence(step, mismatch.Recorded.Seq, &mismatch.Recorded, mismatch.Replayed)
 		}
@@ -184,22 +191,24 @@ func (g *guestReplay) follow(ctx context.Context, last uint64) (ended uint64, er
 }
 
 func (g *guestReplay) compare(step *bus.Step, r reported) error {
-	since := g.since
-	g.since = r.seq + 1
 	if r.whole {
-		clear(g.recorded)
+		clear(g.recorded.set)
 	}
-	g.recorded.Apply(r.records)
-	if _, agrees, err := g.machine.CheckCapture(r.records); err != nil || agrees && !r.whole {
-		return err
-	}
-	replayed, err := g.machine.Records()
+	g.recorded.set.Apply(r.records)
+	capture, agrees, err := g.machine.CheckCapture(r.records)
 	if err != nil {
 		return err
 	}
-	d := divergedIn(step)
-	d.Since = since
-	if err := d.addRecords(g.recorded.List(), replayed); err != nil || d.State() == nil {
+	d, looked := divergedIn(step), true
+	if d.Since = g.since; r.whole {
+		err = g.recorded.compareAll(d, g.machine.Machine)
+	} else if !agrees {
+		looked, err = g.recorded.compareChanged(d, g.machine.Machine, r.records, capture)
+	}
+	if looked {
+		g.since = r.seq + 1
+	}
+	if err != nil || !d.found() {
 		return err
 	}
 	return d

@@ -31,6 +31,7 @@ type Player struct {
 	next func() (*bus.Step, error, bool)
 	stop func()
 
+	fromStart   bool // the log's later keyframes lack components that this build needs
 	rewound     bool // it has gone back, so checkpoints are likely to pay
 	checkpoints checkpoints
 }
@@ -112,10 +113,22 @@ func (p *Player) Next(ctx context.Context) (*bus.Step, error) {
 	p.first, p.seq = step.Input().Seq, step.LastSeq()
 	if err = p.runner.play(ctx, step); err != nil {
 		p.diverged = true
+		if d := asDivergence(err); d != nil && d.partial && !p.fromStart {
+			return p.retryFromStart(ctx)
+		}
 	} else if p.rewound && step.Captured { // only after a capture does a keyframe leave later ones as they were
 		p.checkpoints.offer(p.runner.machine)
 	}
 	return step, err
+}
+
+// retryFromStart plays the last step again, having run all before it.
+func (p *Player) retryFromStart(ctx context.Context) (*bus.Step, error) {
+	p.fromStart, p.checkpoints = true, checkpoints{}
+	if err := p.Seek(ctx, p.first-1); err != nil {
+		return nil, err
+	}
+	return p.Next(ctx)
 }
 
 func (p *Player) read(ctx context.Context) (*bus.Step, error) {
@@ -140,8 +153,8 @@ func (p *Player) read(ctx context.Context) (*bus.Step, error) {
 
 // nearest returns the seq of the latest keyframe or checkpoint at or before seq.
 func (p *Player) nearest(seq uint64) (best uint64) {
-	for _, mark := range p.log.Keyframes() {
-		if mark.Seq <= seq {
+	for i, mark := range p.log.Keyframes() {
+		if mark.Seq <= seq && (i == 0 || !p.fromStart) {
 			best = mark.Seq
 		}
 	}
@@ -155,7 +168,7 @@ func (p *Player) nearest(seq uint64) (best uint64) {
 func (p *Player) restore(seq uint64) (err error) {
 	keyframe := p.checkpoints.latest(seq)
 	if keyframe == nil || keyframe.Seq < p.nearest(seq) {
-		if keyframe, err = p.log.Keyframe(seq); err != nil {
+		if keyframe, err = p.log.Keyframe(p.nearest(seq)); err != nil {
 			return err
 		}
 	}

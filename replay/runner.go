@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
-	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/records"
@@ -24,10 +22,12 @@ var machineComponent = Component{Type: "machine"}
 // runner feeds recorded inputs to a machine, and compares what comes out. Its
 // methods return a [*Divergence] as their error.
 type runner struct {
-	game    *lifecycle.Game
-	log     *Log
-	machine *machine.Host
-	agreed  uint64 // the last seq at which the state was seen to be the recorded one
+	game     *lifecycle.Game
+	log      *Log
+	machine  *machine.Host
+	recorded recordedState // its set is nil until a capture disagrees
+	began    uint64        // the seq of the keyframe that it started from
+	agreed   uint64        // the last seq at which the state was seen to be the recorded one
 
 	marks []eventlog.Mark // the log's keyframes
 	ahead int             // the first of them that has not been passed
@@ -35,7 +35,7 @@ type runner struct {
 
 // newRunner stands at a keyframe. The game has been through machine.WithApplication.
 func newRunner(game *lifecycle.Game, log *Log, start *records.Keyframe) (r *runner, err error) {
-	r = &runner{game: game, log: log, agreed: start.Seq, marks: log.Keyframes()}
+	r = &runner{game: game, log: log, began: start.Seq, agreed: start.Seq, marks: log.Keyframes()}
 	defer r.guard(&err)
 	if recorded := log.Header().Game; recorded != game.Name && recorded != "" { // a repaired header may not say
 		return r, divergedAfter(start.Seq, start.Time, fmt.Sprintf("the log is of the game %.80q, and this is %q", recorded, game.Name))
@@ -43,7 +43,16 @@ func newRunner(game *lifecycle.Game, log *Log, start *records.Keyframe) (r *runn
 	if r.machine, err = machine.Restore(game, log.machineOptions(), start); err != nil && !isDamage(err) && !errors.Is(err, state.ErrNewer) {
 		return r, divergedAfter(start.Seq, start.Time, fmt.Sprintf("this build cannot restore the keyframe before it: %v", err))
 	}
+	if err == nil {
+		r.recorded = newRecordedState(r.machine.Recording())
+	}
 	return r, log.wrap(err)
+}
+
+// mayLackComponents reports whether a divergence may be due to the keyframe that the runner started
+// from: no builder runs there, so it does not have the components that this build has added.
+func (r *runner) mayLackComponents() bool {
+	return r.machine != nil && r.recorded.Rearranged() && r.began >= r.log.Info().FirstSeq
 }
 
 // guard, when deferred, completes a divergence. It also turns a panic into an
@@ -58,6 +67,9 @@ func (r *runner) guard(err *error) {
 	}
 	if d := asDivergence(*err); d != nil {
 		d.RecordedWith, d.ReplayedWith = r.log.Header(), logfile.ThisBuild(r.game.Name, r.game.Version)
+		if r.machine != nil {
+			d.Input.Message, d.partial = *r.recorded.Message(&d.Input.Message, nil), r.mayLackComponents()
+		}
 		if r.machine != nil && !d.explained {
 			d.blameMarshaler(r.machine.Machine)
 			d.Note = cmp.Or(r.log.ruleUsed(r.machine.Machine), d.Note)
@@ -70,15 +82,16 @@ func (r *runner) guard(err *error) {
 // keyframe that follows it.
 func (r *runner) play(ctx context.Context, recorded *bus.Step) (err error) {
 	defer r.guard(&err)
-	out, refusal := r.machine.Step(recorded.Time, recorded.Input())
+	out, refusal := r.machine.Step(recorded.Time, r.recorded.Input(recorded.Input()))
 	if refusal != nil {
-		d := messageDivergence(recorded, recorded.Input().Seq, recorded.Input(), nil)
+		d := messageDivergence(recorded, recorded.Input().Seq, r.recorded.Message(recorded.Input(), nil), nil)
 		d.Note = fmt.Sprintf("this build turns the input away: %v", refusal)
 		return d
 	}
 	var d *Divergence
-	if i := machine.FirstDifference(recorded.Messages, out.Step.Messages, machine.SameMessage); i >= 0 {
-		d = messageDivergence(recorded, recorded.Input().Seq+uint64(i), at(recorded.Messages, i), at(out.Step.Messages, i))
+	if i := machine.FirstDifference(recorded.Messages, out.Step.Messages, r.recorded.SameMessage); i >= 0 {
+		replayed := at(out.Step.Messages, i)
+		d = messageDivergence(recorded, recorded.Input().Seq+uint64(i), r.recorded.Message(at(recorded.Messages, i), replayed), replayed)
 	}
 	if recorded.Captured {
 		if d, err = r.compareCapture(ctx, recorded, d); err != nil {
@@ -99,41 +112,38 @@ func (r *runner) play(ctx context.Context, recorded *bus.Step) (err error) {
 
 // compareCapture adds to d, which may be nil, the fields that differ after a step.
 func (r *runner) compareCapture(ctx context.Context, recorded *bus.Step, d *Divergence) (*Divergence, error) {
-	since := r.agreed + 1
-	r.agreed = recorded.LastSeq()
+	if r.recorded.set != nil {
+		r.recorded.set.Apply(recorded.Capture)
+	}
 	capture, agrees, failure := r.machine.CheckCapture(recorded.Capture)
 	if agrees {
+		r.agreed = recorded.LastSeq()
 		return d, nil
 	}
 	found := d
 	if found == nil {
 		found = divergedIn(recorded)
 	}
-	found.Since = since
+	found.Since = r.agreed + 1
 	if failure != nil {
 		found.Note = fmt.Sprintf("this build cannot encode the state: %v", failure)
 		return found, nil
 	}
-
-	// A record that only one capture has was left alone by the other side, so
-	// the comparison needs whole states.
-	changed := map[state.SaveID]bool{}
-	for _, record := range slices.Concat(recorded.Capture, capture) {
-		changed[record.ID] = true
+	if r.recorded.set == nil {
+		was, err := r.log.StateAt(ctx, recorded.LastSeq())
+		if err != nil {
+			return nil, err
+		}
+		r.recorded.set = records.SetOf(was.Records)
 	}
-	unchanged := func(record state.Record) bool { return !changed[record.ID] }
-	was, err := r.log.StateAt(ctx, recorded.LastSeq())
+	looked, err := r.recorded.compareChanged(found, r.machine.Machine, recorded.Capture, capture)
 	if err != nil {
-		return nil, err
-	}
-	is, err := r.machine.Records()
-	if err != nil {
-		return nil, err
-	}
-	if err := found.addRecords(slices.DeleteFunc(was.Records, unchanged), slices.DeleteFunc(is, unchanged)); err != nil {
 		return nil, r.log.wrap(err)
 	}
-	if found.State() == nil {
+	if looked {
+		r.agreed = recorded.LastSeq()
+	}
+	if !found.found() {
 		return d, nil
 	}
 	return found, nil
@@ -153,19 +163,20 @@ func (r *runner) compareKeyframe(last *bus.Step) error {
 		d.Note = fmt.Sprintf("this build cannot encode the state: %v", err)
 		return d
 	}
-	if !slices.EqualFunc(recorded.Records, replayed.Records, machine.SameRecord) {
-		if err := d.addRecords(recorded.Records, replayed.Records); err != nil {
-			return r.log.wrap(err)
-		}
+	if r.recorded.set != nil {
+		r.recorded.set = records.SetOf(recorded.Records)
 	}
-	changes, err := image.Diff(recorded.Machine, replayed.Machine)
+	was, is, changes, err := r.recorded.Keyframe(recorded, replayed)
+	if !isDamage(err) && !errors.Is(err, state.ErrNewer) {
+		err = d.addAligned(was, is, err)
+	}
 	if err != nil {
-		return r.log.wrap(fmt.Errorf("the keyframe at seq %d: %w", recorded.Seq, err))
+		return r.log.wrap(err)
 	}
-	if d.add(differencesOf(&machineComponent, changes)...); len(d.Differences) == 0 {
+	if d.add(differencesOf(&machineComponent, changes)...); !d.found() {
 		return nil
 	}
-	if d.State().ID.IsZero() {
+	if first := d.State(); first != nil && first.ID.IsZero() {
 		d.Since = r.marks[max(r.ahead-1, 0)].Seq + 1 // only keyframes hold the machine
 	}
 	return d

@@ -74,7 +74,8 @@ func (r *Result) String() string {
 
 // Verify runs a session's inputs through the game again, and compares every
 // message, capture and keyframe with the recorded one. Payloads are compared as
-// JSON values. A divergence is a result and not an error.
+// JSON values. What an earlier release recorded goes through the game's changes,
+// tags and migrations first. A divergence is a result and not an error.
 func Verify(ctx context.Context, game *lifecycle.Game, log *Log, o VerifyOptions) (*Result, error) {
 	game = machine.WithApplication(game)
 	if err := machine.Check(game); err != nil {
@@ -93,6 +94,10 @@ func Verify(ctx context.Context, game *lifecycle.Game, log *Log, o VerifyOptions
 	var err error
 	for run := 1; run <= runs && err == nil; run++ {
 		err = v.eachSegment(ctx, v.replay)
+		if d := asDivergence(err); d != nil && d.partial {
+			v.segments, v.options.BreakAt = []segment{{info.FirstSeq - 1, info.LastSeq}}, 0
+			err = v.eachSegment(ctx, v.replay)
+		}
 		if d := asDivergence(err); d != nil && run > 1 {
 			d.Note = strings.TrimSpace(fmt.Sprintf("%s\nthis was run %d, and the runs before it agreed: look for a range over a map, or a global variable", d.Note, run))
 		}

@@ -17,14 +17,20 @@ import (
 // ReadOld reads a payload that an earlier release may have written. It returns a pointer to
 // the value, and the payload in its present spelling, which is data itself if that has it.
 func (pl *Payload) ReadOld(data []byte, finite bool) (value any, updated []byte, err error) {
-	if updated = data; pl.respells {
-		updated = respell(pl.root, data)
-	}
+	updated = pl.Respell(data)
 	target, text := reflect.New(pl.root.typ), updated
 	if len(text) == 0 {
 		text = []byte("{}")
 	}
 	return target.Interface(), updated, readPayload(pl.root, text, target.Elem(), "the payload", finite)
+}
+
+// Respell is [Payload.ReadOld] without the reading. What does not fit the type stays as it is.
+func (pl *Payload) Respell(data []byte) []byte {
+	if !pl.respells {
+		return data
+	}
+	return respell(pl.root, data)
 }
 
 // isConstant reports whether the type is an integer that is sent by its spelling.

@@ -1,7 +1,6 @@
 package image
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -84,17 +83,9 @@ func (m *Machine) fill() {
 	ensure(&m.Once.Streams)
 }
 
-// Diff lists the fields in which a replayed image differs from a recorded one.
-// What the recorded one's version did not have is no difference.
-func Diff(recorded, replayed []byte) ([]codec.Change, error) {
-	if bytes.Equal(recorded, replayed) {
-		return nil, nil
-	}
-	was, errWas := Decode(recorded)
-	is, errIs := Decode(replayed)
-	if err := cmp.Or(errWas, errIs); err != nil {
-		return nil, err
-	}
+// Diff lists the fields in which a replayed image differs from a recorded one, and may change
+// both. What the recorded one's version did not have is no difference.
+func Diff(was, is *Machine) ([]codec.Change, error) {
 	if was.Version == 1 {
 		is.keepToVersion1()
 		was.Once.Recent, is.Once.Recent = nil, nil // it forgot ids by other rules
@@ -102,8 +93,8 @@ func Diff(recorded, replayed []byte) ([]codec.Change, error) {
 	for _, j := range slices.Concat(was.Jobs, is.Jobs) { // a save says which build made it
 		j.Meta.GameVersion, j.Meta.Types = "", nil
 	}
-	recorded, errWas = codec.Encode(was)
-	replayed, errIs = codec.Encode(is)
+	recorded, errWas := codec.Encode(was)
+	replayed, errIs := codec.Encode(is)
 	if err := cmp.Or(errWas, errIs); err != nil {
 		return nil, err
 	}

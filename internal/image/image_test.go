@@ -79,7 +79,9 @@ func TestANewerImageIsCalledNewerWhateverItHolds(t *testing.T) {
 }
 
 func TestDiffNamesTheFieldThatDiffers(t *testing.T) {
-	changes, err := image.Diff(encoded(t, func(*image.Machine) {}), encoded(t, func(m *image.Machine) { m.World.Timers = 3 }))
+	was, is := image.New(image.Build{}), image.New(image.Build{})
+	is.World.Timers = 3
+	changes, err := image.Diff(was, is)
 	require.NoError(t, err)
 	require.Len(t, changes, 1)
 	assert.Equal(t, ".World.Timers", changes[0].Field)

@@ -10,7 +10,7 @@ import (
 )
 
 // Verifying a log, recovering from it and a guest's check of its own messages
-// all go by the rules in this file.
+// all go by the rules in this file. A replay first reads its log through a [Recording].
 
 // SameMessage reports whether running the game again gave the message that was recorded.
 func SameMessage(a, b *bus.Message) bool {

@@ -15,12 +15,23 @@ func (s *schema) payloadType(topic string) reflect.Type {
 	if r := s.routes[topic]; r != nil && r.payload.GoType != nil {
 		return r.payload.GoType
 	}
+	payload, _ := s.listedTypes(topic)
+	return payload
+}
+
+// answerType is payloadType for the answer to a query.
+func (s *schema) answerType(topic string) reflect.Type {
+	_, answer := s.listedTypes(topic)
+	return answer
+}
+
+func (s *schema) listedTypes(topic string) (payload, answer reflect.Type) {
 	for _, k := range s.kinds {
 		if i := slices.IndexFunc(k.Payloads, func(p erased.PayloadUse) bool { return p.Topic == topic }); i >= 0 {
-			return k.Payloads[i].GoType
+			return k.Payloads[i].GoType, k.Payloads[i+1].GoType // each use of a topic lists both
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 func (s *schema) checkConverter(c *erased.Converter) error {

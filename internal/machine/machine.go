@@ -50,7 +50,8 @@ type Machine struct {
 	command command
 	journal journal
 
-	newRule    string // see [Machine.NewRule]
+	recording  *Recording // of the log that a guest is replaying, or nil
+	newRule    string     // see [Machine.NewRule]
 	guestsTick bool
 	changed    bool         // this step has touched something that is saved
 	frozen     *Frozen      // the machine after this step, once somebody has asked for it

@@ -10,6 +10,9 @@ import (
 // post is a guest's dispatch. The host alone announces scenes, saves and the like.
 func (g *Guest) post(message bus.Message) {
 	if message.Kind == bus.KindAnswer {
+		if g.recording != nil {
+			g.recording.answered[g.own.Sent+1] = message.Topic
+		}
 		message = response{message.Cause, message.Data, message.Err}.message(g.types)
 		message.Cause = g.courier.cause()
 	}
@@ -34,6 +37,12 @@ func (g *Guest) cameBack(heard *bus.Message) error {
 	}
 	sent := g.own.Outbox[0]
 	g.own.Outbox[0], g.own.Outbox = bus.Message{}, g.own.Outbox[1:]
+	if g.recording != nil && heard.Topic != lifecycle.Rejected.Topic() && !SameMessage(heard, asTaken(&sent, heard)) {
+		heard = g.recording.Message(heard, &sent)
+	}
+	if g.recording != nil {
+		delete(g.recording.answered, sent.N)
+	}
 	asked := sent.Kind == bus.KindQuery && sent.Cause >= g.own.Epoch
 	switch {
 	case heard.Topic == lifecycle.Rejected.Topic():
