@@ -144,6 +144,7 @@ func (r *Recording) alignLetter(was, is *image.Letter) {
 
 func (r *Recording) alignJob(was, is *image.Job) {
 	was.Err, was.Trouble = r.refusal(was.Err, is.Err), r.refusal(was.Trouble, is.Trouble)
+	eachPair(was.Absent, is.Absent, func(a, b *image.Process) { a.Handles, b.Handles = r.handles(a.Handles), r.handles(b.Handles) })
 	switch {
 	case was.World != nil && is.World != nil: // a load, whose records have been updated
 		if r.alignWorld(was.World, is.World); noDifference(r.pair(was.Records, was.Records, is.Records)) {

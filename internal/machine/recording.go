@@ -90,7 +90,7 @@ func newRecording(m *Machine, types map[string]int) *Recording {
 
 // isNew reports whether the recording's build lacked a type.
 func (r *Recording) isNew(k *kind) bool {
-	return k != nil && r.types[k.Name] == 0 && !slices.ContainsFunc(k.FormerNames, func(name string) bool { return r.types[name] > 0 })
+	return k != nil && r.types != nil && r.types[k.Name] == 0 && !slices.ContainsFunc(k.FormerNames, func(name string) bool { return r.types[name] > 0 })
 }
 
 // migrations returns how many of a module's migrations of the whole slot the recording's build had.
