@@ -59,6 +59,7 @@ var Declarations = []Declaration{
 	{ComponentSplit, "MigrateSlot", new(lifecycle.MigrateSlot(splitShop))},
 	{ComponentsMerged, "MigrateSlot", new(lifecycle.MigrateSlot(mergeTill))},
 	{ComponentsMerged, `RemovedType("till"`, new(lifecycle.RemovedType("till"))},
+	{ComponentsMerged, `RemovedTopic("till.get"`, new(lifecycle.RemovedTopic("till.get"))},
 	{ComponentMoved, "MigrateSlot", new(lifecycle.MigrateSlot(moveChest))},
 }
 
