@@ -41,6 +41,9 @@ const (
 type Slot struct {
 	Meta    Meta
 	Records []Record
+	// Shapes says what fields the records' types have, so that the save tools can
+	// check an edit. A node fills it in, and a slot loads without it.
+	Shapes map[string]string
 }
 
 // Meta describes a slot to a save menu. It is read without the records.

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
@@ -47,6 +48,7 @@ type schema struct {
 	received   []string // the game's own topics that have a handler or listener, sorted
 	taskCode   map[string]*erased.Task
 	scenes     *erased.Scenes[lifecycle.Context]
+	slotShapes func() map[string]string // see [state.Slot]. It may run on any goroutine, and the map is shared
 }
 
 func newSchema(game *lifecycle.Game) (*schema, error) {
@@ -92,6 +94,7 @@ func newSchema(game *lifecycle.Game) (*schema, error) {
 		return nil, fmt.Errorf("game %q: %w", game.Name, err)
 	}
 	slices.Sort(s.received)
+	s.slotShapes = sync.OnceValue(func() map[string]string { return s.describeRecords(game.Guests) })
 	return s, nil
 }
 

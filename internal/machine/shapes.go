@@ -43,6 +43,35 @@ func Stored(game *lifecycle.Game) (shape.Release, error) {
 	return release, nil
 }
 
+// SlotShapes returns the [state.Slot.Shapes] that a game writes, or nil if the game is faulty.
+func SlotShapes(game *lifecycle.Game) map[string]string {
+	s, err := newSchema(game)
+	if err != nil {
+		return nil
+	}
+	return s.slotShapes()
+}
+
+// describeRecords returns the shape of each version of each saved type, under each name that it has had.
+func (s *schema) describeRecords(guests []*lifecycle.Game) map[string]string {
+	shapes, schemas := map[string]string{}, map[string]*schema{"": s}
+	for _, g := range guests {
+		if theirs, err := newSchema(g); err == nil { // a faulty guest is refused when it joins
+			schemas[g.Name] = theirs
+		}
+	}
+	for process, s := range schemas {
+		for name, k := range s.byName {
+			for i, part := range k.versionParts() {
+				if k.Flags&state.Unsaved == 0 {
+					shapes[shape.Key(process, name, i+1)] = shape.Text(part.Shape)
+				}
+			}
+		}
+	}
+	return shapes
+}
+
 // statePart describes a type that is stored as state, and jsonPart one that travels as a payload.
 func (s *schema) statePart(role string, t reflect.Type) shape.Part {
 	return shape.Part{Role: role, Shape: s.types.For(t).Shape()}
@@ -154,7 +183,7 @@ func (s standIn) Take(typeName string, as reflect.Type, each func(*state.Record,
 	}
 }
 
-func (standIn) Put(state.Record, any) {}
+func (standIn) Put(state.Record, any)                  {}
 func (standIn) Move(state.SaveID, string)              {}
 func (standIn) Reassign(_, _ state.SaveID, _ []string) {}
 func (standIn) Destroyed(state.SaveID) bool            { return false }

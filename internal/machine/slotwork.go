@@ -98,6 +98,7 @@ func (sa *saver) cutSlot(j *job) func() (*state.Slot, error) {
 		excerpts = append(excerpts, excerptFor(name, j.Absent[name], sa.past, j.Cut))
 	}
 	return func() (*state.Slot, error) {
+		slot.Shapes = sa.h.slotShapes()
 		for _, excerpt := range excerpts {
 			record, whole, err := excerpt()
 			if err != nil {

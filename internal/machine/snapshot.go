@@ -39,7 +39,7 @@ func (m *Machine) snapshot(f *Frozen, name string, given state.Meta) func() (*st
 				meta.Types[r.Type] = max(meta.Types[r.Type], r.Version)
 			}
 		}
-		return &state.Slot{Meta: meta, Records: append(list, world)}, nil
+		return &state.Slot{Meta: meta, Records: append(list, world), Shapes: m.slotShapes()}, nil
 	}
 }
 

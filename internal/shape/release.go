@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
@@ -109,6 +110,9 @@ func Key(process, typ string, version int) string {
 	}
 	return typ + "@" + strconv.Itoa(max(version, 1))
 }
+
+// IsBuiltIn reports whether a record's type is one of the library's own, such as that of the world. A slot has no shapes for those.
+func IsBuiltIn(typ string) bool { return strings.HasPrefix(typ, "reprise.") }
 
 // Find returns the entry that a name stands for, or nil. All topics share one set of names.
 func (p *Process) Find(class Class, name string) *Entry {

@@ -39,6 +39,10 @@ func draftOf(slot *state.Slot) (*draft, error) {
 	if err := d.check(); err != nil {
 		return nil, err
 	}
+	var err error
+	if d.head.Shapes, err = packShapes(slot.Shapes); err != nil {
+		return nil, err
+	}
 	d.cutLongStates()
 	// bbolt takes quadratic time over unsorted keys.
 	sorted := order.Sorted(d.sumRecords(), func(e *entry) uint64 { return binary.BigEndian.Uint64(e.key[:]) }, entry.compare)

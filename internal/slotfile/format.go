@@ -39,6 +39,8 @@ type head struct {
 	tally
 	// Dictionary holds the samples against which short states are compressed.
 	Dictionary []byte `json:"dictionary,omitempty"`
+	// Shapes is those of the slot, packed so that a listing need not decode them.
+	Shapes []byte `json:"shapes,omitempty"`
 
 	format uint32 `cbor:"-"` // of the file that it was read from
 }

@@ -7,6 +7,7 @@ const maxKeep = 100
 
 const (
 	maxHead      = 16 << 20 // bytes of a slot's metadata, thumbnail included
+	maxShapes    = 16 << 20 // bytes of the shapes of its types, before compression
 	maxState     = 1 << 30  // bytes of all states together, before compression
 	maxName      = 4096     // bytes in the name of a record's scene, type or process
 	maxTreeDepth = 32       // levels of pages; a billion records need six

@@ -51,6 +51,9 @@ func (f File) Read() (*state.Slot, error) {
 		if err != nil {
 			return err
 		}
+		if slot.Shapes, err = v.head.unpackShapes(); err != nil {
+			return err
+		}
 		var pieces []expansion
 		for _, i := range long {
 			slot.Records[i].State, pieces = v.layOut(slot.Records[i].State, pieces)

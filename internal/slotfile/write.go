@@ -20,6 +20,7 @@ func (f File) write(slot *state.Slot, keep int) error {
 	if keep > maxKeep {
 		return fmt.Errorf("cannot keep %d old slots: the limit is %d", keep, maxKeep)
 	}
+	slot = f.withCarriedShapes(slot)
 	return f.change(func() error { return f.writeOver(slot, keep) })
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/goccy/go-json/jsontext"
@@ -15,9 +16,9 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// writeDocument writes {"slot", "meta", "records"}, without "meta" if it is nil.
+// writeDocument writes {"slot", "records"}, and between them the rest of an exported slot, unless that is nil.
 // The gap goes before each record and each key.
-func writeDocument(w io.Writer, name string, meta *state.Meta, records []*state.Record, gap string) error {
+func writeDocument(w io.Writer, name string, exported *state.Slot, records []*state.Record, gap string) error {
 	var head bytes.Buffer
 	member := func(key string, value any) error {
 		fmt.Fprintf(&head, "%s%q:", gap, key)
@@ -27,8 +28,11 @@ func writeDocument(w io.Writer, name string, meta *state.Meta, records []*state.
 		return err
 	}
 	err := member("slot", name)
-	if err == nil && meta != nil {
-		err = member("meta", meta)
+	if err == nil && exported != nil {
+		err = member("meta", exported.Meta)
+	}
+	if err == nil && exported != nil && len(exported.Shapes) > 0 {
+		err = member("shapes", shapesOf(exported).export(exported.Records))
 	}
 	if err != nil {
 		return fmt.Errorf("%w: the slot's metadata: %w", state.ErrDamaged, err)
@@ -44,12 +48,19 @@ type documentReader struct {
 	text []byte
 	in   *jsontext.Decoder
 	slot state.Slot
+
+	shapes exportedShapes
+	starts map[state.SaveID]int // of the records in text
 }
 
 // readDocument returns the slot in text. Its errors start with file:line:column.
-func readDocument(file string, text []byte) (*state.Slot, error) {
-	d := documentReader{text: text, in: jsontext.NewDecoder(bytes.NewBuffer(text))}
+// With check set, it refuses a record that does not fit its type's shape.
+func readDocument(file string, text []byte, check bool) (*state.Slot, error) {
+	d := documentReader{text: text, in: jsontext.NewDecoder(bytes.NewBuffer(text)), starts: map[state.SaveID]int{}}
 	err := d.document()
+	if d.slot.Shapes = d.shapes.Types; err == nil && check {
+		err = d.checkRecords()
+	}
 	if err == nil {
 		return &d.slot, nil
 	}
@@ -85,10 +96,14 @@ func (d *documentReader) document() error {
 			err = d.decode(&name)
 		case "meta":
 			err = d.decode(&d.slot.Meta)
+		case "shapes":
+			if err = d.decode(&d.shapes); err == nil {
+				err = d.shapes.check()
+			}
 		case "records":
 			err = d.records()
 		default:
-			err = errors.New("unknown key: an exported slot has slot, meta and records")
+			err = errors.New("unknown key: an exported slot has slot, meta, shapes and records")
 		}
 		if err != nil {
 			return err
@@ -133,13 +148,27 @@ func (d *documentReader) decode(target any) error {
 	return &codec.JSONError{Offset: start, Pointer: string(d.in.StackPointer()), Err: err}
 }
 
+// checkRecords refuses the first record that an edit has made unfit for its type.
+func (d *documentReader) checkRecords() error {
+	shapes := shapesOf(&d.slot)
+	for i := range d.slot.Records {
+		r := &d.slot.Records[i]
+		for _, misfit := range shapes.misfits(r) {
+			if !slices.Contains(d.shapes.Misfits[keyOf(r)], misfit.Why) {
+				return &codec.JSONError{Offset: d.starts[r.ID], Err: fmt.Errorf(
+					"record %s (%s): %w\nthe game that saved the slot would not load that; --unchecked imports it anyway", r.ID, r.Type, misfit)}
+			}
+		}
+	}
+	return nil
+}
+
 func (d *documentReader) records() error {
 	if token, err := d.in.ReadToken(); err != nil {
 		return err
 	} else if token.Kind() != '[' {
 		return errors.New("want a list of records")
 	}
-	starts := map[state.SaveID]int{}
 	for d.in.PeekKind() != ']' {
 		raw, start, err := d.value()
 		if err != nil {
@@ -147,7 +176,7 @@ func (d *documentReader) records() error {
 		}
 		var r state.Record
 		fault, _ := errors.AsType[*codec.JSONError](r.UnmarshalJSON(raw))
-		switch first, repeated := starts[r.ID]; {
+		switch first, repeated := d.starts[r.ID]; {
 		case fault != nil:
 		case len(r.State) == 0:
 			fault = &codec.JSONError{Err: errors.New(`the record has no "state"`)}
@@ -160,7 +189,7 @@ func (d *documentReader) records() error {
 		if fault != nil {
 			return &codec.JSONError{Offset: start + fault.Offset, Pointer: string(d.in.StackPointer()) + fault.Pointer, Err: fault.Err}
 		}
-		starts[r.ID], d.slot.Records = start, append(d.slot.Records, r)
+		d.starts[r.ID], d.slot.Records = start, append(d.slot.Records, r)
 	}
 	_, err := d.in.ReadToken()
 	return err

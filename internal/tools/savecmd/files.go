@@ -30,7 +30,7 @@ func copyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return put(cmd, destination(cmd, args[1]), slot, *force)
+		return put(cmd, destination(cmd, args[1]), slot, *force, nil)
 	})
 	return cmd
 }
@@ -39,8 +39,8 @@ func addForce(cmd *cobra.Command) *bool {
 	return cmd.Flags().BoolP("force", "f", false, "replace an existing slot, keeping it as a backup")
 }
 
-func put(cmd *cobra.Command, file slotfile.File, slot *state.Slot, force bool) (err error) {
-	result := outcome{Slot: cmp.Or(file.Name(), slot.Meta.Slot), Path: file.Path(), Records: len(slot.Records)}
+func put(cmd *cobra.Command, file slotfile.File, slot *state.Slot, force bool, unchecked []string) (err error) {
+	result := outcome{Slot: cmp.Or(file.Name(), slot.Meta.Slot), Path: file.Path(), Records: len(slot.Records), Unchecked: unchecked}
 	if force {
 		result.Backup, err = file.Replace(slot)
 	} else if err = file.Create(slot); errors.Is(err, fs.ErrExist) {
@@ -49,7 +49,7 @@ func put(cmd *cobra.Command, file slotfile.File, slot *state.Slot, force bool) (
 	if err != nil {
 		return err
 	}
-	return conclude(cmd, result, fmt.Sprintf("wrote %s to %s", cmdline.Count(result.Records, "record"), cmdline.Text(file.Path())), result.Backup)
+	return conclude(cmd, result, fmt.Sprintf("wrote %s to %s", cmdline.Count(result.Records, "record"), cmdline.Text(file.Path()))+notChecked(unchecked), result.Backup)
 }
 
 func removeCommand() *cobra.Command {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -79,6 +80,9 @@ func (m *migration) upgrade(game *lifecycle.Game, slot *state.Slot) (bool, error
 	for _, err := range errs {
 		m.Errors = append(m.Errors, err.Error())
 	}
+	upgraded.Shapes = map[string]string{}
+	maps.Copy(upgraded.Shapes, slot.Shapes)
+	maps.Copy(upgraded.Shapes, machine.SlotShapes(game))
 	changes, err := records.Diff(slot.Records, upgraded.Records)
 	m.OK, m.Changes, *slot = len(errs) == 0, changes, *upgraded
 	return m.OK && len(changes) > 0, err

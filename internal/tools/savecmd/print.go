@@ -28,6 +28,8 @@ type outcome struct {
 	Path    string `json:"path"`
 	Records int    `json:"records,omitempty"`
 	Backup  string `json:"backup,omitempty"`
+	// Unchecked names the types of the records that were written with no shape to check them against.
+	Unchecked []string `json:"unchecked,omitempty"`
 }
 
 // conclude prints result as JSON, or else a line for people and the backup.

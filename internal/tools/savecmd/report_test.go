@@ -39,7 +39,7 @@ func TestOutputNamesTheReportAndNotACopyOfItsSlots(t *testing.T) {
 	cave.Record(t, cave.Rules{}.Game(), "player", cave.By(cave.Hit, 7))
 	slot, err := os.ReadFile("player/saves/auto.db")
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile("player/saves/auto.db", bytes.ReplaceAll(slot, []byte("Health"), []byte("Wealth")), 0o600))
+	require.NoError(t, os.WriteFile("player/saves/auto.db", bytes.ReplaceAll(slot, []byte("\x66Health"), []byte("\x66Wealth")), 0o600))
 	var report bytes.Buffer
 	_, err = cave.Open(t, "player").WriteReport(&report, replay.ReportOptions{})
 	require.NoError(t, err)

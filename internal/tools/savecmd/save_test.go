@@ -304,7 +304,7 @@ func TestSet(t *testing.T) {
 	assert.NotContains(t, save(t, 0, "set auto --id 6f --field .Name --value Zoë"), "kept as", "nothing changed")
 	assert.Equal(t, original, read(t, "auto"))
 
-	assert.Equal(t, "b0c50000-aaaa  box  .At.X  1 → -5\nthe old file is kept as data/saves/auto.db.1.bak\n",
+	assert.Regexp(t, "^b0c50000-aaaa  box  .At.X  1 → -5\nnot checked.*: box\n.*\nthe old file is kept as data/saves/auto.db.1.bak\n$",
 		save(t, 0, "set auto --id b0c50000-aaaa --field .At.X --value -5"))
 	assert.Contains(t, save(t, 0, "set auto --type hero --field Name --value 12 --json"), `"from":"Zoë","to":"12"`)
 	save(t, 0, "set auto --type hero --field .Speed --value 2")

@@ -2,6 +2,7 @@ package savecmd
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,7 +38,7 @@ The value is JSON, as ` + "`show`" + ` prints it; where a string is stored, it n
 	var a assignment
 	cmd.Flags().StringVar(&a.field, "field", "", "the field's `path`, such as .At.X or .Items[3]")
 	cmd.Flags().StringVar(&a.value, "value", "", "the new value, as `JSON`")
-	cmd.Flags().BoolVarP(&a.force, "force", "f", false, "allow a new field, or a value of another kind")
+	cmd.Flags().BoolVarP(&a.force, "force", "f", false, "allow a field or a value that the type has no room for")
 	_ = errors.Join(cmd.MarkFlagRequired("field"), cmd.MarkFlagRequired("value")) // the flags exist
 	cmd.MarkFlagsOneRequired("id", "type")
 	cmd.RunE = run(func(cmd *cobra.Command, args []string) (err error) {
@@ -54,7 +55,12 @@ The value is JSON, as ` + "`show`" + ` prints it; where a string is stored, it n
 				return false, err
 			}
 			before := r.State
-			change, err := a.apply(r)
+			shapes := shapesOf(slot)
+			if slot.Shapes == nil {
+				shapes.texts = file.ProfileShapes()
+			}
+			change, err := a.apply(r, shapes)
+			result.Unchecked = shapes.lacking(*r)
 			if err != nil {
 				return false, fmt.Errorf("record %s (%s): %w", r.ID, r.Type, err)
 			}
@@ -71,7 +77,7 @@ The value is JSON, as ` + "`show`" + ` prints it; where a string is stored, it n
 		if err != nil {
 			return err
 		}
-		return conclude(cmd, result, line, result.Backup)
+		return conclude(cmd, result, line+notChecked(result.Unchecked), result.Backup)
 	})
 	return cmd
 }
@@ -93,9 +99,9 @@ func pickOne(only *cmdline.Selection, records []state.Record) (*state.Record, er
 	return nil, fmt.Errorf("%d records match, such as %s: pick one with --id", len(picked), strings.Join(names, ", "))
 }
 
-// apply sets the field. Without the game's types, the stored value is the only
+// apply sets the field. If the record's type has no shape, the stored value is the only
 // guide to what would still load.
-func (a *assignment) apply(r *state.Record) (change codec.Difference, err error) {
+func (a *assignment) apply(r *state.Record, shapes *shapes) (change codec.Difference, err error) {
 	old, err := cmdline.StateOf(r)
 	if err != nil {
 		return change, err
@@ -104,7 +110,8 @@ func (a *assignment) apply(r *state.Record) (change codec.Difference, err error)
 	if err != nil {
 		return change, err
 	}
-	if len(from) == 0 && !a.force {
+	guess := shapes.of(r) == nil && !a.force
+	if len(from) == 0 && guess {
 		return change, fmt.Errorf("it has no %s: `save show --id` lists its fields, and --force adds one", a.field)
 	}
 	value := []byte(a.value)
@@ -115,13 +122,16 @@ func (a *assignment) apply(r *state.Record) (change codec.Difference, err error)
 	if _, malformed := errors.AsType[*codec.JSONError](err); malformed {
 		return change, fmt.Errorf("--value is not JSON: %w", err)
 	} else if err != nil {
-		return change, err
+		return change, cmp.Or(shapes.misspelt(r, a.field), err)
+	}
+	if misfit := shapes.newMisfit(r, changed); misfit != nil && !a.force {
+		return change, fmt.Errorf("%w\nthe game that saved the slot would not load that; --force sets it anyway", misfit)
 	}
 	to, err := codec.Value(changed).At(a.field)
 	if err != nil {
 		return change, err
 	}
-	if was, is := kindOf(from), kindOf(to); was != is && was != "" && is != "" && !a.force {
+	if was, is := kindOf(from), kindOf(to); was != is && was != "" && is != "" && guess {
 		return change, fmt.Errorf("%s holds %s and %s is %s, which the game may not load: add --force to set it anyway", a.field, was, cmdline.State(to, false), is)
 	}
 	r.State = changed

@@ -29,7 +29,7 @@ func exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return writeDocument(cmd.OutOrStdout(), slot.Meta.Slot, &slot.Meta, new(cmdline.Selection).Pick(slot.Records), "\n")
+			return writeDocument(cmd.OutOrStdout(), slot.Meta.Slot, slot, new(cmdline.Selection).Pick(slot.Records), "\n")
 		}),
 	}
 }
@@ -38,19 +38,20 @@ func importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "import FILE",
 		Short:   "Make a slot from exported JSON",
-		Long:    "Make a slot from what `export` printed, edited or not. A FILE of - is standard input.",
+		Long:    "Make a slot from what `export` printed, edited or not. A FILE of - is standard input.\nA record with a field, a case or a value that its type has no room for is refused.",
 		Example: "  reprise save import auto.json --dir data --slot edited",
 		Args:    cmdline.Takes(1, 1),
 	}
 	name := cmd.Flags().String("slot", "", "the new slot's `name` (default: the one in the file)")
 	_ = cmd.RegisterFlagCompletionFunc("slot", completeSlots(-1)) // the flag exists
 	force := addForce(cmd)
+	unchecked := cmd.Flags().Bool("unchecked", false, "import records that do not fit the shapes of their types")
 	cmd.RunE = run(func(cmd *cobra.Command, args []string) error {
 		text, err := readText(cmd, args[0])
 		if err != nil {
 			return err
 		}
-		slot, err := readDocument(args[0], text)
+		slot, err := readDocument(args[0], text, !*unchecked)
 		if err != nil {
 			return err
 		}
@@ -60,7 +61,7 @@ func importCommand() *cobra.Command {
 		if err := valid.SlotName(slot.Meta.Slot); err != nil {
 			return fmt.Errorf("%w: give one with --slot", err)
 		}
-		return put(cmd, storeOf(cmd).File(slot.Meta.Slot), slot, *force)
+		return put(cmd, storeOf(cmd).File(slot.Meta.Slot), slot, *force, shapesOf(slot).lacking(slot.Records...))
 	})
 	return cmd
 }
