@@ -12,6 +12,9 @@ func tellsApart(was, now *codec.Shape) bool {
 	return c.refuses(was, now)
 }
 
+// keeps reports whether the payload now takes what is sent in the shape was, rightly or not, and passes none of it on to a conversion.
+func keeps(was, now *codec.Shape) bool { return !tellsApart(was, now) && !onlyRequiresMore(was, now) }
+
 func (c *comparison) refuses(was, now *codec.Shape) bool {
 	pair := [2]*codec.Shape{was, now}
 	if c.seen[pair] {

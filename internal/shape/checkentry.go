@@ -126,7 +126,7 @@ func (c *checker) payload(where string, was Part, now *Entry) {
 	name := "old" + identifier(now.Name)
 	convert := "keep the old shape, and add a conversion to Changes:\n" + indent(fmt.Sprintf("%s\nlifecycle.Converted(%s, func(old %s) (%s, error) { ... }),",
 		oldType(name, was.Shape, shapes[0], true), topicValue(now), name, goName(shapes[0].Go)))
-	switch i := slices.IndexFunc(shapes, func(s *codec.Shape) bool { return !tellsApart(was.Shape, s) }); {
+	switch i := slices.IndexFunc(shapes, func(s *codec.Shape) bool { return keeps(was.Shape, s) }); {
 	case i >= 0:
 		c.part(where, was.Shape, shapes[i], true, "give the member a new name, so that old payloads can be told from new ones. Then "+convert)
 	case was.Role == Converted:
@@ -147,7 +147,7 @@ func (c *checker) conversions(topic *Entry) {
 	}
 	shapes := readers(topic)
 	for i, old := range shapes {
-		if j := slices.IndexFunc(shapes[:i], func(s *codec.Shape) bool { return !tellsApart(old, s) }); j >= 0 {
+		if j := slices.IndexFunc(shapes[:i], func(s *codec.Shape) bool { return keeps(old, s) }); j >= 0 {
 			c.report(c.name(topic), fmt.Sprintf("has a lifecycle.Converted from %s, whose payloads would be read as %s and never converted", goName(old.Go), goName(shapes[j].Go)),
 				fmt.Sprintf("give a member of %s a new name, with no was= tag, so that old payloads can be told from new ones", goName(shapes[j].Go)))
 		}

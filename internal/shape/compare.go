@@ -170,9 +170,17 @@ func (c *comparison) fields(path string, was, now *codec.Shape) {
 	}
 	for i := range now.Fields {
 		if f := &now.Fields[i]; f.Required && !wasRequired(was, filled[f]) {
-			c.flaw(path+"."+f.Name, now, `take "required" out of its tag, or convert the payloads that lack it with lifecycle.Converted`, "is required, and earlier payloads may lack it")
+			c.flaw(path+"."+f.Name, now, `take "required" out of its tag`, newlyRequired)
 		}
 	}
+}
+
+const newlyRequired = "is required, and earlier payloads may lack it"
+
+// onlyRequiresMore reports whether a payload reads what was sent in an earlier shape, unless that lacks a member.
+func onlyRequiresMore(was, now *codec.Shape) bool {
+	flaws := compare(was, now, true).flaws
+	return len(flaws) > 0 && !slices.ContainsFunc(flaws, func(f flaw) bool { return f.what != newlyRequired })
 }
 
 func wasRequired(was *codec.Shape, name string) bool {

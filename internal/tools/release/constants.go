@@ -8,10 +8,12 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/shape"
@@ -32,7 +34,8 @@ func addConstants(build shape.Release) error {
 	}
 	found := &enums{}
 	if wanted != "" {
-		if err := found.read(slices.Sorted(maps.Keys(paths))); err != nil {
+		var err error
+		if found, err = readEnums(slices.Sorted(maps.Keys(paths))); err != nil {
 			return fmt.Errorf("the constants of %s cannot be read: %w\n%w", wanted, err, errNoSource)
 		}
 	}
@@ -54,6 +57,23 @@ type enums struct {
 	*source
 	constants map[*types.TypeName][]codec.Constant
 	unknown   map[*types.TypeName]string // a constant whose value could not be worked out
+}
+
+// known has what has been read, by the working folder and the packages. A process has the constants that it was built with.
+var known sync.Map
+
+func readEnums(paths []string) (*enums, error) {
+	dir, _ := os.Getwd() // go list reports any trouble with it
+	key := fmt.Sprint(dir, paths)
+	if e, ok := known.Load(key); ok {
+		return e.(*enums), nil
+	}
+	e := new(enums)
+	if err := e.read(paths); err != nil {
+		return nil, err
+	}
+	known.Store(key, e)
+	return e, nil
 }
 
 func (e *enums) read(paths []string) (err error) {
@@ -79,7 +99,8 @@ func (e *enums) read(paths []string) (err error) {
 }
 
 // sentinel matches the names that end a list of constants in order to count it, such as numKinds and KindCount.
-var sentinel = regexp.MustCompile(`^_?([nN]um|n|[mM]ax|[lL]ast|[cC]ount|[eE]nd|[tT]otal)[A-Z_]|[a-z_](Count|Max|Last|End|Total|Len|Num)$|^_?(count|max|last|end|total)$`)
+// A name such as PhaseEnd is as likely to be stored.
+var sentinel = regexp.MustCompile(`^_?([nN]um|n)[A-Z_]|[a-z_]Count$|^_?count$`)
 
 func (e *enums) addBlock(p *pkg, block *ast.GenDecl) {
 	for i, spec := range block.Specs {

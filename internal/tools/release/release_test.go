@@ -253,13 +253,24 @@ func TestChangesOfPayloads(t *testing.T) {
 	}
 
 	for name, u := range map[string]update{
-		"a member is added":    passes(payload[hp](), payload[struct{ HP, Mana int }]()),
-		"another letter case":  passes(payload[hp](), payload[lower]()),
-		"a member is renamed":  passes(payload[hp](), payload[health]()).fails("was=HP", "lifecycle.Converted("),
-		"with a tag":           passes(payload[hp](), payload[healed](), payload[health]()).fails("was=HP"),
-		"a member is removed":  passes(payload[hp](), payload[dropped](), payload[struct{ Age int }]()).fails("removed=HP"),
-		"a required member":    passes(payload[hp](), payload[demanding]()).fails(".By is required"),
-		"which is converted":   passes(payload[hp](), with(payload[demanding](), converted[hp, demanding]())),
+		"a member is added":   passes(payload[hp](), payload[struct{ HP, Mana int }]()),
+		"another letter case": passes(payload[hp](), payload[lower]()),
+		"a member is renamed": passes(payload[hp](), payload[health]()).fails("was=HP", "lifecycle.Converted("),
+		"with a tag":          passes(payload[hp](), payload[healed](), payload[health]()).fails("was=HP"),
+		"a member is removed": passes(payload[hp](), payload[dropped](), payload[struct{ Age int }]()).fails("removed=HP"),
+		"a required member":   passes(payload[hp](), payload[demanding]()).fails(".By is required"),
+		"which is converted":  passes(payload[hp](), with(payload[demanding](), converted[hp, demanding]())),
+		"an old one is required": passes(payload[struct {
+			HP int
+			By string
+		}](), payload[demanding]()).fails(".By is required", "lifecycle.Converted("),
+		"and converted": passes(payload[struct {
+			HP int
+			By string
+		}](), with(payload[demanding](), converted[struct {
+			HP int
+			By string
+		}, demanding]())),
 		"a longer array":       passes(payload[one[[2]int]](), payload[one[[3]int]]()).fails("[2]int64"),
 		"another type":         passes(payload[hp](), payload[hpText]()).fails(`lifecycle.Converted(bus.NewEvent[hpText]("farm", "ripe"), func(old oldFarmRipe) (hpText, error)`),
 		"a conversion goes":    passes(payload[hp](), with(payload[hpText](), converted[hp, hpText]()), payload[hpText]()).fails("lifecycle.Converted("),
@@ -365,4 +376,28 @@ func TestABrokenFileNeverPassesOrPanics(t *testing.T) {
 	_, err = Record(g, path)
 	assert.ErrorIs(t, err, state.ErrDamaged)
 	assert.ErrorContains(t, err, "line 7")
+}
+
+func TestTheOldShapeIsPrintedWhole(t *testing.T) {
+	type bag[T any] struct {
+		Count T `json:"count"`
+		Best  sword
+		Next  *bag[T]
+	}
+	before, err := machine.Stored(hero[struct{ Bags map[string]bag[int] }]())
+	require.NoError(t, err)
+	type player struct{ Bags map[string]bag[string] }
+	after, err := machine.Stored(hero[player]())
+	require.NoError(t, err)
+	assert.Equal(t, `[type "hero", v1 .Bags[].count was int64, and is now string
+  keep the old shape, and add a migration to the Define of "hero":
+      type oldHeroV1 struct {
+          Bags map[string]oldHeroV1Part1
+      }
+      type oldHeroV1Part1 struct {
+          Best  sword
+          Next  *oldHeroV1Part1
+          Count int64 `+"`json:\"count\"`"+`
+      }
+      lifecycle.Migrate(func(old oldHeroV1) (player, error) { ... }),]`, fmt.Sprint(shape.Check(before, after).Problems))
 }
