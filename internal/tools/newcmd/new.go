@@ -28,7 +28,7 @@ const (
 	starterName = "starter" // the folder, and the word in it that the game's name replaces
 )
 
-//go:embed starter/*.go starter/README.md
+//go:embed starter/*.go starter/README.md starter/shapes.txt
 var starter embed.FS
 
 // project is a game to be written.

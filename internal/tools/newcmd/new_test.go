@@ -33,7 +33,7 @@ func TestANewGameBuildsPlaysSavesAndReplays(t *testing.T) {
 	goTool := processtest.Binary{Path: "go", Dir: dir, Env: []string{"GOFLAGS=-mod=mod -ldflags=-w", "GOWORK=off"}}
 	goTool.Succeed(t, "test")
 	goTool.Succeed(t, "build", "-o", "cove.exe")
-	cove := processtest.Binary{Path: filepath.Join(dir, "cove.exe"), Dir: dir}
+	cove := processtest.Binary{Path: filepath.Join(dir, "cove.exe"), Dir: dir, Env: goTool.Env}
 
 	play := exec.Command(cove.Path, "play")
 	play.Dir, play.Stdin = dir, strings.NewReader("5 5\nnorth\n0 0\n2 3\n")
@@ -44,6 +44,23 @@ func TestANewGameBuildsPlaysSavesAndReplays(t *testing.T) {
 	assert.Contains(t, cove.Succeed(t, "save", "show", "auto", "--json"), `"Holes":2`)
 	assert.Contains(t, cove.Succeed(t, "replay", "verify", "data", "--json"), `"ok":true`)
 	assert.Contains(t, cove.Succeed(t, "--version"), "cove 0.1.0")
+	assert.Contains(t, cove.Succeed(t, "release", "check", "--json"), `"recorded":true`)
+
+	// The constants of package main are found by its binary and by its tests alike.
+	rules, err := os.ReadFile(filepath.Join(dir, "game.go"))
+	require.NoError(t, err)
+	update := func(constants string) {
+		text := strings.Replace(string(rules), "Treasure Point", "Treasure Point; Tide Tide", 1) + "type Tide int\nconst (" + constants + ")\n"
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "game.go"), []byte(text), 0o600))
+	}
+	update("Low Tide = iota; High")
+	goTool.Succeed(t, "run", ".", "release", "record")
+	update("Low Tide = iota; Rising; High")
+	test := exec.Command("go", "test")
+	test.Dir, test.Env = dir, append(os.Environ(), goTool.Env...)
+	said, err = test.CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(said), "holds High as 1, and High is now 2")
 }
 
 func TestWrongUseWritesNothing(t *testing.T) {

@@ -34,3 +34,7 @@ func TestARestartContinuesTheGame(t *testing.T) {
 		t.Errorf("the island is %+v, want %+v", after, before)
 	}
 }
+
+// This fails if a change would lose or misread what shapes.txt has, and says what to
+// declare. For each release, run `go run . release record` and commit that file.
+func TestEarlierReleasesStillLoad(t *testing.T) { gametest.CheckRelease(t, game, "shapes.txt") }
