@@ -34,6 +34,7 @@ func (c *checker) entry(was, now *Entry) {
 		switch next := now.Part(part.Role); {
 		case was.Class == Migration && next == nil:
 			c.report(c.name(was), fmt.Sprintf("of the whole slot took the type %q, and no longer does", part.Role), keepMigrations)
+		case was.Class == Migration && c.takesByChain(now, part):
 		case was.Class == Migration:
 			c.part(where, part.Shape, next, false, "have lifecycle.Take take it as it was stored:\n"+indent(oldType("old"+identifier(part.Role), part.Shape, next, false)))
 		case isJSON(was) && part.Role != Answer:
@@ -102,6 +103,13 @@ func (c *checker) taking(was *Entry, name string) bool {
 		return !taken.Chained
 	}
 	return false
+}
+
+// takesByChain reports whether what a migration once took is a version of a type, which Migrate brings to the shape that it takes now.
+func (c *checker) takesByChain(migration *Entry, was Part) bool {
+	typ := c.now.Find(Type, c.now.latest(erased.ThingType, was.Role))
+	return typ != nil && slices.ContainsFunc(migration.Parts, func(p Part) bool { return p.Role == was.Role && p.Chained }) &&
+		slices.ContainsFunc(typ.Parts, func(version Part) bool { return fits(was.Shape, version.Shape, false) })
 }
 
 // readers returns the shapes in which a topic's payloads are read, in the order in which they are tried.
