@@ -117,6 +117,7 @@ func (r *Recording) alignWorld(was, is *image.World) {
 	eachPair(was.Parked, is.Parked, alignParked)
 	eachPair(was.Kept, is.Kept, alignParked)
 	sideBySide(was.Letters, is.Letters, r.alignLetter)
+	sideBySide(was.KeptLetters, is.KeptLetters, r.alignLetter)
 }
 
 func (r *Recording) alignTimers(was, is []image.Timer) {
