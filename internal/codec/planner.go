@@ -55,7 +55,7 @@ func (w *planner) shapeParts(p *Plan) {
 		}
 	case reflect.Interface:
 		listed := w.catalog.cases[t]
-		p.caseOf, p.byTab = map[reflect.Type]*variant{}, map[place]*variant{}
+		p.caseOf, p.byTab, p.renamed = map[reflect.Type]*variant{}, map[place]*variant{}, w.catalog.renamed[t]
 		for _, name := range slices.Sorted(maps.Keys(listed)) {
 			c := &variant{name, string(appendString(nil, majorText, name)), w.shape(listed[name]), isDirect(listed[name])}
 			p.cases, p.caseOf[listed[name]], p.byTab[tabOf(t, listed[name])] = append(p.cases, c), c, c

@@ -87,6 +87,8 @@ type links struct {
 	parts    map[*byte]map[string][]byte // of the items that partOf has been through
 	farItems [][]byte
 	far      []visit // the pointer or map that each has been decoded into
+
+	rehomed map[string]visit // see rehome. It is nil unless a removed field has been skipped
 }
 
 // ref is a pointer or map that is yet to be set.
@@ -113,8 +115,15 @@ func (d *decoder) resolve() *misfit {
 		l.farItems = itemsOf(list)
 		l.far = make([]visit, len(l.farItems))
 	}
-	if m := d.decodeFar(); m != nil {
-		return m
+	for housed := 0; housed < len(l.refs); { // either may bring more refs
+		if m := d.decodeFar(housed); m != nil {
+			return m
+		}
+		for end := len(l.refs); housed < end; housed++ {
+			if m := d.rehome(l.refs[housed]); m != nil {
+				return m
+			}
+		}
 	}
 	for _, r := range l.refs {
 		target, ok := l.follow(r)
@@ -129,11 +138,11 @@ func (d *decoder) resolve() *misfit {
 	return nil
 }
 
-// decodeFar decodes each far value that a path leads to, as the type of that path's pointer or map.
+// decodeFar decodes each far value that a path from the first on leads to, as the type of that path's pointer or map.
 // If paths only lead into one, the parts that they lead to are read first, for the pointer to it that they hold.
-func (d *decoder) decodeFar() *misfit {
+func (d *decoder) decodeFar(first int) *misfit {
 	l, tried := d.links, map[string]bool{}
-	for direct, inward := 0, 0; inward < len(l.refs); {
+	for direct, inward := first, first; inward < len(l.refs); {
 		next := &direct
 		if direct == len(l.refs) {
 			next = &inward
@@ -198,6 +207,13 @@ func (l *links) follow(r ref) (target place, ok bool) {
 	if index, rest, isFar := l.farIndex(path); isFar {
 		v, path = l.far[index], rest
 	}
+	if target, ok = l.followFrom(v, path, r); !ok && l.rehomed != nil {
+		return l.followRehomed(r)
+	}
+	return target, ok
+}
+
+func (l *links) followFrom(v visit, path []byte, r ref) (target place, ok bool) {
 	for hops := 0; v.plan != nil && hops < 3*MaxDepth; hops++ {
 		p := v.plan
 		if len(path) == 0 && r.plan.form == formPointer {
@@ -232,7 +248,7 @@ func (l *links) step(v visit, key []byte) visit {
 	case p.form == formInterface:
 		return l.cells[cellKey{v.at, string(key)}]
 	case p.form == formStruct && !p.toArray:
-		if i, _ := p.find(key, 0); i >= 0 {
+		if i := p.findStored(key); i >= 0 {
 			return visit{p.fields[i].plan, v.at.plus(p.fields[i].offset)}
 		}
 	case index.major != majorUint:

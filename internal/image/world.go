@@ -17,6 +17,9 @@ const WorldType = "reprise.world"
 // WorldVersion is the version of the record that holds a [World].
 const WorldVersion = 1
 
+// SlotVersionName is the name under which a module's count of migrations of the whole slot, plus one, stands among the versions of types.
+func SlotVersionName(module string) string { return WorldType + "/" + module }
+
 // World is the part of a saved game that belongs to no component. A slot holds
 // it as one record of [WorldType].
 type World struct {
@@ -31,6 +34,12 @@ type World struct {
 	Timers     uint64 // timers scheduled
 	Speed      Speed  `cbor:",omitempty"`
 
+	// Migrated counts the migrations of the whole slot that it has been through, by module. The game's own are under "".
+	Migrated map[string]int `cbor:",omitempty"`
+	// Kept is the timers and tasks that this build does not understand, by owner. Each load tries them again.
+	Kept map[state.SaveID]Parked `cbor:",omitempty"`
+	// KeptLetters is the same for letters.
+	KeptLetters []Letter `cbor:",omitempty"`
 	// Letters were on their way to another process when the slot was taken. A
 	// load sends them again.
 	Letters []Letter `cbor:",omitempty"`
@@ -58,7 +67,17 @@ type Timer struct {
 	Every    time.Duration `cbor:",omitempty"`
 	Real     bool          `cbor:",omitempty"`
 	Serial   uint64        // orders timers that are due together
+	Heard    Heard         `cbor:",omitempty"`
 }
+
+// Heard says whether a timer's owner had a use for its event when it was set. Files of format 1 do not say.
+type Heard uint8
+
+// What is known of that.
+const (
+	HeardByOwner Heard = iota + 1 // its type listens to the event, or lists it in Raises
+	HeardOutside                  // the event is only for other programs
+)
 
 // Task is a pending run of a task.
 type Task struct {
@@ -110,6 +129,8 @@ func (w *World) fill() {
 	ensure(&w.Tombstones)
 	ensure(&w.Signals)
 	ensure(&w.Parked)
+	ensure(&w.Migrated)
+	ensure(&w.Kept)
 }
 
 func ensure[K comparable, V any](m *map[K]V) {

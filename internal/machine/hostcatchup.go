@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -44,8 +45,10 @@ func catchUpHost(h *Host, saved []state.Record, steps Steps, run Runner, countsI
 	}
 	h.role, c.ran = c, func() { _ = c.noteOutcome(nil) }
 	defer func() { h.role = c.hostRole }()
-	for seq, p := range h.replies.pending {
-		c.owe(&bus.Message{Seq: seq, Topic: p.Topic, From: p.Asker})
+	for _, pending := range []map[uint64]*image.Pending{h.replies.pending, h.loader.upheaval.orphans} {
+		for seq, p := range pending {
+			c.owe(&bus.Message{Seq: seq, Topic: h.changes.topic(p.Topic), From: p.Asker})
+		}
 	}
 	for step, err := range steps(h.state.Seq + 1) {
 		if err == nil {
@@ -114,7 +117,7 @@ func (c *hostCatchUp) drawID() *rand.PCG {
 // follow does with one logged step what this build can.
 func (c *hostCatchUp) follow(logged *bus.Step) {
 	h, in := c.h, *logged.Input()
-	if in.Deferred {
+	if h.renameTopic(&in); in.Deferred {
 		c.owe(&in)
 	}
 	if announces(logged, lifecycle.PauseChanged) {
@@ -193,7 +196,8 @@ func (c *hostCatchUp) apply(logged *bus.Step, in *bus.Message) {
 		c.seqs = map[string][]uint64{}
 		for i := range logged.Messages {
 			if m := &logged.Messages[i]; i == 0 || m.Deferred || isBarrier(*m) {
-				c.seqs[m.Topic] = append(c.seqs[m.Topic], m.Seq)
+				topic := h.changes.topic(m.Topic)
+				c.seqs[topic] = append(c.seqs[topic], m.Seq)
 			}
 		}
 		h.state.Seq = logged.LastSeq()

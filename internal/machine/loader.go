@@ -2,6 +2,7 @@ package machine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 type loader struct {
 	m         *Machine
 	unloading map[string]bool // the scenes that are being torn down
+	upheaval  upheaval
 }
 
 func (l *loader) stages() map[string]stage {
@@ -30,6 +32,11 @@ func (l *loader) stages() map[string]stage {
 func (l *loader) checkVersions(types map[string]int, records []state.Record) error {
 	for _, k := range l.m.kinds {
 		if err := k.checkVersion(types[k.Name]); err != nil {
+			return err
+		}
+	}
+	for _, module := range sortedKeys(l.m.changes.migrations) {
+		if err := l.m.changes.checkMigrated(module, types[slotVersionName(module)]-1); err != nil {
 			return err
 		}
 	}
@@ -55,11 +62,21 @@ func (l *loader) findWorld(j *job, seed uint64) error {
 		j.Records = j.Records[1:]
 		saved := *w.Rand
 		j.Rand = &saved
+	} else {
+		maps.Copy(w.Migrated, l.m.changes.migrations)
+		maps.DeleteFunc(w.Migrated, func(_ string, count int) bool { return count == 0 })
 	}
 	for i := range j.Records {
 		if j.Records[i].Process == "" {
 			w.Orders = max(w.Orders, j.Records[i].Order>>orderShift)
 		}
+	}
+	loading := stored{schema: l.m.schema, records: j.Records, world: &w}
+	if err := loading.update(); err != nil {
+		return err
+	}
+	if j.Records = loading.records; !l.m.format1 {
+		j.Leftovers = l.m.sortOut(&w, j.Records).found
 	}
 	for _, scene := range w.Loaded {
 		if checkSceneName(scene) == nil && len(j.Scenes) <= maxLoadedScenes && !slices.Contains(j.Scenes, scene) {
@@ -218,17 +235,26 @@ func (l *loader) resumeWorld(j *job) error {
 
 // sendLetters sends again what was on its way to another process at the save.
 // After a boot, it also raises what the start has to tell.
-func (l *loader) sendLetters(_ *job) error {
+func (l *loader) sendLetters(j *job) error {
 	w := &l.m.state.World
+	l.m.noteLetters(len(w.Letters))
 	for _, sent := range w.Letters {
 		l.m.courier.enqueue(&bus.Message{Kind: sent.Kind, Topic: sent.Topic, From: sent.From, To: sent.To, Audience: sent.Audience, Data: sent.Data})
 	}
-	w.Letters = nil
+	l.m.reportLeftovers(j.Leftovers)
+	w.Letters, j.Leftovers = nil, nil
 	for i := range l.m.state.Overdue {
 		l.m.courier.enqueue(&l.m.state.Overdue[i])
 	}
 	l.m.state.Overdue = nil
 	return nil
+}
+
+// noteLetters tells a guest that the next messages which it raises are letters.
+func (m *Machine) noteLetters(count int) {
+	if r, ok := m.role.(guestRole); ok && count > 0 && !m.format1 {
+		r.g.own.FirstLetter, r.g.own.LastLetter = r.g.own.Sent+1, r.g.own.Sent+uint64(count)
+	}
 }
 
 // stop tears everything down. It then puts the components back in view, so
