@@ -2,6 +2,7 @@ package lifecycle_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -204,7 +205,7 @@ func TestGameTimeCannotOverflowAtFullSpeed(t *testing.T) {
 
 func TestABadSpeedIsRefused(t *testing.T) {
 	g := gametest.Start(t, sundialGame("1", 50))
-	for _, factor := range []float64{0, -1, 0.0009, 1e6 + 1} {
+	for _, factor := range []float64{0, -1, 0.0009, 1e6 + 1, math.NaN(), math.Inf(1), math.Inf(-1)} {
 		err := gametest.Try(g, lifecycle.SetSpeed, lifecycle.Speed{Factor: factor})
 		require.ErrorIs(t, err, bus.ErrBadPayload)
 		require.ErrorContains(t, err, "want 0.001 to 1000000")

@@ -39,7 +39,7 @@ func (h *Host) setSpeed(request *lifecycle.Speed) error {
 	case request.Full && factor != 0 && factor != most:
 		return bus.ErrBadPayload.Withf(`give "factor" or "full", and not both`)
 	case request.Full:
-	case factor < least || factor > most:
+	case !(least <= factor && factor <= most): // NaN too
 		return bus.ErrBadPayload.Withf(`"factor" is %v: want %v to %.0f, or "full": true. To stop game time, send %s`, factor, least, most, lifecycle.Pause.Topic())
 	default:
 		if speed = image.Speed(math.Round(factor * float64(image.RealTime))); speed == image.RealTime {
