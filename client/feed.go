@@ -133,7 +133,11 @@ func (l *link) blocks(ctx context.Context, from uint64) iter.Seq2[block.Block, e
 		var unread []byte // the start of a block that is longer than what is left of a piece
 		for {
 			asked := time.Now()
-			piece, err := l.poll(ctx, gateway.Poll{From: from, Offset: len(unread), WaitMS: int(pollWait.Milliseconds())})
+			poll := gateway.Poll{From: from, WaitMS: int(pollWait.Milliseconds())}
+			if len(unread) >= gateway.HeadSize {
+				poll.Offset, poll.Head = len(unread), unread[:gateway.HeadSize]
+			}
+			piece, err := l.poll(ctx, poll)
 			if err != nil {
 				yield(block.Block{}, err)
 				return
@@ -144,7 +148,7 @@ func (l *link) blocks(ctx context.Context, from uint64) iter.Seq2[block.Block, e
 				case <-ctx.Done():
 				}
 			}
-			if len(unread) == 0 {
+			if poll.Offset == 0 || piece.Header.Get(gateway.HeaderOffset) == "0" {
 				unread = piece.Data
 			} else {
 				unread = append(unread, piece.Data...)

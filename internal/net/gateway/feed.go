@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"cmp"
 	"container/list"
 	"encoding/binary"
@@ -178,21 +179,22 @@ func (f *feed) watch(from uint64) (last uint64, grown <-chan struct{}) {
 	return f.last, f.grown
 }
 
-func (f *feed) read(poll Poll, last uint64, size int) ([]byte, *bus.Error) {
+func (f *feed) read(poll Poll, last uint64, size int) (piece, *bus.Error) {
+	empty := piece{size: size, skip: poll.Offset, head: poll.Head}
 	if poll.From > last {
-		return nil, nil
+		return empty, nil
 	}
-	p := piece{size: size, skip: poll.Offset}
+	p := empty
 	for _, b := range f.inMemory(poll.From) {
 		p.add(b)
 	}
 	if len(p.data) == 0 {
-		p.skip = poll.Offset
+		p = empty
 		if err := f.readHistory(&p, poll.From, last); err != nil {
-			return nil, err
+			return empty, err
 		}
 	}
-	return p.data, nil
+	return p, nil
 }
 
 // inMemory returns a piece's worth of blocks from seq from, or none.
@@ -256,13 +258,21 @@ func (f *feed) close() {
 
 // piece is the body of one reply from the feed.
 type piece struct {
-	size int // the most that it holds
-	skip int // bytes that the reader has already
-	data []byte
+	size int    // the most that it holds
+	skip int    // bytes that the reader has already,
+	head []byte // which start with these, until the first block is added
+
+	data      []byte
+	restarted bool // the reader's bytes are of another frame, so none were skipped
 }
 
 func (p *piece) add(b block.Block) {
-	p.write(binary.BigEndian.AppendUint32(nil, uint32(len(b.Frame))))
+	length := binary.BigEndian.AppendUint32(nil, uint32(len(b.Frame)))
+	if len(p.head) > 0 && !(bytes.HasPrefix(p.head, length) && bytes.HasPrefix(b.Frame, p.head[len(length):])) {
+		p.skip, p.restarted = 0, true
+	}
+	p.head = nil
+	p.write(length)
 	p.write(b.Frame)
 }
 

@@ -16,7 +16,7 @@ import (
 // The headers of batches and of the feed.
 const (
 	HeaderBatch   = "Reprise-Batch"   // names a batch that comes in pieces
-	HeaderOffset  = "Reprise-Offset"  // where in the batch a piece starts
+	HeaderOffset  = "Reprise-Offset"  // where in the batch, or in the block, a piece starts
 	HeaderSize    = "Reprise-Size"    // the size of the whole batch
 	HeaderReceipt = "Reprise-Receipt" // asks for a [Receipt]
 	HeaderAfter   = "Reprise-After"   // marks a resend: a seq that was on disk before the batch was first sent

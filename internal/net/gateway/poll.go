@@ -27,8 +27,16 @@ var ErrGoneBack = &bus.Error{Code: 416, Text: "the game has gone back"}
 type Poll struct {
 	From   uint64 `json:"from"`              // 0 asks for nothing but the Reprise-Last header
 	Offset int    `json:"offset,omitempty"`  // how many bytes of the first block the reader has
+	Head   []byte `json:"head,omitempty"`    // the first [HeadSize] of those bytes
 	WaitMS int    `json:"wait_ms,omitempty"` // how long to wait if From is not yet durable
 }
+
+// HeadSize is how many bytes of a block in the feed are its length and its checksum.
+//
+// The same steps can have more than one frame: a packed block is sealed anew when it is
+// read from the history, perhaps by another build. So a poll that goes on inside a block
+// names its head, and gets the block from its start if the feed now has another.
+const HeadSize = 8
 
 // NextFrame splits the first frame off what was read from the feed. It returns
 // a nil frame if more must be read first.
@@ -62,8 +70,8 @@ func (g *Gateway) answerPoll(msg *natsgo.Msg) {
 		return
 	}
 	var poll Poll
-	if err := json.Unmarshal(msg.Data, &poll); err != nil || poll.Offset < 0 {
-		g.refuse(msg, bus.ErrBadPayload.Withf(`a poll is {"from": SEQ, "offset": BYTES, "wait_ms": MILLISECONDS}`))
+	if err := json.Unmarshal(msg.Data, &poll); err != nil || poll.Offset < 0 || len(poll.Head) != 0 && len(poll.Head) != HeadSize {
+		g.refuse(msg, bus.ErrBadPayload.Withf(`a poll is {"from": SEQ, "offset": BYTES, "head": BASE64 OF %d BYTES, "wait_ms": MILLISECONDS}`, HeadSize))
 		return
 	}
 	started := g.feed.start(func() {
@@ -99,9 +107,13 @@ func (g *Gateway) sendPiece(replyTo string, poll Poll) *bus.Error {
 		}
 	}
 	last := g.feed.wait(poll)
-	data, err := g.feed.read(poll, last, PieceSize(g.conn))
+	p, err := g.feed.read(poll, last, PieceSize(g.conn))
 	if err == nil {
-		g.send(&natsgo.Msg{Subject: replyTo, Header: g.feedHeader(last), Data: data})
+		header := g.feedHeader(last)
+		if p.restarted {
+			header.Set(HeaderOffset, "0")
+		}
+		g.send(&natsgo.Msg{Subject: replyTo, Header: header, Data: p.data})
 	}
 	return err
 }
