@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"reflect"
 
 	goccy "github.com/goccy/go-json"
@@ -77,10 +78,13 @@ func DecodePayload[P any](pl *Payload, data []byte, target *P, finite bool) erro
 	before := *target
 	if !pl.unusual && !pl.demanding {
 		for _, options := range [...]jsonv2.Options{payloadOptions, anyCase} {
-			if jsonv2.UnmarshalOf(data, target, options) == nil {
+			err := jsonv2.UnmarshalOf(data, target, options)
+			if err == nil {
 				return nil
 			}
-			*target = before
+			if *target = before; !errors.Is(err, jsonv2.ErrUnknownName) { // no other fault depends on letter case
+				break
+			}
 		}
 	}
 	value := new(before) // so that only this way makes a value escape to the heap
