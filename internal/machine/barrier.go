@@ -101,7 +101,7 @@ func (ps *peers) await(j *job) error {
 	case b == nil:
 		return nil
 	case b.Err == nil && len(ps.awaited(b)) > 0:
-		if !b.Timed {
+		if !h.yieldToRescue(j) && !b.Timed {
 			b.Timed = true
 			h.setAlarm(alarmCall{For: forBarrier}, h.state.BarrierDeadline)
 		}
@@ -155,9 +155,19 @@ func (ps *peers) awaitBarrier(j *job) error {
 	return err
 }
 
-// standing returns the barrier that the running job has raised, if any.
+// atBarrier returns the job that has raised a barrier, if any. Only a rescue can be ahead of it.
+func (ps *peers) atBarrier() *job {
+	for _, j := range ps.h.jobs.queue {
+		if j.Barrier != nil {
+			return j
+		}
+	}
+	return nil
+}
+
+// standing returns that job's barrier.
 func (ps *peers) standing() *image.Barrier {
-	if j := ps.h.jobs.current(); j != nil {
+	if j := ps.atBarrier(); j != nil {
 		return j.Barrier
 	}
 	return nil
@@ -221,8 +231,9 @@ func (ps *peers) arrive(a *arrival) error {
 	} else if b.Stage == stageCut || b.Stage == stageLeave {
 		var records []state.Record
 		records, err = ps.recordsFrom(a.Process, h.courier.handling().Blob, &struct{}{})
-		h.jobs.queue[0].Records = append(h.jobs.queue[0].Records, records...)
-		delete(h.jobs.queue[0].Absent, a.Process)
+		j := ps.atBarrier()
+		j.Records = append(j.Records, records...)
+		delete(j.Absent, a.Process)
 	}
 	if err != nil && b.Err == nil {
 		b.Err = bus.ErrFailed.Withf("the process %q: %v", a.Process, err)

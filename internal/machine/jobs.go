@@ -73,8 +73,10 @@ func (q *jobs) current() *job {
 }
 
 // waiting reports whether a job of that kind has yet to begin.
-func (q *jobs) waiting(kind string) bool {
-	return slices.ContainsFunc(q.queue, func(j *job) bool { return j.Kind == kind && j.Done == "" })
+func (q *jobs) waiting(kind string) bool { return q.findWaiting(kind) >= 0 }
+
+func (q *jobs) findWaiting(kind string) int {
+	return slices.IndexFunc(q.queue, func(j *job) bool { return j.Kind == kind && j.Done == "" })
 }
 
 // run takes the jobs as far as they can go without another input.
@@ -89,10 +91,11 @@ func (q *jobs) run() {
 			continue
 		}
 		err := q.stages[plan[next]](j)
-		if q.settle(); errors.Is(err, errWait) {
+		if q.settle(); !errors.Is(err, errWait) {
+			j.Done, j.Err = plan[next], bus.AsError(err)
+		} else if q.current() == j { // or it has let another go first
 			return
 		}
-		j.Done, j.Err = plan[next], bus.AsError(err)
 	}
 }
 

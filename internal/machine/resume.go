@@ -49,9 +49,30 @@ func (h *Host) resume(o *ResumeOptions) error {
 	s.Overdue = nil
 	h.takeUpSpeed()
 	if o.Save && !h.jobs.waiting(jobRescue) {
-		h.jobs.add(&job{Kind: jobRescue, Slot: autoSlot})
+		turn := 0
+		if j := h.jobs.current(); j != nil && (j.Done != "" || j.Task != 0) {
+			turn = 1
+		}
+		h.jobs.queue = slices.Insert(h.jobs.queue, turn, &job{Kind: jobRescue, Slot: autoSlot})
 	}
 	return nil
+}
+
+// yieldToRescue lets the autosave of a recovered game go ahead of a job that is about to
+// wait for other processes, and reports whether there is one. The world is whole at every barrier.
+func (h *Host) yieldToRescue(j *job) bool {
+	i := h.jobs.findWaiting(jobRescue)
+	if i < 0 {
+		return false
+	}
+	rescue := h.jobs.queue[i]
+	h.jobs.queue = slices.Insert(slices.Delete(h.jobs.queue, i, i+1), 0, rescue)
+	j.Barrier.Timed = false // no arrival gets in meanwhile
+	h.cancelAlarm(alarmCall{For: forBarrier})
+	if j.Slot == autoSlot && j.Barrier.Stage == stageCut { // it would put an earlier game over the rescued one, so it starts again
+		*j = job{Kind: j.Kind, Reply: j.Reply, Slot: j.Slot, Meta: state.Meta{Custom: j.Meta.Custom, Thumbnail: j.Meta.Thumbnail}}
+	}
+	return true
 }
 
 // IsResume reports whether an input is the first of a recovered game.

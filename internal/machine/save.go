@@ -104,10 +104,13 @@ func (sa *saver) queueAutosave(*job) error {
 	return nil
 }
 
-// writesFirst reports whether the slot that is being written must be on disk before play goes on:
-// that of a recovered game, or the last one of a game that is about to be torn down.
+// writesFirst reports whether a slot must be on disk before play goes on: that of a
+// recovered game, or the last one of a game that is about to be torn down.
 func (sa *saver) writesFirst() bool {
 	queue := sa.h.jobs.queue
+	if sa.h.jobs.waiting(jobRescue) { // for this process alone: see [Host.yieldToRescue]
+		return true
+	}
 	return len(queue) > 0 && queue[0].Done == "write" && (queue[0].Kind == jobRescue || len(queue) > 1 && queue[1].Done == "keep")
 }
 

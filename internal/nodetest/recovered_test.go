@@ -2,13 +2,17 @@ package nodetest
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise"
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/gametest"
 	"github.com/reprise/reprise/internal/testkit/hazardtest"
+	"github.com/reprise/reprise/internal/testkit/ledgertest"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -46,6 +50,36 @@ func TestARecoverysSaveWaitsForNoGuestAndLosesNone(t *testing.T) {
 
 	node, _ := withOnlySaves(t, dir, ledger)
 	assert.Equal(t, 5, requireBalanced(t, node))
+}
+
+func TestARecoverysSaveGoesAheadOfAJobThatWaitsForAGuest(t *testing.T) {
+	for _, slot := range []string{"x", "auto"} {
+		dir, binary := t.TempDir(), buildLedger(t)
+		host, guest := binary.StartNode(t, dir), binary.Start(t, "join", "auditor", "--dir", dir)
+		c := connect(t, dir)
+		host.Await("the guest has joined", func() bool { _, err := ledgertest.GetAudit.Call(patient(t), c, bus.None{}); return err == nil })
+		add(t, c, 5)
+		guest.Kill()
+		steps := c.Steps(patient(t), client.Now)
+		go lifecycle.WriteSave.Call(patient(t), c, lifecycle.SaveRequest{Slot: slot}) //nolint:errcheck // the host dies first
+		for step, err := range steps {
+			require.NoError(t, err)
+			if step.Input().Topic == lifecycle.WriteSave.Topic() {
+				break
+			}
+		}
+		host.Kill()
+
+		g := gametest.Start(t, ledger, gametest.Dir(dir), gametest.Lenient())
+		gametest.Expect(g, lifecycle.SaveWritten, lifecycle.SlotRequest{Slot: "auto"})
+		g.Advance(2 * max(ledger.BarrierDeadline, time.Minute)) // the other save goes on, and gives up on the guest
+		assert.Contains(t, gametest.Heard(g, lifecycle.SaveWritten), lifecycle.SlotRequest{Slot: slot})
+		assert.Empty(t, gametest.Heard(g, lifecycle.SaveConflict))
+		g.Crash()
+
+		node, _ := withOnlySaves(t, dir, ledger)
+		assert.Equal(t, 5, requireBalanced(t, node))
+	}
 }
 
 func TestASaveHookThatKillsARecoveryDoesNotLockThePlayerOut(t *testing.T) {
