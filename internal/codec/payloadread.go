@@ -8,6 +8,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -88,6 +89,8 @@ func (r *payloadReader) leaf(p *part, raw []byte, v reflect.Value, quoted bool) 
 	options := anyCase
 	if quoted {
 		options = inStrings
+	} else if p.spelling == 0 && setScalar(v, raw) {
+		return nil
 	}
 	err := jsonv2.Unmarshal(raw, v.Addr().Interface(), options)
 	if err == nil {
@@ -102,6 +105,32 @@ func (r *payloadReader) leaf(p *part, raw []byte, v reflect.Value, quoted bool) 
 		return nil
 	}
 	return err
+}
+
+// setScalar reads the commonest leaves, for which a call of the library costs ten
+// times the work. raw is valid JSON. It returns false for all that is not plainly right.
+func setScalar(v reflect.Value, raw []byte) bool {
+	switch kind := jsontext.Value(raw).Kind(); {
+	case kind == '0' && v.CanFloat():
+		n, err := strconv.ParseFloat(string(raw), v.Type().Bits())
+		v.SetFloat(n)
+		return err == nil
+	case kind == '0' && v.CanInt():
+		n, err := strconv.ParseInt(string(raw), 10, v.Type().Bits())
+		v.SetInt(n)
+		return err == nil
+	case kind == '0' && v.CanUint():
+		n, err := strconv.ParseUint(string(raw), 10, v.Type().Bits())
+		v.SetUint(n)
+		return err == nil
+	case (kind == 't' || kind == 'f') && v.Kind() == reflect.Bool:
+		v.SetBool(kind == 't')
+		return true
+	case kind == '"' && v.Kind() == reflect.String && bytes.IndexByte(raw, '\\') < 0:
+		v.SetString(string(raw[1 : len(raw)-1]))
+		return true
+	}
+	return false
 }
 
 // each reads an object or an array, calling read for each member or item.
