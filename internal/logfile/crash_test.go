@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -171,4 +172,22 @@ func TestTheSidecarGrowsForALargeInputShrinksAndGoes(t *testing.T) {
 	require.Len(t, rec.side.all, minSidecar)
 	require.NoError(t, rec.Seal(keyframeAt(1)))
 	require.Equal(t, []string{rec.Session() + logExt}, namesIn(t, rec.dir))
+}
+
+func TestOldLogsMakeRoomForAGrowingSidecar(t *testing.T) {
+	dir := t.TempDir()
+	var old *recording
+	for i := range uint64(3) {
+		rec := record(t, dir, i, Options{})
+		require.NoError(t, rec.Append(blobStep(i+1, nil)))
+		require.NoError(t, rec.Seal(keyframeAt(i+1)))
+		old = cmp.Or(old, rec)
+	}
+	keeper := NewKeeper(dir, eventlog.Retention{Bytes: 4 << 20}, func(_ []string, err error) { require.NoError(t, err) })
+	rec := record(t, dir, 3, Options{Keeper: keeper})
+	keeper.Prune()
+	require.FileExists(t, old.path)
+	rec.Attempt(0, blobStep(4, make([]byte, 4<<20)).Input())
+	rec.Finished()
+	require.NoFileExists(t, old.path)
 }

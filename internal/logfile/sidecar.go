@@ -29,7 +29,7 @@ const (
 	entriesAt = 64
 
 	minSidecar  = 16 << 10
-	keptSidecar = 16 << 20 // a larger one shrinks once its inputs are durable
+	keptSidecar = 2 << 20 // a larger one shrinks once its inputs are durable
 )
 
 type sidecar struct {
@@ -171,8 +171,11 @@ func (w *Writer) Attempt(at time.Duration, in *bus.Message) {
 	if w.stopped() != nil {
 		return
 	}
+	size := len(w.side.all)
 	if err := w.side.attempt(w.last+1, at, in, w.durable); err != nil {
 		w.fail(err)
+	} else if growth := len(w.side.all) - size; growth > 0 {
+		w.opts.Keeper.makeRoom(int64(growth))
 	}
 }
 
