@@ -13,6 +13,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/state"
 )
 
@@ -64,7 +65,11 @@ func (f File) writeOver(slot *state.Slot, keep int) error {
 // older version.
 func checkNewer(stored, ours state.Meta) error {
 	for _, name := range slices.Sorted(maps.Keys(stored.Types)) {
-		if version, known := ours.Types[name]; known && version < stored.Types[name] {
+		version, known := ours.Types[name]
+		if name == image.SlotVersionName("") && len(ours.Types) > 0 { // a game with no such migration does not list it
+			version, known = max(version, 1), true
+		}
+		if known && version < stored.Types[name] {
 			return fmt.Errorf("it was %w: type %q is at version %d there, and at version %d here; use that build, or another slot",
 				state.ErrNewer, name, stored.Types[name], version)
 		}
