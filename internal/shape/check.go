@@ -75,6 +75,7 @@ func (c *checker) process(was, now *Process, prefix string) {
 		case next != nil:
 			c.taken[next] = true
 			c.entry(e, next)
+		case e.Class == Type && c.taking(e, name): // no record of it is left
 		case e.Class == Scene && now.AnyScene:
 			now.Entries = append(now.Entries, &Entry{Class: Scene, Name: name})
 		default:
@@ -117,9 +118,14 @@ func (c *checker) lost(e *Entry, all []*Entry) {
 			c.taken[heir] = true
 			mend = fmt.Sprintf("if it is now %q, %s\nor %s", heir.Name, declaration(Change{thing, e.Name, heir.Name}, heir), mend)
 		}
+		if e.Class == Type && e.Scope == "" {
+			mend += "\n" + moved
+		}
 		c.report(c.name(e), "is stored, and this build has no such "+string(thing), mend)
 	}
 }
+
+const moved = "or if its data has moved to another component, add a lifecycle.MigrateSlot to Changes"
 
 const keepMigrations = "keep every lifecycle.MigrateSlot in Changes, in its order and in a module of the same name"
 

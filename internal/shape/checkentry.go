@@ -79,7 +79,13 @@ func (c *checker) versions(was, now *Entry) {
 			convert = fmt.Sprintf("keep the old shape, and add a migration to the Define of %q:\n%s", now.Name,
 				indent(fmt.Sprintf("%s\nlifecycle.Migrate(func(old %s) (%s, error) { ... }),", old, name, goName(next.Go))))
 		}
+		before := len(c.problems)
 		c.part(fmt.Sprintf("%s, %s", c.name(was), part.Role), part.Shape, next, false, convert)
+		for j := before; j < len(c.problems) && was.Scope == ""; j++ {
+			if p := &c.problems[j]; strings.HasSuffix(p.What, "has no such field") {
+				p.Mend += "\n" + moved
+			}
+		}
 	}
 }
 

@@ -206,6 +206,8 @@ func TestChangesOfState(t *testing.T) {
 		"it goes":                  passes(hero[hp](), with(hero[none](), takes[hp]("hero")), hero[none]()).fails(`migration "1"`, "lifecycle.MigrateSlot"),
 		"it ran long ago":          passes(with(hero[hp](), takes[hp]("hero")), with(hero[hpText](), takes[hp]("hero"))).fails("lifecycle.Migrate("),
 		"it takes a later version": passes(with(hero[hp](), takes[hp]("hero")), with(hero[hpText](migrate[hp, hpText]()), takes[hpText]("hero"))),
+		"a split needs one":        passes(hero[hp](), hero[none]()).fails("lifecycle.MigrateSlot"),
+		"and so does a merge":      passes(hero[hp](), with(named[none]("purse"), takes[hp]("hero")), named[none]("purse")).fails("lifecycle.MigrateSlot"),
 		"it takes a type that goes": passes(hero[hp](), with(named[none]("purse"), takes[hpText]("hero"), lifecycle.RemovedType("hero"))).
 			fails("lifecycle.Take"),
 	} {
