@@ -139,11 +139,20 @@ func sortList[T any](s *sorter, wasKept, wasInUse []T, understands func(*T) bool
 	return kept, inUse
 }
 
+// readPayload is [schema.updatePayload], but a payload that this build only sends need not fit: its type may have no way to be read.
+func (s *sorter) readPayload(topic string, data []byte) ([]byte, error) {
+	updated, err := s.updatePayload(topic, data, false)
+	if r := s.routes[topic]; err != nil && (r == nil || r.handlers == nil) {
+		return data, nil
+	}
+	return updated, err
+}
+
 const noOwner = "the save has no component with its owner's SaveID"
 
 func (s *sorter) understandsTimer(k *kind, owner state.SaveID, t *image.Timer) bool {
 	var cause string
-	switch data, err := s.updatePayload(t.Topic, t.Data, false); {
+	switch data, err := s.readPayload(t.Topic, t.Data); {
 	case k == nil:
 		cause = noOwner
 	case err != nil:
@@ -186,43 +195,9 @@ func (s *sorter) understandsTask(k *kind, owner state.SaveID, t *image.Task) boo
 	return false
 }
 
-// understandsLetter says what the sender can tell. Of a command, the host has the last word: see [Guest.keepIfUnknown].
-func (s *sorter) understandsLetter(l *image.Letter) bool {
-	var cause string
-	asker := s.byName[s.owners[l.From]]
-	switch data, err := s.updatePayload(l.Topic, l.Data, false); {
-	case isReserved(l.Topic):
-		return true
-	case err != nil:
-		cause = err.Error()
-	case l.Kind == bus.KindEvent && s.routes[l.Topic] == nil:
-		cause = "no type listens to it or lists it in Raises"
-	case l.Kind == bus.KindQuery && asker != nil && asker.Answers[l.Topic] == nil:
-		cause = fmt.Sprintf("type %q has no OnAnswer for it", asker.Name)
-	default:
-		l.Data = data
-		return true
-	}
-	s.note("message", l.Topic, l.From, cause)
-	return false
-}
-
-// keepIfUnknown is told that the head of the outbox has come back. If that is a letter which the
-// host does not understand, it is kept for the next load. A query's asker gets the error instead.
-func (g *Guest) keepIfUnknown(heard *bus.Message) {
-	own := &g.own
-	if heard.Topic != lifecycle.Rejected.Topic() || heard.Err == nil || len(own.Outbox) == 0 || heard.N < own.FirstLetter || heard.N > own.LastLetter {
-		return
-	}
-	if sent := &own.Outbox[0]; sent.Kind != bus.KindQuery && !isReserved(sent.Topic) && isNotUnderstood(heard.Err, sent.Topic) && !g.changes.isRemoved(erased.ThingTopic, sent.Topic) {
-		g.state.World.KeptLetters = append(g.state.World.KeptLetters, letterOf(sent))
-		g.reportLeftovers([]image.Leftover{leftover("message", sent.Topic, sent.From, heard.Err.Text)})
-	}
-}
-
-// holdsOtherThings reports whether a load by this build would set aside or bring back anything
+// wouldSortOut reports whether a load by this build would set aside or bring back anything
 // in a restored game, or refuse it for a scene that it is in.
-func (m *Machine) holdsOtherThings() bool {
+func (m *Machine) wouldSortOut() bool {
 	w := m.parkedWorld()
 	var owners []state.Record
 	for _, id := range slices.AppendSeq(slices.Collect(maps.Keys(w.Parked)), maps.Keys(w.Kept)) {

@@ -250,13 +250,6 @@ func (l *loader) sendLetters(j *job) error {
 	return nil
 }
 
-// noteLetters tells a guest that the next messages which it raises are letters.
-func (m *Machine) noteLetters(count int) {
-	if r, ok := m.role.(guestRole); ok && count > 0 && !m.format1 {
-		r.g.own.FirstLetter, r.g.own.LastLetter = r.g.own.Sent+1, r.g.own.Sent+uint64(count)
-	}
-}
-
 // stop tears everything down. It then puts the components back in view, so
 // that the last moment of a session can be asked about like any other.
 func (l *loader) stop(_ *job) error {

@@ -115,7 +115,7 @@ func (m *Machine) difference(unfit error) string {
 		return "its component types have changed"
 	case m.loader.upheaval.moved:
 		return "its components or scenes have moved"
-	case m.holdsOtherThings():
+	case m.wouldSortOut():
 		return "its timers, tasks or scenes have changed"
 	case was.Topics == nil: // nor was the game's version recorded
 	case !slices.Equal(was.Topics, is.Topics):

@@ -1,6 +1,7 @@
 package updatetest
 
 import (
+	"encoding/json"
 	"slices"
 	"testing"
 	"time"
@@ -171,4 +172,26 @@ func TestAMigrationSeesSpawnedAndDestroyedComponents(t *testing.T) {
 		}
 	}
 	assert.Len(t, gametest.All[scout](gametest.Start(t, updated)), 1, "a new game is not migrated")
+}
+
+// shout can be sent, and not read back.
+type shout struct{ Text string }
+
+func (s shout) MarshalJSON() ([]byte, error) { return json.Marshal(s.Text) }
+
+func TestATimerForOtherProgramsFiresAfterALoad(t *testing.T) {
+	cried := bus.NewEvent[shout]("crier", "cried")
+	for name, declarer := range map[string]int{"its owner lists it": 0, "another type does": 1} {
+		options := [2][]lifecycle.Option{{does(begin, func(_ *counter, ctx *lifecycle.Context) {
+			lifecycle.Schedule(ctx, cried, shout{"noon"}, lifecycle.Timer{After: time.Second})
+		})}}
+		options[declarer] = append(options[declarer], lifecycle.Raises(cried))
+		game := gameOf("town", nil, counting("crier", options[0]...), define("bank", "", bank{}, func(*bank) int { return 0 }, options[1]...))
+		g := gametest.Start(t, game)
+		gametest.Send(g, begin, bus.None{})
+		g.Restart(game)
+		g.Advance(time.Second)
+		assert.Empty(t, leftovers(g), name)
+		assert.True(t, slices.ContainsFunc(g.Messages(), func(m bus.Message) bool { return string(m.Data) == `"noon"` }), name)
+	}
 }
