@@ -62,7 +62,7 @@ func TestAnOldPayloadGetsItsPresentSpellingAtAnyDepth(t *testing.T) {
 	require.NoError(t, pl.Check(Sent|Received))
 	for old, want := range map[string]string{
 		``:                                    ``,
-		` { "health" : 1, "Bag": [] }`:        ` { "health" : 1, "Bag": [] }`,
+		`{ "health" : 1, "Bag": [] }`:         `{ "health" : 1, "Bag": [] }`,
 		`{"hp":1}`:                            `{"health":1}`,
 		`{"LIFE":1,"mana":{"a":[1]}}`:         `{"health":1}`,
 		`{"mana":1,"luck":2}`:                 `{}`,

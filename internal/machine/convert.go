@@ -98,7 +98,7 @@ func (s *schema) renameTopic(message *bus.Message) {
 		return
 	}
 	if mark := message.Blob; len(mark) > markHead && string(mark[markHead:]) == message.Topic {
-		message.Blob = append(mark[:markHead:markHead], now...)
+		message.Blob = slices.Concat(mark[:markHead], []byte(now))
 	}
 	message.Topic = now
 }
