@@ -80,7 +80,7 @@ func (c *comparison) holds(was, now *codec.Shape) bool {
 	bits, signed := was.Kind.Integer()
 	room, roomForSign := now.Kind.Integer()
 	switch {
-	case was.Kind == now.Kind && was.Kind == codec.KindBytes:
+	case was.Kind == codec.KindBytes && now.Kind == codec.KindBytes:
 		return now.Len == was.Len || now.Len == 0
 	case was.Kind == now.Kind:
 		return now.Len == was.Len || now.Len > was.Len && !c.json

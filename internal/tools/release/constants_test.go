@@ -1,3 +1,4 @@
+//nolint:unused // the check reads these constants from the source
 package release
 
 import (
