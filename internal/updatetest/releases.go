@@ -58,7 +58,6 @@ var Declarations = []Declaration{
 	{PayloadConverted, "Converted", new(lifecycle.Converted(deposit, fromCoins))},
 	{ComponentSplit, "MigrateSlot", new(lifecycle.MigrateSlot(splitShop))},
 	{ComponentsMerged, "MigrateSlot", new(lifecycle.MigrateSlot(mergeTill))},
-	{ComponentsMerged, `RemovedType("till"`, new(lifecycle.RemovedType("till"))},
 	{ComponentsMerged, `RemovedTopic("till.get"`, new(lifecycle.RemovedTopic("till.get"))},
 	{ComponentMoved, "MigrateSlot", new(lifecycle.MigrateSlot(moveChest))},
 }
