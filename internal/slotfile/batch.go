@@ -39,7 +39,9 @@ func (p *packer) batch(edits []edit, last bool) (batch, error) {
 		if err != nil {
 			return batch{}, err
 		}
-		b.values[i] = values
+		if b.values[i] = values; e.bucket == piecesBucket {
+			rememberPieces(e.put, values)
+		}
 	}
 	return b, nil
 }
@@ -67,8 +69,12 @@ func (p *packer) packRecords(values [][]byte, entries []entry) error {
 var scratch = sync.Pool{New: func() any { return new(shortBuffer) }}
 
 func (p *packer) packPieces(values [][]byte, entries []entry) error {
+	recent := recentPieces()
 	for i, e := range entries {
 		if values[i] = p.packed[e.key]; values[i] == nil {
+			values[i] = recent[e.key]
+		}
+		if values[i] == nil {
 			z, err := p.compressor()
 			if err != nil {
 				return err

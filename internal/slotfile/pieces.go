@@ -3,6 +3,7 @@ package slotfile
 import (
 	"encoding/binary"
 	"runtime"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/xxh3"
@@ -126,4 +127,26 @@ func expand(all []expansion) error {
 			return nil
 		})
 	})
+}
+
+// recent holds the stored values of the pieces that this process wrote last. A
+// world's next save has many of the same, whichever slot it goes to.
+var recent atomic.Pointer[map[key][]byte]
+
+// maxRecent is how many bytes of them are kept.
+const maxRecent = 8 << 20
+
+func recentPieces() map[key][]byte {
+	if known := recent.Load(); known != nil {
+		return *known
+	}
+	return nil
+}
+
+func rememberPieces(entries []entry, values [][]byte) {
+	known, size := map[key][]byte{}, 0
+	for i := 0; i < len(entries) && size < maxRecent; i++ {
+		known[entries[i].key], size = values[i], size+cap(values[i])
+	}
+	recent.Store(&known)
 }
