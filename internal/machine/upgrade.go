@@ -82,7 +82,7 @@ func (s *schema) updateSlot(slot *state.Slot, process string, host *lifecycle.Ga
 		g.records[slices.IndexFunc(g.records, isWorld)].State = after
 	}
 	if len(s.changes.list) > 0 {
-		slot.Records = append(others, g.records...)
+		slot.Records = slices.Concat(others, g.records)
 	}
 	if process != "" {
 		host = nil
