@@ -268,7 +268,7 @@ type piece struct {
 
 func (p *piece) add(b block.Block) {
 	length := binary.BigEndian.AppendUint32(nil, uint32(len(b.Frame)))
-	if len(p.head) > 0 && !(bytes.HasPrefix(p.head, length) && bytes.HasPrefix(b.Frame, p.head[len(length):])) {
+	if same := bytes.HasPrefix(p.head, length) && bytes.HasPrefix(b.Frame, p.head[len(length):]); len(p.head) > 0 && !same {
 		p.skip, p.restarted = 0, true
 	}
 	p.head = nil

@@ -3,8 +3,10 @@ package jetstream_test
 import (
 	"bufio"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/url"
 	"os"
@@ -173,13 +175,20 @@ func TestANodeThatFindsTheStoreFullSaysSo(t *testing.T) {
 	require.ErrorContains(t, err, "the cluster's store is full")
 }
 
+// incompressible returns text of some length that takes about as much room in a slot.
+func incompressible(length int) string {
+	noise := make([]byte, length*3/4)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	return base64.StdEncoding.EncodeToString(noise)
+}
+
 func TestASaveThatFindsNoRoomFailsAndSaysSo(t *testing.T) {
 	t.Parallel()
 	c := startServer(t)
 	host := c.lead(t.TempDir())
 	require.NoError(t, host.Saves().Write(slot(t, "auto", "kept"), 0))
 	c.reconfigure(savesStream, func(config *js.StreamConfig) { config.MaxBytes = 256 << 10 })
-	require.ErrorContains(t, host.Saves().Write(slot(t, "auto", strings.Repeat("large ", 100_000)), 0), "the cluster's store is full")
+	require.ErrorContains(t, host.Saves().Write(slot(t, "auto", incompressible(600_000)), 0), "the cluster's store is full")
 	assert.Equal(t, map[string]string{"auto": "kept"}, marks(t, host.Saves()))
 	assert.NoError(t, host.Term().Err())
 }
@@ -187,7 +196,7 @@ func TestASaveThatFindsNoRoomFailsAndSaysSo(t *testing.T) {
 func TestLogsAndSavesFitASmallPayloadLimit(t *testing.T) {
 	t.Parallel()
 	c, h, dir, other := startCluster(t, 1, jetstream.Config("app")+"max_payload: 32KB\n"), newHistory(t), t.TempDir(), t.TempDir()
-	host, large := c.lead(dir), strings.Repeat("large ", 100_000)
+	host, large := c.lead(dir), incompressible(600_000)
 	h.commit(h.begin(dir, logfile.Options{Replica: host}), h.noise(200<<10))
 	require.NoError(t, host.Saves().Write(slot(t, "auto", large), 0))
 	host.Close()
