@@ -83,7 +83,7 @@ var suite = map[string]func(t *testing.T, next func() node){
 		require.ErrorContains(t, err, "cannot start from seq")
 	},
 	"slots are written, rotated and deleted": func(t *testing.T, next func() node) {
-		large := strings.Repeat("large ", 200_000)
+		large := incompressible(1_200_000)
 		for _, mark := range []string{"one", "two", "three", "four"} {
 			require.NoError(t, next().saves.Write(slot(t, "auto", mark), 2))
 		}
