@@ -55,10 +55,14 @@ func (g *stored) Take(typeName string, as reflect.Type, each func(*state.Record,
 	slices.SortStableFunc(taken, func(a, b *state.Record) int { return cmp.Compare(a.Order, b.Order) })
 	for _, r := range taken {
 		value := reflect.New(as).Interface()
-		if err := g.decodeAs(k, r, value); err != nil {
-			erased.Abort("%s is no %v: %w", describe(r), as, err)
+		if g.trial == noTrial {
+			if err := g.decodeAs(k, r, value); err != nil {
+				erased.Abort("%s is no %v: %w", describe(r), as, err)
+			}
 		}
-		each(r, value)
+		if g.trial != takesNothing {
+			each(r, value)
+		}
 		r.State = nil
 	}
 }

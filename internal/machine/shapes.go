@@ -24,7 +24,7 @@ func Stored(game *lifecycle.Game) (shape.Release, error) {
 		if err != nil {
 			return nil, err
 		}
-		p := &shape.Process{Name: g.Name, AnyScene: s.scenes.Load != nil && s.scenes.Names == nil}
+		p := &shape.Process{Name: g.Name, AnyScene: s.scenes.Load != nil && s.scenes.Names == nil, Update: s.updateAuthored}
 		library := map[string]bool{}
 		for _, module := range g.Modules {
 			for i := 0; module.Name == application.Domain && i < len(module.Types); i++ {
@@ -38,6 +38,9 @@ func Stored(game *lifecycle.Game) (shape.Release, error) {
 		}
 		s.listScenes(p)
 		s.listChanges(p)
+		if err := listAuthored(g, p); err != nil {
+			return nil, err
+		}
 		release = append(release, p)
 	}
 	return release, nil

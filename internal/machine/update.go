@@ -18,6 +18,7 @@ type stored struct {
 	records []state.Record
 	world   *image.World
 	running *image.Machine // nil for a slot, in which every timer and task is parked
+	trial   trial          // for the check before a release
 
 	places map[state.SaveID]int // of the records, while a migration runs. One that it has taken has no State
 }

@@ -91,6 +91,7 @@ func (c *checker) process(was, now *Process, prefix string) {
 	for _, e := range now.Entries {
 		c.conversions(e)
 	}
+	c.authored()
 }
 
 // find returns this build's entry for a name. A topic may have moved to another process.

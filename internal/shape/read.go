@@ -45,7 +45,14 @@ func Read(text string) (r Release, err error) {
 
 func (p *Process) read(l *line) {
 	first := l.next()
-	if first == "renamed" || first == "removed" {
+	switch first {
+	case "globals":
+		p.readAuthored(l, "")
+		return
+	case "components":
+		p.readAuthored(l, l.name())
+		return
+	case "renamed", "removed":
 		c := Change{Thing: erased.Thing(l.next()), Former: l.name()}
 		if !slices.Contains([]erased.Thing{erased.ThingType, erased.ThingTopic, erased.ThingTask, erased.ThingScene}, c.Thing) {
 			l.fail("want a type, topic, task or scene, found %.60q", c.Thing)

@@ -19,12 +19,19 @@ type Release []*Process
 
 // Process is what the host or one guest stores.
 type Process struct {
-	Name    string // of the game, or of the guest
-	Entries []*Entry
-	Changes []Change
+	Name     string // of the game, or of the guest
+	Entries  []*Entry
+	Changes  []Change
+	Authored []Authored
+
+	// The file does not have the rest.
 
 	// AnyScene says that only loading a scene shows whether this build has it.
 	AnyScene bool
+	// Unbuilt has the scenes whose builders fail in a new game, and "" for Setup.
+	Unbuilt []string
+	// Update returns the components of an earlier release, as this build's changes leave them.
+	Update func(earlier *Process) []Authored
 }
 
 // Entry is one thing that is stored under a name.

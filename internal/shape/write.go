@@ -44,6 +44,7 @@ func (p *Process) write(out *strings.Builder) {
 			w.shape(1, word(part.Role)+": ", "", part.Shape, "")
 		}
 	}
+	p.writeAuthored(out)
 	var changes []string
 	for _, c := range p.Changes {
 		if c.Now == "" {

@@ -21,7 +21,7 @@ func TestTheReleaseCheckPassesEachReleaseAndNamesAnyMissingDeclaration(t *testin
 	}
 	for r := range Releases {
 		for i, d := range Declarations {
-			if d.Release == r && r != ComponentMoved { // that changes no shape and no name: see the next test
+			if d.Release == r {
 				requireNamed(Build{Release: r, Without: &Declarations[i]})
 			}
 		}
