@@ -7,7 +7,7 @@ import (
 
 	"github.com/reprise/reprise/internal/folder"
 	"github.com/reprise/reprise/internal/net/jetstream"
-	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/internal/node"
 )
 
 // Cluster says where a NATS cluster is, and how to use it. Only its URL is needed.
@@ -31,58 +31,48 @@ type Cluster struct {
 // ErrDeposed is wrapped by the error of a host on a cluster whose place a standby has taken.
 var ErrDeposed = jetstream.ErrDeposed
 
-// home is a node's data folder, and the cluster of which that is a copy, if it is one.
-type home struct {
-	*folder.Folder
-	cluster *jetstream.Host
-}
-
-// moveIn claims the data folder. On a cluster it then stands by until this node
-// is the host. The folder is then as if the last host had run in it.
-func moveIn(ctx context.Context, game *lifecycle.Game, o *Options) (h *home, err error) {
-	h = new(home)
-	if h.Folder, err = folder.Claim(o.Dir); err != nil {
-		return nil, err
+// moveIn claims the data folder, and gives the node its home and network. On a cluster it first
+// stands by until this node is the host. The folder is then as if the last host had run in it.
+func (w *wire) moveIn(ctx context.Context, n *node.Node) (err error) {
+	o := &w.options
+	if w.folder, err = folder.Claim(o.Dir); err != nil {
+		return err
 	}
+	n.Home, n.Network = node.In(w.folder), w
+	n.Home.Disk = o.disk
 	if jetstream.Copies(o.Dir) {
-		h.FormerURL = "" // a cluster's address and password are not the node's to take up
+		w.folder.FormerURL = "" // a cluster's address and password are not the node's to take up
 	}
 	if o.Cluster.URL == "" {
-		return h, nil
+		return nil
 	}
-	h.cluster, err = jetstream.Lead(ctx, o.Dir, jetstream.Options{
-		Cluster: jetstream.Cluster(o.Cluster), Namespace: o.Namespace, Game: game.Name,
+	w.cluster, err = jetstream.Lead(ctx, o.Dir, jetstream.Options{
+		Cluster: jetstream.Cluster(o.Cluster), Namespace: o.Namespace, Game: n.Game.Name,
 		NoSync: o.NoSync, Retention: o.Retention, Logger: o.Logger,
-		StandingBy: func() error { return h.AnnounceStandby(o.Cluster.URL) },
+		StandingBy: func() error { return w.folder.AnnounceStandby(o.Cluster.URL) },
 	})
 	if err != nil {
-		h.leave()
-		return nil, err
+		w.folder.Release()
+		return err
 	}
-	if h.cluster.StoodBy() {
+	n.Home.Leave = func() {
+		w.cluster.Close()
+		w.folder.Release()
+	}
+	if w.cluster.StoodBy() {
 		o.Logger.Info("taking over as the host")
 		if o.New || o.Load != "" {
 			o.Logger.Warn("a standby goes on with its host's game, and neither begins a new one nor loads a slot")
-			o.New, o.Load = false, ""
+			n.Options.New, n.Options.Load = false, ""
 		}
 	}
-	return h, nil
-}
-
-func (h *home) leave() {
-	if h.cluster != nil {
-		h.cluster.Close()
-	}
-	h.Release()
+	return nil
 }
 
 // stopIfDeposed makes a host stop when its term ends, even if it has nothing to write.
-func (n *Node) stopIfDeposed() {
-	if n.home.cluster == nil {
-		return
-	}
-	term := n.home.cluster.Term() // which ends when the node leaves, if not before
-	context.AfterFunc(term, func() { n.live.Stop(context.Cause(term)) })
+func (w *wire) stopIfDeposed() {
+	term := w.cluster.Term() // which ends when the node leaves, if not before
+	context.AfterFunc(term, func() { w.live.Stop(context.Cause(term)) })
 }
 
 // Pull copies every session and save of a game on a cluster into a data folder

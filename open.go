@@ -1,21 +1,29 @@
 package reprise
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"log/slog"
-	"math/rand/v2"
-	"time"
 
-	"github.com/reprise/reprise/internal/logfile"
-	"github.com/reprise/reprise/internal/machine"
-	"github.com/reprise/reprise/internal/session"
-	"github.com/reprise/reprise/internal/slotfile"
-	"github.com/reprise/reprise/internal/valid"
+	"github.com/reprise/reprise/bus/nats/embedded"
+	"github.com/reprise/reprise/internal/node"
 	"github.com/reprise/reprise/lifecycle"
-	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/solo"
 )
+
+// Node is a running game's host: a [solo.Node], with an address at which other
+// processes reach it. It has all of that one's methods: Call, Send, Sync, Frame,
+// View, Observe, Status, Report, Done, Wait and Close.
+type Node struct {
+	*solo.Node
+	wire *wire
+}
+
+// Status describes a running node.
+type Status = solo.Status
+
+// ErrPending is wrapped by the error of a [solo.Node.Call] whose context ended after
+// its step had begun. The input takes its course, so do not send it again.
+var ErrPending = solo.ErrPending
 
 // Open starts a game in a data folder, and returns once its first scene is ready.
 func Open(game *lifecycle.Game, o Options) (*Node, error) {
@@ -25,108 +33,31 @@ func Open(game *lifecycle.Game, o Options) (*Node, error) {
 // OpenContext is [Open] for a node that may have to stand by, which it does
 // until ctx ends. Once the node is the host, ctx does not matter.
 func OpenContext(ctx context.Context, game *lifecycle.Game, o Options) (*Node, error) {
-	game, o.Logger = machine.WithApplication(game), cmp.Or(o.Logger, slog.Default())
-	if err := o.check(game); err != nil {
-		return nil, err
-	}
-	home, err := moveIn(ctx, game, &o)
+	inner, err := node.New(game, node.Options{
+		Dir: o.Dir, New: o.New, Load: o.Load, Seed: o.Seed, Adapters: o.Adapters, EngineTicks: o.EngineTicks, Strict: o.Strict,
+		CaptureEveryStep: o.CaptureEveryStep, NoSync: o.NoSync, Retention: o.Retention, Logger: o.Logger,
+	})
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{game: game, options: o, home: home}
-	keeper := logfile.NewKeeper(home.Logs(), o.Retention, n.pruned)
-	plan, err := n.plan(keeper)
-	if err == nil {
-		err = plan.Doomed
+	if o.Cluster.URL != "" && (o.Offline || o.Server != nil || o.Authorize != nil) {
+		return nil, errors.New("a node on a cluster uses the cluster's servers and their users: it cannot be offline, or have a Server or Authorize")
 	}
-	if err != nil {
-		home.leave()
+	o.Logger = inner.Options.Logger
+	w := &wire{node: new(solo.Node), options: o}
+	if err := w.moveIn(ctx, inner); err != nil {
 		return nil, err
 	}
-	if err := n.run(plan, keeper); err != nil {
+	if err := inner.Start(w.node); err != nil {
 		return nil, err
 	}
-	return n, nil
+	return &Node{w.node, w}, nil
 }
 
-func (o *Options) check(game *lifecycle.Game) error {
-	switch {
-	case o.Dir == "":
-		return errors.New("a node needs a data folder")
-	case o.New && o.Load != "":
-		return errors.New("a node cannot both begin a new game and load a slot")
-	case o.Cluster.URL != "" && (o.Offline || o.Server != nil || o.Authorize != nil):
-		return errors.New("a node on a cluster uses the cluster's servers and their users: it cannot be offline, or have a Server or Authorize")
-	case o.Load != "":
-		if err := valid.SlotName(o.Load); err != nil {
-			return err
-		}
-	}
-	return machine.Check(game)
-}
+// URL returns the owner's credential, nats://USER:PASSWORD@HOST:PORT, or "" if the node is offline.
+// On a cluster it returns the cluster's URLs.
+func (n *Node) URL() string { return n.wire.url() }
 
-// plan works out how the node's session begins, and recovers the game if it crashed.
-func (n *Node) plan(keeper *logfile.Keeper) (*session.Plan, error) {
-	o := &n.options
-	c := session.Config{
-		Game:    n.game,
-		Boot:    machine.BootOptions{Seed: rand.Uint64() >> 11, Date: time.Now(), New: o.New, Load: o.Load, Strict: o.Strict}, // such a seed survives any JSON reader
-		Machine: machine.Options{EngineTicks: o.EngineTicks, OnPanic: session.LogPanics(o.Logger)},
-		Logs:    n.home.Logs(), Log: logfile.Options{Committed: n.wire.publish, NoSync: o.NoSync, Keeper: keeper, Disk: o.disk}, Heard: n.wire.heard,
-		Store: savestore.New(n.home.Dir), Backups: slotfile.Folder(n.home.Dir).Backups, CaptureEveryStep: o.CaptureEveryStep, Logger: o.Logger,
-	}
-	if o.Seed != nil {
-		c.Boot.Seed = *o.Seed
-	}
-	if cluster := n.home.cluster; cluster != nil {
-		c.Shared, c.Store, c.Log.Replica = true, cluster.Saves(), cluster
-		c.Heard = nil // the standbys wait for every step
-	}
-	return session.NewPlan(c)
-}
-
-// run starts a session. It leaves the folder when the session is over, or could not start.
-func (n *Node) run(plan *session.Plan, keeper *logfile.Keeper) error {
-	ended := func(err error) {
-		if err == nil {
-			n.home.Withdraw() // otherwise the next node takes up this address, and clients find it
-		}
-		n.wire.close()
-		n.home.leave()
-	}
-	err := n.listen()
-	if err == nil {
-		n.live, err = session.NewLive(plan, session.Surroundings{Adapters: n.options.Adapters, NewLog: func() { n.prune(keeper) }, Ended: ended})
-	}
-	if err != nil {
-		ended(err)
-		return err
-	}
-	n.knowing = n.live.Knowing
-	if err = n.serve(); err == nil {
-		n.stopIfDeposed()
-		err = n.live.Boot(plan.First)
-	}
-	if err == nil {
-		err = n.home.Announce(n.URL())
-	}
-	if err != nil {
-		n.live.Stop(err)
-		return n.Wait() // which is nil if the game has quit in order already
-	}
-	return nil
-}
-
-func (n *Node) prune(keeper *logfile.Keeper) {
-	if keeper.Prune(); keeper != nil && n.home.cluster != nil {
-		n.pruned(nil, n.home.cluster.Prune())
-	}
-}
-
-func (n *Node) pruned(removed []string, err error) {
-	if err != nil {
-		n.options.Logger.Warn("could not remove old logs", "error", err)
-	} else if len(removed) > 0 {
-		n.options.Logger.Info("removed old logs", "count", len(removed))
-	}
-}
+// Server returns the NATS server that the game is on, for its public addresses,
+// or nil if the node is offline or on a cluster.
+func (n *Node) Server() *embedded.Server { return n.wire.server }

@@ -10,7 +10,8 @@
 // [Open] runs the host, which owns the order of messages and the log. [Join]
 // runs a guest: another process with components of its own. Most games call
 // neither, and let cli.Main do it. On a cluster, Open stands by until it is the
-// host's turn.
+// host's turn. A game that is one process can use package [solo] in place of this
+// one, and leave NATS out.
 //
 // This package only ties the parts together. docs/architecture.md follows one
 // input through them.
@@ -43,7 +44,7 @@ type Options struct {
 	// Adapters bring focus and quit from an engine or the operating system. The
 	// first that is an [application.Clock] supplies the time.
 	Adapters []application.Adapter
-	// EngineTicks leaves ticking to [Node.Frame].
+	// EngineTicks leaves ticking to [solo.Node.Frame].
 	EngineTicks bool
 	// Strict stops the game at the first failure of a hook or handler.
 	Strict bool
@@ -56,7 +57,7 @@ type Options struct {
 	// Retention removes old logs. The zero value keeps all.
 	Retention eventlog.Retention
 
-	// Offline runs no NATS server: the game is reached through the Node alone.
+	// Offline runs no NATS server: the game is reached through the Node alone. Package [solo] does not even link one.
 	Offline bool
 	// Bus says where the node's own server listens. The default is loopback.
 	Bus embedded.Options

@@ -14,15 +14,22 @@ import (
 	"github.com/reprise/reprise/bus/nats/embedded"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/internal/folder"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/internal/net/server"
 	"github.com/reprise/reprise/internal/session"
+	"github.com/reprise/reprise/solo"
 )
 
-// wire is a node's place on a NATS server. The zero value is offline.
+// wire is a node's [node.Network]: its place on a NATS server, unless it is offline.
 type wire struct {
+	node    *solo.Node
+	live    *session.Live
+	options Options
+	folder  *folder.Folder
+
 	server  *embedded.Server
 	owned   bool // the server is this node's own
 	mount   *server.Mount
@@ -30,30 +37,28 @@ type wire struct {
 	gateway *gateway.Gateway
 }
 
-// URL returns the owner's credential, nats://USER:PASSWORD@HOST:PORT, or "" if the node is offline.
-// On a cluster it returns the cluster's URLs.
-func (n *Node) URL() string {
-	if n.wire.mount == nil {
-		return n.options.Cluster.URL
+func (w *wire) url() string {
+	if w.mount == nil {
+		return w.options.Cluster.URL
 	}
-	return n.wire.mount.URL()
+	return w.mount.URL()
 }
 
-// Server returns the NATS server that the game is on, for its public addresses,
-// or nil if the node is offline or on a cluster.
-func (n *Node) Server() *embedded.Server { return n.wire.server }
+func (w *wire) Prepare(c *session.Config) {
+	c.Log.Committed, c.Heard = w.publish, w.heard
+	if w.cluster != nil {
+		c.Shared, c.Store, c.Log.Replica = true, w.cluster.Saves(), w.cluster
+		c.Heard = nil // the standbys wait for every step
+	}
+}
 
-// listen takes the node's address before a log is made for it. After a crash it
-// takes up the old address and password if it can, so that clients reconnect.
-func (n *Node) listen() (err error) {
-	o, w := n.options, &n.wire
-	if o.Offline {
+// Listen takes up the old address and password after a crash, if it can, so that clients reconnect.
+func (w *wire) Listen() (err error) {
+	o := w.options
+	if o.Offline || w.cluster != nil {
 		return nil
 	}
-	if w.cluster = n.home.cluster; w.cluster != nil {
-		return nil
-	}
-	former, err := url.Parse(n.home.FormerURL)
+	former, err := url.Parse(w.folder.FormerURL)
 	if err != nil {
 		former = &url.URL{}
 	}
@@ -80,27 +85,29 @@ func startServer(o embedded.Options, former *url.URL) (*embedded.Server, error) 
 	return embedded.Start(o)
 }
 
-func (n *Node) serve() (err error) {
-	w, o := &n.wire, n.options
-	options := gateway.Options{Namespace: o.Namespace, LastSeq: n.live.Durable(), Logger: o.Logger, PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst}
-	options.Flush = func() { _ = n.live.Flush() } // a failure stops the node
+func (w *wire) Serve(live *session.Live) (err error) {
+	w.live = live
+	o := w.options
+	options := gateway.Options{Namespace: o.Namespace, LastSeq: live.Durable(), Logger: o.Logger, PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst}
+	options.Flush = func() { _ = live.Flush() } // a failure stops the node
 	switch {
 	case w.mount != nil:
 		options.Interest, options.Players = w.mount.Interest, w.mount.PlayersConn()
-		if w.mount.Conn().SetClosedHandler(n.stopDeaf); options.Players != nil {
-			options.Players.SetClosedHandler(n.stopDeaf)
+		if w.mount.Conn().SetClosedHandler(w.stopDeaf); options.Players != nil {
+			options.Players.SetClosedHandler(w.stopDeaf)
 		}
-		w.gateway, err = gateway.Serve(w.mount.Conn(), host{n}, options)
+		w.gateway, err = gateway.Serve(w.mount.Conn(), host{w}, options)
 	case w.cluster != nil:
+		defer w.stopIfDeposed()
 		options.Interest = w.cluster.Interest
-		w.gateway, err = gateway.Serve(w.cluster.Conn(), host{n}, options)
+		w.gateway, err = gateway.Serve(w.cluster.Conn(), host{w}, options)
 	}
 	return err
 }
 
 // stopDeaf stops a game that has lost a connection to its own server.
-func (n *Node) stopDeaf(conn *natsgo.Conn) {
-	n.live.Stop(fmt.Errorf("the NATS server has cut the host off: %w\nstart the game again: every acknowledged input is in the log", conn.LastError()))
+func (w *wire) stopDeaf(conn *natsgo.Conn) {
+	w.live.Stop(fmt.Errorf("the NATS server has cut the host off: %w\nstart the game again: every acknowledged input is in the log", conn.LastError()))
 }
 
 func (w *wire) publish(b block.Block) {
@@ -114,7 +121,26 @@ func (w *wire) publish(b block.Block) {
 
 func (w *wire) heard(step *bus.Step) bool { return w.gateway != nil && w.gateway.Heard(step) }
 
-func (w *wire) close() {
+func (w *wire) Started() error { return w.folder.Announce(w.url()) }
+
+func (w *wire) Refused() uint64 {
+	if w.gateway == nil {
+		return 0
+	}
+	return w.gateway.Refused()
+}
+
+func (w *wire) Prune() error {
+	if w.cluster == nil {
+		return nil
+	}
+	return w.cluster.Prune()
+}
+
+func (w *wire) Close(inOrder bool) {
+	if inOrder {
+		w.folder.Withdraw() // otherwise the next node takes up this address, and clients find it
+	}
 	if w.gateway != nil {
 		w.gateway.Close()
 	}
@@ -127,16 +153,16 @@ func (w *wire) close() {
 }
 
 // host is the node as its gateway sees it.
-type host struct{ node *Node }
+type host struct{ wire *wire }
 
-func (h host) Submit(inputs []bus.Message) error { return h.node.live.Submit(inputs, "") }
+func (h host) Submit(inputs []bus.Message) error { return h.wire.live.Submit(inputs, "") }
 
 func (h host) Request(in bus.Message, reply func(bus.Reply)) {
-	h.node.live.Request(&in, session.Waiter{Reply: reply, Outside: true})
+	h.wire.live.Request(&in, session.Waiter{Reply: reply, Outside: true})
 }
 
 func (h host) Position(source, stream string) (p gateway.Position) {
-	h.node.live.Look(func(s *session.Session, _ time.Duration) {
+	h.wire.live.Look(func(s *session.Session, _ time.Duration) {
 		at, forgotten := s.Host.Position(source, stream)
 		p = gateway.Position{N: at.N, Seq: at.Seq, Noted: at.Noted, Forgotten: forgotten}
 	})
@@ -144,12 +170,12 @@ func (h host) Position(source, stream string) (p gateway.Position) {
 }
 
 func (h host) Seq() (seq uint64) {
-	h.node.live.Look(func(s *session.Session, _ time.Duration) { seq = s.Host.Seq() })
+	h.wire.live.Look(func(s *session.Session, _ time.Duration) { seq = s.Host.Seq() })
 	return seq
 }
 
 func (h host) Blocks(from uint64) iter.Seq2[block.Block, error] {
-	return logfile.Blocks(h.node.home.Logs(), from)
+	return logfile.Blocks(h.wire.folder.Logs(), from)
 }
 
-func (h host) Status() any { return h.node.Status() }
+func (h host) Status() any { return h.wire.node.Status() }

@@ -1,4 +1,4 @@
-package reprise
+package solo
 
 import (
 	"context"
@@ -7,23 +7,18 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/node"
 	"github.com/reprise/reprise/internal/session"
 	"github.com/reprise/reprise/lifecycle"
 )
 
 // Node is a running game's host. It is safe for concurrent use, but not from
 // inside the game's own hooks and handlers.
-type Node struct {
-	knowing
-	game    *lifecycle.Game
-	options Options
-	home    *home
-	live    *session.Live
-	wire    wire
-}
+type Node struct{ face }
 
-type knowing = codec.Knowing
+type face = node.Face
+
+func (n *Node) live() *session.Live { return node.Behind(n).Live }
 
 // ErrPending is wrapped by the error of a [Node.Call] whose context ended after
 // its step had begun. The input takes its course, so do not send it again.
@@ -36,48 +31,48 @@ var ErrPending = session.ErrPending
 // has not come by then, the error is that of ctx, and the input is never applied.
 // Otherwise it is [ErrPending]. For a deferred reply, it wraps the error of ctx too.
 func (n *Node) Call(ctx context.Context, in bus.Message) (bus.Reply, error) {
-	return n.live.Caller(bus.SourceOwner).Call(ctx, in)
+	return n.live().Caller(bus.SourceOwner).Call(ctx, in)
 }
 
 // Send applies inputs in order, without their replies. Refusals are counted and logged.
-func (n *Node) Send(inputs ...bus.Message) error { return n.live.Submit(inputs, bus.SourceOwner) }
+func (n *Node) Send(inputs ...bus.Message) error { return n.live().Submit(inputs, bus.SourceOwner) }
 
 // Sync waits until every step so far is on disk.
-func (n *Node) Sync() error { return n.live.Sync() }
+func (n *Node) Sync() error { return n.live().Sync() }
 
 // Frame runs the timers that are due and then one tick, for an engine that has
 // set [Options.EngineTicks] and calls it from its update function. While the
 // game is paused or loading it does nothing. After [lifecycle.SetSpeed] it runs
 // as many ticks as are due, for at most 8 ms.
 func (n *Node) Frame() error {
-	if !n.options.EngineTicks {
+	if !node.Behind(n).Options.EngineTicks {
 		return errors.New("the node ticks by itself, so Frame would tick it twice: open it with Options.EngineTicks")
 	}
-	return n.live.Frame()
+	return n.live().Frame()
 }
 
 // View calls read between two steps, with a read-only context. The game waits
 // for it, so copy out what drawing needs.
 func (n *Node) View(read func(*lifecycle.Context)) (err error) {
-	n.live.Look(func(s *session.Session, _ time.Duration) { err = s.Host.View(read) })
+	n.live().Look(func(s *session.Session, _ time.Duration) { err = s.Host.View(read) })
 	return err
 }
 
 // Observe calls see with each step from now on, as soon as it has run, until
 // stop is called. The step is valid only during the call. The game waits for
 // see, which therefore must not call the node.
-func (n *Node) Observe(see func(*bus.Step)) (stop func()) { return n.live.Observe(see) }
+func (n *Node) Observe(see func(*bus.Step)) (stop func()) { return n.live().Observe(see) }
 
 // Done is closed once the node has stopped and let go of its folder.
-func (n *Node) Done() <-chan struct{} { return n.live.Done() }
+func (n *Node) Done() <-chan struct{} { return n.live().Done() }
 
 // Wait waits until the node has stopped. It returns nil if the game quit in
 // order: saved, torn down, and its log sealed.
-func (n *Node) Wait() error { return n.live.Wait() }
+func (n *Node) Wait() error { return n.live().Wait() }
 
 // Close raises the quit event, and then is [Node.Wait].
 func (n *Node) Close() error {
-	n.live.Quit()
+	n.live().Quit()
 	return n.Wait()
 }
 
@@ -105,15 +100,16 @@ type Status struct {
 
 // Status describes the node as it is now.
 func (n *Node) Status() Status {
-	status := Status{Game: n.game.Name, GameVersion: n.game.Version, PID: os.Getpid(), DurableSeq: n.live.Durable(), Stuck: n.live.Stuck()}
+	inner := node.Behind(n)
+	status := Status{Game: inner.Game.Name, GameVersion: inner.Game.Version, PID: os.Getpid(), DurableSeq: n.live().Durable(), Stuck: n.live().Stuck()}
 	if status.Stuck != "" {
 		return status
 	}
-	n.live.Look(func(s *session.Session, uptime time.Duration) {
+	n.live().Look(func(s *session.Session, uptime time.Duration) {
 		status.Session, status.Seq, status.Status, status.Uptime = s.Name(), s.Host.Seq(), s.Host.Status(), uptime.Seconds()
 		status.Steps, status.Refused, status.Failures = s.Counts.Steps, s.Counts.Refused, s.Counts.Failures
-		if uptime > 0 && n.wire.gateway != nil {
-			status.Refused += n.wire.gateway.Refused()
+		if uptime > 0 { // before that, the network may still be starting
+			status.Refused += inner.Network.Refused()
 		}
 	})
 	return status
