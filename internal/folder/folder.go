@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/internal/flock"
 	"github.com/reprise/reprise/internal/layout"
 )
 

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
+	"github.com/reprise/reprise/internal/flock"
 )
 
 // nodeInfo is the content of node.json.

@@ -7,9 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
-
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/flock"
 	"github.com/reprise/reprise/state"
 )
 

@@ -9,11 +9,10 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/edsrzf/mmap-go"
-	"github.com/gofrs/flock"
-
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/internal/flock"
+	"github.com/reprise/reprise/internal/mmap"
 	"github.com/reprise/reprise/state"
 )
 
@@ -61,7 +60,7 @@ func createSidecar(path string) (*sidecar, error) {
 }
 
 func (s *sidecar) mapFirst(n int) (mmap.MMap, error) {
-	m, err := mmap.MapRegion(s.file, n, mmap.RDWR, 0, 0)
+	m, err := mmap.ForWriting(s.file, n)
 	if err != nil {
 		return nil, fmt.Errorf("cannot map %s into memory: %w\nput the data folder on a local disk", s.file.Name(), err)
 	}

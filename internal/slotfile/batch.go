@@ -1,13 +1,13 @@
 package slotfile
 
 import (
-	"fmt"
 	"sync"
-
-	bolt "go.etcd.io/bbolt"
 
 	"github.com/reprise/reprise/internal/parallel"
 )
+
+// batchSize is how many entries one transaction puts in a new file.
+const batchSize = 4096
 
 // batch is the work of one transaction.
 type batch struct {
@@ -93,47 +93,4 @@ func (b batch) size() (size int) {
 		}
 	}
 	return size
-}
-
-// apply makes the edits. Pages that split are left as full as fill says.
-func (b batch) apply(tx *bolt.Tx, h *head, fill float64) error {
-	for i, e := range b.edits {
-		if err := e.apply(tx, b.values[i], fill); err != nil {
-			return fmt.Errorf("bucket %q: %w", e.bucket, err)
-		}
-	}
-	if !b.last {
-		return nil
-	}
-	encoded, err := h.encode()
-	if err != nil {
-		return err
-	}
-	bucket, err := tx.CreateBucketIfNotExists([]byte(headBucket))
-	if err != nil {
-		return err
-	}
-	return bucket.Put([]byte(headKey), encoded)
-}
-
-func (e edit) apply(tx *bolt.Tx, values [][]byte, fill float64) error {
-	if e.drop {
-		return tx.DeleteBucket([]byte(e.bucket))
-	}
-	bucket, err := tx.CreateBucketIfNotExists([]byte(e.bucket))
-	if err != nil {
-		return err
-	}
-	bucket.FillPercent = fill
-	for i := range e.gone {
-		if err := bucket.Delete(e.gone[i].key[:]); err != nil {
-			return err
-		}
-	}
-	for i := range e.put {
-		if err := bucket.Put(e.put[i].key[:], values[i]); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,3 +1,5 @@
+//go:build !js
+
 package slotfile
 
 import (
@@ -10,15 +12,9 @@ import (
 	"github.com/reprise/reprise/internal/durable"
 )
 
-const (
-	// batchSize is how many entries one transaction puts in a new file.
-	batchSize = 4096
-	// newFill is how full the pages of a new file are: records can grow a little
-	// before a page splits.
-	newFill = 0.95
-	// emptyFile is the length of a new bbolt file.
-	emptyFile = 4 * pageSize
-)
+// newFill is how full the pages of a new file are: records can grow a little
+// before a page splits.
+const newFill = 0.95
 
 // build writes a new file and syncs it.
 func build(path string, d *draft) error {

@@ -11,9 +11,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/edsrzf/mmap-go"
-
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/mmap"
 	"github.com/reprise/reprise/state"
 )
 
@@ -106,7 +105,7 @@ func (f File) origin() state.Meta {
 			return err
 		}
 		defer file.Close()
-		data, err := mmap.Map(file, mmap.RDONLY, 0)
+		data, err := mmap.ForReading(file)
 		if err != nil {
 			return err
 		}

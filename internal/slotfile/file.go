@@ -12,10 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/reprise/reprise/internal/autosave"
 	"github.com/reprise/reprise/internal/durable"
+	"github.com/reprise/reprise/internal/flock"
 	"github.com/reprise/reprise/internal/lineage"
 	"github.com/reprise/reprise/state"
 )

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/fnv"
+
+	"github.com/reprise/reprise/internal/boltimage"
 )
 
 // bbolt trusts its files: it follows a loop of pages until memory runs out,
@@ -12,17 +14,18 @@ import (
 // with every offset checked, and bbolt is given only those that have passed.
 
 const (
-	pageSize    = 4096
-	pageHeader  = 16 // id, kind, count, overflow
-	elementSize = 16
-	rootHeader  = 16 // of a bucket: its root page and a counter
+	pageSize    = boltimage.PageSize
+	pageHeader  = boltimage.PageHeader
+	elementSize = boltimage.ElementSize
+	rootHeader  = 16           // of a bucket: its root page and a counter
+	emptyFile   = 4 * pageSize // the length of a new bbolt file
 
-	boltMagic   = 0xED0CDAED
-	boltVersion = 2
+	boltMagic   = boltimage.Magic
+	boltVersion = boltimage.Version
 
-	branchPage   = 0x01
-	leafPage     = 0x02
-	freelistPage = 0x10
+	branchPage   = boltimage.BranchPage
+	leafPage     = boltimage.LeafPage
+	freelistPage = boltimage.FreelistPage
 )
 
 var native = binary.NativeEndian

@@ -7,10 +7,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
-	"github.com/edsrzf/mmap-go"
-	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
-
+	"github.com/reprise/reprise/internal/mmap"
 	"github.com/reprise/reprise/state"
 )
 
@@ -118,21 +115,8 @@ func (f File) view(read func(*view) error) error {
 		return f.err
 	}
 	headRead := false
-	err := guarded(func() error {
-		var file *os.File
-		defer func() { file.Close() }() // in case bbolt panics
-		db, err := bolt.Open(f.path, 0, &bolt.Options{
-			ReadOnly: true, Timeout: lockWait, NoStatistics: true,
-			OpenFile: func(path string, flag int, _ os.FileMode) (_ *os.File, err error) {
-				file, err = openExisting(path, flag)
-				return file, err
-			},
-		})
-		if err != nil {
-			return openError(err)
-		}
-		defer db.Close()
-		data, err := mmap.Map(file, mmap.RDONLY, 0)
+	err := guardedRead(f.path, func(file *os.File) error {
+		data, err := mmap.ForReading(file)
 		if err != nil {
 			return err
 		}
@@ -160,18 +144,6 @@ func openExisting(path string, flag int) (*os.File, error) {
 		return nil, faultf("it is cut off or not a slot: it has only %d bytes", info.Size())
 	}
 	return os.OpenFile(path, flag&^os.O_CREATE, 0)
-}
-
-func openError(err error) error {
-	switch {
-	case errors.Is(err, bolterrors.ErrTimeout):
-		return errBusy()
-	case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrVersionMismatch):
-		return errNotSlot
-	case errors.Is(err, bolterrors.ErrChecksum):
-		return faultf("both meta pages fail their checksums")
-	}
-	return err
 }
 
 // guarded turns a panic into damage. A mapped file raises one if its disk

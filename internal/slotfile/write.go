@@ -8,10 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-
-	bolt "go.etcd.io/bbolt"
 
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/state"
@@ -86,38 +83,6 @@ func watch(path string) func() error {
 		}
 		return nil
 	}
-}
-
-// update changes a file that has passed its checks, in one transaction.
-func (f File) update(next *draft, edits []edit, oldSize int, unchanged func() error) error {
-	b, err := next.packer().batch(edits, true)
-	if err != nil {
-		return err
-	}
-	return guarded(func() error {
-		db, err := bolt.Open(f.path, 0, &bolt.Options{
-			Timeout: lockWait, NoStatistics: true, InitialMmapSize: mapSize(2*oldSize + b.size()),
-			OpenFile: func(path string, flag int, _ os.FileMode) (*os.File, error) { return openExisting(path, flag) },
-		})
-		if err != nil {
-			return openError(err)
-		}
-		defer db.Close()
-		if err := unchanged(); err != nil {
-			return err
-		}
-		db.AllocSize = 0 // a slot is a file to share: grow it no more than needed
-		return db.Update(func(tx *bolt.Tx) error { return b.apply(tx, &next.head, bolt.DefaultFillPercent) })
-	})
-}
-
-// mapSize returns how much to map so that a write of about size bytes need not
-// map again, which copies every pending record. Windows would grow the file.
-func mapSize(size int) int {
-	if runtime.GOOS == "windows" {
-		return 0
-	}
-	return size + size/2
 }
 
 // install writes a whole file under a temporary name, and moves it into place

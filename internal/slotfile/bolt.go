@@ -1,0 +1,122 @@
+//go:build !js
+
+package slotfile
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// This file and build.go have all that calls bbolt. In a browser, bolt_js.go takes their place.
+
+// guardedRead calls read with a file that is locked against writers, and turns a panic into damage.
+func guardedRead(path string, read func(*os.File) error) error {
+	return guarded(func() error {
+		var file *os.File
+		defer func() { file.Close() }() // in case bbolt panics
+		db, err := bolt.Open(path, 0, &bolt.Options{
+			ReadOnly: true, Timeout: lockWait, NoStatistics: true,
+			OpenFile: func(path string, flag int, _ os.FileMode) (_ *os.File, err error) {
+				file, err = openExisting(path, flag)
+				return file, err
+			},
+		})
+		if err != nil {
+			return openError(err)
+		}
+		defer db.Close()
+		return read(file)
+	})
+}
+
+func openError(err error) error {
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return errBusy()
+	case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrVersionMismatch):
+		return errNotSlot
+	case errors.Is(err, bolterrors.ErrChecksum):
+		return faultf("both meta pages fail their checksums")
+	}
+	return err
+}
+
+// update changes a file that has passed its checks, in one transaction.
+func (f File) update(next *draft, edits []edit, oldSize int, unchanged func() error) error {
+	b, err := next.packer().batch(edits, true)
+	if err != nil {
+		return err
+	}
+	return guarded(func() error {
+		db, err := bolt.Open(f.path, 0, &bolt.Options{
+			Timeout: lockWait, NoStatistics: true, InitialMmapSize: mapSize(2*oldSize + b.size()),
+			OpenFile: func(path string, flag int, _ os.FileMode) (*os.File, error) { return openExisting(path, flag) },
+		})
+		if err != nil {
+			return openError(err)
+		}
+		defer db.Close()
+		if err := unchanged(); err != nil {
+			return err
+		}
+		db.AllocSize = 0 // a slot is a file to share: grow it no more than needed
+		return db.Update(func(tx *bolt.Tx) error { return b.apply(tx, &next.head, bolt.DefaultFillPercent) })
+	})
+}
+
+// mapSize returns how much to map so that a write of about size bytes need not
+// map again, which copies every pending record. Windows would grow the file.
+func mapSize(size int) int {
+	if runtime.GOOS == "windows" {
+		return 0
+	}
+	return size + size/2
+}
+
+// apply makes the edits. Pages that split are left as full as fill says.
+func (b batch) apply(tx *bolt.Tx, h *head, fill float64) error {
+	for i, e := range b.edits {
+		if err := e.apply(tx, b.values[i], fill); err != nil {
+			return fmt.Errorf("bucket %q: %w", e.bucket, err)
+		}
+	}
+	if !b.last {
+		return nil
+	}
+	encoded, err := h.encode()
+	if err != nil {
+		return err
+	}
+	bucket, err := tx.CreateBucketIfNotExists([]byte(headBucket))
+	if err != nil {
+		return err
+	}
+	return bucket.Put([]byte(headKey), encoded)
+}
+
+func (e edit) apply(tx *bolt.Tx, values [][]byte, fill float64) error {
+	if e.drop {
+		return tx.DeleteBucket([]byte(e.bucket))
+	}
+	bucket, err := tx.CreateBucketIfNotExists([]byte(e.bucket))
+	if err != nil {
+		return err
+	}
+	bucket.FillPercent = fill
+	for i := range e.gone {
+		if err := bucket.Delete(e.gone[i].key[:]); err != nil {
+			return err
+		}
+	}
+	for i := range e.put {
+		if err := bucket.Put(e.put[i].key[:], values[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
