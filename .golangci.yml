@@ -26,8 +26,8 @@ linters:
       #
       #   7  cmd/*, examples/*, internal/cmd/*
       #   6  cli, gametest, internal/{tools,testkit,nodetest,updatetest,released}
-      #   5  the root package, internal/net/guest
-      #   4  replay, client, adapter/*, internal/session
+      #   5  the root package, solo, internal/node, internal/net/guest
+      #   4  replay, client, adapter/*, internal/{session,report}
       #   3  application, bus/nats/embedded, internal/machine, internal/net/{gateway,jetstream,server}
       #   2  lifecycle, savestore, internal/{logfile,shelf}
       #   1  eventlog, internal/net/{login,protocol}, the rest of internal/
@@ -45,7 +45,7 @@ linters:
         below-2:
           files:
             - "${config-path}/{eventlog,internal}/**"
-            - "!${config-path}/internal/{logfile,shelf,machine,net/gateway,net/jetstream,net/server,session,net/guest,tools,testkit,nodetest,updatetest,released,cmd}/**"
+            - "!${config-path}/internal/{logfile,shelf,machine,net/gateway,net/jetstream,net/server,session,report,node,net/guest,tools,testkit,nodetest,updatetest,released,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/lifecycle", desc: &floor2 "it is on floor 2" }
@@ -55,7 +55,7 @@ linters:
         below-3:
           files:
             - "${config-path}/{eventlog,lifecycle,savestore,internal}/**"
-            - "!${config-path}/internal/{machine,net/gateway,net/jetstream,net/server,session,net/guest,tools,testkit,nodetest,updatetest,released,cmd}/**"
+            - "!${config-path}/internal/{machine,net/gateway,net/jetstream,net/server,session,report,node,net/guest,tools,testkit,nodetest,updatetest,released,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/application", desc: &floor3 "it is on floor 3" }
@@ -67,24 +67,27 @@ linters:
         below-4:
           files:
             - "${config-path}/{eventlog,lifecycle,savestore,application,bus,internal}/**"
-            - "!${config-path}/internal/{session,net/guest,tools,testkit,nodetest,updatetest,released,cmd}/**"
+            - "!${config-path}/internal/{session,report,node,net/guest,tools,testkit,nodetest,updatetest,released,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise/replay", desc: &floor4 "it is on floor 4" }
             - { pkg: "github.com/reprise/reprise/client", desc: *floor4 }
             - { pkg: "github.com/reprise/reprise/adapter/", desc: *floor4 }
             - { pkg: "github.com/reprise/reprise/internal/session", desc: *floor4 }
+            - { pkg: "github.com/reprise/reprise/internal/report", desc: *floor4 }
         below-5:
           files:
             - "${config-path}/{eventlog,lifecycle,savestore,application,bus,replay,client,adapter,internal}/**"
-            - "!${config-path}/internal/{net/guest,tools,testkit,nodetest,updatetest,released,cmd}/**"
+            - "!${config-path}/internal/{node,net/guest,tools,testkit,nodetest,updatetest,released,cmd}/**"
             - "!$test"
           deny:
             - { pkg: "github.com/reprise/reprise$", desc: &floor5 "it is on floor 5" }
             - { pkg: "github.com/reprise/reprise/internal/net/guest", desc: *floor5 }
+            - { pkg: "github.com/reprise/reprise/internal/node$", desc: *floor5 }
+            - { pkg: "github.com/reprise/reprise/solo", desc: *floor5 }
         below-6:
           files:
-            - "${config-path}/{eventlog,lifecycle,savestore,application,bus,replay,client,adapter,internal}/**"
+            - "${config-path}/{eventlog,lifecycle,savestore,application,bus,replay,client,adapter,solo,internal}/**"
             - "${config-path}/*.go"
             - "!${config-path}/internal/{tools,testkit,nodetest,updatetest,released,cmd}/**"
             - "!$test"

@@ -15,7 +15,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
 	"slices"
 
@@ -40,7 +39,7 @@ type Log struct {
 func Open(path string) (*Log, error) { return logOf(shelf.Open(path)) }
 
 func logOf(session *shelf.Session, err error) (*Log, error) {
-	if err != nil {
+	if session == nil {
 		return nil, err
 	}
 	l := &Log{Reader: session.Reader}
@@ -60,38 +59,11 @@ func (l *Log) Close() error { return l.kept().File.Close() }
 func (l *Log) Sessions() ([]string, error) { return l.kept().Shelf.Sessions() }
 
 // Session opens one of [Log.Sessions]. The caller closes it.
-func (l *Log) Session(name string) (*Log, error) {
-	names, err := l.Sessions()
-	if err != nil {
-		return nil, err
-	}
-	if name != l.kept().Name && !slices.Contains(names, name) {
-		return nil, fmt.Errorf("session %.80q is not kept with %s: %w", name, l.Path(), fs.ErrNotExist)
-	}
-	return logOf(l.kept().Shelf.Open(name))
-}
+func (l *Log) Session(name string) (*Log, error) { return logOf(l.kept().Sibling(name)) }
 
 // Parent opens the session that this one continues. It returns nil if there is
 // none, or if it is not kept with this one. The caller closes it.
-func (l *Log) Parent() (*Log, error) {
-	header := l.Header()
-	if header.Parent == "" {
-		return nil, nil
-	}
-	parent, err := l.Session(header.Parent)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	// Names sort by age, so a walk through parents ends.
-	if name := parent.Header().Session; name != header.Parent || name >= header.Session {
-		parent.Close()
-		return nil, fmt.Errorf("%s: %w: %s is not the earlier session that it names as its parent", l.Path(), state.ErrDamaged, parent.Path())
-	}
-	return parent, nil
-}
+func (l *Log) Parent() (*Log, error) { return logOf(l.kept().Parent()) }
 
 // ancestry calls visit with this session and then with each parent, until it
 // returns false. A log is open only during its visit.

@@ -55,6 +55,10 @@ func (f folder) CopyLog(to io.Writer, session string, info eventlog.Info) error 
 		return err
 	}
 	defer from.Close()
+	return copyLog(to, from, info)
+}
+
+func copyLog(to io.Writer, from io.Reader, info eventlog.Info) (err error) {
 	if info.Cut { // the stump is evidence
 		_, err = io.Copy(to, from)
 	} else {

@@ -20,34 +20,48 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// A report is a zip file laid out like a data folder. Its entries are stored,
-// not compressed, so that its logs are read where they lie, and so that a small
-// report cannot unpack into something large.
+// A report is a zip file laid out like a data folder. Its logs are read where they
+// lie: they are stored in a report of format 1, and otherwise compressed in pieces.
 const (
 	// CrashExt ends the name of the entry that holds the inputs on which a session died.
 	CrashExt = ".crash.json"
+	// PlainSlotExt ends the name of a slot that is the CBOR of a [state.Slot], as a browser writes it.
+	PlainSlotExt = ".slot"
 
-	maxCrashBytes = 64 << 20 // of the inputs that a report keeps from a crash
+	maxCrashBytes     = 64 << 20 // of the inputs that a report keeps from a crash
+	maxPlainSlotBytes = 1 << 30
+
+	// Slots are unpacked onto the disk. Together they may take this much, and so many times the report's length.
+	slotAllowance = 256 << 20
+	slotRatio     = 32
 )
 
 // reportFile is the table of contents of a report's file.
 type reportFile struct {
-	file    string
-	entries map[string]extent
+	file     string
+	length   int64
+	manifest Manifest
+	entries  map[string]extent
 }
 
-type extent struct{ offset, size int64 }
+// extent is where an entry lies.
+type extent struct {
+	offset, size int64   // the size is that after unpacking
+	bounds       []int64 // of its pieces, if it is compressed
+}
 
-func openReport(file string) (*Session, error) {
+func openReport(file string) (*reportFile, string, error) {
 	r, err := readContents(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w: not a whole report: %w", file, state.ErrDamaged, err)
+	if errors.Is(err, state.ErrNewer) {
+		return nil, "", fmt.Errorf("%s: %w", file, err)
+	} else if err != nil {
+		return nil, "", fmt.Errorf("%s: %w: not a whole report: %w", file, state.ErrDamaged, err)
 	}
 	names, _ := r.Sessions()
 	if len(names) == 0 {
-		return nil, fmt.Errorf("%s: %w: a zip file, but not a report: if it holds logs, unzip it and open the folder", file, state.ErrDamaged)
+		return nil, "", fmt.Errorf("%s: %w: a zip file, but not a report: if it holds logs, unzip it and open the folder", file, state.ErrDamaged)
 	}
-	return r.Open(names[len(names)-1])
+	return r, names[len(names)-1], nil
 }
 
 func readContents(file string) (*reportFile, error) {
@@ -60,21 +74,25 @@ func readContents(file string) (*reportFile, error) {
 		return nil, err
 	}
 	defer archive.Close()
-	r := &reportFile{file, map[string]extent{}}
-	room := uint64(stat.Size()) // entries that overlap would unpack into more than this
+	r := &reportFile{file: file, length: stat.Size(), entries: map[string]extent{}}
+	if r.manifest, err = readManifest(&archive.Reader); err != nil {
+		return nil, err
+	}
+	room := uint64(r.length) // entries that overlap would take more than this
 	for _, entry := range archive.File {
-		if entry.Method != zip.Store {
-			continue
-		}
 		offset, err := entry.DataOffset()
 		if err != nil {
 			return nil, err
 		}
-		if entry.CompressedSize64 > room || offset+int64(entry.CompressedSize64) > stat.Size() {
+		if entry.CompressedSize64 > room || offset+int64(entry.CompressedSize64) > r.length {
 			return nil, fmt.Errorf("%.80q is longer than the file", entry.Name)
 		}
 		room -= entry.CompressedSize64
-		r.entries[entry.Name] = extent{offset, int64(entry.CompressedSize64)}
+		if entry.Method == zip.Store {
+			r.entries[entry.Name] = extent{offset, int64(entry.CompressedSize64), nil}
+		} else if bounds := r.manifest.bounds(entry, offset); bounds != nil {
+			r.entries[entry.Name] = extent{offset, int64(entry.UncompressedSize64), bounds}
+		}
 	}
 	return r, nil
 }
@@ -101,6 +119,9 @@ func (r *reportFile) read(dir, name string) (*io.SectionReader, *os.File, error)
 	file, err := os.Open(r.file)
 	if err != nil {
 		return nil, nil, err
+	}
+	if at.bounds != nil {
+		return io.NewSectionReader(&pieceReader{file: file, extent: at}, 0, at.size), file, nil
 	}
 	return io.NewSectionReader(file, at.offset, at.size), file, nil
 }
@@ -161,11 +182,19 @@ func (r *reportFile) crash(session string) (*logfile.Crash, error) {
 }
 
 func (r *reportFile) SlotFiles() ([]string, error) {
-	names := r.list(layout.SavesDir, layout.SlotExt)
-	for i := range names {
-		names[i] += layout.SlotExt
+	var files []string
+	room := slotAllowance + slotRatio*r.length
+	for _, ext := range []string{layout.SlotExt, PlainSlotExt} {
+		for _, name := range r.list(layout.SavesDir, ext) {
+			size := r.entries[layout.SavesDir+"/"+name+ext].size
+			if room -= size; room < 0 || ext == PlainSlotExt && size > maxPlainSlotBytes {
+				return nil, fmt.Errorf("%s: its slots unpack to more than the limit of %d MiB plus %d times the report's length\nif you trust it, unzip it and give that folder",
+					r.file, slotAllowance>>20, slotRatio)
+			}
+			files = append(files, name+ext)
+		}
 	}
-	return names, nil
+	return files, nil
 }
 
 func (r *reportFile) CopySlot(to io.Writer, file string) error {

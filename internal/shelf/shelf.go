@@ -3,13 +3,18 @@
 package shelf
 
 import (
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/state"
 )
 
 // Shelf is where sessions are kept: a folder or a report.
@@ -44,29 +49,74 @@ func (s *Session) Crash() (*logfile.Crash, error) {
 	return s.Shelf.crash(s.Name)
 }
 
+// Sibling opens a session that is kept with this one. The caller closes it.
+func (s *Session) Sibling(name string) (*Session, error) {
+	names, err := s.Shelf.Sessions()
+	if err != nil {
+		return nil, err
+	}
+	if name != s.Name && !slices.Contains(names, name) {
+		return nil, fmt.Errorf("session %.80q is not kept with %s: %w", name, s.path(), fs.ErrNotExist)
+	}
+	return s.Shelf.Open(name)
+}
+
+// Parent opens the session that this one continues. It returns nil if there is
+// none, or if it is not kept with this one. The caller closes it.
+func (s *Session) Parent() (*Session, error) {
+	header := s.Reader.Header()
+	if header.Parent == "" {
+		return nil, nil
+	}
+	parent, err := s.Sibling(header.Parent)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Names sort by age, so a walk through parents ends.
+	if name := parent.Reader.Header().Session; name != header.Parent || name >= header.Session {
+		parent.File.Close()
+		return nil, fmt.Errorf("%s: %w: %s is not the earlier session that it names as its parent", s.path(), state.ErrDamaged, parent.path())
+	}
+	return parent, nil
+}
+
+func (s *Session) path() string { return s.Shelf.Path(s.Name) }
+
 // Open opens a log file, the newest session of a data folder or of a folder of
 // logs, or the session that a report was made of.
 func Open(path string) (*Session, error) {
+	on, session, err := Find(path)
+	if err != nil {
+		return nil, err
+	}
+	return on.Open(session)
+}
+
+// Find returns the session that [Open] would open, damaged or not, and its shelf.
+func Find(path string) (on Shelf, session string, err error) {
 	switch isFolder, err := layout.IsFolder(path); {
 	case err != nil:
-		return nil, err
+		return nil, "", err
 	case isFolder:
-		return openNewest(path)
+		return findNewest(path)
 	case layout.IsReport(path):
 		return openReport(path)
 	}
 	name := strings.TrimSuffix(filepath.Base(path), layout.LogExt)
-	return folder{dir: filepath.Dir(path), odd: map[string]string{name: path}}.Open(name)
+	return folder{dir: filepath.Dir(path), odd: map[string]string{name: path}}, name, nil
 }
 
-func openNewest(path string) (*Session, error) {
+func findNewest(path string) (Shelf, string, error) {
 	f := folder{dir: layout.LogFolder(path)}
 	names, err := f.Sessions()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	if len(names) == 0 {
-		return nil, layout.NoLogs(path)
+		return nil, "", layout.NoLogs(path)
 	}
-	return f.Open(names[len(names)-1])
+	return f, names[len(names)-1], nil
 }

@@ -7,16 +7,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/report"
 	"github.com/reprise/reprise/internal/shelf"
-	"github.com/reprise/reprise/internal/tools/lookup"
-	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
 
@@ -33,16 +30,16 @@ Unzipped, it is a data folder.`,
   reprise report data --sessions 1 --no-slots -o bug.zip`,
 		Args: cmdline.Takes(0, 1),
 	}
-	var o replay.ReportOptions
+	var o report.Options
 	dir := cmd.Flags().String("dir", "data", "the data `folder`, if no LOG is given")
 	to := cmd.Flags().StringP("output", "o", "", "the `file` to write (default report-SESSION"+layout.ReportExt+")")
 	cmd.Flags().IntVar(&o.Sessions, "sessions", 0, "include only the newest `n` sessions")
 	cmd.Flags().BoolVar(&o.NoSlots, "no-slots", false, "leave the saved games out")
-	write := func(cmd *cobra.Command, session string, pack func(io.Writer) (*replay.ReportContents, error)) error {
+	write := func(cmd *cobra.Command, session string, pack func(io.Writer) (*report.Contents, error)) error {
 		result := struct {
 			Path  string `json:"path"`
 			Bytes int64  `json:"bytes"`
-			*replay.ReportContents
+			*report.Contents
 		}{Path: cmp.Or(*to, "report-"+session+layout.ReportExt)}
 		file, err := os.OpenFile(result.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if errors.Is(err, fs.ErrExist) {
@@ -50,7 +47,7 @@ Unzipped, it is a data folder.`,
 		} else if err != nil {
 			return err
 		}
-		result.ReportContents, err = pack(file)
+		result.Contents, err = pack(file)
 		if stat, failure := file.Stat(); failure == nil {
 			result.Bytes = stat.Size()
 		}
@@ -67,19 +64,16 @@ Unzipped, it is a data folder.`,
 		if cmd.Flags().Changed("sessions") && o.Sessions < 1 {
 			return errors.New("--sessions takes a number from 1 up")
 		}
-		path := append(args, *dir)[0]
-		log, err := open(cmd, path)
-		if damaged, unfit := newestFile(path); errors.Is(err, state.ErrDamaged) && unfit == nil {
-			warn(cmd, "%s is damaged, and goes into the report as it is", damaged)
-			return settle(cmd, write(cmd, strings.TrimSuffix(filepath.Base(damaged), layout.LogExt), func(w io.Writer) (*replay.ReportContents, error) {
-				contents, err := shelf.PackDamaged(w, damaged, o.Sessions, !o.NoSlots)
-				return (*replay.ReportContents)(contents), err
-			}))
-		} else if err != nil {
-			return err
+		from, session, err := shelf.Find(append(args, *dir)[0])
+		if err != nil {
+			return settle(cmd, err)
 		}
-		defer log.Close()
-		return settle(cmd, write(cmd, lookup.Kept(log).Name, func(w io.Writer) (*replay.ReportContents, error) { return log.WriteReport(w, o) }))
+		if log, err := from.Open(session); errors.Is(err, state.ErrDamaged) {
+			warn(cmd, "%s is damaged, and goes into the report as it is", from.Path(session))
+		} else if err == nil {
+			log.File.Close()
+		}
+		return settle(cmd, write(cmd, session, func(w io.Writer) (*report.Contents, error) { return report.Write(w, from, session, o) }))
 	}
 	return cmd
 }
