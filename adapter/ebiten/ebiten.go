@@ -2,7 +2,7 @@
 // tick, the window's focus becomes the application's, and closing the window
 // saves and quits. The session then replays in a program that has no window.
 //
-// The package is a module of its own, because Ebitengine needs cgo on Linux and macOS.
+// The package is a module of its own, so that other games do not depend on Ebitengine.
 package ebiten
 
 import (
