@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/byname"
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/state"
@@ -53,11 +54,11 @@ func Define[T any](name string, options ...Option) Type {
 // implements reports whether the type has the one method of iface. A method of
 // that name with another signature would never be called, so it is a mistake.
 func (t *Type) implements(iface reflect.Type) bool {
-	pointer, want := reflect.PointerTo(t.spec().GoType), iface.Method(0)
+	pointer, want := reflect.PointerTo(t.spec().GoType), byname.Sole(iface)
 	if pointer.Implements(iface) {
 		return true
 	}
-	if _, named := pointer.MethodByName(want.Name); named {
+	if _, named := byname.Method(pointer, want.Name); named {
 		t.check(fmt.Errorf("its method %s is a hook, and must be a %v", want.Name, want.Type))
 	}
 	return false

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/reprise/reprise/internal/byname"
 	"github.com/reprise/reprise/internal/erased"
 )
 
@@ -53,7 +54,7 @@ const (
 )
 
 // String returns the name of the hook's method.
-func (h Hook) String() string { return hooks[h].iface.Method(0).Name }
+func (h Hook) String() string { return byname.Sole(hooks[h].iface).Name }
 
 // hookMethod knows how to find and call one hook.
 type hookMethod struct {

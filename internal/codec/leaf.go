@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
+
+	"github.com/reprise/reprise/internal/byname"
 )
 
 // IDPrefix is CBOR's tag 37 (UUID) and the head of a 16-byte string. The tag
@@ -66,12 +68,12 @@ func (p *Plan) planMarshaler() bool {
 	for _, m := range marshalers {
 		writes, reads := p.implements(m.write), p.implements(m.read)
 		if writes != reads {
-			p.refuse("", "needs both "+m.write.Method(0).Name+" and "+m.read.Method(0).Name+", or neither")
+			p.refuse("", "needs both "+byname.Sole(m.write).Name+" and "+byname.Sole(m.read).Name+", or neither")
 		}
 		p.foreign = p.foreign || reads
 		if writes {
 			p.traits |= m.traits
-			p.checkPromotion(m.write.Method(0).Name)
+			p.checkPromotion(byname.Sole(m.write).Name)
 			return true
 		}
 	}
@@ -96,10 +98,10 @@ func (p *Plan) donor(method string) (name string) {
 		if !m.Anonymous {
 			continue
 		}
-		if _, onNil := m.Type.MethodByName(method); onNil && (m.Type.Kind() == reflect.Pointer || m.Type.Kind() == reflect.Interface) {
+		if _, onNil := byname.Method(m.Type, method); onNil && (m.Type.Kind() == reflect.Pointer || m.Type.Kind() == reflect.Interface) {
 			return m.Name
 		}
-		if _, has := reflect.PointerTo(m.Type).MethodByName(method); has {
+		if _, has := byname.Method(reflect.PointerTo(m.Type), method); has {
 			name = m.Name
 		}
 	}
@@ -112,7 +114,7 @@ func (p *Plan) donor(method string) (name string) {
 // fillsACopy says what is wrong if one of a type's methods for reading has a value receiver, and so can have no effect.
 func (p *Plan) fillsACopy(methods ...string) string {
 	for _, name := range methods {
-		if _, onCopy := p.typ.MethodByName(name); onCopy && p.size > 0 && p.isFlat() {
+		if _, onCopy := byname.Method(p.typ, name); onCopy && p.size > 0 && p.isFlat() {
 			return "has an " + name + " that would fill a copy: give it a pointer receiver"
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	jsonv2 "github.com/goccy/go-json/v2"
+
+	"github.com/reprise/reprise/internal/byname"
 )
 
 // part is a type that travels in a payload: its plan, and what that means in JSON.
@@ -147,7 +149,7 @@ func (p *Plan) inheritedMethods() (ways jsonMethods) {
 			direction = readsItself
 		}
 		if passed&direction == 0 && reflect.PointerTo(p.typ).Implements(i.Type) {
-			if passed |= direction; !declares(p.typ, i.Method(0).Name) {
+			if passed |= direction; !declares(p.typ, byname.Sole(i.Type).Name) {
 				ways |= i.way
 			}
 		}
@@ -158,7 +160,7 @@ func (p *Plan) inheritedMethods() (ways jsonMethods) {
 // declares reports whether a method was written for a type, and not made by the compiler to pass a call on.
 func declares(t reflect.Type, name string) bool {
 	return slices.ContainsFunc([]reflect.Type{t, reflect.PointerTo(t)}, func(receiver reflect.Type) bool {
-		method, has := receiver.MethodByName(name)
+		method, has := byname.Method(receiver, name)
 		if !has {
 			return false
 		}
