@@ -81,3 +81,6 @@ func (s *Session) patience(step *bus.Step) time.Duration {
 
 // Flush is [Session.Flush].
 func (l *Live) Flush() error { return l.session.Flush() }
+
+// Name is [Session.Name].
+func (l *Live) Name() string { return l.session.Name() }
