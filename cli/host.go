@@ -9,6 +9,7 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/internal/folder"
+	"github.com/reprise/reprise/internal/shell"
 )
 
 // hostFlags say where a running game is.
@@ -41,7 +42,7 @@ func (f *hostFlags) credentials() string {
 // explain adds what to do, if the error is that a data folder has no node.
 func (f *hostFlags) explain(err error) error {
 	if absent, ok := errors.AsType[*folder.NoNodeError](err); ok {
-		return fmt.Errorf("%w\nstart the game with run --dir %q, or name its data folder with --dir", absent, f.dir)
+		return fmt.Errorf("%w\nstart the game with run --dir %s, or name its data folder with --dir", absent, shell.Quote(f.dir))
 	}
 	return err
 }

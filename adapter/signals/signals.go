@@ -23,16 +23,22 @@ type Listener struct {
 	asked   chan struct{}
 	ask     func() // closes asked, once
 	stopped chan struct{}
+
+	leaveDesktop func()
 }
 
 // Listen catches signals from now until [Listener.Stop]. Call it before opening
 // the node, so that a signal during start-up waits for the game.
 //
-// SIGINT, SIGTERM and SIGHUP ask the game to quit. On Windows those are Ctrl-C,
-// Ctrl-Break, closing the console, logging off and shutting down. After that, a
-// SIGINT or SIGTERM exits the process at once, with 128 plus the signal's number,
+// SIGINT, SIGTERM and SIGHUP ask the game to quit. After that, a SIGINT or
+// SIGTERM exits the process at once, with 128 plus the signal's number,
 // and leaves the session to be recovered. SIGPIPE is dropped, so that the loss
 // of whoever reads the process's output does not cut a save short.
+//
+// On Windows, Ctrl-C and Ctrl-Break are SIGINT, and closing the console is SIGTERM.
+// Logging off, shutting down and taskkill without /f ask the game to quit too. A logoff
+// or shutdown is held up until Stop, for at most 30 s. A closed console
+// leaves 5 s. If the process is killed before its save, the next start recovers the game.
 func Listen() *Listener {
 	l := &Listener{signals: make(chan os.Signal, 8), asked: make(chan struct{}), stopped: make(chan struct{})}
 	l.ask = sync.OnceFunc(func() { close(l.asked) })
@@ -41,6 +47,7 @@ func Listen() *Listener {
 		signal.Notify(l.signals, syscall.SIGHUP)
 	}
 	go l.watch()
+	l.leaveDesktop = l.watchDesktop()
 	return l
 }
 
@@ -91,4 +98,5 @@ func (l *Listener) Stop() {
 	signal.Stop(l.signals)
 	close(l.signals)
 	<-l.stopped
+	l.leaveDesktop()
 }

@@ -1,5 +1,9 @@
 // Package durable changes files and folders so that the change survives a power cut.
 // Syncing a file saves its bytes but not its name: that belongs to the folder.
+//
+// Every file of a data folder is opened, renamed and removed through it, since it
+// also makes up for Windows: there a mode keeps nobody out, and a file that one
+// program has open is closed to others.
 package durable
 
 import (
@@ -8,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // MkdirAll creates dir and any missing parents, open to their owner only.
@@ -20,16 +25,19 @@ func MkdirAll(dir string) error {
 	if err := MkdirAll(parent); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := mkdir(dir); err != nil && os.MkdirAll(dir, 0o700) != nil { // another process may have made it
 		return err
 	}
 	return SyncDir(parent)
 }
 
 // Rename moves a file atomically, replacing any file at to. The caller syncs
-// the file's contents first.
-func Rename(from, to string) error {
-	if err := rename(from, to); err != nil {
+// the file's contents first. If either is in use, Rename waits with [Patience].
+func Rename(from, to string) error { return RenameWithin(Patience, from, to) }
+
+// RenameWithin is [Rename] with a wait of the caller's choice.
+func RenameWithin(wait time.Duration, from, to string) error {
+	if err := Retry(wait, func() error { return rename(from, to) }); err != nil {
 		return err
 	}
 	if filepath.Dir(from) == filepath.Dir(to) {

@@ -29,3 +29,14 @@ func TestRenameReplacesAFileInANewFolder(t *testing.T) {
 	require.ErrorIs(t, durable.SyncDir(from), fs.ErrNotExist)
 	require.Error(t, durable.MkdirAll(to), "a file is in the way")
 }
+
+func TestStatTellsAFileFromItsSuccessor(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, durable.WriteFile(path, nil))
+	was, err := durable.Stat(path)
+	require.NoError(t, err)
+	require.NoError(t, durable.ReplaceFile(path, nil))
+	is, err := durable.Stat(path)
+	require.NoError(t, err)
+	require.False(t, os.SameFile(was, is))
+}

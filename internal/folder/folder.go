@@ -2,6 +2,7 @@
 package folder
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,20 +40,33 @@ func Claim(dir string) (*Folder, error) {
 	if err := durable.MkdirAll(dir); err != nil {
 		return nil, fmt.Errorf("the data folder: %w", err)
 	}
-	f := &Folder{Dir: dir, identity: identify(dir), lock: flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o600))}
-	switch locked, err := f.takeLock(); {
+	f := &Folder{Dir: dir, identity: identify(dir), lock: newLock(dir)}
+	var locked bool
+	err := durable.Touch(f.lock.Path())
+	if err == nil {
+		err = durable.Retry(durable.Patience, func() (err error) {
+			locked, err = f.takeLock()
+			return err
+		})
+	}
+	switch {
 	case err != nil:
 		f.lock.Close()
 		return nil, fmt.Errorf("the data folder: %w", err)
 	case !locked:
-		pid, _ := os.ReadFile(f.path(pidFile))
+		pid, _ := durable.ReadFile(f.path(pidFile))
 		return nil, fmt.Errorf("%s is in use by the node with pid %.20s: stop it, or use another folder", dir, pid)
 	}
-	if err := os.WriteFile(f.path(pidFile), []byte(strconv.Itoa(os.Getpid())), 0o600); err != nil {
+	// The pid only serves that message, so a scanner that has the last one open is no reason to stop.
+	if err := durable.ReplaceFile(f.path(pidFile), []byte(strconv.Itoa(os.Getpid()))); err != nil && !errors.Is(err, durable.ErrBusy) {
 		f.Release()
 		return nil, fmt.Errorf("the data folder: %w", err)
 	}
 	return f, nil
+}
+
+func newLock(dir string) *flock.Flock {
+	return flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_RDONLY))
 }
 
 // takeLock first shares the lock, which proves that no node has it, and puts
@@ -62,7 +76,9 @@ func (f *Folder) takeLock() (locked bool, err error) {
 		if free, err := f.lock.TryRLock(); !free {
 			return false, err
 		}
-		_ = os.Rename(f.path(nodeFile), f.path(formerFile)) // so that a start that fails or dies does not lose the address
+		if announced, _ := durable.ReadFile(f.path(nodeFile)); len(announced) > 0 {
+			_ = durable.ReplaceFile(f.path(formerFile), announced) // so that a start that fails or dies does not lose the address
+		}
 		if info, _ := readInfo(f.path(formerFile)); info.Folder == f.identity {
 			f.FormerURL = info.URL
 		}
@@ -94,7 +110,7 @@ func (f *Folder) checkInPlace() error {
 func (f *Folder) remove(names ...string) {
 	if f.checkInPlace() == nil {
 		for _, name := range names {
-			os.Remove(f.path(name))
+			_ = durable.Erase(f.path(name)) // one that stays is what a crash would leave
 		}
 	}
 }

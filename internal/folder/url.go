@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/reprise/reprise/internal/flock"
+	"github.com/reprise/reprise/internal/durable"
 )
 
 // nodeInfo is the content of node.json.
@@ -56,7 +56,7 @@ func URL(dir string, clustered bool) (string, error) {
 
 // isLocked reports whether a node has the folder. Only a node locks it exclusively.
 func isLocked(dir string) bool {
-	lock := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_RDONLY))
+	lock := newLock(dir)
 	defer lock.Close()
 	free, err := lock.TryRLock()
 	return err == nil && !free
@@ -71,9 +71,12 @@ func readAnnouncement(dir string) (nodeInfo, error) {
 }
 
 func readInfo(path string) (info nodeInfo, err error) {
-	data, err := os.ReadFile(path)
+	data, err := durable.ReadFile(path)
 	if err != nil {
 		return info, err
+	}
+	if len(data) == 0 { // it could not be removed
+		return info, fs.ErrNotExist
 	}
 	if err := json.Unmarshal(data, &info); err != nil {
 		return info, fmt.Errorf("%s: %w", path, err)
@@ -87,7 +90,6 @@ func (f *Folder) Announce(url string) error { return f.announce(nodeFile, url) }
 // AnnounceStandby is Announce for a node that stands by.
 func (f *Folder) AnnounceStandby(url string) error { return f.announce(standbyFile, url) }
 
-// announce writes a file whole or not at all.
 func (f *Folder) announce(file, url string) error {
 	if url == "" {
 		return nil
@@ -96,16 +98,13 @@ func (f *Folder) announce(file, url string) error {
 	if err := cmp.Or(err, f.checkInPlace()); err != nil {
 		return err
 	}
-	const draft = nodeFile + ".new"
-	f.remove(draft)
-	if err := os.WriteFile(f.path(draft), append(data, '\n'), 0o600); err != nil {
+	if err := durable.ReplaceFile(f.path(file), append(data, '\n')); err != nil {
 		return err
 	}
-	defer f.remove(formerFile)
-	if file == nodeFile {
-		defer f.remove(standbyFile)
+	if f.remove(formerFile); file == nodeFile {
+		f.remove(standbyFile)
 	}
-	return os.Rename(f.path(draft), f.path(file))
+	return nil
 }
 
 // Withdraw takes back what Announce said. The next node then has no [Folder.FormerURL].

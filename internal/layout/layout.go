@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/reprise/reprise/internal/durable"
 )
 
 // The folders in a data folder, which a report repeats, and the extensions of files.
@@ -43,7 +45,7 @@ func IsReport(path string) bool {
 	if stat, err := os.Stat(path); err != nil || !stat.Mode().IsRegular() { // opening a pipe would wait
 		return false
 	}
-	file, err := os.Open(path)
+	file, err := durable.Open(path)
 	if err != nil {
 		return false
 	}

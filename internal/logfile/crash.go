@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/flock"
 	"github.com/reprise/reprise/state"
 )
@@ -76,7 +77,7 @@ func openSidecar(path string) (*os.File, error) {
 	if stat, err := os.Stat(path); err == nil && !stat.Mode().IsRegular() {
 		return nil, fs.ErrNotExist
 	}
-	return os.Open(path)
+	return durable.Open(path)
 }
 
 // askSidecar returns how much of the log its writer has committed, or 0 if that

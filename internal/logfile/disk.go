@@ -34,7 +34,7 @@ type RealDisk struct{}
 
 // Open opens a file that only its owner can read.
 func (RealDisk) Open(path string, flag int) (File, error) {
-	f, err := os.OpenFile(path, flag, 0o600)
+	f, err := durable.OpenFile(path, flag)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (RealDisk) Open(path string, flag int) (File, error) {
 func (RealDisk) Rename(from, to string) error { return durable.Rename(from, to) }
 
 // Remove removes a file.
-func (RealDisk) Remove(path string) error { return os.Remove(path) }
+func (RealDisk) Remove(path string) error { return durable.Remove(path) }
 
 type realFile struct {
 	*os.File

@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/state"
 )
 
 // Prune removes the oldest logs of dir that are past the retention, with their
 // sidecars, and returns their paths. It is safe beside a running game. It never
 // removes a log that recovery needs, one that a person has named, or one that
-// [Keep] has marked.
+// [Keep] has marked. It stops at one that another program pins, so as to leave no gap.
 func Prune(dir string, keep eventlog.Retention) (removed []string, err error) {
 	if keep.Sessions < 0 || keep.Age < 0 || keep.Bytes < 0 {
 		return nil, errors.New("a retention limit cannot be negative; 0 means no limit")
@@ -124,10 +125,10 @@ func removeLog(path string) error {
 		}
 		r.Close()
 	}
-	if err := os.Remove(path); err != nil || sidecar == "" {
+	if err := durable.RemoveWithin(durable.Moment, path); err != nil || sidecar == "" {
 		return err
 	}
-	if err := os.Remove(sidecar); !errors.Is(err, fs.ErrNotExist) {
+	if err := durable.RemoveWithin(durable.Moment, sidecar); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

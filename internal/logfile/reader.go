@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/durable"
 )
 
 // Reader reads one log. It is safe for concurrent use.
@@ -55,7 +56,7 @@ func openStart(path string) (r *Reader, size int64, err error) {
 	if !stat.Mode().IsRegular() { // opening a pipe would wait for ever
 		return nil, 0, inFile(path, damaged("it is not a file; logs are the .rlog files in a data folder's sessions/"))
 	}
-	f, err := os.Open(path)
+	f, err := durable.Open(path)
 	if err != nil {
 		return nil, 0, err
 	}

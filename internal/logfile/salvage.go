@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/state"
 )
 
@@ -66,7 +67,7 @@ func openHeadless(path string) (r *Reader, size int64) {
 	if err != nil || !stat.Mode().IsRegular() {
 		return nil, 0
 	}
-	f, err := os.Open(path)
+	f, err := durable.Open(path)
 	if err != nil {
 		return nil, 0
 	}

@@ -34,6 +34,7 @@ func TestDamageBeforeTheFirstKeyframeCostsNoStep(t *testing.T) {
 			repaired := open(t, to)
 			require.Equal(t, rec.steps, stepsOf(t, repaired, 0))
 			require.True(t, repaired.Info().Sealed)
+			require.NoError(t, repaired.Close())
 			require.NoError(t, os.Remove(to))
 		}
 	}

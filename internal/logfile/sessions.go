@@ -17,6 +17,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/state"
 )
@@ -127,7 +128,7 @@ func removeFalseStarts(dir, newest string) error {
 	for _, entry := range entries {
 		session, ext, _ := strings.Cut(entry.Name(), ".")
 		if session > newest && sessionName.MatchString(session) && slices.Contains([]string{logExt + tempExt, sidecarExt}, "."+ext) {
-			_ = os.Remove(filepath.Join(dir, entry.Name())) // it only takes room
+			_ = durable.RemoveWithin(0, filepath.Join(dir, entry.Name())) // it only takes room
 		}
 	}
 	return err

@@ -42,7 +42,7 @@ type sidecar struct {
 }
 
 func createSidecar(path string) (*sidecar, error) {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	f, err := durable.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return nil, err
 	}
@@ -146,9 +146,6 @@ func (s *sidecar) drop() {
 
 // close removes the file, unless asked to keep it or a step is under way.
 func (s *sidecar) close(keep bool) error {
-	if s.end > s.kept {
-		keep, s.cells = true, nil // the step may yet store to its cell
-	}
 	var errs []error
 	for _, m := range []mmap.MMap{s.all, s.cells} {
 		if m != nil {
@@ -156,8 +153,8 @@ func (s *sidecar) close(keep bool) error {
 		}
 	}
 	errs = append(errs, s.lock.Close(), s.file.Close())
-	if !keep {
-		_ = os.Remove(s.file.Name()) // one that stays behind says nothing untrue
+	if !keep && s.end == s.kept {
+		_ = durable.RemoveWithin(durable.Moment, s.file.Name()) // one that stays behind says nothing untrue
 	}
 	return errors.Join(errs...)
 }

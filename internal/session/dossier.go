@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+
+	"github.com/reprise/reprise/internal/durable"
 )
 
 // These lie beside the logs while there are suspects. Each has a line of JSON for
@@ -31,8 +33,8 @@ func startDossier(path string, all suspects) *dossier {
 	for _, s := range all {
 		lines = append(lines, lineOf(s)...)
 	}
-	if draft := d.path + ".new"; len(all) == 0 || os.WriteFile(draft, lines, 0o600) != nil || os.Rename(draft, d.path) != nil {
-		os.Remove(d.path)
+	if len(all) == 0 || durable.ReplaceFile(d.path, lines) != nil {
+		d.remove()
 	}
 	return d
 }
@@ -44,7 +46,7 @@ func lineOf(s *suspect) []byte {
 
 func (d *dossier) note(s *suspect) {
 	if d.file == nil {
-		d.file, _ = os.OpenFile(d.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		d.file, _ = durable.OpenFileWithin(durable.Moment, d.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND)
 	}
 	_, _ = d.file.Write(lineOf(s))
 }
@@ -96,7 +98,7 @@ func closeDossier(path string) {
 
 func (d *dossier) remove() {
 	d.close()
-	os.Remove(d.path)
+	_ = durable.Erase(d.path) // there may be none
 }
 
 // fatalError says on which goroutine one happened, and which had started that. Both may be empty.
@@ -110,7 +112,7 @@ var (
 )
 
 func readDossier(path string) (all suspects, fatal fatalError) {
-	data, _ := os.ReadFile(path)
+	data, _ := durable.ReadFile(path)
 	all = suspects{}
 	var report []byte
 	for line := range bytes.Lines(data) {

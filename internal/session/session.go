@@ -18,6 +18,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/lifecycle"
@@ -108,7 +109,7 @@ func Begin(p *Plan, owner Owner) (s *Session, err error) {
 	if s.log, err = logfile.Create(s.config.Logs, p.header, first, options); err != nil {
 		return nil, err
 	}
-	if s.logs, err = os.Stat(s.config.Logs); err != nil {
+	if s.logs, err = durable.Stat(s.config.Logs); err != nil {
 		return nil, errors.Join(err, s.log.Close())
 	}
 	s.Host.Running().Component = s.log.Running()

@@ -52,6 +52,18 @@ func (f File) update(next *draft, edits []edit, oldSize int, unchanged func() er
 	if err != nil {
 		return err
 	}
+	file, err := openExisting(f.path, os.O_RDWR)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if runtime.GOOS == "windows" {
+		// Nobody can replace a file that is open for writing, and bbolt is about to change its time.
+		if err := unchanged(); err != nil {
+			return err
+		}
+		unchanged = func() error { return nil }
+	}
 	return guarded(func() error {
 		db, err := bolt.Open(f.path, 0, &bolt.Options{
 			Timeout: lockWait, NoStatistics: true, InitialMmapSize: mapSize(2*oldSize + b.size()),
@@ -65,8 +77,18 @@ func (f File) update(next *draft, edits []edit, oldSize int, unchanged func() er
 			return err
 		}
 		db.AllocSize = 0 // a slot is a file to share: grow it no more than needed
-		return db.Update(func(tx *bolt.Tx) error { return b.apply(tx, &next.head, bolt.DefaultFillPercent) })
+		failure := db.Update(func(tx *bolt.Tx) error { return b.apply(tx, &next.head, bolt.DefaultFillPercent) })
+		if size, err := usedSize(db); runtime.GOOS == "windows" && err == nil && db.Close() == nil {
+			trim(file, size) // there bbolt makes a file as long as its map, which is a power of two
+		}
+		return failure
 	})
+}
+
+// usedSize returns where a file's last page ends.
+func usedSize(db *bolt.DB) (size int64, err error) {
+	err = db.View(func(tx *bolt.Tx) error { size = tx.Size(); return nil })
+	return size, err
 }
 
 // mapSize returns how much to map so that a write of about size bytes need not

@@ -18,8 +18,7 @@ const newFill = 0.95
 
 // build writes a new file and syncs it.
 func build(path string, d *draft) error {
-	// A file that a crash left at this path may still be there: Windows cannot remove it while a scanner has it open.
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := durable.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return err
 	}
@@ -32,7 +31,8 @@ func build(path string, d *draft) error {
 	}
 	size, err := fill(db, file, d)
 	if err = errors.Join(err, db.Close()); err == nil {
-		err = errors.Join(file.Truncate(size), durable.SyncData(file))
+		trim(file, size)
+		err = durable.SyncData(file)
 	}
 	return errors.Join(err, file.Close())
 }
@@ -65,11 +65,16 @@ func fill(db *bolt.DB, file *os.File, d *draft) (size int64, err error) {
 			err = db.Update(func(tx *bolt.Tx) error { return b.apply(tx, &d.head, newFill) })
 		}
 	}
-	err = cmp.Or(err, unpacked)
-	if err == nil {
-		err = db.View(func(tx *bolt.Tx) error { size = tx.Size(); return nil })
+	if err := cmp.Or(err, unpacked); err != nil {
+		return 0, err
 	}
-	return size, err
+	return usedSize(db)
+}
+
+// trim cuts off what follows a file's last page. That is never read, so no harm
+// is done if another process has the file mapped, and Windows refuses.
+func trim(file *os.File, size int64) {
+	_ = durable.Retry(durable.Moment, func() error { return file.Truncate(size) })
 }
 
 // addZeros adds zeros to a file. bbolt writes a page at a time, which is three

@@ -45,6 +45,9 @@ func mayWaste(used int) int { return 32<<10 + max(used/8, used/2-1<<20) }
 // better than a new file. A bbolt file never shrinks, and has room for both versions
 // of each page that changed.
 func (c *contents) editsFor(next *draft) (edits []edit, worthwhile bool) {
+	if c.head.format != format {
+		return append(buckets{}.editsFrom(c.buckets, func(entry) {}), next.buckets.editsFrom(nil, nil)...), false
+	}
 	spoiled := 0
 	edits = next.buckets.editsFrom(c.buckets, func(e entry) {
 		spoiled += c.leaves[e.leaf]
@@ -52,5 +55,5 @@ func (c *contents) editsFor(next *draft) (edits []edit, worthwhile bool) {
 	})
 	// A file that has outgrown its dictionary gets a new one.
 	grown := next.head.Records > 2*c.head.Records+recordsPerSample*maxSamples
-	return edits, c.head.format == format && !grown && max(spoiled, c.free) <= mayWaste(c.size-c.free)
+	return edits, !grown && max(spoiled, c.free) <= mayWaste(c.size-c.free)
 }

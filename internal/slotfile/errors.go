@@ -6,19 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/mmap"
+	"github.com/reprise/reprise/internal/shell"
 	"github.com/reprise/reprise/state"
 )
 
 // ErrBusy is wrapped by the error of a read or write that gave up waiting for
-// another one.
-var ErrBusy = errors.New("in use by another process")
+// another one, or on Windows for any program that has the file open.
+var ErrBusy = durable.ErrBusy
 
 func errBusy() error { return fmt.Errorf("%w for over %v: try again", ErrBusy, lockWait) }
 
@@ -67,32 +67,22 @@ func (f File) advice(headRead bool) string {
 	if f.slot == profileName && !inSaves && origin.Session == "" {
 		return "restore it from a backup, or move it away to start with a new profile"
 	}
-	dir, game, slot := "DIR", "GAME", quote(cmp.Or(f.named(origin).Slot, "NAME"))
+	dir, game, slot := "DIR", "GAME", shell.Quote(cmp.Or(f.named(origin).Slot, "NAME"))
 	if inSaves {
-		dir = quote(filepath.Dir(folder))
+		dir = filepath.Dir(folder)
 	}
 	if origin.Game != "" {
-		game = quote(origin.Game)
+		game = shell.Quote(origin.Game)
 	}
 	if origin.Session == "" {
-		return fmt.Sprintf("rebuild it from the log: find a seq with `reprise replay info %s`, then run: %s replay fork %[1]s --at SEQ --dir %[1]s --slot %[3]s", dir, game, slot)
+		return fmt.Sprintf("rebuild it from the log: find a seq with `reprise replay info %s`, then run: %s replay fork %[1]s --at SEQ --dir %[1]s --slot %[3]s", shell.Quote(dir), game, slot)
 	}
-	log := filepath.Join(dir, layout.SessionsDir, quote(strings.TrimSuffix(origin.Session, layout.LogExt)+layout.LogExt))
-	advice := fmt.Sprintf("rebuild it from the log: %s replay fork %s --at %d --dir %s --slot %s", game, log, origin.Seq, dir, slot)
+	log := filepath.Join(dir, layout.SessionsDir, strings.TrimSuffix(origin.Session, layout.LogExt)+layout.LogExt)
+	advice := fmt.Sprintf("rebuild it from the log: %s replay fork %s --at %d --dir %s --slot %s", game, shell.Quote(log), origin.Seq, shell.Quote(dir), slot)
 	if !headRead {
 		advice += "\nthat is the last save of which the file has a trace: the logs may go further"
 	}
 	return advice
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:@+-]+$`)
-
-// quote makes text one word for a shell.
-func quote(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // origin returns the metadata of the newest head that is whole anywhere in a
@@ -100,7 +90,7 @@ func quote(text string) string {
 func (f File) origin() state.Meta {
 	var newest head
 	_ = guarded(func() error { // an origin that cannot be read is unknown
-		file, err := os.Open(f.path)
+		file, err := durable.Open(f.path)
 		if err != nil {
 			return err
 		}

@@ -111,7 +111,7 @@ func (f File) Discard() (backup string, err error) {
 // Delete removes the slot for good, and keeps no backup.
 func (f File) Delete() error {
 	return f.changeExisting(func() error {
-		if err := os.Remove(f.path); err != nil {
+		if err := durable.Remove(f.path); err != nil {
 			return err
 		}
 		return durable.SyncDir(filepath.Dir(f.path))
@@ -163,8 +163,15 @@ func withLock(dir string, run func() error) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
 	defer cancel()
-	lock := folderLock(dir)
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+	lock, err := folderLock(dir)
+	if err != nil {
+		return err
+	}
+	err = durable.Retry(durable.Patience, func() error {
+		_, err := lock.TryLockContext(ctx, 2*time.Millisecond)
+		return err
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
 		return errBusy()
 	} else if err != nil {
 		return err
@@ -175,9 +182,11 @@ func withLock(dir string, run func() error) error {
 
 // folderLock returns the lock by which the writers in dir take turns. It is on
 // the folder itself where the system allows, so that it leaves nothing behind.
-func folderLock(dir string) *flock.Flock {
+func folderLock(dir string) (lock *flock.Flock, err error) {
+	path := dir
 	if runtime.GOOS == "windows" {
-		return flock.New(filepath.Join(dir, ".save.lock"))
+		path = filepath.Join(dir, ".save.lock")
+		err = durable.Touch(path)
 	}
-	return flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	return flock.New(path, flock.SetFlag(os.O_RDONLY)), err
 }

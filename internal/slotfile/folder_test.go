@@ -290,12 +290,12 @@ func TestFailedRotationLosesNothing(t *testing.T) {
 	t.Cleanup(func() { rename = working })
 	for failing := range 5 {
 		calls := 0
-		rename = func(from, to string) error {
+		rename = func(wait time.Duration, from, to string) error {
 			assert.FileExists(t, store.File("auto").Path())
 			if calls++; calls == failing+1 {
 				return fs.ErrPermission
 			}
-			return working(from, to)
+			return working(wait, from, to)
 		}
 		require.ErrorIs(t, store.Write(randomSlot("auto", 9, 5), 3), fs.ErrPermission)
 		require.Equal(t, before, snapshot(t, store))
@@ -350,7 +350,8 @@ func TestLockWaitsAreBounded(t *testing.T) {
 	require.ErrorIs(t, store.Write(slot, 0), ErrBusy)
 	require.NoError(t, db.Close())
 
-	lock := folderLock(store.saves())
+	lock, err := folderLock(store.saves())
+	require.NoError(t, err)
 	require.NoError(t, lock.Lock())
 	require.ErrorIs(t, store.Write(slot, 0), ErrBusy)
 	requireHolds(t, store, slot)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/lineage"
@@ -27,20 +28,27 @@ type moves struct {
 type move struct{ from, to string }
 
 // rename is replaced by tests that make it fail.
-var rename = durable.Rename
+var rename = durable.RenameWithin
 
 // temp returns a free temporary path. Writers take turns in a folder, so the
-// names are fixed, and what a crash leaves behind does not pile up.
+// names are fixed, and what a crash leaves behind does not pile up. A name
+// whose file cannot be removed yet is passed over.
 func (m *moves) temp(name string) string {
-	path := filepath.Join(m.dir, ".save-"+name+".tmp")
-	os.Remove(path)
-	m.temps = append(m.temps, path)
-	return path
+	for n := 1; ; n++ {
+		path := filepath.Join(m.dir, ".save-"+name+".tmp")
+		if n > 1 {
+			path += strconv.Itoa(n)
+		}
+		if err := durable.RemoveWithin(0, path); !errors.Is(err, ErrBusy) {
+			m.temps = append(m.temps, path)
+			return path
+		}
+	}
 }
 
 func (m *moves) clean() {
 	for _, path := range m.temps {
-		os.Remove(path)
+		_ = durable.RemoveWithin(durable.Moment, path) // or else a later write does
 	}
 }
 
@@ -49,12 +57,12 @@ func (m *moves) add(from, to string) { m.steps = append(m.steps, move{from, to})
 // addCopy plans for a copy of from to appear at to. Moving it instead would
 // leave a moment, and so a crash, with no slot of that name.
 func (m *moves) addCopy(from, to string) error {
-	source, err := os.Open(from)
+	source, err := durable.Open(from)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	temp, err := os.OpenFile(m.temp("old"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	temp, err := durable.OpenFile(m.temp("old"), os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return err
 	}
@@ -63,27 +71,43 @@ func (m *moves) addCopy(from, to string) error {
 	return errors.Join(err, temp.Sync(), temp.Close())
 }
 
-// run makes the moves. If one fails, it takes back those before it.
-func (m *moves) run() error {
+// run makes the moves, and then calls finish, which puts temp in place. If any of
+// that fails, it takes back the moves before it.
+func (m *moves) run(temp string, finish func() error) error {
 	for i, step := range m.steps {
-		err := rename(step.from, step.to)
-		if err == nil {
-			continue
-		}
-		if !exists(step.from) { // it moved, and only the folder's sync failed
-			if i++; i == len(m.steps) {
-				return err
+		if err := rename(durable.Patience, step.from, step.to); err != nil {
+			if !exists(step.from) { // it moved, and only the folder's sync failed
+				i++
 			}
+			return m.undo(m.steps[:i], err)
 		}
-		for _, done := range slices.Backward(m.steps[:i]) {
-			if stuck := rename(done.to, done.from); stuck != nil {
-				m.temps = nil // one of them may hold a slot
-				return errors.Join(err, stuck)
-			}
-		}
+	}
+	err := finish()
+	if err == nil || !exists(temp) {
 		return err
 	}
-	return nil
+	return m.undo(m.steps, err)
+}
+
+func (m *moves) undo(done []move, cause error) error {
+	for _, step := range slices.Backward(done) {
+		if stuck := rename(durable.Patience, step.to, step.from); stuck != nil {
+			m.temps = nil // one of them may hold a slot
+			return errors.Join(cause, stuck)
+		}
+	}
+	return cause
+}
+
+// oldSlots returns the paths of NAME-1 to NAME-keep, but not those that another
+// program pins. If it pins them all, the next number stands in.
+func (f File) oldSlots(keep int) (paths []string) {
+	for n := 1; n <= keep || len(paths) == 0; n++ {
+		if path := locate(filepath.Dir(f.path), rotatedName(f.slot, n)); !durable.IsPinned(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // rotate plans for f to become NAME-1, and for older ones to move up as far as
@@ -91,7 +115,8 @@ func (m *moves) run() error {
 // dropped. But if it is damaged, or newer than ours, the slot being saved, it is
 // kept as a backup.
 func (f File) rotate(m *moves, ours state.Meta, keep int) error {
-	path := func(n int) string { return locate(m.dir, rotatedName(f.slot, n)) }
+	paths := f.oldSlots(keep)
+	path, keep := func(n int) string { return paths[n-1] }, len(paths)
 	last := 1
 	for last < keep && exists(path(last)) {
 		last++

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/mmap"
 	"github.com/reprise/reprise/state"
 )
@@ -143,7 +144,7 @@ func openExisting(path string, flag int) (*os.File, error) {
 	case info.Size() < emptyFile:
 		return nil, faultf("it is cut off or not a slot: it has only %d bytes", info.Size())
 	}
-	return os.OpenFile(path, flag&^os.O_CREATE, 0)
+	return durable.OpenFile(path, flag&^os.O_CREATE)
 }
 
 // guarded turns a panic into damage. A mapped file raises one if its disk

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/state"
 )
@@ -54,6 +55,11 @@ func (f File) writeOver(slot *state.Slot, keep int) error {
 	if !worthwhile {
 		return f.install(next, func(*moves) error { return unchanged() })
 	}
+	return f.edit(old, next, edits, unchanged)
+}
+
+// edit turns the file, which holds old, into next.
+func (f File) edit(old *contents, next *draft, edits []edit, unchanged func() error) error {
 	next.head.Stamp, next.head.Dictionary = old.head.Stamp+1, old.head.Dictionary
 	return f.update(next, edits, old.size, unchanged)
 }
@@ -76,7 +82,7 @@ func checkNewer(stored, ours state.Meta) error {
 
 // watch returns a function that fails if a file has come, or is another or has been written, since.
 func watch(path string) func() error {
-	was, _ := os.Stat(path)
+	was, _ := durable.Stat(path)
 	return func() error {
 		if is, err := os.Stat(path); err == nil && (was == nil || !os.SameFile(was, is) || !was.ModTime().Equal(is.ModTime())) {
 			return errSwapped
@@ -97,6 +103,29 @@ func (f File) install(next *draft, makeRoom func(*moves) error) error {
 	if err := makeRoom(&m); err != nil {
 		return err
 	}
-	m.add(temp, f.path)
-	return m.run()
+	unchanged := watch(f.path)
+	return m.run(temp, func() error { return f.takeOver(temp, next, unchanged) })
+}
+
+// takeOver makes temp, which holds next, the slot. Windows renames nothing over a file
+// that another program has open. Most programs do let it be written, though, so a sound
+// file is then changed in place. It is larger than it need be until the next save.
+func (f File) takeOver(temp string, next *draft, unchanged func() error) error {
+	move := func() error {
+		if err := unchanged(); err != nil { // it may be a sync client that is being waited for
+			return err
+		}
+		return rename(0, temp, f.path)
+	}
+	if err := durable.Retry(durable.Moment, move); !errors.Is(err, ErrBusy) {
+		return err
+	}
+	old, err := f.stored()
+	if errors.Is(err, ErrBusy) {
+		return err
+	} else if err != nil {
+		return durable.Retry(durable.Patience, move)
+	}
+	edits, _ := old.editsFor(next)
+	return f.edit(old, next, edits, unchanged)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/examples/sokoban/game"
 	"github.com/reprise/reprise/examples/sokoban/level"
+	"github.com/reprise/reprise/internal/shell"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -185,14 +186,15 @@ func (d *demo) verify(context.Context) error {
 }
 
 func (d *demo) suggest(context.Context) error {
+	dir := shell.Quote(d.dir)
 	for _, next := range [][2]string{
-		{"view " + d.dir, "scrub through the session in a browser"},
-		{"replay cat " + d.dir, "list every message"},
-		{fmt.Sprintf("replay ask %s --at %d app.sokoban.get", d.dir, d.halfway), "ask about the past"},
-		{"save show demo --dir " + d.dir, "look inside the save"},
-		{"play --dir " + d.dir, "carry on in the terminal"},
+		{"view " + dir, "scrub through the session in a browser"},
+		{"replay cat " + dir, "list every message"},
+		{fmt.Sprintf("replay ask %s --at %d app.sokoban.get", dir, d.halfway), "ask about the past"},
+		{"save show demo --dir " + dir, "look inside the save"},
+		{"play --dir " + dir, "carry on in the terminal"},
 	} {
-		say("%s %-48s # %s", d.sokoban, next[0], next[1])
+		say("%s %-48s # %s", shell.Quote(d.sokoban), next[0], next[1])
 	}
 	return nil
 }

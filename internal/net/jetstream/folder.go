@@ -58,7 +58,7 @@ func Copies(dir string) bool {
 func openFolder(dir string) (*folder, error) {
 	f := &folder{dir: dir, tie: tie{Saves: map[string]string{}}}
 	path := filepath.Join(dir, tieFile)
-	data, err := os.ReadFile(path)
+	data, err := durable.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return f, nil
 	} else if err == nil {
@@ -160,11 +160,11 @@ func replaceFile(path string, fill func(io.Writer) error) error {
 	if err := durable.MkdirAll(filepath.Dir(path)); err != nil {
 		return err
 	}
-	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".cluster"+filepath.Ext(path)+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	temp, err := durable.OpenFile(filepath.Join(filepath.Dir(path), ".cluster"+filepath.Ext(path)+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temp.Name())
+	defer durable.Remove(temp.Name()) //nolint:errcheck // it is gone, unless there is another error
 	if err := errors.Join(fill(temp), temp.Sync(), temp.Close()); err != nil {
 		return err
 	}

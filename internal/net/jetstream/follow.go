@@ -7,6 +7,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/state"
 )
@@ -154,7 +155,7 @@ func (f *follower) apply(r record) error {
 	}
 	if f.unsynced += len(c.Data); f.unsynced >= syncBytes {
 		f.unsynced = 0
-		if file, err := os.OpenFile(f.folder.logPath(c.Session), os.O_WRONLY, 0); err == nil {
+		if file, err := durable.OpenFileWithin(0, f.folder.logPath(c.Session), os.O_WRONLY); err == nil {
 			_ = file.Sync() // the mirror syncs again, and reports a failure
 			file.Close()
 		}

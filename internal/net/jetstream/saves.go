@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	js "github.com/nats-io/nats.go/jetstream"
 
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/state"
 )
@@ -163,7 +163,7 @@ func (s *Saves) publish(always bool) error {
 
 func (s *Saves) upload(file string) (o object, err error) {
 	err = persist(s.host.alive, func(context.Context) error {
-		content, err := os.Open(s.shelf.path(file))
+		content, err := durable.Open(s.shelf.path(file))
 		if err != nil {
 			return final{err}
 		}

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/savestore"
 )
@@ -62,7 +63,7 @@ func (s *shelf) digests() (map[string]string, error) {
 }
 
 func (s *shelf) look(path string) (sighting, error) {
-	file, err := os.Open(path)
+	file, err := durable.Open(path)
 	if err != nil {
 		return sighting{}, err
 	}
@@ -104,7 +105,7 @@ func (s *shelf) restore(ctx context.Context, c catalog) error {
 			matched[file] = digest
 		case digest == matched[file] || digest == t.Spare[file]:
 			if matched[file] = digest; !kept {
-				err = errors.Join(err, os.Remove(s.path(file)))
+				err = errors.Join(err, durable.Remove(s.path(file)))
 			}
 		case o.Digest == matched[file] && s.isSound(file):
 			delete(wanted, file)

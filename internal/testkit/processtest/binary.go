@@ -40,7 +40,8 @@ type Result struct {
 var builds sync.Map // from package to func() (string, error)
 
 // Build compiles a main package, given by its path within the module, once for
-// all the tests of a package.
+// all the tests of a package. If REPRISE_PROGRAMS names a folder, as it does
+// under Wine, the program is taken from there.
 func Build(t testing.TB, pkg string) Binary {
 	t.Helper()
 	build, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) { return compile(pkg) }))
@@ -55,10 +56,18 @@ func compile(pkg string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	program := filepath.Join(self+".bin", url.PathEscape(pkg), path.Base(pkg))
+	name := path.Base(pkg)
 	if runtime.GOOS == "windows" {
-		program += ".exe"
+		name += ".exe"
 	}
+	if built := os.Getenv("REPRISE_PROGRAMS"); built != "" {
+		program, err := filepath.Abs(filepath.Join(built, pkg, name))
+		if err == nil {
+			_, err = os.Stat(program)
+		}
+		return program, err
+	}
+	program := filepath.Join(self+".bin", url.PathEscape(pkg), name)
 	pkg = path.Join(module, pkg)
 	if _, err := goTool("build", "-buildvcs=false", "-ldflags=-w", "-o", program, pkg); err != nil {
 		return "", err
@@ -70,6 +79,14 @@ func compile(pkg string) (string, error) {
 		_, _ = os.ReadDir(strings.TrimSpace(folder))
 	}
 	return program, err
+}
+
+// NeedGo skips a test that runs the go command where there is none, as under Wine.
+func NeedGo(t testing.TB) {
+	t.Helper()
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("it runs the go command, which is not on PATH")
+	}
 }
 
 func goTool(args ...string) (string, error) {

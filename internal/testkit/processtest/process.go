@@ -107,7 +107,7 @@ func (p *Process) AwaitNode(dir string) {
 // Signal sends a signal. It skips the test on a system that cannot.
 func (p *Process) Signal(signal os.Signal) {
 	p.t.Helper()
-	err := p.cmd.Process.Signal(signal)
+	err := p.signal(signal)
 	if errors.Is(err, errors.ErrUnsupported) {
 		p.t.Skipf("this system cannot send %v", signal)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/shell"
 	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
@@ -57,7 +58,7 @@ is kept as a backup.`,
 				if f.Backup != "" {
 					p.printf("the old file is %s", cmdline.Text(f.Backup))
 				}
-				p.printf("play on with: %s run --dir %q --load %q", cmd.Root().Name(), *dir, *name)
+				p.printf("play on with: %s run --dir %s --load %s", shell.Quote(cmd.Root().Name()), shell.Quote(*dir), shell.Quote(*name))
 				return nil
 			})
 		})

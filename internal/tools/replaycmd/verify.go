@@ -12,6 +12,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/shell"
 	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
@@ -91,7 +92,7 @@ func (v *verifier) verify(cmd *cobra.Command, log *replay.Log) (_ *verdict, err 
 	o := v.options
 	if v.breakAt != "" {
 		if !mayBeDebugged() {
-			return nil, fmt.Errorf("--break-at needs a debugger: dlv exec %s -- replay verify LOG --break-at %s", cmd.Root().Name(), v.breakAt)
+			return nil, fmt.Errorf("--break-at needs a debugger: dlv exec %s -- replay verify LOG --break-at %s", shell.Quote(cmd.Root().Name()), shell.Quote(v.breakAt))
 		}
 		if o.BreakAt, err = lookup.Position(log, v.breakAt); err != nil {
 			return nil, err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/shell"
 	"github.com/reprise/reprise/internal/slotfile"
 	"github.com/reprise/reprise/state"
 )
@@ -100,7 +101,7 @@ func run(work func(cmd *cobra.Command, args []string) error) func(*cobra.Command
 		_, system := errors.AsType[*fs.PathError](err)
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && !system:
-			return fmt.Errorf("%w\nlist the slots with: %s ls --dir %s", err, cmd.Parent().CommandPath(), dirOf(cmd))
+			return fmt.Errorf("%w\nlist the slots with: %s ls --dir %s", err, cmd.Parent().CommandPath(), shell.Quote(dirOf(cmd)))
 		case errors.Is(err, slotfile.ErrBusy):
 			return fmt.Errorf("%w: %w", cmdline.ErrFailed, err)
 		}

@@ -1,0 +1,2 @@
+// Package windowstest does to a game what Windows and its other programs do. On other systems it is empty.
+package windowstest
