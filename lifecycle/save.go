@@ -35,6 +35,9 @@ type SaveRequest struct {
 	Slot      string                     `json:"slot"`
 	Custom    map[string]json.RawMessage `json:"custom,omitzero"`
 	Thumbnail []byte                     `json:"thumbnail,omitzero"`
+	// Auto, in place of Slot, asks for an ordinary autosave now. Unlike a save to the slot
+	// "auto", it keeps to a veto, and gives way to a better game from another computer.
+	Auto bool `json:"auto,omitzero"`
 }
 
 // SlotRequest names a slot.

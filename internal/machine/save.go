@@ -31,7 +31,13 @@ type saver struct {
 func (sa *saver) init(h *Host) {
 	sa.h, h.jobs.saver = h, sa
 	handle(h.Machine, lifecycle.WriteSave, func(r *lifecycle.SaveRequest) error {
-		return sa.request(&job{Kind: jobSave, Slot: r.Slot, Meta: state.Meta{Custom: r.Custom, Thumbnail: r.Thumbnail}})
+		j := &job{Kind: jobSave, Slot: r.Slot, Meta: state.Meta{Custom: r.Custom, Thumbnail: r.Thumbnail}}
+		if r.Auto && r.Slot != "" {
+			return bus.ErrBadPayload.Withf(`an autosave chooses its own slot: give "slot" or "auto", and not both`)
+		} else if r.Auto {
+			j.Kind, j.Slot = jobAuto, autoSlot
+		}
+		return sa.request(j)
 	})
 	handle(h.Machine, lifecycle.LoadSave, func(r *lifecycle.SlotRequest) error { return sa.request(&job{Kind: jobLoad, Slot: r.Slot}) })
 	handle(h.Machine, lifecycle.DeleteSave, func(r *lifecycle.SlotRequest) error { return sa.request(&job{Kind: jobDelete, Slot: r.Slot}) })
