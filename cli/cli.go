@@ -2,8 +2,8 @@
 //
 //	func main() { cli.Main(game) }
 //
-// The program then has run, url, status, send, save, replay, release, report and view, and
-// join if the game has guests. It exits with 0 if all is well, 1 if a replay diverged,
+// The program then has run, url, status, send, save, replay, release, report, view and dir,
+// and join if the game has guests. It exits with 0 if all is well, 1 if a replay diverged,
 // two states differ or a node failed, 2 for wrong use, and 3 for a damaged file.
 package cli
 
@@ -39,6 +39,9 @@ type program struct {
 	prepare  []func(*reprise.Options) error
 	commands []*cobra.Command
 	players  []player
+
+	byDefault string // the command that runs when none is named
+	launched  bool   // it has begun to
 }
 
 // player is a command that opens a node. run is the one that leaves it alone.
@@ -73,9 +76,11 @@ func Commands(commands ...*cobra.Command) Option {
 
 // Main runs the command that the process's arguments name, and exits.
 func Main(game *lifecycle.Game, options ...Option) {
-	cmd, err := Command(game, options...).ExecuteC()
+	p := newProgram(game, options)
+	root := p.command()
+	err := p.execute(root)
 	if err != nil && !errors.Is(err, cmdline.ErrDiffers) {
-		fmt.Fprintf(os.Stderr, "%s: %s\n", cmd.Root().Name(), cmdline.Lines(strings.TrimSpace(err.Error())))
+		fmt.Fprintf(os.Stderr, "%s: %s\n", root.Name(), cmdline.Lines(strings.TrimSpace(err.Error())))
 	}
 	os.Exit(cmdline.ExitCode(err))
 }
@@ -83,10 +88,19 @@ func Main(game *lifecycle.Game, options ...Option) {
 // Command returns the commands that [Main] runs, for a program that has a
 // command line of its own. A nil game gives those that need no game code.
 func Command(game *lifecycle.Game, options ...Option) *cobra.Command {
+	return newProgram(game, options).command()
+}
+
+func newProgram(game *lifecycle.Game, options []Option) *program {
 	p := &program{game: game}
 	for _, option := range options {
 		option(p)
 	}
+	return p
+}
+
+func (p *program) command() *cobra.Command {
+	game := p.game
 	root := &cobra.Command{
 		Use:           "reprise",
 		Short:         "Inspect the logs and saves of any Reprise game",
@@ -104,11 +118,20 @@ func Command(game *lifecycle.Game, options ...Option) *cobra.Command {
 		root.AddCommand(savecmd.Command())
 	} else {
 		root.AddCommand(savecmd.Command(savecmd.Migrate(game)))
+	}
+	addClusterTools(root)
+	p.addFallback(root)
+	if game != nil {
 		p.addGame(root)
 	}
 	root.SetVersionTemplate(`{{if .Flags.GetBool "json"}}{{printf "{\"name\":%q,\"version\":%q}" .Name .Version}}{{else}}{{.Name}} {{.Version}}{{end}}` + "\n")
 	root.AddCommand(p.commands...)
-	addClusterTools(root)
+	if child(root, "dir") == nil { // a game may have a command of that name
+		root.AddCommand(p.dirCommand())
+	}
+	if game != nil && p.byDefault != "" {
+		p.addDefault(root)
+	}
 	nameProgram(root)
 	return root
 }
@@ -130,7 +153,9 @@ func (p *program) addGame(root *cobra.Command) {
 		root.AddCommand(p.nodeCommand(player, "warn"))
 	}
 	if len(p.game.Guests) > 0 {
-		root.AddCommand(joinCommand(p.game))
+		join := joinCommand(p.game)
+		p.fallBackForDir(join, false)
+		root.AddCommand(join)
 	}
 }
 

@@ -9,8 +9,11 @@ import (
 	"github.com/reprise/reprise/adapter/signals"
 )
 
+// defaultDir is the data folder of a command that is given none.
+const defaultDir = "data"
+
 func addDirFlag(cmd *cobra.Command, dir *string) {
-	cmd.Flags().StringVar(dir, "dir", "data", "the game's data `folder`")
+	cmd.Flags().StringVar(dir, "dir", defaultDir, "the game's data `folder`")
 	_ = cmd.MarkFlagDirname("dir") // the flag exists
 }
 

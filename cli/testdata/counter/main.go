@@ -1,5 +1,5 @@
 // Counter is a game for testing the command line. It can hang in a handler, and
-// wait during start-up until a file exists.
+// wait during start-up until a file exists. $COUNTER_DEFAULT names its default command.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/cli"
 	"github.com/reprise/reprise/lifecycle"
@@ -93,5 +94,7 @@ func main() {
 		Guests:     []*lifecycle.Game{guest},
 	}, cli.Flags(func(flags *pflag.FlagSet) {
 		flags.StringVar(&gate, "gate", gate, "start once this file exists")
-	}))
+	}), cli.Play("panic", "Panic in the front end", func(context.Context, *reprise.Node) error {
+		panic("no sprites")
+	}), cli.Default(os.Getenv("COUNTER_DEFAULT")))
 }

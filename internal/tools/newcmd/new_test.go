@@ -46,6 +46,10 @@ func TestANewGameBuildsPlaysSavesAndReplays(t *testing.T) {
 	assert.Contains(t, cove.Succeed(t, "--version"), "cove 0.1.0")
 	assert.Contains(t, cove.Succeed(t, "release", "check", "--json"), `"recorded":true`)
 
+	player := processtest.Binary{Path: cove.Path, Dir: t.TempDir(), Env: []string{"REPRISE_GAMES=" + t.TempDir()}}
+	assert.Contains(t, player.Succeed(t), "Treasure is buried")
+	assert.FileExists(t, filepath.Join(strings.TrimSpace(player.Succeed(t, "dir")), "saves", "auto.db"))
+
 	// The constants of package main are found by its binary and by its tests alike.
 	rules, err := os.ReadFile(filepath.Join(dir, "game.go"))
 	require.NoError(t, err)

@@ -14,7 +14,13 @@ import (
 	"github.com/reprise/reprise/eventlog"
 )
 
-func main() { cli.Main(game, cli.Prepare(limitLogs), cli.Play("play", "Play in the terminal", play)) }
+func main() {
+	cli.Main(game,
+		cli.Play("play", "Play in the terminal", play),
+		cli.Default("play"), // what a double-click runs
+		cli.Prepare(limitLogs),
+	)
+}
 
 // limitLogs keeps the newest 100 MiB of a player's logs, unless a --keep-logs flag is given.
 func limitLogs(o *reprise.Options) error {
