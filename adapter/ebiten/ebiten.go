@@ -7,28 +7,34 @@ package ebiten
 
 import (
 	"context"
-	"errors"
+	"runtime"
 	"sync/atomic"
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
 
-	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/realtime"
 )
 
-// Node is what the adapter needs of a *reprise.Node, which must have been opened
-// with the adapter among its Adapters, and with EngineTicks.
+// Node is what the adapter needs of a *reprise.Node or a *solo.Node, which must
+// have been opened with the adapter among its Adapters, and with EngineTicks.
 type Node interface {
+	bus.Caller
 	Frame() error
+	Sync() error
 	Done() <-chan struct{}
 }
 
-// Adapter is an [application.Adapter] and an [application.Clock] for one window.
+// Adapter is an application.Adapter and an application.Clock for one window.
 type Adapter struct {
 	attachment atomic.Pointer[attachment]
+	loop       atomic.Pointer[loop]
 	clock      *realtime.Clock
+
+	// A phone stops updating a game that is out of focus. Tests play one through these.
+	phone   bool
+	focused func() bool
 }
 
 // attachment is the way to the game, from the moment that it has joined.
@@ -38,76 +44,71 @@ type attachment struct {
 }
 
 // New returns an adapter whose clock starts at this moment.
-func New() *Adapter { return &Adapter{clock: realtime.Start()} }
+func New() *Adapter {
+	return &Adapter{clock: realtime.Start(), phone: runtime.GOOS == "android" || runtime.GOOS == "ios", focused: ebiten.IsFocused}
+}
 
-// Attach implements [application.Adapter].
+// Attach is called by the node.
 func (a *Adapter) Attach(ctx context.Context, game bus.Caller) error {
 	a.attachment.Store(&attachment{ctx, game})
 	<-ctx.Done()
 	return nil
 }
 
-// Now implements [application.Clock].
+// Now is the game's real-time clock.
 func (a *Adapter) Now() time.Duration { return a.clock.Now() }
 
 // Run opens the window, and returns when the node has stopped. Call it on the
-// main goroutine, in place of [ebiten.RunGame].
+// main goroutine, in place of [ebiten.RunGame]. An error from window.Update ends
+// Run with the node still open.
+func (a *Adapter) Run(node Node, window ebiten.Game) error {
+	return a.RunWithOptions(node, window, nil)
+}
+
+// RunWithOptions is [Adapter.Run] in place of [ebiten.RunGameWithOptions].
+func (a *Adapter) RunWithOptions(node Node, window ebiten.Game, options *ebiten.RunGameOptions) error {
+	return ebiten.RunGameWithOptions(a.Game(node, window), options)
+}
+
+// Game returns what [Adapter.Run] runs, to hand to mobile.SetGame. Call it once.
+// The result has LayoutF and DrawFinalScreen if the window has them.
 //
 // Each update forwards focus and closing, calls window.Update, which turns keys
 // into messages, and then ticks the game. If the game's TickRate is not 60, call
-// [ebiten.SetTPS] with it. An error from window.Update ends Run with the node
-// still open.
-func (a *Adapter) Run(node Node, window ebiten.Game) error {
+// [ebiten.SetTPS] with it.
+func (a *Adapter) Game(node Node, window ebiten.Game) ebiten.Game {
 	ebiten.SetWindowClosingHandled(true)
 	ebiten.SetRunnableOnUnfocused(true)
-	return ebiten.RunGame(&loop{Game: window, adapter: a, node: node})
+	l := &loop{Game: window, adapter: a, node: node, updated: make(chan struct{}, 1)}
+	a.loop.Store(l)
+	if a.phone {
+		go l.watchSuspension()
+	}
+	return withExtras(l, window)
 }
 
-// loop is the game's window with the adapter's part of each update.
-type loop struct {
-	ebiten.Game
-	adapter *Adapter
-	node    Node
-
-	focus   *bool // as the game last heard it; a recovered game may have either
-	closing bool
-}
-
-func (l *loop) Update() error {
-	select {
-	case <-l.node.Done():
-		return ebiten.Termination
-	default:
-	}
-	if err := unlessQuitting(l.forward()); err != nil {
-		return err
-	}
-	if err := l.Game.Update(); err != nil {
-		return err
-	}
-	return unlessQuitting(l.node.Frame())
-}
-
-func (l *loop) forward() error {
-	l.closing = l.closing || ebiten.IsWindowBeingClosed()
-	to, focused := l.adapter.attachment.Load(), ebiten.IsFocused()
+// withExtras adds to a game the optional methods that the window has. Ebitengine
+// acts on their mere presence, so each combination needs a type.
+func withExtras(game, window ebiten.Game) ebiten.Game {
+	layout, hasLayout := window.(ebiten.LayoutFer)
+	final, hasFinal := window.(ebiten.FinalScreenDrawer)
 	switch {
-	case to == nil:
-	case l.closing:
-		l.closing = false
-		return application.PublishQuit(to.ctx, to.game)
-	case l.focus == nil || *l.focus != focused:
-		l.focus = &focused
-		return application.PublishFocus(to.ctx, to.game, focused)
+	case hasLayout && hasFinal:
+		return struct {
+			ebiten.Game
+			ebiten.LayoutFer
+			ebiten.FinalScreenDrawer
+		}{game, layout, final}
+	case hasLayout:
+		return struct {
+			ebiten.Game
+			ebiten.LayoutFer
+		}{game, layout}
+	case hasFinal:
+		return struct {
+			ebiten.Game
+			ebiten.FinalScreenDrawer
+		}{game, final}
 	}
-	return nil
-}
-
-// unlessQuitting drops the errors of a node that is on its way out. The window
-// stays until the node is done.
-func unlessQuitting(err error) error {
-	if errors.Is(err, bus.ErrRefused) || errors.Is(err, context.Canceled) {
-		return nil
-	}
-	return err
+	return game
 }

@@ -38,8 +38,10 @@ func desktop(t *testing.T) func(program string) processtest.Binary {
 func TestWindowPlaysPausesWithoutFocusAndSavesOnClose(t *testing.T) {
 	program := desktop(t)
 	xdotool, wmctrl := program("xdotool"), program("wmctrl")
-	headless, dir := processtest.Build(t, "examples/arena"), t.TempDir()
-	arena := program(processtest.Build(t, "adapter/ebiten/arena-window").Path).Start(t, "play", "--dir", dir, "--monsters", "0")
+	t.Setenv("REPRISE_GAMES", t.TempDir())
+	headless := processtest.Build(t, "examples/arena")
+	dir := strings.TrimSpace(headless.Succeed(t, "dir"))
+	arena := program(processtest.Build(t, "adapter/ebiten/arena-window").Path).Start(t, "--monsters", "0")
 	arena.AwaitNode(dir)
 	host, err := client.Connect(arena.URL, client.Options{})
 	require.NoError(t, err)
@@ -93,4 +95,14 @@ func TestWindowPlaysPausesWithoutFocusAndSavesOnClose(t *testing.T) {
 		}
 	}
 	assert.Equal(t, 1, quits)
+}
+
+func TestOptionsAndOptionalMethodsReachEbitengine(t *testing.T) {
+	program := desktop(t)
+	probe := program(processtest.Build(t, "adapter/ebiten/testdata/probe").Path).Start(t, t.TempDir())
+	probe.AwaitOutput("final screen of 81x41")
+	program("xdotool").Succeed(t, "search", "--sync", "--onlyvisible", "--class", "^from-the-options$")
+	program("wmctrl").Succeed(t, "-c", "Probe")
+	result := probe.Wait()
+	assert.Zero(t, result.Code, result.Stderr)
 }

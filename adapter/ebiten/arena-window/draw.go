@@ -115,7 +115,7 @@ func shadow(screen *ebiten.Image, at game.Vec, radius float64) {
 }
 
 func box(screen *ebiten.Image, x, y, width, height float64, fill color.RGBA) {
-	vector.DrawFilledRect(screen, float32(x), float32(y), float32(width), float32(height), fill, false)
+	vector.FillRect(screen, float32(x), float32(y), float32(width), float32(height), fill, false)
 }
 
 func bar(screen *ebiten.Image, x, y, width, height, share float64, fill color.RGBA) {
