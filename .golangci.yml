@@ -31,7 +31,7 @@ linters:
       #   3  application, bus/nats/embedded, internal/machine, internal/net/{gateway,jetstream,server}
       #   2  lifecycle, savestore, internal/{logfile,shelf}
       #   1  eventlog, internal/net/{login,protocol}, the rest of internal/
-      #   0  bus, state, internal/codec
+      #   0  bus, state, internal/{codec,byname,order}
       #
       # The rule below-N keeps floor N from the files under it. A final $ matches
       # a package and not those inside it.
@@ -39,7 +39,7 @@ linters:
         below-1:
           list-mode: lax
           files: ["${config-path}/{state,internal/codec}/**", "${config-path}/bus/*.go", "!$test"]
-          allow: ["github.com/reprise/reprise/state$", "github.com/reprise/reprise/internal/codec$"]
+          allow: ["github.com/reprise/reprise/state$", "github.com/reprise/reprise/internal/codec$", "github.com/reprise/reprise/internal/byname$", "github.com/reprise/reprise/internal/order$"]
           deny:
             - { pkg: "github.com/reprise/reprise", desc: "it is above floor 0" }
         below-2:

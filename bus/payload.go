@@ -14,7 +14,10 @@ type None struct{}
 func Encode[P any](payload P) ([]byte, error) { return encode(nil, payload) }
 
 func encode[P any](cases *codec.Catalog, payload P) ([]byte, error) {
-	data, err := codec.EncodePayload(cases.Payload(reflect.TypeFor[P]()), payload)
+	return sendable(codec.EncodeTyped(cases.Payload(reflect.TypeFor[P]()), &payload))
+}
+
+func sendable(data []byte, err error) ([]byte, error) {
 	if err != nil {
 		return nil, ErrBadPayload.Withf("%v", err)
 	}
@@ -28,7 +31,11 @@ func encode[P any](cases *codec.Catalog, payload P) ([]byte, error) {
 func Decode[P any](data []byte, target *P) error { return decodeInto(nil, data, target) }
 
 func decodeInto[P any](cases *codec.Catalog, data []byte, target *P) error {
-	if err := codec.DecodePayload(cases.Payload(reflect.TypeFor[P]()), data, target, false); err != nil {
+	return asBadPayload(codec.DecodePayload(cases.Payload(reflect.TypeFor[P]()), data, target, false))
+}
+
+func asBadPayload(err error) error {
+	if err != nil {
 		return ErrBadPayload.Withf("%v", err)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/internal/lineage"
+	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/state"
 )
 
@@ -155,7 +156,7 @@ func (family Branches) Add(store Store, game *state.Slot) (string, error) {
 			others = append(others, slot)
 		}
 	}
-	slices.SortStableFunc(others, func(a, b state.Meta) int { return lineage.Of(b).Compare(lineage.Of(a)) })
+	order.Stable(others, func(a, b state.Meta) int { return lineage.Of(b).Compare(lineage.Of(a)) })
 	var byWorth []string
 	for _, slot := range others {
 		byWorth = append(byWorth, slot.Slot)

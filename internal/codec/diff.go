@@ -5,7 +5,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"iter"
-	"slices"
+
+	"github.com/reprise/reprise/internal/order"
 )
 
 // Difference is one value that differs between two states.
@@ -115,8 +116,8 @@ func shown(item []byte) json.RawMessage { return Value(item).JSON() }
 // Join sorts two lists and visits them side by side. A member that one side
 // lacks meets a zero value.
 func Join[T any](from, to []T, compare func(a, b T) int, visit func(a, b T)) {
-	slices.SortFunc(from, compare)
-	slices.SortFunc(to, compare)
+	order.Stable(from, compare)
+	order.Stable(to, compare)
 	var none T
 	for len(from) > 0 || len(to) > 0 {
 		switch {

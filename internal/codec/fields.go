@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/reprise/reprise/internal/order"
 )
 
 // field is a saved field of a struct.
@@ -77,7 +79,7 @@ func (p *Plan) planFields() {
 	p.dropHiddenFields()
 	p.checkFormerKeys()
 	if p.toArray = p.toArray && !p.embedsPointer(); !p.toArray {
-		slices.SortFunc(p.fields, func(a, b field) int { return cmp.Compare(a.key, b.key) })
+		order.Stable(p.fields, func(a, b field) int { return cmp.Compare(a.key, b.key) })
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 
 	"github.com/goccy/go-json/jsontext"
 	"github.com/google/uuid"
+
+	"github.com/reprise/reprise/internal/order"
 )
 
 // JSONError is a fault in a JSON text, with its place.
@@ -257,7 +259,7 @@ func (p *Parser) closeMap(start, first int) error {
 		entries = append(entries, entry{pairs[m.key-start : m.value-start], pairs[m.value-start : m.end-start]})
 	}
 	p.members = p.members[:first]
-	slices.SortStableFunc(entries, compareKeys)
+	order.Stable(entries, compareKeys)
 	same := func(a, b entry) bool { return compareKeys(a, b) == 0 && !hasNaN(a.key) }
 	for i := 1; i < len(entries) && !p.plain; i++ {
 		if same(entries[i-1], entries[i]) {

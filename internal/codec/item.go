@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/x448/float16"
+
+	"github.com/reprise/reprise/internal/order"
 )
 
 // This file takes CBOR apart without a Go type. Everything that reads here
@@ -190,7 +191,7 @@ func ascending(entries []entry) bool {
 
 // appendMap sorts entries and appends them as a map.
 func appendMap(buf []byte, entries []entry) []byte {
-	slices.SortStableFunc(entries, comparePairs)
+	order.Stable(entries, comparePairs)
 	buf = appendHead(buf, majorMap, uint64(len(entries)))
 	for _, e := range entries {
 		buf = append(append(buf, e.key...), e.value...)

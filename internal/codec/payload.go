@@ -3,6 +3,7 @@ package codec
 import (
 	"errors"
 	"reflect"
+	"sync"
 
 	goccy "github.com/goccy/go-json"
 	"github.com/goccy/go-json/jsontext"
@@ -23,6 +24,8 @@ type Payload struct {
 	respells   bool           // an earlier release may have spelled it in another way
 	swallows   bool           // an old name would be taken for one of the rest, so the payload would seem to fit
 	hooked     jsonv2.Options // with which the library offers each value to [Payload.write]
+
+	spares sync.Pool // of pointers to zero values
 }
 
 // Map keys are sorted, so that a payload replays byte for byte. A member that
@@ -44,6 +47,7 @@ func (c *Catalog) Payload(t reflect.Type) *Payload {
 	known, ok := c.payloads.Load(t)
 	if !ok {
 		pl := inspect(c, t)
+		pl.spares.New = func() any { return reflect.New(t).Interface() }
 		pl.unsendable = pl.Check(Sent)
 		pl.hooked = jsonv2.JoinOptions(payloadOptions, jsontext.AllowInvalidUTF8(true), jsonv2.WithMarshalers(jsonv2.MarshalToFunc(pl.write)))
 		known, _ = c.payloads.LoadOrStore(t, pl)
@@ -54,50 +58,100 @@ func (c *Catalog) Payload(t reflect.Type) *Payload {
 // Flat reports whether copies of a value share no memory that can change.
 func (pl *Payload) Flat() bool { return pl.root.flat }
 
-// EncodePayload returns the JSON of a value. P is pl's type, or an any that holds a value of it.
-func EncodePayload[P any](pl *Payload, value P) ([]byte, error) {
-	if pl.unsendable != nil {
-		return nil, pl.unsendable
-	}
-	if !pl.unusual {
-		if data, err := jsonv2.MarshalOf(value, payloadOptions); err == nil {
-			return data, nil
-		}
-	}
-	root := reflect.ValueOf(new(value)).Elem()
-	if root.Type() != pl.root.typ {
-		root = root.Elem()
-	}
-	return pl.encode(root)
+// EncodePayload returns the JSON of a value of pl's type.
+func EncodePayload(pl *Payload, value any) ([]byte, error) { return pl.marshal(value, false) }
+
+// The two generic functions below are compiled anew for each payload type, the
+// library's forty included, so they do no more than copy. The JSON library gets
+// the address of a spare value, which keeps the caller's own off the heap.
+
+// EncodeTyped is [EncodePayload] for a caller who has the type.
+func EncodeTyped[P any](pl *Payload, value *P) ([]byte, error) {
+	spare := pl.spares.Get().(*P)
+	*spare = *value
+	data, err := pl.marshal(spare, true)
+	*spare = *new(P)
+	pl.spares.Put(spare)
+	return data, err
 }
 
 // DecodePayload reads JSON into target, whose type is pl's. Empty data means {}.
 // It takes old spellings too. With finite set, it refuses NaN and the infinities.
 func DecodePayload[P any](pl *Payload, data []byte, target *P, finite bool) error {
-	if len(data) == 0 {
-		data = []byte("{}")
+	spare := pl.spares.Get().(*P)
+	r := payloadReading{pl: pl, data: data, finite: finite}
+	for *spare = *target; !r.try(spare); {
+		*spare = *target
 	}
-	if pl.swallows {
-		data = respell(pl.root, data)
+	*target, *spare = *spare, *new(P)
+	pl.spares.Put(spare)
+	return r.err
+}
+
+// marshal encodes a value of pl's type, or the one that it points to.
+func (pl *Payload) marshal(value any, pointer bool) ([]byte, error) {
+	if pl.unsendable != nil {
+		return nil, pl.unsendable
 	}
-	before := *target
-	if !pl.unusual && !pl.demanding {
-		for _, options := range [...]jsonv2.Options{payloadOptions, anyCase} {
-			err := jsonv2.UnmarshalOf(data, target, options)
-			if err == nil {
-				return nil
-			}
-			if *target = before; !errors.Is(err, jsonv2.ErrUnknownName) { // no other fault depends on letter case
-				break
-			}
+	if !pl.unusual {
+		if data, err := jsonv2.Marshal(value, payloadOptions); err == nil {
+			return data, nil
 		}
 	}
-	value := new(before) // so that only this way makes a value escape to the heap
-	err := readPayload(pl.root, data, reflect.ValueOf(value).Elem(), "the payload", finite)
-	if err != nil && pl.respells {
-		*value = before
-		err = readPayload(pl.root, respell(pl.root, data), reflect.ValueOf(value).Elem(), "the payload", finite)
+	root := reflect.ValueOf(value)
+	if pointer {
+		root = root.Elem()
 	}
-	*target = *value
-	return err
+	return pl.encode(root)
+}
+
+// payloadReading goes through the ways to read a payload, the quickest first.
+type payloadReading struct {
+	pl     *Payload
+	data   []byte
+	finite bool
+
+	next int
+	err  error
+}
+
+const (
+	byLibrary = iota
+	byLibraryInAnyCase
+	byPlan
+	byPlanRespelled
+)
+
+// try reads the payload in the next way, and reports whether that is the last word.
+func (r *payloadReading) try(pointer any) (settled bool) {
+	pl := r.pl
+	if r.next == byLibrary {
+		if len(r.data) == 0 {
+			r.data = []byte("{}")
+		}
+		if pl.swallows {
+			r.data = respell(pl.root, r.data)
+		}
+		if pl.unusual || pl.demanding {
+			r.next = byPlan
+		}
+	}
+	way := r.next
+	r.next++
+	switch way {
+	case byLibrary:
+		r.err = jsonv2.Unmarshal(r.data, pointer, payloadOptions)
+		if r.err != nil && !errors.Is(r.err, jsonv2.ErrUnknownName) { // no other fault depends on letter case
+			r.next = byPlan
+		}
+	case byLibraryInAnyCase:
+		r.err = jsonv2.Unmarshal(r.data, pointer, anyCase)
+	case byPlanRespelled:
+		r.data = respell(pl.root, r.data)
+		fallthrough
+	default:
+		r.err = readPayload(pl.root, r.data, reflect.ValueOf(pointer).Elem(), "the payload", r.finite)
+		return r.err == nil || !pl.respells || way == byPlanRespelled
+	}
+	return r.err == nil
 }

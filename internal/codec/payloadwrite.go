@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/goccy/go-json/jsontext"
 	jsonv2 "github.com/goccy/go-json/v2"
+
+	"github.com/reprise/reprise/internal/order"
 )
 
 // maxCaseDepth is how deep in a payload a case or a map with odd keys may lie.
@@ -102,7 +103,7 @@ func (pl *Payload) writeOddMap(out *jsontext.Encoder, m reflect.Value) error {
 		}
 		members = append(members, namedValue{string(name), value})
 	}
-	slices.SortFunc(members, func(a, b namedValue) int { return strings.Compare(a.name, b.name) })
+	order.Stable(members, func(a, b namedValue) int { return strings.Compare(a.name, b.name) })
 	return writeObject(out, members...)
 }
 

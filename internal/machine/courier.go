@@ -71,9 +71,11 @@ func (co *courier) enqueue(message *bus.Message) {
 }
 
 // tell queues one of the machine's own messages.
-func tell[P any](m *Machine, topic typedTopic[P], payload P) {
+func tell[P any](m *Machine, topic typedTopic[P], payload P) { m.tell(topic, payload) }
+
+func (m *Machine) tell(topic bus.Declared, payload any) {
 	defer m.scope.enter(frame{message: m.scope.message})()
-	if message, err := topic.Message(payload); err != nil {
+	if message, err := ownMessage(topic, payload); err != nil {
 		m.halt(err)
 	} else {
 		m.courier.enqueue(&message)

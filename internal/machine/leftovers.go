@@ -9,6 +9,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -109,7 +110,7 @@ func leftover(what, name string, owner state.SaveID, cause string) image.Leftove
 
 func (s *sorter) sortHoldings() {
 	w := s.world
-	for _, owner := range slices.SortedFunc(maps.Keys(s.owners), state.SaveID.Compare) {
+	for _, owner := range order.Stable(slices.Collect(maps.Keys(s.owners)), state.SaveID.Compare) {
 		k := s.byName[s.owners[owner]]
 		if s.owners[owner] != "" && k == nil {
 			continue // the record is reported, and all that is its own waits with it

@@ -10,6 +10,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
@@ -122,7 +123,7 @@ func (r *Recording) alignWorld(was, is *image.World) {
 
 func (r *Recording) alignTimers(was, is []image.Timer) {
 	for _, list := range [][]image.Timer{was, is} { // a timer may have been renamed with its topic
-		slices.SortStableFunc(list, func(a, b image.Timer) int { return cmp.Compare(a.Name, b.Name) })
+		order.Stable(list, func(a, b image.Timer) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	sideBySide(was, is, func(a, b *image.Timer) {
 		if a.Data, a.Heard = r.payload(a.Topic, bus.KindEvent, a.Data, b.Data), b.Heard; r.Rearranged() {

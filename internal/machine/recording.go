@@ -10,6 +10,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -179,12 +180,12 @@ func (r *Recording) renameInOwn(message *bus.Message) {
 }
 
 func rewrite[P any](message *bus.Message, topic typedTopic[P], change func(*P)) {
-	payload, err := topic.Payload(*message)
-	if err != nil || message.Kind == bus.KindAnswer {
+	var payload P
+	if bus.Decode(message.Data, &payload) != nil || message.Kind == bus.KindAnswer {
 		return
 	}
 	change(&payload)
-	if changed, err := topic.Message(payload); err == nil {
+	if changed, err := ownMessage(topic, payload); err == nil {
 		message.Data = changed.Data
 	}
 }
@@ -199,5 +200,5 @@ func (r *Recording) handles(recorded []image.Handled) []image.Handled {
 		h.Topic = r.m.changes.topic(h.Topic)
 		byTopic[h.Topic] = h
 	}
-	return slices.SortedFunc(maps.Values(byTopic), func(a, b image.Handled) int { return strings.Compare(a.Topic, b.Topic) })
+	return order.Stable(slices.Collect(maps.Values(byTopic)), func(a, b image.Handled) int { return strings.Compare(a.Topic, b.Topic) })
 }

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"container/heap"
 	"encoding/binary"
-	"slices"
 	"time"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/state"
 )
 
@@ -92,7 +92,7 @@ func (ts *timers) of(owner state.SaveID) (list []image.Timer) {
 	for _, t := range ts.byOwner[owner] {
 		list = append(list, t.Timer)
 	}
-	slices.SortFunc(list, func(a, b image.Timer) int { return cmp.Compare(a.Name, b.Name) })
+	order.Stable(list, func(a, b image.Timer) int { return cmp.Compare(a.Name, b.Name) })
 	return list
 }
 

@@ -1,11 +1,14 @@
 package machine
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -82,20 +85,36 @@ func answer[P any](m *Machine, topic bus.Declared, code func(*P) (any, error)) {
 	r.builtin = func(payload any) (any, error) { return code(payload.(*P)) }
 }
 
-// typedTopic is an event or command with a payload of type P.
+// typedTopic is an event or command with a payload of type P. Its Message is only
+// there to name the type: one call would link that method of every topic in a game.
 type typedTopic[P any] interface {
+	bus.Declared
 	Message(P) (bus.Message, error)
-	Payload(bus.Message) (P, error)
 }
 
 // ownInput makes an input of the machine's own, whose payload always encodes.
 func ownInput[P any](topic typedTopic[P], source string, payload P) bus.Message {
-	message, err := topic.Message(payload)
+	return mustMake(topic, source, payload)
+}
+
+func mustMake(topic bus.Declared, source string, payload any) bus.Message {
+	message, err := ownMessage(topic, payload)
 	if err != nil {
 		panic(err)
 	}
 	message.Source = source
 	return message
+}
+
+// ownMessage makes a message of one of the machine's own topics, which have no cases and no audience.
+func ownMessage(topic bus.Declared, payload any) (bus.Message, error) {
+	var noCases *codec.Catalog
+	data, err := codec.EncodePayload(noCases.Payload(reflect.TypeOf(payload)), payload)
+	if err != nil {
+		return bus.Message{}, bus.ErrBadPayload.Withf("%v", err)
+	}
+	declared := topic.Declaration()
+	return bus.Message{Kind: declared.Kind, Topic: declared.Topic, Data: data}, valid.Size(data)
 }
 
 // IsOutside reports whether a source is anybody but the machine's own driver.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/state"
 )
 
@@ -91,7 +92,7 @@ func hasTimer(timers []image.Timer, name string) bool {
 }
 
 func sortTimers(timers []image.Timer) {
-	slices.SortStableFunc(timers, func(a, b image.Timer) int { return cmp.Compare(a.Name, b.Name) })
+	order.Stable(timers, func(a, b image.Timer) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 func (g *stored) renameTask(_ state.SaveID, t *image.Task) (stays bool) {

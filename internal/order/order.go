@@ -1,16 +1,24 @@
-// Package order sorts long lists of records, by SaveID or by registration.
+// Package order sorts: long lists of records in little time, and other lists in little code.
 package order
 
 import (
 	"math"
 	"math/bits"
 	"slices"
+	"sort"
 )
 
 const (
 	minDealt = 64 // items; fewer are only compared
 	maxWidth = 18 // bits of a pile's number
 )
+
+// Stable sorts items in place, and returns them. It is slower than [slices.SortStableFunc],
+// which adds some 20 KB to a game for each type that it sorts, so it is for where time does not matter.
+func Stable[T any](items []T, compare func(a, b T) int) []T {
+	sort.SliceStable(items, func(i, j int) bool { return compare(items[i], items[j]) < 0 })
+	return items
+}
 
 // Sorted returns items in the order of compare, and may reuse their memory. key
 // must agree with compare wherever two keys differ.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/state"
 )
 
@@ -62,7 +63,7 @@ func (c *checker) stray(was Authored, now []Authored) (what, mend string) {
 
 // writeAuthored lists each builder's components under a heading.
 func (p *Process) writeAuthored(out *strings.Builder) {
-	sorted := slices.SortedFunc(slices.Values(p.Authored), func(a, b Authored) int {
+	sorted := order.Stable(slices.Clone(p.Authored), func(a, b Authored) int {
 		return cmp.Or(cmp.Compare(a.Scene, b.Scene), cmp.Compare(a.Type, b.Type), slices.Compare(a.ID[:], b.ID[:]))
 	})
 	for i, a := range sorted {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/order"
 )
 
 // The text is a tree of lines, which docs/formats.md describes. It has no name of a Go type, and
@@ -157,7 +158,7 @@ func prefix(s *codec.Shape, keys *[]*codec.Shape) string {
 func (w *writer) members(depth int, path string, s *codec.Shape) {
 	fields := slices.Clone(s.Fields)
 	if s.Kind != codec.KindTuple {
-		slices.SortFunc(fields, func(a, b codec.Member) int { return cmp.Compare(a.Name, b.Name) })
+		order.Stable(fields, func(a, b codec.Member) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	for _, f := range fields {
 		var notes string
@@ -175,7 +176,7 @@ func (w *writer) members(depth int, path string, s *codec.Shape) {
 	for _, name := range slices.Sorted(slices.Values(s.Removed)) {
 		w.line(depth, "removed "+word(name))
 	}
-	for _, c := range slices.SortedFunc(slices.Values(s.Constants), compareConstants) {
+	for _, c := range order.Stable(slices.Clone(s.Constants), compareConstants) {
 		switch text := cmp.Or(c.Name, "_") + " = " + c.Stored; {
 		case c.Retired:
 			w.line(depth, text+" retired")

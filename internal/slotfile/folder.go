@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/state"
 )
@@ -48,7 +48,7 @@ func (d Folder) Files() ([]File, error) {
 		}
 		files = append(files, f)
 	}
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.slot, b.slot) })
+	order.Stable(files, func(a, b File) int { return strings.Compare(a.slot, b.slot) })
 	return files, err
 }
 

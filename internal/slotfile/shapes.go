@@ -9,6 +9,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"github.com/reprise/reprise/internal/order"
 	"github.com/reprise/reprise/internal/shape"
 	"github.com/reprise/reprise/state"
 )
@@ -61,7 +62,7 @@ func (d Folder) described() (all []described) {
 	for _, f := range files {
 		all = append(all, f.described())
 	}
-	slices.SortStableFunc(all, func(a, b described) int { return b.meta.Saved.Compare(a.meta.Saved) })
+	order.Stable(all, func(a, b described) int { return b.meta.Saved.Compare(a.meta.Saved) })
 	return all
 }
 

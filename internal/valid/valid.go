@@ -17,10 +17,18 @@ import (
 
 // Payload reports whether data is JSON, or empty, and within [bus.MaxPayload].
 func Payload(data []byte) error {
+	if err := Size(data); err != nil {
+		return err
+	}
+	return JSON(data)
+}
+
+// Size refuses a payload that is too long.
+func Size(data []byte) error {
 	if len(data) > bus.MaxPayload {
 		return bus.ErrTooLarge.Withf("the payload has %d bytes, and the limit is %d", len(data), bus.MaxPayload)
 	}
-	return JSON(data)
+	return nil
 }
 
 // JSON is [Payload] for data of any length.
