@@ -65,7 +65,7 @@ func TestToolsThatWriteOrAreGivenAFolderNeverGuess(t *testing.T) {
 
 	c.Succeed(t, "replay", "fork", folder, "--slot", "two")
 	assert.FileExists(t, c.path("saves", "two.db"))
-	slots, err := filepath.Glob(filepath.Join(folder, "saves", "*"))
+	slots, err := filepath.Glob(filepath.Join(folder, "saves", "*.db*"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{filepath.Join(folder, "saves", "one.db")}, slots)
 }

@@ -2,11 +2,12 @@ package launch
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/reprise/reprise/internal/durable"
 )
 
 const (
@@ -35,11 +36,11 @@ func ShowError(game string, err error) {
 // keep writes an error to a file, which a player can send.
 func keep(game string, cause error) (path string, ok bool) {
 	dir, err := Dir(game)
-	if err != nil || os.MkdirAll(dir, 0o700) != nil {
+	if err != nil || durable.MkdirAll(dir) != nil {
 		return "", false
 	}
 	path = filepath.Join(dir, errorFile)
-	return path, os.WriteFile(path, fmt.Appendf(nil, "%s\n%v\n", time.Now().Format(time.RFC3339), cause), 0o600) == nil
+	return path, durable.WriteFile(path, fmt.Appendf(nil, "%s\n%v\n", time.Now().Format(time.RFC3339), cause)) == nil
 }
 
 // plain cuts text to what fits a dialog, and replaces the characters that would act on it.

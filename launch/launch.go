@@ -10,5 +10,5 @@
 //		log.Fatal(err)
 //	}
 //
-// A game on cli.Main gets both from cli.Default. This package links nothing else of Reprise.
+// A game on cli.Main gets both from cli.Default. This package links no NATS and no command line.
 package launch

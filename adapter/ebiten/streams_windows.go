@@ -12,7 +12,9 @@ var freed []os.File
 // numbers of its handles to whatever is opened next, and a warning on standard
 // error could end up in a log or a slot. So those streams lead nowhere from now on,
 // as in a program that never had a console.
-func init() {
+func init() { dropFreedStreams() }
+
+func dropFreedStreams() {
 	setStdHandle := syscall.NewLazyDLL("kernel32.dll").NewProc("SetStdHandle")
 	for which, stream := range map[int]*os.File{syscall.STD_INPUT_HANDLE: os.Stdin, syscall.STD_OUTPUT_HANDLE: os.Stdout, syscall.STD_ERROR_HANDLE: os.Stderr} {
 		if stream == nil {

@@ -23,6 +23,7 @@ func runNew(args ...string) error {
 }
 
 func TestANewGameBuildsPlaysSavesAndReplays(t *testing.T) {
+	processtest.NeedGo(t)
 	dir := filepath.Join(t.TempDir(), "my games", "cove")
 	require.NoError(t, runNew(dir, "--local", "../../.."))
 
