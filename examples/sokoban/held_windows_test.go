@@ -74,6 +74,7 @@ func TestNoMoveIsLostToAHolderThatBarsTheSaveAtQuit(t *testing.T) {
 	result := tb.node.Wait()
 	assert.NotZero(t, result.Code)
 	assert.Regexp(t, `auto\.db.*in use by another process`, result.Stderr)
+	assert.NotContains(t, result.Stderr, "stuck", "to wait for a file is not to hang")
 
 	tb.start()
 	assert.Equal(t, 2, tb.get().TotalMoves)

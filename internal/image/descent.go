@@ -20,12 +20,20 @@ type Landmark struct {
 	Left    bool            `cbor:",omitempty"` // no autosave was taken: a load ended the game there
 	// Passed says that the player has gone on with another computer's autosave, and knows of this one.
 	Passed bool `cbor:",omitempty"`
+	// Failed says that the autosave could not be written, so it is no sync's doing if the slot is older.
+	Failed bool `cbor:",omitempty"`
 }
 
 // PassLatest notes that of the latest autosave.
 func (d *Descent) PassLatest() {
 	passed := *d.Latest // Furthest may share it
 	passed.Passed, d.Latest = true, &passed
+}
+
+// FailLatest notes that of the latest autosave.
+func (d *Descent) FailLatest() {
+	failed := *d.Latest
+	failed.Failed, d.Latest = true, &failed
 }
 
 // forgetDescent clears what version 1 did not record of games and of lost processes.

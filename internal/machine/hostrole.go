@@ -52,6 +52,9 @@ func (r hostRole) tearingDown(j *job) {
 func (r hostRole) jobEnded(j *job) {
 	h := r.h
 	h.cancelAlarm(alarmCall{For: forBarrier})
+	if j.Err != nil && j.Slot == autoSlot && j.Done == "write" && !j.Vetoed && h.state.Latest != nil {
+		h.state.FailLatest()
+	}
 	switch {
 	case j.Err == nil:
 	case j.Kind == jobQuit:

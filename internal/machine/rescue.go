@@ -45,8 +45,12 @@ func (h *Host) takenAutosave() *job {
 	return nil
 }
 
-// Autosaving reports whether a crashed game was writing an autosave.
-func (r *Recovery) Autosaving() bool { return r.host.takenAutosave() != nil }
+// Autosaving reports whether a crashed game was writing an autosave, or had failed to
+// and will try again once it runs.
+func (r *Recovery) Autosaving() bool {
+	latest := r.host.state.Latest
+	return r.host.takenAutosave() != nil || latest != nil && latest.Failed && !r.Vetoed()
+}
 
 // Vetoed reports whether a crashed game had a veto against autosaves.
 func (r *Recovery) Vetoed() bool { return r.host.saver.autosaveVetoed() }

@@ -41,6 +41,7 @@ type Output struct {
 
 func (m *Machine) result() *Output {
 	m.output = Output{Step: &m.courier.step, Start: m.workFor(m.tasks.begun), Drop: m.tasks.dropped}
+	m.scope.rest() // to begin a save, the game's code has been asked to describe it
 	m.output.Saving = m.frozen != nil
 	m.output.Due, m.output.HasDue = m.NextDue()
 	return &m.output

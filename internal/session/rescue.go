@@ -114,7 +114,7 @@ func (p *Plan) restoreLatest() error {
 	}
 	ours, older := lineage.Of(save.Slot.Meta), ""
 	save.Options.Rotate = false
-	if auto != nil && !ours.Knows(lineage.Of(*auto)) {
+	if latest.Failed || auto != nil && !ours.Knows(lineage.Of(*auto)) {
 		return p.putInAuto(save)
 	}
 	if auto != nil { // somebody may have put it there on purpose
