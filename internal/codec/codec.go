@@ -130,6 +130,9 @@ func (c *Catalog) unbox(value any) (*Plan, place) {
 func Valid(data []byte) error {
 	err := decoding.Wellformed(data)
 	if err == nil {
+		err = checkLengths(data)
+	}
+	if err == nil {
 		return nil
 	}
 	if _, deep := errors.AsType[*cbor.MaxNestedLevelError](err); deep {

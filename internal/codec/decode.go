@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math/bits"
 	"reflect"
 )
 
 // maxMemory is how many bytes the values of one state may take. Below that, a
 // stored byte stands for at most one item of a slice or map, or one pointer's value.
-const maxMemory = 4 << 30
+const maxMemory = min(4<<30, 1<<(bits.UintSize-2)) // 1 GiB on a 32-bit system
 
 // Decode is [Catalog.Decode] for a target of the plan's type. defaults may be nil.
 func (p *Plan) Decode(data []byte, target any, defaults *Defaults) error {

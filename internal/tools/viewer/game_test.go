@@ -29,12 +29,12 @@ var (
 )
 
 type payment struct {
-	Amount int    `json:"amount"`
+	Amount int64  `json:"amount"`
 	Note   string `json:"note,omitempty"`
 }
 
 type account struct {
-	Balance int
+	Balance int64
 	Key     uint64
 	Note    string
 	Boxes   map[[2]int]int
@@ -46,7 +46,7 @@ type lamp struct{ Lit bool }
 
 // bank is a small game. It takes fee from each deposit above 100, so that two
 // builds can diverge.
-func bank(fee int) *lifecycle.Game {
+func bank(fee int64) *lifecycle.Game {
 	hall := func(ctx *lifecycle.Context) error {
 		lifecycle.Register(ctx, state.IDFor("vault"), &vault{Shelves: make([]int, 250)})
 		return nil
@@ -156,7 +156,7 @@ func (r *recorder) send(topic string, payload any) uint64 {
 	return r.step(bus.Message{Topic: topic, Source: bus.SourceOwner, Data: data})
 }
 
-func (r *recorder) deposit(amount int, note string) uint64 {
+func (r *recorder) deposit(amount int64, note string) uint64 {
 	return r.send(deposit.Topic(), payment{amount, note})
 }
 
