@@ -35,7 +35,7 @@ func TestCommandsSayThatAKilledNodeIsNotRunning(t *testing.T) {
 	for _, args := range []string{"url", "url --json", "status", "send app.counter.get", "join echo"} {
 		result := c.Run(t, strings.Fields(args)...)
 		assert.Equal(t, 2, result.Code, args)
-		assert.Regexp(t, `no node is running in data: .*without quitting.*\n.*run --dir "data"`, result.Stderr, args)
+		assert.Regexp(t, `no node is running in data: .*without quitting.*\n.*run --dir data,`, result.Stderr, args)
 		assert.Empty(t, result.Stdout, args)
 	}
 	assert.Equal(t, c.start().URL+"\n", c.Succeed(t, "url"))

@@ -58,6 +58,9 @@ func firstOf(t *testing.T, dir, topic string) uint64 {
 }
 
 func harmlessUpdates() map[string]*lifecycle.Game {
+	if testing.Short() {
+		return map[string]*lifecycle.Game{"renamed": renamed{}.game()}
+	}
 	return map[string]*lifecycle.Game{"renamed": renamed{}.game(), "converted": converted(toTenths, toImpact), "split": split{}.game()}
 }
 
@@ -65,6 +68,9 @@ func TestAnOldLogVerifiesAcrossHarmlessChanges(t *testing.T) {
 	dir := oldLog(t)
 	paths := []string{dir}
 	for _, c := range []cave.Cadence{{}, {Capture: 1, Keyframe: 1}, {Capture: 4, Keyframe: 7}} {
+		if testing.Short() && c.Keyframe == 1 {
+			continue
+		}
 		paths = append(paths, cave.Rerecord(t, firstRelease(), dir, c))
 	}
 	for name, game := range harmlessUpdates() {

@@ -38,6 +38,7 @@ type edit struct{ file, old, new string }
 // buildWith compiles Arena for a processor, with edits to its source.
 func buildWith(t *testing.T, arch string, edits ...edit) processtest.Binary {
 	t.Helper()
+	processtest.NeedGo(t)
 	dir, replace := t.TempDir(), map[string]string{}
 	for _, e := range edits {
 		source, err := os.ReadFile(e.file)

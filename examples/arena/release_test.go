@@ -5,8 +5,10 @@ import (
 
 	"github.com/reprise/reprise/examples/arena/game"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 )
 
 func TestEarlierReleasesStillLoad(t *testing.T) {
+	processtest.NeedGo(t)
 	gametest.CheckRelease(t, game.New(new(game.Config)), "shapes.txt")
 }

@@ -16,10 +16,13 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// rounds returns quick, or long when REPRISE_SOAK=1.
+// rounds returns quick, or long when REPRISE_SOAK=1. With -short it returns fewer still.
 func rounds(quick, long int) int {
 	if os.Getenv("REPRISE_SOAK") == "1" {
 		return long
+	}
+	if testing.Short() {
+		return min(quick, max(4, quick/15))
 	}
 	return quick
 }

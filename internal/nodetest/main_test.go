@@ -29,6 +29,14 @@ func rounds(short, long int) int {
 	return short
 }
 
+// seeds is rounds for a seeded test, of which -short runs only two.
+func seeds(short, long int) int {
+	if testing.Short() {
+		return 2
+	}
+	return rounds(short, long)
+}
+
 func testLogger(t *testing.T) *slog.Logger { return slog.New(slog.NewTextHandler(t.Output(), nil)) }
 
 func open(t *testing.T, game *lifecycle.Game, o reprise.Options) *reprise.Node {

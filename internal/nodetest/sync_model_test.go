@@ -58,7 +58,7 @@ type syncModel struct {
 }
 
 func TestNoOrderOfPlayCrashesAndSyncsLosesAComputersProgress(t *testing.T) {
-	for seed := range rounds(25, 1000) {
+	for seed := range seeds(25, 1000) {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
 			m := &syncModel{t: t, rand: rand.New(rand.NewPCG(uint64(seed), 15)), stale: t.TempDir()}

@@ -42,7 +42,7 @@ func oreFor(seed int) (host, guest int) {
 }
 
 func TestAnUpdateAfterACrashGivesTheGameThatAnUpdateAfterAQuitGives(t *testing.T) {
-	for seed := range rounds(len(sameRules), 420) {
+	for seed := range seeds(len(sameRules), 420) {
 		update := sameRules[seed%len(sameRules)]
 		t.Run(fmt.Sprint(seed, " ", update.name), func(t *testing.T) {
 			t.Parallel()

@@ -197,6 +197,8 @@ func TestRandomDamageIsNeverReadAsData(t *testing.T) {
 	copies := 200
 	if os.Getenv("REPRISE_SOAK") != "" {
 		copies = 10_000
+	} else if testing.Short() {
+		copies = 40
 	}
 	store, slot, whole := twiceSaved(t, 400)
 	var noticed int

@@ -102,6 +102,9 @@ func seqs(t *testing.T, store Folder) map[string]uint64 {
 
 func TestRandomEditsReadBackAndSatisfyBbolt(t *testing.T) {
 	for seed := range uint64(4) {
+		if testing.Short() && seed != 1 {
+			continue
+		}
 		rng := rand.New(rand.NewPCG(seed, 1))
 		store, slot := Folder(t.TempDir()), randomSlot("auto", seed, 300*int(seed))
 		for range 25 {

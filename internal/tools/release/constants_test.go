@@ -18,6 +18,7 @@ import (
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/shape"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 )
 
 // Each function stands for one release of a game with a type of ground. The names of the
@@ -155,6 +156,7 @@ func (m *misnumbered) UnmarshalText(text []byte) error {
 }
 
 func TestChangesOfConstants(t *testing.T) {
+	processtest.NeedGo(t)
 	_ = []misnumbered{void, water, sand, grass}
 	type numbers = one[map[int]int]
 	type first = one[map[spelled[firstNames]]int]
@@ -179,6 +181,7 @@ func TestChangesOfConstants(t *testing.T) {
 }
 
 func TestASpellingMustStillLeadToItsConstant(t *testing.T) {
+	processtest.NeedGo(t)
 	build, err := machine.Stored(hero[misnumbered]())
 	require.NoError(t, err)
 	require.NoError(t, addConstants(build))
@@ -188,6 +191,7 @@ func TestASpellingMustStillLeadToItsConstant(t *testing.T) {
 }
 
 func TestTheCommandsAndTheirExitCodes(t *testing.T) {
+	processtest.NeedGo(t)
 	path := filepath.Join(t.TempDir(), "shapes.txt")
 	expect := func(g *game, code int, want string, args ...string) {
 		t.Helper()

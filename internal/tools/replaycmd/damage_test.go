@@ -42,6 +42,9 @@ func TestALogCutAtAnyByteOfItsLastBlockWorksAndSaysSo(t *testing.T) {
 
 	path := filepath.Join(t.TempDir(), "cut.rlog")
 	for end := whole + 1; end < len(data); end++ {
+		if testing.Short() && end%16 != 0 {
+			continue
+		}
 		require.NoError(t, os.WriteFile(path, data[:end], 0o600))
 		for _, args := range readers(path, seq) {
 			require.Contains(t, run(t, sound, args...).exits(0).errs, fmt.Sprint("cut off after seq ", seq), "%v", args)
@@ -80,7 +83,11 @@ func TestAFlippedBitExitsWith3OrLeavesTheAnswerAsItWas(t *testing.T) {
 		answers = append(answers, run(t, sound, args...).exits(0).out)
 	}
 	random := rand.New(rand.NewPCG(5, 6))
-	for range 100 {
+	flips := 100
+	if testing.Short() {
+		flips = 15
+	}
+	for range flips {
 		flipped, at := bytes.Clone(data), random.IntN(len(data))
 		flipped[at] ^= 1 << random.IntN(8)
 		require.NoError(t, os.WriteFile(path, flipped, 0o600))

@@ -59,6 +59,8 @@ func TestAForgedLogBreaksNoToolAndReachesNoTerminal(t *testing.T) {
 	rounds := uint64(40)
 	if os.Getenv("REPRISE_SOAK") != "" {
 		rounds = 500
+	} else if testing.Short() {
+		rounds = 5
 	}
 	for seed := range rounds {
 		r := rand.New(rand.NewPCG(seed, 1))

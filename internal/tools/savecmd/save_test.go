@@ -96,8 +96,10 @@ func save(t *testing.T, wantStatus int, line string, more ...string) string {
 	t.Helper()
 	out, status := execute(savecmd.Command(), append(strings.Fields("save "+line), more...)...)
 	require.Equal(t, wantStatus, status, "save %s\n%s", line, out)
-	return out
+	return windowsPath.ReplaceAllStringFunc(out, strings.NewReplacer(`\\`, "/", `\`, "/").Replace)
 }
+
+var windowsPath = regexp.MustCompile(`data\\+(saves|sessions)\\*`)
 
 func TestList(t *testing.T) {
 	setUp(t)

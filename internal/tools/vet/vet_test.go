@@ -11,10 +11,12 @@ import (
 	"golang.org/x/tools/go/analysis/analysistest"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 	"github.com/reprise/reprise/internal/tools/vet"
 )
 
 func TestFindsTheMarkedHazardsAndNoOthers(t *testing.T) {
+	processtest.NeedGo(t)
 	t.Parallel()
 	root, err := filepath.Abs("../../..")
 	require.NoError(t, err)
@@ -34,6 +36,7 @@ func run(args ...string) (output string, err error) {
 }
 
 func TestFindingsAreListedInOrderWithStatusOne(t *testing.T) {
+	processtest.NeedGo(t)
 	t.Parallel()
 	output, err := run("--json", "./testdata/hazards")
 	assert.Equal(t, 1, cmdline.ExitCode(err))
@@ -47,6 +50,7 @@ func TestFindingsAreListedInOrderWithStatusOne(t *testing.T) {
 }
 
 func TestWhatCannotBeCheckedIsWrongUse(t *testing.T) {
+	processtest.NeedGo(t)
 	t.Parallel()
 	for pattern, want := range map[string]string{
 		"./testdata/broken":          "broken.go:4:9: undefined: missing",
@@ -62,6 +66,7 @@ func TestWhatCannotBeCheckedIsWrongUse(t *testing.T) {
 }
 
 func TestFindsNothingInTheExamples(t *testing.T) {
+	processtest.NeedGo(t)
 	t.Parallel()
 	output, err := run("../../../examples/...")
 	assert.NoError(t, err)
