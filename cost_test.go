@@ -215,6 +215,21 @@ func TestASmallTickingGameIsCapturedWhole(t *testing.T) {
 	s.requireVerifies(size)
 }
 
+func TestALogThatIsCommittedOnEveryTickStaysInProportion(t *testing.T) {
+	const ticks = 600
+	size := quarrySize{carts: 1}
+	s := startShift(t, size, Options{Offline: true})
+	before := s.log().Info()
+	for range ticks {
+		s.play(frame)
+		require.NoError(t, s.Sync())
+	}
+	after := s.log().Info()
+	require.Equal(t, ticks, after.Blocks-before.Blocks)
+	assert.Less(t, after.Bytes-before.Bytes, int64(ticks*64), "a tick, an event and a capture")
+	s.requireVerifies(size)
+}
+
 func TestWhatNobodyWaitsForIsCommittedSeldom(t *testing.T) {
 	s := startShift(t, quarrySize{tiles: 1, carts: 1}, Options{})
 	bystander, err := natsgo.Connect(s.URL())
@@ -234,13 +249,6 @@ func TestWhatNobodyWaitsForIsCommittedSeldom(t *testing.T) {
 		for range 600 {
 			s.play(frame)
 			time.Sleep(time.Millisecond) // in which an eager log would commit
-		}
-	})
-	commitsIn(session.MaxUnheardInputs*9/10, func() {
-		for range 300 {
-			s.play(frame)
-			require.NoError(t, dig.Call(t.Context(), s, 0))
-			time.Sleep(time.Millisecond)
 		}
 	})
 	s.play(frame)

@@ -201,6 +201,13 @@ func (b *Builder) WorthPacking() bool {
 	return b.time-b.began >= leisure && b.messages >= several || b.longest >= long
 }
 
+// Unhurried reports whether the block is small, and ends well after the one before
+// did, as that of a tick or of a person's input does. There is then time to pack it too.
+func (b *Builder) Unhurried(before time.Duration) bool {
+	const pause, few, small = 4 * time.Millisecond, 256, 32 << 10
+	return b.time-before >= pause && b.messages <= few && b.Size() <= small
+}
+
 // Weight returns the memory that decoding the block takes. No reader accepts
 // a block above [MaxWeight].
 func (b *Builder) Weight() int {

@@ -84,16 +84,19 @@ func appendColumn(frame, plain []byte, how codec) []byte {
 	if how != codecNone {
 		scratch := scratchBuffers.Get().(*[]byte)
 		defer scratchBuffers.Put(scratch)
-		if how == codecZstd {
-			*scratch = compressor.EncodeAll(plain, (*scratch)[:0])
-		} else {
-			*scratch = encodeS2((*scratch)[:0], plain)
-		}
-		if len(*scratch)+binary.MaxVarintLen32 < len(plain) {
+		if *scratch = compress((*scratch)[:0], plain, how); len(*scratch)+binary.MaxVarintLen32 < len(plain) {
 			return cursor.AppendText(binary.AppendUvarint(frame, head|uint64(how)), *scratch)
 		}
 	}
 	return append(binary.AppendUvarint(frame, head), plain...)
+}
+
+// compress uses the memory of buf, which is empty.
+func compress(buf, plain []byte, how codec) []byte {
+	if how == codecZstd {
+		return compressor.EncodeAll(plain, buf)
+	}
+	return encodeS2(buf, plain)
 }
 
 // encodeS2 makes one S2 block in the memory of buf. The processors share the

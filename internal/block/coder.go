@@ -24,7 +24,7 @@ type coder struct {
 	reading bool
 	out     columns
 	in      [columnCount]cursor.Cursor
-	streams []*stream // that are being written, in the order of their first use
+	streams []*stream // that the frame has, in the order of their first use
 	weight  int       // so far
 	room    int       // for it
 	bad     bool      // the frame is malformed or too heavy, and what is returned means nothing
@@ -60,25 +60,34 @@ func (c *coder) finish(first, messages uint64, end time.Duration) (_ Block, ok b
 	}), true
 }
 
-// newReader calls base only if the frame refers to it.
-func newReader(frame []byte, base func() (*Base, error)) (*coder, layout, error) {
+// begin makes a coder that reads ready for a frame. It calls base only if the frame refers to it.
+func (c *coder) begin(frame []byte, base func() (*Base, error)) (layout, error) {
 	l, err := parseLayout(frame, MaxWeight)
 	if err != nil {
-		return nil, l, err
+		return l, err
 	}
-	c := &coder{reading: true, base: new(Base)}
 	for i, stored := range l.stored {
 		if c.in[i].Data, err = stored.plain(new([]byte)); err != nil {
-			return nil, l, err
+			return l, err
 		}
 	}
-	if c.based = c.in[colStreams].Uvarint() != 0; c.based {
+	if c.base, c.based = noBase, c.in[colStreams].Uvarint() != 0; c.based {
 		if c.base, err = base(); err != nil {
-			return nil, l, err
+			return l, err
 		}
 	}
 	c.room = l.room + min(c.allowance(), MaxWeight-l.room)
-	return c, l, nil
+	return l, nil
+}
+
+var noBase = new(Base)
+
+// nextFrame forgets a frame, and keeps the tables and the last number of each stream.
+func (c *coder) nextFrame() {
+	for _, s := range c.streams {
+		*s = stream{last: s.last}
+	}
+	c.out, c.in, c.streams, c.weight, c.based = columns{}, [columnCount]cursor.Cursor{}, c.streams[:0], 0, false
 }
 
 func (c *coder) allowance() int {
@@ -120,6 +129,7 @@ func (c *coder) number(s *stream, v uint64) uint64 {
 		v, c.bad = 0, true
 	default:
 		v, s.values = s.values[0], s.values[1:]
+		s.last = v
 	}
 	return v
 }
@@ -128,13 +138,15 @@ func (c *coder) number(s *stream, v uint64) uint64 {
 func (c *coder) near(s *stream, v, hint uint64) uint64 {
 	if !c.reading {
 		s.offsets = append(s.offsets, v-hint)
+		return c.number(s, v)
 	}
-	return c.number(s, v) + flag(s.hinted, hint)
+	v = c.number(s, v)
+	s.last = v + flag(s.hinted, hint)
+	return s.last
 }
 
 func (c *coder) open(s *stream) {
-	if s.opened = true; !c.reading {
-		c.streams = append(c.streams, s)
+	if s.opened, c.streams = true, append(c.streams, s); !c.reading {
 		return
 	}
 	in := &c.in[colStreams]
@@ -188,7 +200,7 @@ func (c *coder) shape(s *stream, is shape) *packedShape {
 }
 
 // place is where a SaveID is known from: 2n+1 for the nth record of the base, and
-// 2n+2 for the nth that the frame has added. In a stream, 0 adds one.
+// 2n+2 for the nth that the run has added. In a stream, 0 adds one.
 type place uint64
 
 func (p place) inBase() bool { return p&1 == 1 }

@@ -1,7 +1,6 @@
 package block
 
 import (
-	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -14,7 +13,8 @@ import (
 // Packing takes several times as long as sealing, and makes a log several times
 // smaller. A packed frame names a component by its place in the keyframe before
 // it, holds each state as its changes (changes.go), takes the numbers out of
-// payloads (payload.go), and keeps like numbers together (stream.go).
+// payloads (payload.go), and keeps like numbers together (stream.go). A block
+// also goes on from the blocks before it (run.go).
 
 // Base is a keyframe that packed frames refer to. It is safe for concurrent use.
 // The zero value is an empty one.
@@ -54,44 +54,10 @@ func (b *Base) find(id state.SaveID, guess int) (int, bool) {
 	return i, ok
 }
 
-// Pack returns a block in packed form, if that is shorter. [Parse] accepts its
-// frame, but only [Unpack] reads it.
-func Pack(b Block, base *Base) (_ Block, shorter bool) {
-	p := newPacking(newWriter(base), b.First)
-	for s, err := range new(Decoder).Steps(b) {
-		if err != nil {
-			return b, false
-		}
-		p.step(s)
-	}
-	if packed, ok := p.finish(b.First, p.messages, b.End); ok && len(packed.Frame) < len(b.Frame) {
-		return packed, true
-	}
-	return b, false
-}
-
-// Unpack is [Decoder.Steps] for a packed block. It calls base only if the block refers to it.
-func Unpack(b Block, base func() (*Base, error)) iter.Seq2[*bus.Step, error] {
-	return func(yield func(*bus.Step, error) bool) {
-		c, l, err := newReader(b.Frame, base)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		p, s := newPacking(c, l.first), new(bus.Step)
-		for p.messages < l.messages {
-			if p.step(s); c.bad || len(s.Messages) == 0 || p.messages > l.messages {
-				yield(nil, errMalformed)
-				return
-			}
-			if !yield(s, nil) {
-				return
-			}
-		}
-		if s.Time != l.end {
-			yield(nil, errMalformed)
-		}
-	}
+// Pack is [Packer.Pack] for a run of one block.
+func Pack(b Block, base *Base) (_ Block, ok bool) {
+	b, _, ok = new(Packer).Pack(b, base)
+	return b, ok
 }
 
 // PackKeyframe returns the frame of a keyframe as its difference from base, or nil
@@ -113,8 +79,8 @@ func PackKeyframe(k *records.Keyframe, base *Base) (frame []byte, work int) {
 // UnpackKeyframe is the inverse of [PackKeyframe]. The result shares memory with base.
 // If base was read with the same spare, it is of no further use.
 func UnpackKeyframe(frame []byte, base *Base, spare *Spare) (*records.Keyframe, error) {
-	c, _, err := newReader(frame, func() (*Base, error) { return base, nil })
-	if err != nil {
+	c := &coder{reading: true}
+	if _, err := c.begin(frame, func() (*Base, error) { return base, nil }); err != nil {
 		return nil, err
 	}
 	k := (&packing{coder: c, spare: spare}).keyframe(new(records.Keyframe))
@@ -127,8 +93,8 @@ func UnpackKeyframe(frame []byte, base *Base, spare *Spare) (*records.Keyframe, 
 // packing is the format of a packed frame. Its methods change what they are given only when reading.
 type packing struct {
 	*coder
-	first, messages uint64
-	latest          map[place]state.Record // as earlier steps captured them; nil in a keyframe
+	first, messages uint64                 // of the block
+	latest          map[place]state.Record // as earlier steps of the run captured them; nil in a keyframe
 
 	heads, times, inputs, outputs, rare stream
 	counts, ids, renamed                stream // of records
@@ -139,10 +105,8 @@ type packing struct {
 	copied                              int // bytes of the states that have changed
 }
 
-// newPacking is for a block, whose first message has that seq.
-func newPacking(c *coder, first uint64) *packing {
-	return &packing{coder: c, first: first, latest: map[place]state.Record{}}
-}
+// newPacking is for a run of blocks.
+func newPacking(c *coder) *packing { return &packing{coder: c, latest: map[place]state.Record{}} }
 
 func (p *packing) keyframe(k *records.Keyframe) *records.Keyframe {
 	return &records.Keyframe{
@@ -229,7 +193,7 @@ func (p *packing) records(list []state.Record) []state.Record {
 	return list
 }
 
-// record holds what has changed since the record was last in this frame, or else in the base.
+// record holds what has changed since the record was last in this run, or else in the base.
 func (p *packing) record(r state.Record) state.Record {
 	id, at := p.id(&p.ids, r.ID)
 	was, ok := p.latest[at]

@@ -123,7 +123,8 @@ func (w *world) steps(n int) []bus.Step {
 
 // packAnyway is Pack, even if the result is longer.
 func packAnyway(steps []bus.Step, base *Base) Block {
-	p := newPacking(newWriter(base), steps[0].Input().Seq)
+	p := newPacking(newWriter(base))
+	p.first = steps[0].Input().Seq
 	for i := range steps {
 		p.step(&steps[i])
 	}
@@ -132,7 +133,13 @@ func packAnyway(steps []bus.Step, base *Base) Block {
 }
 
 func unpackAll(b Block, base *Base) ([]bus.Step, error) {
-	return blocktest.Collect(Unpack(b, func() (*Base, error) { return base, nil }))
+	return unpackWith(b, func() (*Base, error) { return base, nil })
+}
+
+func unpackWith(b Block, base func() (*Base, error)) ([]bus.Step, error) {
+	u := NewUnpacker(base)
+	u.Add(b)
+	return blocktest.Collect(u.Steps())
 }
 
 func TestWhatIsPackedComesBackAsItWentIn(t *testing.T) {
@@ -166,8 +173,8 @@ func TestWhatIsPackedComesBackAsItWentIn(t *testing.T) {
 func packedLength(t *testing.T, steps []bus.Step, base []state.Record) int {
 	t.Helper()
 	from := NewBase(&records.Keyframe{Records: base})
-	b, shorter := Pack(seal(new(Builder), steps), from)
-	require.True(t, shorter)
+	b, _, ok := new(Packer).Pack(seal(new(Builder), steps), from)
+	require.True(t, ok)
 	got, err := unpackAll(b, from)
 	require.NoError(t, err)
 	require.Equal(t, steps, got)
@@ -210,7 +217,7 @@ func TestAPackedBlockAsksForItsKeyframeOnlyIfItNeedsIt(t *testing.T) {
 	base, lost := NewBase(&records.Keyframe{Records: []state.Record{{ID: state.SaveID{1}}}}), errors.New("lost")
 	for from, want := range map[state.SaveID]error{{1}: lost, {2}: nil} {
 		b := packAnyway([]bus.Step{{Messages: []bus.Message{{Seq: 1, From: from}}}}, base)
-		_, err := blocktest.Collect(Unpack(b, func() (*Base, error) { return nil, lost }))
+		_, err := unpackWith(b, func() (*Base, error) { return nil, lost })
 		require.Equal(t, want, err)
 	}
 }

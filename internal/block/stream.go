@@ -13,6 +13,7 @@ import (
 type stream struct {
 	values  []uint64 // when reading, those that are left
 	offsets []uint64 // when writing, each value less its hint
+	last    uint64   // the value before those
 	opened  bool
 	hinted  bool // when reading, the values are such offsets
 }
@@ -22,6 +23,7 @@ const (
 	asValues = iota
 	asSteps  // each value less the one before
 	asOffsets
+	asLast   // each is the value before, so none is stored
 	formBits = 2
 )
 
@@ -35,7 +37,10 @@ const (
 
 func (s *stream) appendTo(buf []byte) []byte {
 	form, list := s.leastVaried()
-	buf = binary.AppendUvarint(buf, uint64(len(list))<<formBits|form)
+	buf, s.last = binary.AppendUvarint(buf, uint64(len(list))<<formBits|form), s.values[len(list)-1]
+	if form == asLast {
+		return buf
+	}
 	spelled := spelledOut(len(list), form)
 	for _, v := range list[:spelled] {
 		buf = binary.AppendVarint(buf, int64(v))
@@ -56,22 +61,40 @@ func spelledOut(count int, form uint64) int {
 
 func (s *stream) leastVaried() (form uint64, list []uint64) {
 	form, list = asValues, s.values
-	least := spread(list)
+	if !slices.ContainsFunc(list, func(v uint64) bool { return v != s.last }) {
+		return asLast, list
+	}
+	cost := spread
+	if len(list) < minPlanar {
+		cost = spelledLength
+	}
+	least := cost(list)
 	if least == 0 {
 		return form, list
 	}
-	least -= min(least, len(list)) / 2 // the others must be clearly better
-	steps := slices.Clone(list)
-	for i := 1; i < len(list); i++ {
-		steps[i] -= list[i-1]
+	if len(list) >= minPlanar {
+		least -= min(least, len(list)) / 2 // the others must be clearly better
 	}
-	if n := spread(steps); n < least {
+	steps, before := make([]uint64, len(list)), s.last
+	for i, v := range list {
+		steps[i], before = v-before, v
+	}
+	if n := cost(steps); n < least {
 		form, list, least = asSteps, steps, n
 	}
-	if len(s.offsets) > 0 && spread(s.offsets) < least {
+	if len(s.offsets) > 0 && cost(s.offsets) < least {
 		return asOffsets, s.offsets
 	}
 	return form, list
+}
+
+// spelledLength returns the bytes that a list of numbers takes as varints.
+func spelledLength(list []uint64) (total int) {
+	var spelled [binary.MaxVarintLen64]byte
+	for _, v := range list {
+		total += binary.PutVarint(spelled[:], int64(v))
+	}
+	return total
 }
 
 // spread estimates the bits that a list of numbers takes.
@@ -101,16 +124,16 @@ func appendPlanes(buf []byte, list []uint64) []byte {
 	if unit == 0 {
 		return buf
 	}
-	width, plane := (bits.Len64(uint64(most-least)/unit)+7)/8, make([]byte, len(list))
+	width, plane := bits.Len64(uint64(most-least)/unit), make([]byte, len(list))
 	buf = append(buf, byte(width))
-	for n := range width {
+	for shift := 0; shift < width; shift += 8 {
 		for i, v := range list {
 			if v -= uint64(least); unit != 1 {
 				v /= unit
 			}
-			plane[i] = byte(v >> (8 * n))
+			plane[i] = byte(v >> shift)
 		}
-		buf = appendPlane(buf, plane)
+		buf = appendPlane(buf, plane, min(width-shift, 8))
 	}
 	return buf
 }
@@ -119,11 +142,17 @@ func appendPlanes(buf []byte, list []uint64) []byte {
 func (s *stream) read(in *cursor.Cursor, limit int) {
 	head := in.Uvarint()
 	count, form := head>>formBits, head&(1<<formBits-1)
-	if count > uint64(max(limit, 0)) || form > asOffsets {
+	if count > uint64(max(limit, 0)) {
 		in.Bad = true
 		return
 	}
 	s.values, s.hinted = make([]uint64, count), form == asOffsets
+	if form == asLast {
+		for i := range s.values {
+			s.values[i] = s.last
+		}
+		return
+	}
 	spelled := spelledOut(len(s.values), form)
 	for i := range spelled {
 		s.values[i] = uint64(in.Varint())
@@ -131,8 +160,9 @@ func (s *stream) read(in *cursor.Cursor, limit int) {
 	if spelled < len(s.values) {
 		readPlanes(in, s.values[spelled:])
 	}
-	for i := 1; form == asSteps && i < len(s.values); i++ {
-		s.values[i] += s.values[i-1]
+	for i, before := 0, s.last; form == asSteps && i < len(s.values); i++ {
+		before += s.values[i]
+		s.values[i] = before
 	}
 }
 
@@ -143,14 +173,14 @@ func readPlanes(in *cursor.Cursor, list []uint64) {
 		width = in.Uvarint()
 	}
 	var buf []byte
-	for n := range width {
-		plane := readPlane(in, len(list), &buf)
-		if len(plane) != len(list) || n == 8 {
+	for shift := uint64(0); shift < width; shift += 8 {
+		plane := readPlane(in, len(list), int(min(width-shift, 8)), &buf)
+		if len(plane) != len(list) || shift == 64 {
 			in.Bad = true
 			return
 		}
 		for i, b := range plane {
-			list[i] |= uint64(b) << (8 * n)
+			list[i] |= uint64(b) << shift
 		}
 	}
 	for i, v := range list {

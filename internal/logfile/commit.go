@@ -50,7 +50,8 @@ func (w *Writer) compress(j *job) {
 
 // closeBlock moves the open block to the queue.
 func (w *Writer) closeBlock() *job {
-	j := &job{steps: w.open, last: w.last, size: w.open.Size(), captured: w.open.Captured(), worthPacking: w.open.WorthPacking()}
+	j := &job{steps: w.open, last: w.last, size: w.open.Size(), captured: w.open.Captured()}
+	j.worthPacking, w.closedAt = w.open.WorthPacking() || w.open.Unhurried(w.closedAt), w.spacing.now
 	w.open, w.queue, w.backlog = nil, append(w.queue, j), w.backlog+j.size
 	w.queued = w.last
 	return j
@@ -177,9 +178,7 @@ func (w *Writer) write(jobs []*job) (err error) {
 func (w *Writer) appendBlock(buf []byte, j *job) []byte {
 	b, k := j.block, kindBlock
 	if j.worthPacking {
-		if packed, shorter := block.Pack(b, w.series.blockBase()); shorter {
-			b, k = packed, kindPacked
-		}
+		b, k = w.series.pack(b)
 	}
 	if j.captured > 0 {
 		w.captureBytes.Add(max(int64(len(b.Frame))*int64(j.captured)/int64(j.size), int64(b.StateBytes())))

@@ -36,15 +36,17 @@ type kind byte
 // A frame whose kind is a capital is the first of its commit: it is written only
 // once everything before it is synced.
 const (
-	kindHeader       kind = 'H'
-	kindKeyframe     kind = 'K'
-	kindBlock        kind = 'B'
-	kindSeal         kind = 'S'
-	kindMore         kind = 'm' // a block in the same commit as the frame before
-	kindMoreKeyframe kind = 'k' // a whole keyframe, likewise
-	kindPacked       kind = 'P' // a packed block, which may refer to the keyframe before it
-	kindMorePacked   kind = 'p' // a packed block in the same commit as the frame before
-	kindDifference   kind = 'd' // a keyframe as its difference from the one before, likewise
+	kindHeader        kind = 'H'
+	kindKeyframe      kind = 'K'
+	kindBlock         kind = 'B'
+	kindSeal          kind = 'S'
+	kindMore          kind = 'm' // a block in the same commit as the frame before
+	kindMoreKeyframe  kind = 'k' // a whole keyframe, likewise
+	kindPacked        kind = 'P' // a packed block that begins a run, and may refer to the keyframe before it
+	kindMorePacked    kind = 'p' // a packed block in the same commit as the frame before
+	kindFollowing     kind = 'F' // a packed block of the same run as the last one
+	kindMoreFollowing kind = 'f' // one in the same commit as the frame before
+	kindDifference    kind = 'd' // a keyframe as its difference from the one before, likewise
 )
 
 func (k kind) startsCommit() bool { return k < 'a' }
@@ -58,6 +60,8 @@ func (k kind) within(commit []byte) kind {
 		return kindMore
 	case k == kindPacked:
 		return kindMorePacked
+	case k == kindFollowing:
+		return kindMoreFollowing
 	}
 	return kindMoreKeyframe
 }

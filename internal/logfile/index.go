@@ -117,7 +117,7 @@ func (x *index) add(f frame) (b block.Block, err error) {
 		return b, errMisfit
 	}
 	switch f.kind {
-	case kindBlock, kindMore, kindPacked, kindMorePacked:
+	case kindBlock, kindMore, kindPacked, kindMorePacked, kindFollowing, kindMoreFollowing:
 		if b, err = block.Parse(f.body); err != nil || len(x.marks) == 0 || b.First == 0 || b.First != x.last.Seq+1 {
 			return block.Block{}, errMisfit
 		}

@@ -35,6 +35,8 @@ type series struct {
 	limit int // see maxInSeries
 	count int // of the differences so far
 	work  int // of reading them
+
+	blocks block.Packer // of those after last
 }
 
 // storedKeyframe is a keyframe that is ready to be written.
@@ -49,7 +51,7 @@ func (s *series) store(k *records.Keyframe, whole bool) (storedKeyframe, error) 
 	next, stored := block.NewBase(k), storedKeyframe{Mark: eventlog.Mark{Seq: k.Seq, Time: k.Time}}
 	if !whole && s.count < maxSeries && next.Weight() <= s.limit {
 		diff, work := block.PackKeyframe(k, s.last)
-		s.last, s.count, s.work = next, s.count+1, s.work+work
+		s.last, s.count, s.work, s.blocks = next, s.count+1, s.work+work, block.Packer{}
 		if diff != nil && len(diff) <= next.Weight()/2 && s.work <= seriesWork+next.Weight()/8 {
 			stored.body = diff
 			return stored, nil
@@ -61,6 +63,18 @@ func (s *series) store(k *records.Keyframe, whole bool) (storedKeyframe, error) 
 		stored.body, stored.whole = b.Seal().Frame, true
 	}
 	return stored, err
+}
+
+// pack returns the next block as it is to be stored: packed if that pays.
+func (s *series) pack(b block.Block) (block.Block, kind) {
+	switch packed, follows, ok := s.blocks.Pack(b, s.blockBase()); {
+	case !ok:
+		return b, kindBlock
+	case follows:
+		return packed, kindFollowing
+	default:
+		return packed, kindPacked
+	}
 }
 
 // blockBase returns what the next block may refer to.

@@ -85,3 +85,15 @@ func TestKeyframesOfLongStatesReadBackInAnyOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestABlockThatFollowsNoRunIsDamage(t *testing.T) {
+	rec := digging(t, Options{NoSync: true})
+	whole := open(t, rec.path)
+	frames := framesOf(t, rec.bytes())
+	start := slices.IndexFunc(frames, func(f frame) bool { return f.kind == kindMorePacked || f.kind == kindPacked })
+	data, c := rec.bytes()[:frames[start].at], walkFrom(whole.r, whole.start.salt, frames[start].at, frames[start].at).chain
+	data = c.appendFrame(data, kindFollowing, frames[start].body)
+	r, err := fromBytes(data)
+	require.NoError(t, err)
+	require.ErrorIs(t, r.Check(), state.ErrDamaged)
+}

@@ -16,22 +16,22 @@ func (v *view) count(early func(eventlog.Mark) bool) int {
 	return sort.Search(len(v.marks), func(i int) bool { return !early(v.marks[i].Mark) })
 }
 
-// storedBlock is a block as its frame holds it.
+// storedBlock is a block as its frame holds it. It can be read once, and only before the next is yielded.
 type storedBlock struct {
 	block.Block
-	base func() (*block.Base, error) // the keyframe before it, if it is packed
+	run *block.Unpacker // if it is packed
 }
 
 func (b storedBlock) steps(d *block.Decoder) iter.Seq2[*bus.Step, error] {
-	if b.base == nil {
+	if b.run == nil {
 		return d.Steps(b.Block)
 	}
-	return block.Unpack(b.Block, b.base)
+	return b.run.Steps()
 }
 
 // plain returns the block in the form that needs nothing outside itself.
 func (b storedBlock) plain() (block.Block, error) {
-	if b.base == nil {
+	if b.run == nil {
 		return b.Block, nil
 	}
 	plain := block.Builder{Hurry: true}
@@ -55,16 +55,27 @@ func (r *Reader) stored(from uint64) iter.Seq2[storedBlock, error] {
 		x := indexBefore(v.marks, max(0, v.count(func(m eventlog.Mark) bool { return m.Seq < from })-1))
 		w := walkFrom(r.r, r.start.salt, x.size, v.size)
 		var err error
+		var run *block.Unpacker
 		for err == nil && x.size < v.size {
 			var f frame
 			var b storedBlock
-			if f, b.Block, err = x.read(w); b.Frame == nil || b.Last < from {
+			f, b.Block, err = x.read(w)
+			switch k := f.kind; {
+			case err != nil:
 				continue
+			case k.isKeyframe():
+				run = nil
+			case k == kindPacked || k == kindMorePacked:
+				run = block.NewUnpacker(r.baseOf(v, len(x.marks)-1))
+				fallthrough
+			case k == kindFollowing || k == kindMoreFollowing:
+				if b.run = run; run == nil {
+					x.size, x.last.Seq, err = f.at, b.First-1, errMisfit
+					continue
+				}
+				run.Add(b.Block)
 			}
-			if f.kind == kindPacked || f.kind == kindMorePacked {
-				b.base = r.baseOf(v, len(x.marks)-1)
-			}
-			if !yield(b, nil) {
+			if b.Frame != nil && b.Last >= from && !yield(b, nil) {
 				return
 			}
 		}

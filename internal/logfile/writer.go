@@ -84,6 +84,7 @@ type Writer struct {
 	side     *sidecar
 	session  string
 	open     *block.Builder // the steps after those in queue; nil if none
+	closedAt time.Duration  // the time of the step before those
 	queue    []*job
 	backlog  int    // bytes in queue, and in the commit under way
 	appended int    // steps since the committer last took any

@@ -9,13 +9,35 @@ import (
 )
 
 // A step is committed at once if anybody outside the process waits for it or would
-// hear it. Other commits are put off, and so these are the most that a crash can lose.
+// hear it. Of the others, these are the most that a crash can lose.
 const (
-	// MaxUnheardTicks is for ticks and timers.
-	MaxUnheardTicks = 5 * time.Second
-	// MaxUnheardInputs is for every other input. One that comes alone is not put off at all.
-	MaxUnheardInputs = 500 * time.Millisecond
+	// MaxUnheardTicks is for ticks and timers. It leaves their sync time to end within a second.
+	MaxUnheardTicks = 950 * time.Millisecond
+
+	// Any other input starts a commit at once, unless inputs keep coming faster than a
+	// person makes them, as from a window that sends one on every frame. Each commit
+	// writes a page of the disk, so after InputBurst of them, those share one every MaxUnheardInputs.
+	InputBurst       = 64
+	MaxUnheardInputs = 100 * time.Millisecond
+
+	// Inputs that come this close together count as one.
+	sameMoment = time.Millisecond
 )
+
+// inputCommits plans the commits of inputs that nobody waits for, in logged time.
+type inputCommits struct {
+	planned time.Duration // the latest
+	repaid  time.Duration // when the whole burst is available again
+}
+
+// delay returns how long an input that comes now waits for its commit to start.
+func (c *inputCommits) delay(now time.Duration) time.Duration {
+	if now >= c.planned+sameMoment {
+		c.planned = max(now, c.repaid-(InputBurst-1)*MaxUnheardInputs)
+		c.repaid = max(now, c.repaid) + MaxUnheardInputs
+	}
+	return max(c.planned-now, 0)
+}
 
 // record appends a step to the log, with a capture and a keyframe if they are due.
 func (s *Session) record(out *machine.Output) error {
@@ -71,12 +93,8 @@ func (s *Session) patience(step *bus.Step) time.Duration {
 		return 0
 	case in.Source == bus.SourceClock:
 		return MaxUnheardTicks
-	case now < s.nextCommit-MaxUnheardInputs: // it joins the commit that is planned
-		return s.nextCommit - MaxUnheardInputs - now
 	}
-	within := max(s.nextCommit-now, 0)
-	s.nextCommit = now + within + MaxUnheardInputs
-	return within
+	return s.inputCommits.delay(now)
 }
 
 // Flush is [Session.Flush].

@@ -76,8 +76,8 @@ type Session struct {
 	err    error       // why the log takes no more
 
 	pace         Pace
-	captureBytes int64         // of the log's, those that the pace has paid for
-	nextCommit   time.Duration // the earliest that an input which nobody waits for may cause
+	captureBytes int64 // of the log's, those that the pace has paid for
+	inputCommits inputCommits
 	wary         time.Duration // no commit is put off before this
 
 	held     held
