@@ -258,7 +258,10 @@ func TestWhatNobodyWaitsForIsCommittedSeldom(t *testing.T) {
 
 // Were one of these commits put off, the test would take over an hour.
 func TestWhatSomebodyWaitsForIsCommittedAtOnce(t *testing.T) {
-	const rounds = 1000
+	rounds := 1000
+	if testing.Short() {
+		rounds = 50
+	}
 	for name, listen := range map[string]func(*shift, *natsgo.Conn) (await func() error){
 		"a subscriber": func(_ *shift, conn *natsgo.Conn) func() error {
 			events, err := conn.SubscribeSync("app.quarry.rolled")
@@ -319,6 +322,9 @@ func TestRetentionCoversTheLiveLog(t *testing.T) {
 		"a large map":  {4 << 20, 20_000, 1 << 20},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && name == "small inputs" {
+				t.Skip("it takes thousands of steps")
+			}
 			size := quarrySize{tiles: c.tiles}
 			s := startShift(t, size, Options{Offline: true, Retention: eventlog.Retention{Bytes: int64(c.limit)}})
 			load, noise := make([]byte, c.load), rand.NewChaCha8([32]byte{})
