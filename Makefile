@@ -13,14 +13,19 @@ binaries = for b in $(BINARIES); do \
 	CGO_ENABLED=0 go build -trimpath -ldflags "$(LDFLAGS) $(2)" -o "$(1)/$${b%=*}$$(go env GOEXE)" "$${b\#*=}" || exit; \
 	done
 
-.PHONY: build window test demo bench soak lint cluster dist clean
+.PHONY: build window web test demo bench soak lint cluster dist clean
 
 build:
 	@$(call binaries,bin)
 
-# Apart from build, since Ebitengine needs cgo and the system's graphics headers.
+# Apart from build, since Ebitengine is a module of its own.
 window: build
-	go -C adapter/ebiten build -trimpath -ldflags "$(LDFLAGS)" -o ../../bin/ ./arena-window
+	CGO_ENABLED=0 go -C adapter/ebiten build -trimpath -ldflags "$(LDFLAGS)" -o ../../bin/ ./arena-window
+
+# Arena as a static page.
+web:
+	@CGO_ENABLED=0 go build -trimpath -ldflags "$(LDFLAGS)" -o bin/ ./cmd/reprise
+	@bin/reprise web build arena adapter/ebiten/arena-window --title Arena --ldflags "$(LDFLAGS)" -o bin/web
 
 test:
 	go test $(RACE) -timeout 30m ./...

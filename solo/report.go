@@ -14,12 +14,22 @@ import (
 //
 // The game goes on meanwhile. Report also works once the node has stopped, in order or not.
 func (n *Node) Report(to io.Writer) error {
-	_ = n.Sync() // a log that has failed is still worth sending, up to there
-	inner := node.Behind(n)
-	from, _, err := shelf.Find(inner.Options.Dir)
-	if err != nil {
-		return err
-	}
-	_, err = report.Write(to, from, n.live().Name(), report.Options{Game: inner.Game})
+	_, err := writeReport(node.Behind(n), to)
 	return err
+}
+
+// writeReport returns the session that it has reported. For a node that has not started, that is the newest.
+func writeReport(n *node.Node, to io.Writer) (session string, err error) {
+	if n.Live != nil {
+		_ = n.Live.Sync() // a log that has failed is still worth sending, up to there
+	}
+	from, session, err := shelf.Find(n.Options.Dir)
+	if err != nil {
+		return "", err
+	}
+	if n.Live != nil {
+		session = n.Live.Name()
+	}
+	_, err = report.Write(to, from, session, report.Options{Game: n.Game})
+	return session, err
 }

@@ -47,7 +47,7 @@ type Options struct {
 	// NoSync acknowledges inputs without waiting for the disk. They survive the
 	// death of the process, but not a power cut.
 	NoSync bool
-	// Retention removes old logs. The zero value keeps all.
+	// Retention removes old logs. The zero value keeps all, or in a browser 32 MiB.
 	Retention eventlog.Retention
 
 	// Logger gets failures, refusals and recoveries. The default is [slog.Default].
@@ -58,6 +58,9 @@ type Options struct {
 func Open(game *lifecycle.Game, o Options) (*Node, error) {
 	inner, err := node.New(game, node.Options(o))
 	if err != nil {
+		return nil, err
+	}
+	if err := fitToPage(inner); err != nil {
 		return nil, err
 	}
 	if inner.Home, err = node.Claim(o.Dir); err != nil {

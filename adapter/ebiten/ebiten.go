@@ -84,6 +84,7 @@ func (a *Adapter) Game(node Node, window ebiten.Game) ebiten.Game {
 	if a.phone {
 		go l.watchSuspension()
 	}
+	l.watchTab()
 	return withExtras(l, window)
 }
 

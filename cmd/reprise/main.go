@@ -6,9 +6,10 @@ import (
 	"github.com/reprise/reprise/cli"
 	"github.com/reprise/reprise/internal/tools/newcmd"
 	"github.com/reprise/reprise/internal/tools/vet"
+	"github.com/reprise/reprise/internal/tools/web"
 )
 
 func main() { cli.Main(nil, extras()) }
 
 // extras are the commands that no game's binary needs to carry.
-func extras() cli.Option { return cli.Commands(newcmd.Command(), vet.Command()) }
+func extras() cli.Option { return cli.Commands(newcmd.Command(), vet.Command(), web.Command()) }

@@ -1,3 +1,5 @@
+//go:build !js
+
 // Arena-window is the example game with a window. A double-click opens it, as does
 // "arena-window play". Every command of the program without a window is here too.
 package main
@@ -7,30 +9,19 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hajimehoshi/ebiten/v2"
-
 	"github.com/reprise/reprise"
 	adapter "github.com/reprise/reprise/adapter/ebiten"
 	"github.com/reprise/reprise/application"
 	"github.com/reprise/reprise/cli"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/examples/arena/command"
-	"github.com/reprise/reprise/examples/arena/game"
 	"github.com/reprise/reprise/launch"
 )
 
 func main() {
 	engine := adapter.New()
-	play := func(ctx context.Context, node *reprise.Node) error {
-		ebiten.SetWindowTitle("Arena")
-		ebiten.SetWindowSize(game.Width, game.Height)
-		ebiten.SetWindowResizingMode(ebiten.WindowResizingModeEnabled)
-		w := &window{ctx: ctx, node: node}
-		defer node.Observe(w.sparks.observe)()
-		return engine.Run(node, w)
-	}
 	command.Main(
-		cli.Play("play", "Play in a window", play, engine),
+		cli.Play("play", "Play in a window", func(ctx context.Context, node *reprise.Node) error { return play(ctx, engine, node.Node) }, engine),
 		cli.Default("play"),
 		cli.Prepare(func(o *reprise.Options) error {
 			if players, _ := launch.Dir("arena"); o.Dir == players { // where nobody would notice the logs piling up

@@ -9,10 +9,11 @@ import (
 	"github.com/hajimehoshi/ebiten/v2"
 	"github.com/hajimehoshi/ebiten/v2/inpututil"
 
-	"github.com/reprise/reprise"
+	adapter "github.com/reprise/reprise/adapter/ebiten"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/examples/arena/game"
 	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/solo"
 )
 
 const quickSlot = "quick"
@@ -20,12 +21,22 @@ const quickSlot = "quick"
 // window turns keys into messages, and draws a copy of the game's state.
 type window struct {
 	ctx  context.Context
-	node *reprise.Node
+	node *solo.Node
 
 	scene   scene
 	sparks  sparks
 	notice  string
 	noticed time.Time
+}
+
+// play shows a game until it stops.
+func play(ctx context.Context, engine *adapter.Adapter, node *solo.Node) error {
+	ebiten.SetWindowTitle("Arena")
+	ebiten.SetWindowSize(game.Width, game.Height)
+	ebiten.SetWindowResizingMode(ebiten.WindowResizingModeEnabled)
+	w := &window{ctx: ctx, node: node}
+	defer node.Observe(w.sparks.observe)()
+	return engine.Run(node, w)
 }
 
 // scene is what one frame shows.

@@ -1,0 +1,5 @@
+//go:build !js
+
+package ebiten
+
+func (*loop) watchTab() {}
