@@ -3,6 +3,7 @@ package bus
 import (
 	"cmp"
 	"context"
+	"reflect"
 
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/state"
@@ -90,10 +91,20 @@ func (h *handle) setCases(lists []state.Cases) {
 
 func encoded[P any](h *handle, via any, payload P) (m Message, err error) {
 	m.Kind, m.Topic, m.To, m.Audience = h.declared.Kind, h.declared.Topic, h.to, h.audience
-	if err = h.declared.Err; err == nil {
-		m.Data, err = encode(h.cases(via), payload)
+	form, err := h.form(via, reflect.TypeFor[P]())
+	if err == nil {
+		m.Data, err = sendable(codec.EncodeTyped(form, &payload))
 	}
 	return m, err
+}
+
+// form returns how the topic's payload is written, or why it cannot be sent.
+func (h *handle) form(via any, payload reflect.Type) (*codec.Payload, error) {
+	if h.declared.Err != nil {
+		return nil, h.declared.Err
+	}
+	form := h.cases(via).Payload(payload)
+	return form, form.CheckListed(h.declared.Topic, h.knowing, via)
 }
 
 func call[P any](ctx context.Context, c Caller, h *handle, payload P) (Reply, error) {

@@ -11,9 +11,8 @@ import (
 type None struct{}
 
 // Encode returns the JSON of a payload, which may take up to [MaxPayload] bytes.
-func Encode[P any](payload P) ([]byte, error) { return encode(nil, payload) }
-
-func encode[P any](cases *codec.Catalog, payload P) ([]byte, error) {
+func Encode[P any](payload P) ([]byte, error) {
+	var cases *codec.Catalog // none are known
 	return sendable(codec.EncodeTyped(cases.Payload(reflect.TypeFor[P]()), &payload))
 }
 

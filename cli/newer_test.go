@@ -21,11 +21,12 @@ func rewrite(t *testing.T, path string, change func(data []byte)) {
 	require.NoError(t, os.WriteFile(path, data, 0o600))
 }
 
-// makeLogsNewer gives format 9 to the logs in data, which may be a report.
-func makeLogsNewer(data []byte) {
-	for _, rest := range bytes.SplitAfter(data, []byte("\x89RLOG\r\n\x1a"))[1:] {
-		rest[0] = 9
-	}
+// makeLogNewer gives format 9 to a log.
+func makeLogNewer(data []byte) { data[len("\x89RLOG\r\n\x1a")] = 9 }
+
+// makeReportNewer does so to a report, whose manifest is its last entry and is not compressed.
+func makeReportNewer(data []byte) {
+	copy(data[bytes.LastIndex(data, []byte(`{"format":2`)):], `{"format":9`)
 }
 
 // makeSlotNewer gives format 9 to each head in a slot's file.
@@ -56,10 +57,10 @@ func TestFilesFromANewerBuildAreCalledNewerAndLeftAlone(t *testing.T) {
 		"save cp auto new", "replay fork data --slot new", "run --load new")
 
 	c.Succeed(t, "report", "data", "-o", "report.zip")
-	rewrite(t, filepath.Join(c.Dir, "report.zip"), makeLogsNewer)
+	rewrite(t, filepath.Join(c.Dir, "report.zip"), makeReportNewer)
 	logs, err := filepath.Glob(c.path("sessions", "*.rlog"))
 	require.NoError(t, err)
-	rewrite(t, logs[0], makeLogsNewer)
+	rewrite(t, logs[0], makeLogNewer)
 	refused("replay info data", "replay cat data", "replay verify data", "replay state data", "replay repair data",
 		"replay fork data --slot other", "replay prune data --keep 1", "replay info report.zip", "replay verify report.zip")
 

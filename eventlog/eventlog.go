@@ -23,6 +23,11 @@ type Header struct {
 	GOAMD64     string    `json:"goamd64,omitempty"`
 	Seed        uint64    `json:"seed"`
 	Started     time.Time `json:"started"`
+
+	// Secrets says which fields the game has marked secret, as docs/reports.md specifies. It is empty if none.
+	Secrets string `json:"secrets,omitempty"`
+	// Redacted says that the log is a report's, and has stand-ins for the values of those fields.
+	Redacted bool `json:"redacted,omitempty"`
 }
 
 // Info sums up a log. One with no steps has the LastSeq of its keyframe, and a

@@ -13,7 +13,8 @@
 //
 // The game runs in strict mode, in which any failure of a component, and any
 // refusal or query that changes state, fails the test. When the test ends its
-// log is replayed, which fails it if the game depends on anything unsaved.
+// log is replayed, which fails it if the game depends on anything unsaved. It also
+// fails if the value of a field tagged reprise:"secret" has turned up anywhere unmarked.
 package gametest
 
 import (
@@ -54,7 +55,9 @@ type run struct {
 	date time.Time // when the present session began
 
 	*life
-	played []played
+	played   []played
+	sessions []string
+	marked   bool // one of the builds has secrets
 }
 
 // played is a log that is to be verified, and the build that wrote it.
@@ -182,6 +185,7 @@ func (r *run) logs() string { return filepath.Join(r.dir, layout.SessionsDir) }
 func (r *run) finish() {
 	r.t.Helper()
 	r.end()
+	r.checkSecrets()
 	for _, p := range r.played {
 		if !r.t.Failed() {
 			verifyLog(ration.ByCaptures(context.Background()), r.t, p.game, p.path)

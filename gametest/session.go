@@ -67,6 +67,7 @@ func (r *run) begin(game *lifecycle.Game, o options) {
 	r.must(err)
 	l.machine, l.began, l.now = l.session.Host, l.session.Host.Now(), l.session.Host.Now()
 	l.knowing = codec.Know(l.machine.Types())
+	r.sessions, r.marked = append(r.sessions, l.session.Name()), r.marked || plan.HasSecrets()
 	if r.life = l; !o.noReplay {
 		r.played = append(r.played, played{game, filepath.Join(r.logs(), l.session.Name()+layout.LogExt)})
 	}

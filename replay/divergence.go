@@ -115,12 +115,15 @@ func (d *Divergence) report(verb, one, other string, remarks []string) string {
 }
 
 // Remarks returns the lines that follow the differences in the report: whether
-// captures are sparse, the note, and what differs between the two builds.
+// captures are sparse, the note, whether secrets were left out, and what differs between the two builds.
 func (d *Divergence) Remarks() (lines []string) {
 	if d.State() != nil && d.Since < d.Input.Seq {
 		lines = append(lines, fmt.Sprintf("captures are sparse here: the state first differed somewhere in seqs %d to %d", d.Since, d.Seq))
 	}
-	return append(append(lines, d.noteLines()...), d.builds())
+	if lines = append(lines, d.noteLines()...); d.RecordedWith.Redacted {
+		lines = append(lines, "this report has stand-ins for secret values: if play depends on one of those, that may be the cause")
+	}
+	return append(lines, d.builds())
 }
 
 func (d *Divergence) noteLines() []string {

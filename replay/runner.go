@@ -11,6 +11,7 @@ import (
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/records"
+	"github.com/reprise/reprise/internal/secret"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -186,5 +187,9 @@ func (r *runner) compareKeyframe(last *bus.Step) error {
 }
 
 func (l *Log) machineOptions() machine.Options {
-	return machine.Options{Format1: l.Header().Format == 1}
+	o := machine.Options{Format1: l.Header().Format == 1}
+	if marks := new(secret.Marks); l.Header().Redacted && marks.Read(l.Header().Secrets) == nil {
+		o.LeftOut = marks
+	}
+	return o
 }

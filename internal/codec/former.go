@@ -41,10 +41,10 @@ func (m *member) keys(option string) (keys []string) {
 func (m *member) tagFault() string {
 	for _, given := range m.options() {
 		switch option, name, _ := strings.Cut(given, "="); {
-		case given == "transient", given == "required", option == "removed" && name != "":
+		case given == "transient", given == "required", given == "secret" && m.Name != "_", option == "removed" && name != "":
 		case option == "was" && name != "" && m.Name != "_" && m.storage().embedded == nil:
 		default:
-			return "has the option " + given + ` in its reprise tag: want transient, required, removed=NAME, or was=NAME on a field that has a name`
+			return "has the option " + given + ` in its reprise tag: want transient, required, secret, removed=NAME, or was=NAME on a field that has a name`
 		}
 	}
 	return ""

@@ -23,6 +23,7 @@ type Payload struct {
 	demanding  bool           // it has required members, of which the library knows nothing
 	respells   bool           // an earlier release may have spelled it in another way
 	swallows   bool           // an old name would be taken for one of the rest, so the payload would seem to fit
+	secret     bool           // it has a member that is left out of reports
 	hooked     jsonv2.Options // with which the library offers each value to [Payload.write]
 
 	spares sync.Pool // of pointers to zero values
@@ -48,7 +49,7 @@ func (c *Catalog) Payload(t reflect.Type) *Payload {
 	if !ok {
 		pl := inspect(c, t)
 		pl.spares.New = func() any { return reflect.New(t).Interface() }
-		pl.unsendable = pl.Check(Sent)
+		pl.unsendable, pl.secret = pl.Check(Sent), pl.holdsSecret()
 		pl.hooked = jsonv2.JoinOptions(payloadOptions, jsontext.AllowInvalidUTF8(true), jsonv2.WithMarshalers(jsonv2.MarshalToFunc(pl.write)))
 		known, _ = c.payloads.LoadOrStore(t, pl)
 	}

@@ -5,12 +5,15 @@ import "reflect"
 // The types here are embedded in public ones, to give them content that only this module can reach.
 
 // Knowing is embedded by whatever may know a game's cases: a topic, a context or a caller.
-type Knowing struct{ cases *Catalog }
+type Knowing struct {
+	cases *Catalog
+	game  Listing // nil outside a game's own code
+}
 
 func (k Knowing) knownCases() *Catalog { return k.cases }
 
 // Know returns a Knowing of some cases.
-func Know(cases *Catalog) Knowing { return Knowing{cases} }
+func Know(cases *Catalog) Knowing { return Knowing{cases: cases} }
 
 // KnownTo returns the cases of a value that embeds a [Knowing], and otherwise none.
 func KnownTo(value any) *Catalog {
@@ -31,7 +34,7 @@ func CasesFor(topic Knowing, with any) *Catalog {
 // Teach gives a topic that knows no cases those of a context or caller.
 func Teach(topic interface{ learn(with any) }, with any) { topic.learn(with) }
 
-func (k *Knowing) learn(with any) { k.cases = CasesFor(*k, with) }
+func (k *Knowing) learn(with any) { k.cases, k.game = CasesFor(*k, with), gameFor(*k, with) }
 
 // Typed is embedded by a topic whose payload is a P, and whose answer is an A.
 type Typed[P, A any] struct{}

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math/big"
@@ -24,7 +25,8 @@ type Shape struct {
 
 	// The rest is known only of this build's own shapes.
 	Go        reflect.Type
-	TakesRest bool // it is a payload's struct with a field for unknown members
+	Wrapper   reflect.Type // the type whose MarshalState gives a Go, or nil
+	TakesRest bool         // it is a payload's struct with a field for unknown members
 }
 
 // Kind is a way of being stored. Those of numbers are Go's names, such as "int8".
@@ -100,7 +102,7 @@ func (p *Plan) shape(seen map[*Plan]*Shape) *Shape {
 	s := &Shape{Go: p.typ, Kind: KindCustom}
 	seen[p] = s
 	for steps := 0; p.form == formWrapper && steps < MaxDepth; steps++ {
-		p, s.Go = p.plain, p.plain.typ
+		p, s.Go, s.Wrapper = p.plain, p.plain.typ, cmp.Or(s.Wrapper, p.typ)
 	}
 	if s.Spelled = p.form == formSpelled; s.Spelled {
 		if p = p.plain; p.is(faulty) {

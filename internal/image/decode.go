@@ -36,7 +36,7 @@ func Decode(data []byte) (*Machine, error) {
 	if version > Version {
 		return nil, newer("its machine", version, Version)
 	}
-	if err == nil && version == 1 {
+	if err == nil && top["Version"] == nil { // a report may have one of version 1 in today's layout, which says so
 		data, err = fromVersion1(top)
 	}
 	if err == nil {

@@ -183,6 +183,8 @@ type Process struct {
 	Resume uint64
 	Point  uint64 `cbor:",omitempty"`
 	Needs  uint64 `cbor:",omitempty"`
+
+	Secrets string `cbor:",omitempty"` // the marks of a guest's secrets, as text
 }
 
 // Handled is a command or query that a process handles, or an event that a guest declares.

@@ -54,7 +54,7 @@ const (
 	receiptSize  = 12
 	preambleSize = receiptAt + receiptSize
 
-	maxHeader = 64 << 10
+	maxHeader = 1 << 20
 )
 
 // salt is random for each file and seeds its checksums, so that nothing from

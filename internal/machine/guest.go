@@ -49,7 +49,7 @@ func JoinInput(game *lifecycle.Game, fresh bool) (bus.Message, error) {
 	if err != nil {
 		return bus.Message{}, err
 	}
-	request := joining{Name: game.Name, Fresh: fresh, Ticks: s.tickRoute.handlers != nil}
+	request := joining{Name: game.Name, Fresh: fresh, Ticks: s.tickRoute.handlers != nil, Secrets: s.marksText(game.Name, nil)}
 	for _, k := range s.kinds {
 		request.Ticks = request.Ticks || k.Hooks[lifecycle.HookTick] != nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/image"
+	"github.com/reprise/reprise/internal/secret"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -22,6 +23,8 @@ type Options struct {
 	EngineTicks bool
 	// Format1 encodes state as a log of format 1 has it, for a replay that is compared with one.
 	Format1 bool
+	// LeftOut marks the secrets for which the log of a replay has stand-ins, or is nil.
+	LeftOut *secret.Marks
 }
 
 // Machine is the core that a [Host] and a [Guest] share. It is not safe for concurrent use.

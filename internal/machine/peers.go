@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -44,6 +45,8 @@ type joining struct {
 	Ticks    bool     `json:"ticks,omitzero"`
 	// Fresh starts a guest from its records, even if it could run the feed forward.
 	Fresh bool `json:"fresh,omitzero"`
+	// Secrets is the marks of a guest's secrets, as text.
+	Secrets string `json:"secrets,omitzero"`
 }
 
 // joined is the answer to a joining. It says where in the feed a guest begins: see [image.Process].
@@ -63,6 +66,9 @@ func (ps *peers) join(request *joining) (any, error) {
 	if err := ps.checkJoining(name, p); err != nil {
 		return nil, err
 	}
+	if p.Guest {
+		p.Secrets = request.Secrets
+	}
 	tell(h.Machine, lifecycle.ProcessJoined, lifecycle.Process{Name: name, Guest: p.Guest})
 	for _, j := range h.jobs.queue {
 		if j.Kind == jobLeave && j.Process == name {
@@ -72,7 +78,7 @@ func (ps *peers) join(request *joining) (any, error) {
 	b := ps.standing()
 	seenOff := b != nil && b.Stage == stageLeave && slices.Contains(b.Waiting, name) // its old life ends at that barrier
 	if p.Guest && old != nil && !request.Fresh && !seenOff {
-		old.Handles, old.Ticks, old.Lost = p.Handles, p.Ticks, false // its build may have changed
+		old.Handles, old.Ticks, old.Secrets, old.Lost = p.Handles, p.Ticks, cmp.Or(p.Secrets, old.Secrets), false // its build may have changed
 		ps.reroute()
 		return joined{old.Resume, old.Point}, nil
 	}

@@ -35,6 +35,7 @@ func (r *Recording) Keyframe(recorded, replayed *records.Keyframe) (was, is []st
 	was, is, err = r.pair(recorded.Records, updated, replayed.Records)
 	r.alignStatuses(one, other, updated, replayed.Records)
 	r.alignImage(one, other)
+	r.dropSecrets(one, other)
 	changes, failed := image.Diff(one, other)
 	return was, is, changes, cmp.Or(failed, err)
 }

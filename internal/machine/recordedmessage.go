@@ -42,6 +42,7 @@ func (r *Recording) Message(recorded, replayed *bus.Message) *bus.Message {
 		was.Blob = replayed.Blob
 	}
 	was.Err, was.From, was.To = r.refusal(was.Err, replayed.Err), r.party(was.From, replayed.From), r.party(was.To, replayed.To)
+	r.alignSecrets(&was, replayed)
 	return &was
 }
 

@@ -90,7 +90,7 @@ func (r *Recording) pair(recorded, updated, replayed []state.Record) (was, is []
 			is = append(is, other)
 		}
 	}
-	return was, is, err
+	return r.withoutSecrets(was), r.withoutSecrets(is), err
 }
 
 func byIDs(list []state.Record) map[state.SaveID]state.Record {

@@ -67,7 +67,7 @@ func (s *scope) init(m *Machine) {
 	s.m, s.running.Component, s.random = m, new(state.SaveID), rand.New(worldSource{m})
 	s.frame = frame{message: noMessage}
 	*erased.Open(&s.ctx) = s
-	codec.Teach(&s.ctx, codec.Know(m.types))
+	codec.Teach(&s.ctx, codec.Know(m.types).Within(m.schema))
 }
 
 // worldSource draws from whichever world is loaded.

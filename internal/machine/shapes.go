@@ -72,6 +72,9 @@ func (s *schema) describeRecords(guests []*lifecycle.Game) map[string]string {
 			}
 		}
 	}
+	if marks := s.marksText("", guests); marks != "" {
+		shapes[SlotMarks] = marks
+	}
 	return shapes
 }
 

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
 
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/layout"
@@ -15,33 +13,53 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// packer fills an archive from a shelf.
+// packer fills an archive, and lists what it has put there.
 type packer struct {
 	*archive
-	from     shelf.Shelf
 	contents Contents
 }
 
-func pack(a *archive, from shelf.Shelf, sessions []string, o Options) (*Contents, error) {
-	p := &packer{a, from, Contents{Sessions: []string{}, Slots: []string{}}}
-	for _, name := range sessions {
-		if err := p.addSession(name); err != nil {
-			return nil, err
-		}
+// addLog adds a log under its session's name. path says where it is from.
+func (p *packer) addLog(path, name string, write func(io.Writer) error) error {
+	if !shelf.IsPlainName(name) {
+		return fmt.Errorf("%s: %w: %.80q is not a session's name", path, state.ErrDamaged, name)
 	}
-	slices.Sort(p.contents.Sessions)
-	if err := p.addSlots(o); err != nil {
-		return nil, err
-	}
-	return &p.contents, a.close(shelf.Manifest{})
+	p.contents.Sessions = append(p.contents.Sessions, name)
+	return p.add(layout.SessionsDir, name+layout.LogExt, write)
 }
 
-// addSession adds a log under its session's name, with the inputs that it died
-// on. One that is too damaged to open is added as it is.
-func (p *packer) addSession(file string) error {
+// addCrash adds the inputs that a session died on, if it did.
+func (p *packer) addCrash(name string, crash *logfile.Crash) error {
+	if crash == nil {
+		return nil
+	}
+	return p.add(layout.SessionsDir, name+shelf.CrashExt, func(w io.Writer) error { return json.NewEncoder(w).Encode(crash) })
+}
+
+func (p *packer) addSlot(file string, write func(io.Writer) error) error {
+	p.contents.Slots = append(p.contents.Slots, file)
+	return p.add(layout.SavesDir, file, write)
+}
+
+// copyAll adds the files as they are, damaged or not.
+func (p *packer) copyAll(src *source, withSlots bool) error {
+	for _, name := range src.sessions {
+		if err := p.copyLog(src.shelf, name); err != nil {
+			return err
+		}
+	}
+	for i := 0; withSlots && i < len(src.slotFiles); i++ {
+		if err := p.addSlot(src.slotFiles[i], func(w io.Writer) error { return src.shelf.CopySlot(w, src.slotFiles[i]) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *packer) copyLog(from shelf.Shelf, file string) error {
 	name, info := file, eventlog.Info{Cut: true}
 	var crash *logfile.Crash
-	session, err := p.from.Open(file)
+	session, err := from.Open(file)
 	if err == nil {
 		name, info = session.Reader.Header().Session, session.Reader.Info()
 		crash, err = session.Crash()
@@ -49,55 +67,11 @@ func (p *packer) addSession(file string) error {
 	} else if errors.Is(err, state.ErrDamaged) {
 		err = nil
 	}
+	if err == nil {
+		err = p.addLog(from.Path(file), name, func(w io.Writer) error { return from.CopyLog(w, file, info) })
+	}
 	if err != nil {
 		return err
 	}
-	if !shelf.IsPlainName(name) {
-		return fmt.Errorf("%s: %w: %.80q is not a session's name", p.from.Path(file), state.ErrDamaged, name)
-	}
-	p.contents.Sessions = append(p.contents.Sessions, name)
-	err = p.add(layout.SessionsDir, name+layout.LogExt, func(w io.Writer) error { return p.from.CopyLog(w, file, info) })
-	if crash == nil || err != nil {
-		return err
-	}
-	return p.add(layout.SessionsDir, name+shelf.CrashExt, func(w io.Writer) error { return json.NewEncoder(w).Encode(crash) })
-}
-
-func (p *packer) addSlots(o Options) error {
-	if o.NoSlots {
-		return nil
-	}
-	if o.Slots != nil {
-		for slot, err := range o.Slots {
-			if err == nil {
-				err = p.addPlainSlot(slot)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	files, err := p.from.SlotFiles()
-	for _, file := range files {
-		if err == nil {
-			err = p.addSlot(file, func(w io.Writer) error { return p.from.CopySlot(w, file) })
-		}
-	}
-	return err
-}
-
-func (p *packer) addPlainSlot(slot *state.Slot) error {
-	return p.addSlot(strconv.Itoa(len(p.contents.Slots)+1)+shelf.PlainSlotExt, func(w io.Writer) error {
-		data, err := state.Encode(slot)
-		if err == nil {
-			_, err = w.Write(data)
-		}
-		return err
-	})
-}
-
-func (p *packer) addSlot(file string, write func(io.Writer) error) error {
-	p.contents.Slots = append(p.contents.Slots, file)
-	return p.add(layout.SavesDir, file, write)
+	return p.addCrash(name, crash)
 }

@@ -1,13 +1,15 @@
 // Package report bundles sessions and slots into the one file that a player sends in.
 // Package shelf reads such a file, and docs/formats.md specifies it.
 //
+// The files of a game that marks no secret are copied as they are. Those of any other are
+// decoded and written anew, so that nothing gets in unseen.
+//
 // It links no network, command line or viewer, and builds for a browser.
 package report
 
 import (
 	"errors"
 	"io"
-	"iter"
 	"slices"
 	"time"
 
@@ -23,9 +25,7 @@ type Options struct {
 	Sessions int
 	// NoSlots leaves the saved games out.
 	NoSlots bool
-	// Slots, if set, yields the saved games, in place of the files that lie beside the logs.
-	Slots iter.Seq2[*state.Slot, error]
-	// Game is the game of the running build, or nil if it has none.
+	// Game is the game of the running build, or nil if it has none. Its marks of secrets add to those that the files carry.
 	Game *lifecycle.Game
 }
 
@@ -33,6 +33,8 @@ type Options struct {
 type Contents struct {
 	Sessions []string `json:"sessions"` // oldest first
 	Slots    []string `json:"slots"`    // file names
+	// LeftOut is nil unless the game marks secrets.
+	LeftOut *shelf.LeftOut `json:"left_out,omitempty"`
 }
 
 // Write writes a report of one session on a shelf, its parents, earlier logs that are
@@ -52,7 +54,22 @@ func Write(to io.Writer, from shelf.Shelf, session string, o Options) (*Contents
 	if err != nil {
 		return nil, err
 	}
-	return pack(newArchive(to, date), from, sessions, o)
+	src, err := openSource(from, sessions, o.Game)
+	if err != nil {
+		return nil, err
+	}
+	defer src.close()
+	p := &packer{newArchive(to, date), Contents{Sessions: []string{}, Slots: []string{}}}
+	if src.marks.Empty() {
+		err = p.copyAll(src, !o.NoSlots)
+	} else {
+		err = p.redactAll(src, !o.NoSlots)
+	}
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(p.contents.Sessions)
+	return &p.contents, p.close(shelf.Manifest{LeftOut: p.contents.LeftOut})
 }
 
 // choose returns the sessions for a report, and the date of its entries.

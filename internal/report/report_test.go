@@ -3,9 +3,7 @@ package report_test
 import (
 	"archive/zip"
 	"bytes"
-	"io"
 	"io/fs"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -23,7 +21,7 @@ import (
 	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/internal/report"
 	"github.com/reprise/reprise/internal/shelf"
-	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 	"github.com/reprise/reprise/state"
 )
 
@@ -169,38 +167,8 @@ func TestANewerReportIsNotDamaged(t *testing.T) {
 	assert.NotErrorIs(t, err, state.ErrDamaged)
 }
 
-// inMemory is logs as a browser keeps them.
-type inMemory map[string][]byte
-
-func (m inMemory) Sessions() ([]string, error) { return slices.Sorted(maps.Keys(m)), nil }
-
-func (m inMemory) Log(session string) (*io.SectionReader, error) {
-	return io.NewSectionReader(bytes.NewReader(m[session]), 0, int64(len(m[session]))), nil
-}
-
-func TestLogsAndSlotsThatLieInNoFolderMakeAReport(t *testing.T) {
-	dir, _ := noisy(t)
-	s := open(t, dir)
-	slot := &state.Slot{
-		Meta:    state.Meta{Slot: "Day 2", Game: "cave", Seq: 7, Lineage: []byte{1}},
-		Records: []state.Record{{ID: state.IDFor("a"), Type: "a", Version: 1, State: []byte{7}}},
-	}
-	var data bytes.Buffer
-	_, err := report.Write(&data, shelf.Of(inMemory{s.Name: read(t, s.Shelf.Path(s.Name))}), "",
-		report.Options{Slots: func(yield func(*state.Slot, error) bool) { yield(slot, nil) }})
-	require.NoError(t, err)
-
-	got := open(t, saved(t, data.Bytes()))
-	assert.Equal(t, s.Reader.Info(), got.Reader.Info())
-	saves, release, err := got.Saves()
-	require.NoError(t, err)
-	defer release()
-	back, err := savestore.New(saves).Read("Day 2")
-	require.NoError(t, err)
-	assert.Equal(t, slot, back)
-}
-
 func TestItLinksLittleInABrowser(t *testing.T) {
+	processtest.NeedGo(t)
 	list := exec.Command("go", "list", "-deps", ".")
 	list.Env = append(os.Environ(), "GOOS=js", "GOARCH=wasm")
 	deps, err := list.Output()

@@ -59,7 +59,10 @@ func NewPlan(c Config) (*Plan, error) {
 	}
 	p.heritage.Past, p.heritage.Restore = logfile.Steps(c.Logs), restorer(c)
 	if last != nil {
-		p.heritage.Descent = last.Descent
+		p.heritage.Descent, p.header.Secrets = last.Descent, last.header.Secrets
+	}
+	if p.header.Secrets, err = machine.MarksText(c.Game, p.header.Secrets); err != nil {
+		return nil, err
 	}
 	if last != nil && last.Crashed && last.save == nil {
 		if resumed, err := p.resume(last); resumed || err != nil {
@@ -71,6 +74,9 @@ func NewPlan(c Config) (*Plan, error) {
 	}
 	return p, p.boot(last)
 }
+
+// HasSecrets reports whether the game, or an earlier build in its folder, marks any.
+func (p *Plan) HasSecrets() bool { return p.header.Secrets != "" }
 
 // A start runs the game's code on what the logs hold. Each time that this keeps
 // killing the process, the next start runs less of it.

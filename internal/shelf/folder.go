@@ -10,9 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/flock"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/logfile"
 )
@@ -55,10 +54,6 @@ func (f folder) CopyLog(to io.Writer, session string, info eventlog.Info) error 
 		return err
 	}
 	defer from.Close()
-	return copyLog(to, from, info)
-}
-
-func copyLog(to io.Writer, from io.Reader, info eventlog.Info) (err error) {
 	if info.Cut { // the stump is evidence
 		_, err = io.Copy(to, from)
 	} else {

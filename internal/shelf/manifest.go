@@ -24,6 +24,26 @@ type Manifest struct {
 	Format int `json:"format"`
 	// Pieces has the [PieceWriter.Lengths] of each compressed entry.
 	Pieces map[string][]int64 `json:"pieces"`
+	// LeftOut is nil unless the game marks secrets.
+	LeftOut *LeftOut `json:"left_out,omitempty"`
+}
+
+// LeftOut says what a report lacks, because of the game's secrets.
+type LeftOut struct {
+	// Marked lists the marked places whose values have been replaced by stand-ins.
+	Marked []string `json:"marked"`
+	// Copies lists the other places that had one of those values, and have its stand-in too.
+	Copies []string `json:"copies"`
+	// Unread lists the files, or ends of files, that could not be searched for secrets.
+	Unread []string `json:"unread"`
+}
+
+// LeftOut returns what the session's report lacks, or nil if it is in no report or the game has no secrets.
+func (s *Session) LeftOut() *LeftOut {
+	if r, ok := s.Shelf.(*reportFile); ok {
+		return r.manifest.LeftOut
+	}
+	return nil
 }
 
 func readManifest(archive *zip.Reader) (m Manifest, err error) {

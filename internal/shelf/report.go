@@ -25,11 +25,8 @@ import (
 const (
 	// CrashExt ends the name of the entry that holds the inputs on which a session died.
 	CrashExt = ".crash.json"
-	// PlainSlotExt ends the name of a slot that is the CBOR of a [state.Slot], as a browser writes it.
-	PlainSlotExt = ".slot"
 
-	maxCrashBytes     = 64 << 20 // of the inputs that a report keeps from a crash
-	maxPlainSlotBytes = 1 << 30
+	maxCrashBytes = 64 << 20 // of the inputs that a report keeps from a crash
 
 	// Slots are unpacked onto the disk. Together they may take this much, and so many times the report's length.
 	slotAllowance = 256 << 20
@@ -182,19 +179,15 @@ func (r *reportFile) crash(session string) (*logfile.Crash, error) {
 }
 
 func (r *reportFile) SlotFiles() ([]string, error) {
-	var files []string
-	room := slotAllowance + slotRatio*r.length
-	for _, ext := range []string{layout.SlotExt, PlainSlotExt} {
-		for _, name := range r.list(layout.SavesDir, ext) {
-			size := r.entries[layout.SavesDir+"/"+name+ext].size
-			if room -= size; room < 0 || ext == PlainSlotExt && size > maxPlainSlotBytes {
-				return nil, fmt.Errorf("%s: its slots unpack to more than the limit of %d MiB plus %d times the report's length\nif you trust it, unzip it and give that folder",
-					r.file, slotAllowance>>20, slotRatio)
-			}
-			files = append(files, name+ext)
+	names, room := r.list(layout.SavesDir, layout.SlotExt), slotAllowance+slotRatio*r.length
+	for i := range names {
+		names[i] += layout.SlotExt
+		if room -= r.entries[layout.SavesDir+"/"+names[i]].size; room < 0 {
+			return nil, fmt.Errorf("%s: its slots unpack to more than the limit of %d MiB plus %d times the report's length\nif you trust it, unzip it and give that folder",
+				r.file, slotAllowance>>20, slotRatio)
 		}
 	}
-	return files, nil
+	return names, nil
 }
 
 func (r *reportFile) CopySlot(to io.Writer, file string) error {

@@ -1,17 +1,11 @@
-//go:build !js
-
 package shelf
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/reprise/reprise/internal/layout"
-	"github.com/reprise/reprise/internal/slotfile"
-	"github.com/reprise/reprise/state"
 )
 
 // Saves returns a data folder with the slots that are kept with this session, for
@@ -29,48 +23,26 @@ func Saves(on Shelf) (dir string, release func(), err error) {
 		return "", nil, err
 	}
 	release = func() { os.RemoveAll(dir) }
-	if err := unpackSlots(on, dir); err != nil {
+	if err := unpackSlots(on, filepath.Join(dir, layout.SavesDir)); err != nil {
 		release()
 		return "", nil, err
 	}
 	return dir, release, nil
 }
 
-func unpackSlots(from Shelf, dataDir string) error {
-	dir := filepath.Join(dataDir, layout.SavesDir)
+func unpackSlots(from Shelf, dir string) error {
 	names, err := from.SlotFiles()
 	if err := errors.Join(err, os.Mkdir(dir, 0o700)); err != nil {
 		return err
 	}
 	for _, name := range names {
-		if filepath.Ext(name) == PlainSlotExt {
-			err = unpackPlainSlot(from, name, dataDir)
-		} else {
-			err = unpackSlotFile(from, name, dir)
-		}
+		file, err := os.Create(filepath.Join(dir, name))
 		if err != nil {
+			return err
+		}
+		if err := errors.Join(from.CopySlot(file, name), file.Close()); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func unpackSlotFile(from Shelf, name, dir string) error {
-	file, err := os.Create(filepath.Join(dir, name))
-	if err != nil {
-		return err
-	}
-	return errors.Join(from.CopySlot(file, name), file.Close())
-}
-
-func unpackPlainSlot(from Shelf, name, dataDir string) error {
-	var data bytes.Buffer
-	if err := from.CopySlot(&data, name); err != nil {
-		return err
-	}
-	slot := new(state.Slot)
-	if err := state.Decode(data.Bytes(), slot); err != nil {
-		return fmt.Errorf("the report's slot %.80q: %w: %w", name, state.ErrDamaged, err)
-	}
-	return slotfile.Folder(dataDir).Write(slot, 0)
 }

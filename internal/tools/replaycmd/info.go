@@ -9,6 +9,8 @@ import (
 
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/shelf"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/replay"
 )
 
@@ -32,6 +34,8 @@ type info struct {
 	Keyframes int     `json:"keyframes"`
 	Checked   bool    `json:"checked"`
 	Crash     *crash  `json:"crash,omitempty"`
+
+	LeftOut *shelf.LeftOut `json:"left_out,omitempty"`
 }
 
 func infoCommand() *cobra.Command {
@@ -49,7 +53,9 @@ func infoCommand() *cobra.Command {
 			Path: log.Path(), Header: log.Header(), FirstSeq: n.FirstSeq, LastSeq: n.LastSeq, Messages: n.Messages,
 			Start: n.Start.Seconds(), End: n.End.Seconds(), Sealed: n.Sealed, Cut: n.Cut, Live: n.Live, Next: n.Next,
 			Bytes: n.Bytes, Blocks: n.Blocks, Keyframes: n.Keyframes, Checked: *check || n.Bytes <= maxCheckedBytes,
+			LeftOut: lookup.Kept(log).LeftOut(),
 		}
+		i.Secrets = "" // they are for programs
 		if i.Checked {
 			if err := log.Check(); err != nil {
 				return err
@@ -85,6 +91,12 @@ func (i *info) print(p *printer, n eventlog.Info) error {
 	line("end", "%s", ending(n))
 	if !i.Checked {
 		line("checksums", "tested at both ends; --check tests all")
+	}
+	if i.Redacted {
+		line("secrets", "their values are replaced by stand-ins")
+	}
+	for _, text := range leftOutLines(i.LeftOut) {
+		line("", "%s", text)
 	}
 	if i.Crash != nil {
 		line("crash", "%v", i.Crash)

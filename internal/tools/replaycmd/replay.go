@@ -33,7 +33,7 @@ just after the step that holds it. A seq may lie in a parent session.`
 		}
 		group.AddCommand(cmd)
 	}
-	return []*cobra.Command{group, reportCommand()}
+	return []*cobra.Command{group, reportCommand(game)}
 }
 
 // onLog makes a command's RunE of work on the LOG that is its first argument.

@@ -113,7 +113,7 @@ func (s *shapes) export(records []state.Record) exportedShapes {
 
 func (e *exportedShapes) check() error {
 	for _, key := range slices.Sorted(maps.Keys(e.Types)) {
-		if _, err := shape.ReadShape(e.Types[key]); err != nil && e.Types[key] != "" {
+		if _, err := shape.ReadShape(e.Types[key]); err != nil && e.Types[key] != "" && !shape.IsBuiltIn(key) {
 			return fmt.Errorf("the shape of %.80q is malformed: %w: export the slot again", key, err)
 		}
 	}
