@@ -67,7 +67,7 @@ func Unfinished(logPath string) (*Crash, error) {
 
 // sidecarPath is empty if the header names no session.
 func (r *Reader) sidecarPath() string {
-	if !sessionName.MatchString(r.header.Run) {
+	if !IsSessionName(r.header.Run) {
 		return ""
 	}
 	return sidecarPath(filepath.Dir(r.name), r.header.Run)

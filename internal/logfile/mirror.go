@@ -39,7 +39,7 @@ func NewMirror(dir string) *Mirror { return &Mirror{dir: dir} }
 // Write checks a commit and adds it to its log. One that the log already has is
 // compared, and changes nothing.
 func (m *Mirror) Write(c Commit) error {
-	if !sessionName.MatchString(c.Session) || c.Offset < 0 {
+	if !IsSessionName(c.Session) || c.Offset < 0 {
 		return damaged("a commit claims to be at byte %d of session %.40q", c.Offset, c.Session)
 	}
 	err := m.write(c)

@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,11 +29,25 @@ const (
 )
 
 // A session's name starts with its number in the folder, so names sort by age
-// even when the wall clock steps back.
-var sessionName = regexp.MustCompile(`^\d{8}-\d{8}T\d{6}Z-[0-9a-f]{6}$`)
+// even when the wall clock steps back. In this, 9 is any digit, and f any hexadecimal one.
+const sessionForm = "99999999-99999999T999999Z-ffffff"
 
 // IsSessionName tells the name of a session from one that a person gave a log.
-func IsSessionName(name string) bool { return sessionName.MatchString(name) }
+func IsSessionName(name string) bool {
+	for i := range min(len(name), len(sessionForm)) {
+		allowed := sessionForm[i : i+1]
+		switch allowed {
+		case "9":
+			allowed = "0123456789"
+		case "f":
+			allowed = "0123456789abcdef"
+		}
+		if !strings.Contains(allowed, name[i:i+1]) {
+			return false
+		}
+	}
+	return len(name) == len(sessionForm)
+}
 
 func logPath(dir, session string) string     { return filepath.Join(dir, session+logExt) }
 func sidecarPath(dir, session string) string { return filepath.Join(dir, session+sidecarExt) }
@@ -88,7 +101,7 @@ func listLogs(dir string) (own, strays []string, err error) {
 		session, isLog := strings.CutSuffix(entry.Name(), logExt)
 		switch {
 		case !isLog || entry.IsDir() || strings.HasPrefix(session, "."):
-		case sessionName.MatchString(session):
+		case IsSessionName(session):
 			own = append(own, logPath(dir, session))
 		default:
 			strays = append(strays, logPath(dir, session))
@@ -127,7 +140,7 @@ func removeFalseStarts(dir, newest string) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		session, ext, _ := strings.Cut(entry.Name(), ".")
-		if session > newest && sessionName.MatchString(session) && slices.Contains([]string{logExt + tempExt, sidecarExt}, "."+ext) {
+		if session > newest && IsSessionName(session) && slices.Contains([]string{logExt + tempExt, sidecarExt}, "."+ext) {
 			_ = durable.RemoveWithin(0, filepath.Join(dir, entry.Name())) // it only takes room
 		}
 	}

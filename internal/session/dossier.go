@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
-	"regexp"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
 
 	"github.com/reprise/reprise/internal/durable"
@@ -104,16 +104,29 @@ func (d *dossier) remove() {
 // fatalError says on which goroutine one happened, and which had started that. Both may be empty.
 type fatalError struct{ goroutine, creator string }
 
-var (
-	// Go reports some signals from outside as it does a fatal error.
-	outsideSignal = regexp.MustCompile(`(?m)^SIG(QUIT|ABRT): | sigcode=0\b`)
-	firstStack    = regexp.MustCompile(`(?m)^goroutine ([1-9]\d*) .*\n(?:.+\n)*`)
-	createdBy     = regexp.MustCompile(`(?m)^created by .* in goroutine (\d+)$`)
-)
+// readFatalError reads Go's report of one, whose first stack is that of the goroutine at fault.
+func readFatalError(report string) (fatal fatalError) {
+	report = "\n" + report
+	for _, fromOutside := range []string{"\nSIGQUIT: ", "\nSIGABRT: ", " sigcode=0\n", " sigcode=0 "} { // Go reports these signals alike
+		if strings.Contains(report, fromOutside) {
+			return fatal
+		}
+	}
+	for _, stack := range strings.Split(report, "\ngoroutine ")[1:] {
+		if number, _, whole := strings.Cut(stack, " "); whole && number != "0" && strings.Trim(number, "0123456789") == "" {
+			stack, _, _ = strings.Cut(stack, "\n\n")
+			_, createdBy, _ := strings.Cut(stack, "\ncreated by ")
+			_, creator, _ := strings.Cut(createdBy, " in goroutine ")
+			creator, _, _ = strings.Cut(creator, "\n")
+			return fatalError{number, creator}
+		}
+	}
+	return fatal
+}
 
-func readDossier(path string) (all suspects, fatal fatalError) {
+func readDossier(path string) (suspects, fatalError) {
 	data, _ := durable.ReadFile(path)
-	all = suspects{}
+	all := suspects{}
 	var report []byte
 	for line := range bytes.Lines(data) {
 		if s := new(suspect); line[0] == '{' && json.Unmarshal(line, s) == nil {
@@ -122,13 +135,7 @@ func readDossier(path string) (all suspects, fatal fatalError) {
 			report = append(report, line...)
 		}
 	}
-	if stack := firstStack.FindSubmatch(report); stack != nil && !outsideSignal.Match(report) {
-		fatal.goroutine = string(stack[1])
-		if creator := createdBy.FindSubmatch(stack[0]); creator != nil {
-			fatal.creator = string(creator[1])
-		}
-	}
-	return all, fatal
+	return all, readFatalError(string(report))
 }
 
 // thisGoroutine returns the number under which the caller would appear in the report of a fatal error.

@@ -33,10 +33,9 @@ func catch(err *error) {
 	}
 }
 
-var token = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|:|[^\s:]+`)
-
 // readLines returns the lines that are not indented, without comments and blank lines.
 func readLines(text string) []*line {
+	token := regexp.MustCompile(`"(?:[^"\\]|\\.)*"|:|[^\s:]+`)
 	open := []*line{{indent: -1}}
 	for i, text := range strings.Split(text, "\n") {
 		l := &line{number: i + 1, indent: len(text) - len(strings.TrimLeft(text, " \t")), words: token.FindAllString(text, -1)}

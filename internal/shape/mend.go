@@ -20,10 +20,9 @@ import (
 
 func indent(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") }
 
-var qualifier = regexp.MustCompile(`[\w./-]+\.`)
-
 // goName spells a type as the game's own code would.
 func goName(t reflect.Type) string {
+	qualifier := regexp.MustCompile(`[\w./-]+\.`)
 	return qualifier.ReplaceAllStringFunc(t.String(), func(path string) string {
 		if name := path[strings.LastIndexByte(path, '/')+1:]; slices.Contains([]string{"bus.", "state.", "lifecycle.", "time.", "big.", "rand."}, name) {
 			return name

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
@@ -94,16 +95,28 @@ func ReadShape(text string) (s *codec.Shape, err error) {
 // reader reads one shape. It has those of its parts that have been read, by their paths.
 type reader map[string]*codec.Shape
 
+// A pattern is compiled when it is first used. A variable would link package regexp into every game.
+type pattern struct {
+	text     string
+	once     sync.Once
+	compiled *regexp.Regexp
+}
+
+func (p *pattern) match(text string) []string {
+	p.once.Do(func() { p.compiled = regexp.MustCompile(p.text) })
+	return p.compiled.FindStringSubmatch(text)
+}
+
 var (
-	prefixPattern = regexp.MustCompile(`^(?:\*|\[(\d*)\]|map\[([^\]]+)\])`)
-	kindPattern   = regexp.MustCompile(`^(u?int(8|16|32|64)|float(32|64)|bool|string|id|time|duration|list|array|map|pointer|struct|tuple|cases|text|bytes|any|bigint|pcg|custom)$`)
+	prefixPattern = pattern{text: `^(?:\*|\[(\d*)\]|map\[([^\]]+)\])`}
+	kindPattern   = pattern{text: `^(u?int(8|16|32|64)|float(32|64)|bool|string|id|time|duration|list|array|map|pointer|struct|tuple|cases|text|bytes|any|bigint|pcg|custom)$`}
 )
 
 // shape reads the rest of a line, and the lines under it. The line's notes go into f.
 func (r reader) shape(l *line, path string, f *codec.Member) (whole *codec.Shape) {
 	at, text := &whole, l.next()
 	pending := map[string]**codec.Shape{} // the parts that have lines of their own
-	for match := prefixPattern.FindStringSubmatch(text); match != nil; match = prefixPattern.FindStringSubmatch(text) {
+	for match := prefixPattern.match(text); match != nil; match = prefixPattern.match(text) {
 		s := &codec.Shape{Kind: codec.KindList}
 		switch length, key := match[1], match[2]; {
 		case match[0] == "*":
@@ -161,7 +174,7 @@ func hasItems(k codec.Kind) bool {
 }
 
 func kindOf(l *line, text string) codec.Kind {
-	if !kindPattern.MatchString(text) {
+	if kindPattern.match(text) == nil {
 		l.fail("%.60q is no kind of value", text)
 	}
 	return codec.Kind(text)

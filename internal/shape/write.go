@@ -3,10 +3,10 @@ package shape
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/order"
@@ -67,11 +67,12 @@ func Text(s *codec.Shape) string {
 	return out.String()
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_.][\pL\pN_./$-]*$`)
-
 // word quotes a name unless it can stand by itself.
 func word(name string) string {
-	if plainWord.MatchString(name) {
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_./$-", r)
+	}
+	if name != "" && !strings.ContainsAny(name[:1], "/$-") && !strings.ContainsFunc(name, odd) {
 		return name
 	}
 	return strconv.Quote(name)

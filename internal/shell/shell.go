@@ -2,7 +2,6 @@
 package shell
 
 import (
-	"regexp"
 	"runtime"
 	"strings"
 )
@@ -12,30 +11,41 @@ func Quote(text string) string {
 	if runtime.GOOS == "windows" {
 		return quoteForCmd(text)
 	}
-	if plainWord.MatchString(text) {
+	if isPlain(text, "./:@+-") {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-var (
-	plainWord   = regexp.MustCompile(`^[\w./:@+-]+$`)
-	plainForCmd = regexp.MustCompile(`^[\w./:+\\-]+$`)
-
-	beforeQuote   = regexp.MustCompile(`(\\*)(["%]|$)`)
-	inQuotes      = strings.NewReplacer(`"`, `\"`, `%`, `"%"`) // with a quote in it, what is between two % names no variable
-	specialForCmd = regexp.MustCompile(`["%^&|<>()]`)
-)
+// isPlain reports whether text is made of ASCII letters, digits, underscores and some marks.
+func isPlain(text, marks string) bool {
+	return text != "" && strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"+marks) == ""
+}
 
 // quoteForCmd gets text past two readers: cmd.exe, and then the program, which splits
 // its own command line, and takes a backslash for an escape only before a quote.
 func quoteForCmd(text string) string {
-	if plainForCmd.MatchString(text) {
+	if isPlain(text, `./:+\-`) {
 		return text
 	}
-	quoted := `"` + inQuotes.Replace(beforeQuote.ReplaceAllString(text, "$1$1$2")) + `"`
-	if strings.ContainsAny(text, `"%`) { // quotes do not hide these from cmd.exe, but carets do
-		return specialForCmd.ReplaceAllString(quoted, "^$0")
+	quoted, backslashes := `"`, ""
+	for _, c := range strings.Split(text, "") {
+		switch c {
+		case `"`:
+			quoted += backslashes + `\"`
+		case `%`:
+			quoted += backslashes + `"%"` // with a quote in it, what is between two % names no variable
+		default:
+			quoted += c
+		}
+		if backslashes += c; c != `\` {
+			backslashes = ""
+		}
+	}
+	if quoted += backslashes + `"`; strings.ContainsAny(text, `"%`) { // quotes do not hide these from cmd.exe, but carets do
+		for _, special := range strings.Split(`^"%&|<>()`, "") {
+			quoted = strings.ReplaceAll(quoted, special, "^"+special)
+		}
 	}
 	return quoted
 }

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -20,10 +19,13 @@ const (
 	maxStem = 120
 )
 
-var (
-	device  = regexp.MustCompile(`^(con|prn|aux|nul|com[0-9]|lpt[0-9])$`) // names that Windows reserves
-	capital = regexp.MustCompile(`\+[a-z]`)
-)
+// isDevice reports whether Windows reserves a name.
+func isDevice(name string) bool {
+	if len(name) == 4 && '0' <= name[3] && name[3] <= '9' {
+		return name[:3] == "com" || name[:3] == "lpt"
+	}
+	return slices.Contains([]string{"con", "prn", "aux", "nul"}, name)
+}
 
 // fileName escapes a slot's name so that no two names share a file, also where
 // the file system ignores letter case or normalises Unicode. "Day 2" becomes
@@ -34,7 +36,7 @@ func fileName(slot string) string {
 		switch {
 		case 'A' <= c && c <= 'Z':
 			stem = append(stem, '+', c-'A'+'a')
-		case 'a' <= c && c <= 'z' && (i > 0 || !device.MatchString(slot)), '0' <= c && c <= '9', c == '-', c == '_':
+		case 'a' <= c && c <= 'z' && (i > 0 || !isDevice(slot)), '0' <= c && c <= '9', c == '-', c == '_':
 			stem = append(stem, c)
 		default:
 			stem = fmt.Appendf(stem, "%%%02x", c)
@@ -50,9 +52,10 @@ func fileName(slot string) string {
 // slotName undoes [fileName]. It returns "" for a name that was cut, or that
 // fileName would not have written.
 func slotName(file string) string {
-	stem := capital.ReplaceAllStringFunc(strings.TrimSuffix(file, extension), func(pair string) string {
-		return strings.ToUpper(pair[1:])
-	})
+	stem := strings.TrimSuffix(file, extension)
+	for c := 'a'; c <= 'z' && strings.Contains(stem, "+"); c++ {
+		stem = strings.ReplaceAll(stem, "+"+string(c), string(c-'a'+'A'))
+	}
 	if slot, err := url.PathUnescape(stem); err == nil && fileName(slot) == file {
 		return slot
 	}
