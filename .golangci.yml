@@ -9,6 +9,7 @@ linters:
   enable:
     - depguard
     - errorlint
+    - forbidigo
     - gocritic
     - misspell
     - nolintlint
@@ -17,7 +18,16 @@ linters:
   exclusions:
     presets:
       - std-error-handling # Close, Flush, Remove and printing
+    rules:
+      - linters: [forbidigo]
+        path-except: ^(savestore|internal/(folder|logfile|node|session|slotfile|net/jetstream))/
+      - linters: [forbidigo]
+        path: _(test|js|windows)\.go$
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^os\.(Create|Open|OpenFile|ReadFile|WriteFile|Rename|Remove|Mkdir|MkdirAll)$
+          msg: the files of a data folder go through internal/durable, which makes up for Windows
     nolintlint:
       require-explanation: true
       require-specific: true
