@@ -3,6 +3,7 @@ package cli_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,7 +72,7 @@ func TestADefaultStartThatCannotBeginSaysWhy(t *testing.T) {
 		"REPRISE_GAMES=games":   "set it to a full path, or name a folder with --dir",
 	} {
 		wrong := c
-		wrong.Env = append(c.Env[:len(c.Env):len(c.Env)], setting)
+		wrong.Env = slices.Concat(c.Env, []string{setting})
 		result := wrong.Run(t)
 		assert.Equal(t, 2, result.Code)
 		assert.Contains(t, result.Stderr, want)
