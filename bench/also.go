@@ -24,6 +24,7 @@ var points = []point{
 	{"world-size", stepByWorldSize},
 	{"long-session", overLongSession},
 	{"idle", idleNode},
+	{"disk-writes", diskWrites},
 	{"frames", frameTimes},
 	{"many-games", manyGames},
 	{"boot-parts", bootParts},
