@@ -27,7 +27,7 @@ type BootOptions struct {
 // BootInput returns the first input of a new host.
 func BootInput(o BootOptions) bus.Message {
 	o.Date = o.Date.UTC()
-	return ownInput(boot, bus.SourceHost, o)
+	return ownCommand(boot, bus.SourceHost, o)
 }
 
 func (h *Host) boot(o *BootOptions) error {

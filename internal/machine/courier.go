@@ -71,9 +71,9 @@ func (co *courier) enqueue(message *bus.Message) {
 }
 
 // tell queues one of the machine's own messages.
-func tell[P any](m *Machine, topic typedTopic[P], payload P) { m.tell(topic, payload) }
+func tell[P any](m *Machine, event bus.Event[P], payload P) { m.tell(event.Declaration(), payload) }
 
-func (m *Machine) tell(topic bus.Declared, payload any) {
+func (m *Machine) tell(topic bus.Declaration, payload any) {
 	defer m.scope.enter(frame{message: m.scope.message})()
 	if message, err := ownMessage(topic, payload); err != nil {
 		m.halt(err)

@@ -24,7 +24,7 @@ const maxResponse = bus.MaxAnswer + 100
 func (r response) message(types *codec.Catalog) bus.Message {
 	data, err := codec.EncodePayload(types.Payload(reflect.TypeOf(r)), r)
 	if err != nil {
-		return ownInput(respond, "", response{Seq: r.Seq, Error: bus.ErrFailed.Withf("%v", err)})
+		return ownCommand(respond, "", response{Seq: r.Seq, Error: bus.ErrFailed.Withf("%v", err)})
 	}
 	return bus.Message{Kind: bus.KindCommand, Topic: respond.Topic(), Data: data}
 }

@@ -140,7 +140,7 @@ func (r guestRole) addTo(im *image.Machine)               { im.Guest = &r.g.own 
 func (r guestRole) jobAbandoned(j *job)                   { r.g.arrive(j, bus.AsError(r.g.Err())) }
 
 func (r guestRole) pauseRequested(requester string, hold bool) {
-	tell(r.g.Machine, lifecycle.Pause, lifecycle.PauseRequest{By: requester, Paused: hold})
+	r.g.tell(lifecycle.Pause.Declaration(), lifecycle.PauseRequest{By: requester, Paused: hold})
 }
 
 // taskError lets a guest do without a scene, since it need not have components in every one.

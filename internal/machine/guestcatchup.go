@@ -168,7 +168,7 @@ func catchUpGuest(g *Guest, past *guestPast, run Runner) error {
 		if message.Topic == lifecycle.Pause.Topic() { // the request may have been made again since
 			request, _ := lifecycle.Pause.Payload(message)
 			request.Paused = g.state.Pausers[request.By]
-			message = ownInput(lifecycle.Pause, "", request)
+			message = ownCommand(lifecycle.Pause, "", request)
 		}
 		message.Cause = cmp.Or(message.Cause, g.state.Seq)
 		g.post(message)

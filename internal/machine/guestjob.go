@@ -94,7 +94,7 @@ func (g *Guest) arrive(j *job, outcome *bus.Error) {
 	if outcome != nil {
 		a.Error = outcome.Text
 	}
-	message := ownInput(arrive, "", a)
+	message := ownCommand(arrive, "", a)
 	message.Cause = g.courier.cause()
 	if j.Kind == jobSave || j.Kind == jobLeave {
 		message.Blob = j.Result

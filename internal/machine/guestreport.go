@@ -59,12 +59,12 @@ func (g *Guest) ReportPoint() (bus.Message, error) {
 	if b.blob != nil && b.points < maxPoints && b.bytes < pointsShare*len(b.blob) {
 		difference := delta.Diff(b.blob, blob)
 		b.points, b.bytes = b.points+1, b.bytes+len(difference)
-		return g.reporting(ownInput(guestPoint, g.own.Source, pointOf{b.seq}), difference), err
+		return g.reporting(ownCommand(guestPoint, g.own.Source, pointOf{b.seq}), difference), err
 	}
 	g.table.untouch()
 	markCaptured(g.table.all(), keyframe.Records)
 	*b = base{blob: blob, seq: keyframe.Seq}
-	return g.reporting(ownInput(guestKeyframe, g.own.Source, bus.None{}), blob), err
+	return g.reporting(ownCommand(guestKeyframe, g.own.Source, bus.None{}), blob), err
 }
 
 // ReportCapture returns the input that gives the host a capture of a settled guest. It has no Blob if nothing has changed.
@@ -74,7 +74,7 @@ func (g *Guest) ReportCapture() (bus.Message, error) {
 		return bus.Message{}, err
 	}
 	blob, err := packRecords(struct{}{}, capture)
-	return g.reporting(ownInput(guestCapture, g.own.Source, bus.None{}), blob), err
+	return g.reporting(ownCommand(guestCapture, g.own.Source, bus.None{}), blob), err
 }
 
 func (g *Guest) reporting(in bus.Message, blob []byte) bus.Message {

@@ -78,19 +78,19 @@ func emptyHost(game *lifecycle.Game, o Options) (*Host, error) {
 	m.jobs.stages["choose"] = m.loader.chooseScenes
 	h.saver.init(h)
 	h.peers.init(h)
-	handle(m, boot, h.boot)
-	handle(m, resume, h.resume)
-	handle(m, woke, h.wake)
-	handle(m, lagged, h.lag)
-	handle(m, lifecycle.SetSpeed, h.setSpeed)
-	handle(m, alarm, h.ring)
-	handle(m, lifecycle.Quit, h.quit)
-	handle(m, lifecycle.Pause, h.pauseFor)
-	handle(m, lifecycle.LoadScene, func(r *lifecycle.SceneRequest) error {
+	handle(m, boot.Declaration(), h.boot)
+	handle(m, resume.Declaration(), h.resume)
+	handle(m, woke.Declaration(), h.wake)
+	handle(m, lagged.Declaration(), h.lag)
+	handle(m, lifecycle.SetSpeed.Declaration(), h.setSpeed)
+	handle(m, alarm.Declaration(), h.ring)
+	handle(m, lifecycle.Quit.Declaration(), h.quit)
+	handle(m, lifecycle.Pause.Declaration(), h.pauseFor)
+	handle(m, lifecycle.LoadScene.Declaration(), func(r *lifecycle.SceneRequest) error {
 		return h.requestScene(r, &job{Scenes: []string{r.Scene}, Replace: true})
 	})
-	handle(m, lifecycle.AddScene, func(r *lifecycle.SceneRequest) error { return h.requestScene(r, &job{Scenes: []string{r.Scene}}) })
-	handle(m, lifecycle.RemoveScene, func(r *lifecycle.SceneRequest) error { return h.requestScene(r, &job{Leaving: []string{r.Scene}}) })
+	handle(m, lifecycle.AddScene.Declaration(), func(r *lifecycle.SceneRequest) error { return h.requestScene(r, &job{Scenes: []string{r.Scene}}) })
+	handle(m, lifecycle.RemoveScene.Declaration(), func(r *lifecycle.SceneRequest) error { return h.requestScene(r, &job{Leaving: []string{r.Scene}}) })
 	return h, nil
 }
 

@@ -110,10 +110,10 @@ func newMachine(game *lifecycle.Game, o Options) (*Machine, error) {
 	m.scope.init(m)
 	m.cast.init(m)
 	m.jobs = jobs{stages: m.loader.stages(), settle: m.courier.settle, halted: m.halted, ended: m.endJob}
-	handle(m, lifecycle.Tick, m.tick)
-	handle(m, lifecycle.TaskProgress, m.taskProgress)
-	handle(m, taskDone, m.taskDone)
-	answer(m, lifecycle.GetStatus, func(*bus.None) (any, error) { return m.Status(), nil })
+	handle(m, lifecycle.Tick.Declaration(), m.tick)
+	handle(m, lifecycle.TaskProgress.Declaration(), m.taskProgress)
+	handle(m, taskDone.Declaration(), m.taskDone)
+	answer(m, lifecycle.GetStatus.Declaration(), func(*bus.None) (any, error) { return m.Status(), nil })
 	return m, nil
 }
 

@@ -19,17 +19,17 @@ type peers struct{ h *Host }
 
 func (ps *peers) init(h *Host) {
 	ps.h = h
-	answer(h.Machine, join, ps.join)
-	handle(h.Machine, lifecycle.Leave, ps.leave)
-	handle(h.Machine, arrive, ps.arrive)
-	handle(h.Machine, respond, ps.respond)
-	handle(h.Machine, putRecord, ps.putRecord)
-	handle(h.Machine, deleteRecord, ps.deleteRecord)
-	answer(h.Machine, getRecord, ps.getRecord)
-	answer(h.Machine, listRecords, ps.listRecords)
-	handle(h.Machine, guestCapture, ps.takeGuestCapture)
-	handle(h.Machine, guestKeyframe, ps.takeGuestKeyframe)
-	handle(h.Machine, guestPoint, ps.takeGuestPoint)
+	answer(h.Machine, join.Declaration(), ps.join)
+	handle(h.Machine, lifecycle.Leave.Declaration(), ps.leave)
+	handle(h.Machine, arrive.Declaration(), ps.arrive)
+	handle(h.Machine, respond.Declaration(), ps.respond)
+	handle(h.Machine, putRecord.Declaration(), ps.putRecord)
+	handle(h.Machine, deleteRecord.Declaration(), ps.deleteRecord)
+	answer(h.Machine, getRecord.Declaration(), ps.getRecord)
+	answer(h.Machine, listRecords.Declaration(), ps.listRecords)
+	handle(h.Machine, guestCapture.Declaration(), ps.takeGuestCapture)
+	handle(h.Machine, guestKeyframe.Declaration(), ps.takeGuestKeyframe)
+	handle(h.Machine, guestPoint.Declaration(), ps.takeGuestPoint)
 	maps.Copy(h.jobs.stages, map[string]stage{
 		"gather": ps.gatherProcesses, "barrier": ps.awaitBarrier, "clients": ps.awaitClients, "guests": ps.awaitGuests,
 		"dismiss": ps.dismissProcesses, "see-off": ps.seeOff, "remove": ps.removeProcess, "call": ps.callFollowers, "caught-up": ps.endLead,

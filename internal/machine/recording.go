@@ -167,26 +167,26 @@ func (r *Recording) renameInOwn(message *bus.Message) {
 	cs := &r.m.changes
 	switch message.Topic {
 	case join.Topic():
-		rewrite(message, join, func(j *joining) { j.Handles = r.handles(j.Handles) })
+		rewrite(message, func(j *joining) { j.Handles = r.handles(j.Handles) })
 	case lifecycle.TaskProgress.Topic():
-		rewrite(message, lifecycle.TaskProgress, func(t *lifecycle.TaskReport) { t.Name = cs.task(t.Name) })
+		rewrite(message, func(t *lifecycle.TaskReport) { t.Name = cs.task(t.Name) })
 	case lifecycle.SceneProgress.Topic():
-		rewrite(message, lifecycle.SceneProgress, func(s *lifecycle.SceneLoading) { s.Scene = cs.scene(s.Scene) })
+		rewrite(message, func(s *lifecycle.SceneLoading) { s.Scene = cs.scene(s.Scene) })
 	case lifecycle.SceneFailed.Topic():
-		rewrite(message, lifecycle.SceneFailed, func(s *lifecycle.SceneFailure) { s.Scene = cs.scene(s.Scene) })
+		rewrite(message, func(s *lifecycle.SceneFailure) { s.Scene = cs.scene(s.Scene) })
 	case lifecycle.SceneReady.Topic(), lifecycle.SceneLeft.Topic():
-		rewrite(message, lifecycle.SceneReady, func(s *lifecycle.SceneChange) { s.Scene, s.Loaded = cs.scene(s.Scene), renameAll(s.Loaded, cs.scene) })
+		rewrite(message, func(s *lifecycle.SceneChange) { s.Scene, s.Loaded = cs.scene(s.Scene), renameAll(s.Loaded, cs.scene) })
 	}
 }
 
-func rewrite[P any](message *bus.Message, topic typedTopic[P], change func(*P)) {
+func rewrite[P any](message *bus.Message, change func(*P)) {
 	var payload P
 	if bus.Decode(message.Data, &payload) != nil || message.Kind == bus.KindAnswer {
 		return
 	}
 	change(&payload)
-	if changed, err := ownMessage(topic, payload); err == nil {
-		message.Data = changed.Data
+	if changed, err := bus.Encode(payload); err == nil {
+		message.Data = changed
 	}
 }
 

@@ -180,7 +180,7 @@ func (r *Recovery) Resume(lastSeq uint64, boot BootOptions, after ResumeOptions)
 	h.forgetRecovery()
 	h.state.Overdue = slices.Insert(h.state.Overdue, 0, ownInput(lifecycle.Recovered, bus.SourceHost, lifecycle.Recovery{Restarted: r.reloaded}))
 	after.Date, after.Changed, after.TickEvery, after.Strict = boot.Date.UTC(), r.Changed != "", h.state.TickEvery, boot.Strict
-	return h, ownInput(resume, bus.SourceHost, after)
+	return h, ownCommand(resume, bus.SourceHost, after)
 }
 
 // forgetRecovery drops the announcement that an earlier process had yet to make.

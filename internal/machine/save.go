@@ -30,7 +30,7 @@ type saver struct {
 
 func (sa *saver) init(h *Host) {
 	sa.h, h.jobs.saver = h, sa
-	handle(h.Machine, lifecycle.WriteSave, func(r *lifecycle.SaveRequest) error {
+	handle(h.Machine, lifecycle.WriteSave.Declaration(), func(r *lifecycle.SaveRequest) error {
 		j := &job{Kind: jobSave, Slot: r.Slot, Meta: state.Meta{Custom: r.Custom, Thumbnail: r.Thumbnail}}
 		if r.Auto && r.Slot != "" {
 			return bus.ErrBadPayload.Withf(`an autosave chooses its own slot: give "slot" or "auto", and not both`)
@@ -39,10 +39,10 @@ func (sa *saver) init(h *Host) {
 		}
 		return sa.request(j)
 	})
-	handle(h.Machine, lifecycle.LoadSave, func(r *lifecycle.SlotRequest) error { return sa.request(&job{Kind: jobLoad, Slot: r.Slot}) })
-	handle(h.Machine, lifecycle.DeleteSave, func(r *lifecycle.SlotRequest) error { return sa.request(&job{Kind: jobDelete, Slot: r.Slot}) })
-	handle(h.Machine, lifecycle.NewGame, func(*bus.None) error { return h.request(&job{Kind: jobLoad}) })
-	handle(h.Machine, lifecycle.ListSaves, func(r *lifecycle.ListRequest) error {
+	handle(h.Machine, lifecycle.LoadSave.Declaration(), func(r *lifecycle.SlotRequest) error { return sa.request(&job{Kind: jobLoad, Slot: r.Slot}) })
+	handle(h.Machine, lifecycle.DeleteSave.Declaration(), func(r *lifecycle.SlotRequest) error { return sa.request(&job{Kind: jobDelete, Slot: r.Slot}) })
+	handle(h.Machine, lifecycle.NewGame.Declaration(), func(*bus.None) error { return h.request(&job{Kind: jobLoad}) })
+	handle(h.Machine, lifecycle.ListSaves.Declaration(), func(r *lifecycle.ListRequest) error {
 		return h.request(&job{Kind: jobList, Slot: r.Slot, Thumbnails: r.Thumbnails})
 	})
 	maps.Copy(h.jobs.stages, map[string]stage{

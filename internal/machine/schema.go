@@ -57,10 +57,10 @@ func newSchema(game *lifecycle.Game) (*schema, error) {
 		received: []string{}, taskCode: map[string]*erased.Task{}, scenes: erased.Open(&game.Scenes),
 	}
 	for _, topic := range internalTopics {
-		s.route(topic.Declaration()).internal = true
+		s.route(topic).internal = true
 	}
 	for _, event := range ownEvents {
-		s.route(event.Declaration()).payload = event.payload
+		s.route(event.declared).payload = event.payload
 	}
 	s.tickRoute = s.routes[lifecycle.Tick.Topic()]
 

@@ -12,6 +12,9 @@ import (
 	"github.com/reprise/reprise/lifecycle"
 )
 
+// Here a topic is passed as its Declaration, and never in an interface: that would link a
+// dozen methods for each payload type into every game.
+
 // The machine's own topics that a game's author never sees. Package lifecycle declares the others.
 var (
 	boot     = bus.NewCommand[BootOptions]("lifecycle", "boot")
@@ -36,11 +39,14 @@ var (
 )
 
 // internalTopics are those that only the machine's drivers and guests may send.
-var internalTopics = []bus.Declared{boot, resume, alarm, taskDone, lifecycle.Tick, lifecycle.TaskProgress, guestCapture, guestKeyframe, guestPoint}
+var internalTopics = []bus.Declaration{
+	boot.Declaration(), resume.Declaration(), alarm.Declaration(), taskDone.Declaration(), lifecycle.Tick.Declaration(), lifecycle.TaskProgress.Declaration(),
+	guestCapture.Declaration(), guestKeyframe.Declaration(), guestPoint.Declaration(),
+}
 
 // ownEvents are the events that the machine raises.
 var ownEvents = []ownEvent{
-	{lifecycle.SystemsReady, erased.PayloadOf[bus.None]()},
+	{lifecycle.SystemsReady.Declaration(), erased.PayloadOf[bus.None]()},
 	own(lifecycle.Started), own(lifecycle.Recovered), own(lifecycle.Stopped), own(lifecycle.Failed), own(lifecycle.PauseChanged),
 	own(lifecycle.SpeedChanged), own(lifecycle.Rejected), own(lifecycle.Unapplied), own(lifecycle.SetAside),
 	own(lifecycle.SceneProgress), own(lifecycle.SceneReady), own(lifecycle.SceneLeft), own(lifecycle.SceneFailed),
@@ -49,11 +55,13 @@ var ownEvents = []ownEvent{
 }
 
 type ownEvent struct {
-	bus.Declared
-	payload erased.Payload
+	declared bus.Declaration
+	payload  erased.Payload
 }
 
-func own[P any](event bus.Event[P]) ownEvent { return ownEvent{event, erased.PayloadOf[P]()} }
+func own[P any](event bus.Event[P]) ownEvent {
+	return ownEvent{event.Declaration(), erased.PayloadOf[P]()}
+}
 
 // reservedDomains hold the machine's own topics.
 var reservedDomains = []string{"lifecycle", "scene", "save", "record"}
@@ -74,30 +82,28 @@ func guestMaySend(r *route) bool {
 }
 
 // handle gives one of the machine's own events or commands its handler.
-func handle[P any](m *Machine, topic bus.Declared, code func(*P) error) {
+func handle[P any](m *Machine, topic bus.Declaration, code func(*P) error) {
 	answer(m, topic, func(payload *P) (any, error) { return nil, code(payload) })
 }
 
 // answer is handle for a handler that may give an answer.
-func answer[P any](m *Machine, topic bus.Declared, code func(*P) (any, error)) {
-	r := m.route(topic.Declaration())
+func answer[P any](m *Machine, topic bus.Declaration, code func(*P) (any, error)) {
+	r := m.route(topic)
 	r.payload = erased.PayloadOf[P]()
 	r.builtin = func(payload any) (any, error) { return code(payload.(*P)) }
 }
 
-// typedTopic is an event or command with a payload of type P. Its Message is only
-// there to name the type: one call would link that method of every topic in a game.
-type typedTopic[P any] interface {
-	bus.Declared
-	Message(P) (bus.Message, error)
+// ownInput makes an event of the machine's own into an input. Its payload always encodes.
+func ownInput[P any](event bus.Event[P], source string, payload P) bus.Message {
+	return mustMake(event.Declaration(), source, payload)
 }
 
-// ownInput makes an input of the machine's own, whose payload always encodes.
-func ownInput[P any](topic typedTopic[P], source string, payload P) bus.Message {
-	return mustMake(topic, source, payload)
+// ownCommand is ownInput for a command.
+func ownCommand[P any](command bus.Command[P], source string, payload P) bus.Message {
+	return mustMake(command.Declaration(), source, payload)
 }
 
-func mustMake(topic bus.Declared, source string, payload any) bus.Message {
+func mustMake(topic bus.Declaration, source string, payload any) bus.Message {
 	message, err := ownMessage(topic, payload)
 	if err != nil {
 		panic(err)
@@ -107,14 +113,13 @@ func mustMake(topic bus.Declared, source string, payload any) bus.Message {
 }
 
 // ownMessage makes a message of one of the machine's own topics, which have no cases and no audience.
-func ownMessage(topic bus.Declared, payload any) (bus.Message, error) {
+func ownMessage(topic bus.Declaration, payload any) (bus.Message, error) {
 	var noCases *codec.Catalog
 	data, err := codec.EncodePayload(noCases.Payload(reflect.TypeOf(payload)), payload)
 	if err != nil {
 		return bus.Message{}, bus.ErrBadPayload.Withf("%v", err)
 	}
-	declared := topic.Declaration()
-	return bus.Message{Kind: declared.Kind, Topic: declared.Topic, Data: data}, valid.Size(data)
+	return bus.Message{Kind: topic.Kind, Topic: topic.Topic, Data: data}, valid.Size(data)
 }
 
 // IsOutside reports whether a source is anybody but the machine's own driver.

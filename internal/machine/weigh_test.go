@@ -115,7 +115,7 @@ func (h *smallHost) send(in bus.Message) (refusal error) {
 
 // fill adds a load until it is refused, and returns how often it was not.
 func (h *smallHost) fill(l load) (n int) {
-	for in := ownInput(hoard, bus.SourceOwner, l); ; n++ {
+	for in := ownCommand(hoard, bus.SourceOwner, l); ; n++ {
 		if err := h.send(in); err != nil {
 			require.ErrorContains(h.t, err, "another "+l.What+" would bring the game's state to")
 			return n
@@ -130,7 +130,7 @@ func TestWhatTheMachineAcceptsCanBeLoggedSavedAndLoaded(t *testing.T) {
 			h := startSmall(t)
 			if l.Bytes == 0 { // these reach the limit on their number first
 				for range maxComponents / scale {
-					require.NoError(t, h.send(ownInput(hoard, bus.SourceOwner, l)))
+					require.NoError(t, h.send(ownCommand(hoard, bus.SourceOwner, l)))
 				}
 			} else {
 				h.fill(l)
@@ -149,11 +149,11 @@ func TestWhatTheMachineAcceptsCanBeLoggedSavedAndLoaded(t *testing.T) {
 				fits(bus.Step{Messages: []bus.Message{{Blob: keyframe.Machine}}, Capture: keyframe.Records})
 			}
 			before := h.Status()
-			require.NoError(t, h.send(ownInput(lifecycle.WriteSave, bus.SourceOwner, lifecycle.SaveRequest{Slot: "full"})))
+			require.NoError(t, h.send(ownCommand(lifecycle.WriteSave, bus.SourceOwner, lifecycle.SaveRequest{Slot: "full"})))
 			slot, err := h.store.Read("full")
 			require.NoError(t, err)
 			assert.LessOrEqual(t, sizeOf(slot.Records), maxTaskResult/scale)
-			require.NoError(t, h.send(ownInput(lifecycle.LoadSave, bus.SourceOwner, lifecycle.SlotRequest{Slot: "full"})))
+			require.NoError(t, h.send(ownCommand(lifecycle.LoadSave, bus.SourceOwner, lifecycle.SlotRequest{Slot: "full"})))
 			if l.What == "component" {
 				assert.Equal(t, before, h.Status(), "no component has failed to start")
 			}
@@ -166,7 +166,7 @@ func TestARestoredMachineRefusesTheVerySameSpawn(t *testing.T) {
 	want := startSmall(t).fill(l)
 	h := startSmall(t)
 	for range want / 3 {
-		require.NoError(t, h.send(ownInput(hoard, bus.SourceOwner, l)))
+		require.NoError(t, h.send(ownCommand(hoard, bus.SourceOwner, l)))
 	}
 	keyframe, err := h.Keyframe()
 	require.NoError(t, err)
@@ -178,6 +178,6 @@ func TestARestoredMachineRefusesTheVerySameSpawn(t *testing.T) {
 
 func TestASceneForWhichThereIsNoRoomIsRefused(t *testing.T) {
 	h := startSmall(t)
-	assert.ErrorContains(t, h.send(ownInput(lifecycle.LoadScene, bus.SourceOwner, lifecycle.SceneRequest{Scene: "silo"})), "these components would bring")
+	assert.ErrorContains(t, h.send(ownCommand(lifecycle.LoadScene, bus.SourceOwner, lifecycle.SceneRequest{Scene: "silo"})), "these components would bring")
 	assert.Equal(t, []string{"yard"}, h.Status().Scenes)
 }
