@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 
@@ -122,9 +123,12 @@ func spellFarTime(t time.Time) (text string, far bool) {
 
 // parseFarTime is the inverse of [spellFarTime].
 func parseFarTime(text string) (t time.Time, ok bool) {
-	var year int32
-	var rest string
-	if _, err := fmt.Sscanf(text, "%d-%s", &year, &rest); err != nil || text[0] != '+' && text[0] != '-' {
+	if !strings.HasPrefix(text, "+") && !strings.HasPrefix(text, "-") {
+		return t, false
+	}
+	digits, rest, _ := strings.Cut(text[1:], "-")
+	year, err := strconv.ParseInt(text[:1]+digits, 10, 32)
+	if err != nil {
 		return t, false
 	}
 	nearYear := 2000 + int(year)%calendarYears

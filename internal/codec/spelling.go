@@ -16,12 +16,15 @@ type speller interface {
 	stdencoding.TextUnmarshaler
 }
 
+// isBigFloat goes by the name, since the type itself would link its arithmetic into every game.
+func isBigFloat(t reflect.Type) bool { return t.PkgPath() == "math/big" && t.Name() == "Float" }
+
 // planSpelling makes a speller of a type that has been planned as if it were none.
 func (w *planner) planSpelling(p *Plan) {
 	switch {
 	case !p.implements(reflect.TypeFor[speller]()), p.donor("MarshalText") != "":
 	case p.form == formString, p.form == formID, p.form == formTime, p.form == formWrapper:
-	case p.typ == reflect.TypeFor[big.Int](), p.typ == reflect.TypeFor[big.Float](), p.implements(marshalers[0].write):
+	case p.typ == reflect.TypeFor[big.Int](), isBigFloat(p.typ), p.implements(marshalers[0].write):
 	case p.form != formForeign && !p.isSimple() && (p.form != formStruct || slices.ContainsFunc(p.members, member.IsExported)):
 	default:
 		p.plain = &Plan{
