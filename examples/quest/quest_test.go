@@ -32,7 +32,8 @@ func TestTheLightBuildLinksNoServerToolsOrViewer(t *testing.T) {
 func TestTheLightBuildIsUnderTenMegabytes(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "light")
 	t.Setenv("CGO_ENABLED", "0")
-	links := goTool(t, "build", "-buildvcs=false", "-trimpath", "-gcflags=all=-l", "-ldflags=-s -w -funcalign=4 -dumpdep", "-o", program, "./light")
+	links := goTool(t, "build", "-buildvcs=false", "-trimpath", "-gcflags=all=-l", "-gcflags=github.com/reprise/reprise/...=",
+		"-ldflags=-s -w -funcalign=1 -dumpdep", "-o", program, "./light")
 	for line := range strings.Lines(links) { // each of these has cost 300 KB or more
 		for _, costly := range []string{"<ReflectMethod>", "-> regexp.MustCompile"} {
 			assert.NotContains(t, line, costly, "see docs/solo.md")

@@ -89,6 +89,15 @@ func DecodePayload[P any](pl *Payload, data []byte, target *P, finite bool) erro
 	return r.err
 }
 
+// DecodeAnew is [DecodePayload] for a pointer to a value that is on the heap already, and is first set to zero.
+func DecodeAnew(pl *Payload, data []byte, pointer any, finite bool) error {
+	r, value := payloadReading{pl: pl, data: data, finite: finite}, reflect.ValueOf(pointer).Elem()
+	for value.SetZero(); !r.try(pointer); {
+		value.SetZero()
+	}
+	return r.err
+}
+
 // marshal encodes a value of pl's type, or the one that it points to.
 func (pl *Payload) marshal(value any, pointer bool) ([]byte, error) {
 	if pl.unsendable != nil {

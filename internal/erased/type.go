@@ -74,20 +74,23 @@ type Migration struct {
 // Payload decodes the payloads of a topic.
 type Payload struct {
 	GoType reflect.Type
-	// Decode is [codec.DecodePayload], and returns a pointer to the payload. It uses the memory of spare, unless that is nil.
+	// Decode is [codec.DecodeAnew], and returns a pointer to the payload. It uses the memory of spare, unless that is nil.
 	Decode func(json *codec.Payload, data []byte, finite bool, spare any) (any, error)
 }
 
 // PayloadOf returns the Payload for a Go type.
-func PayloadOf[P any]() Payload {
-	return Payload{reflect.TypeFor[P](), func(json *codec.Payload, data []byte, finite bool, spare any) (any, error) {
-		payload, _ := spare.(*P)
-		if payload == nil {
-			payload = new(P)
+func PayloadOf[P any]() Payload { return payloadOf(reflect.TypeFor[P]()) }
+
+// payloadOf is not inlined, or each payload type would have a copy of it.
+//
+//go:noinline
+func payloadOf(t reflect.Type) Payload {
+	pointer := reflect.PointerTo(t)
+	return Payload{t, func(json *codec.Payload, data []byte, finite bool, spare any) (any, error) {
+		if reflect.TypeOf(spare) != pointer || reflect.ValueOf(spare).IsNil() {
+			spare = reflect.New(t).Interface()
 		}
-		var zero P
-		*payload = zero
-		return payload, codec.DecodePayload(json, data, payload, finite)
+		return spare, codec.DecodeAnew(json, data, spare, finite)
 	}}
 }
 

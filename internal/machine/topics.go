@@ -83,14 +83,17 @@ func guestMaySend(r *route) bool {
 
 // handle gives one of the machine's own events or commands its handler.
 func handle[P any](m *Machine, topic bus.Declaration, code func(*P) error) {
-	answer(m, topic, func(payload *P) (any, error) { return nil, code(payload) })
+	m.addBuiltin(topic, erased.PayloadOf[P](), func(payload any) (any, error) { return nil, code(payload.(*P)) })
 }
 
 // answer is handle for a handler that may give an answer.
 func answer[P any](m *Machine, topic bus.Declaration, code func(*P) (any, error)) {
+	m.addBuiltin(topic, erased.PayloadOf[P](), func(payload any) (any, error) { return code(payload.(*P)) })
+}
+
+func (m *Machine) addBuiltin(topic bus.Declaration, payload erased.Payload, code func(any) (any, error)) {
 	r := m.route(topic)
-	r.payload = erased.PayloadOf[P]()
-	r.builtin = func(payload any) (any, error) { return code(payload.(*P)) }
+	r.payload, r.builtin = payload, code
 }
 
 // ownInput makes an event of the machine's own into an input. Its payload always encodes.
