@@ -194,7 +194,7 @@ func (b *Builder) Size() int { return b.cols.size() }
 // Captured returns how much of [Builder.Size] the steps' captures take.
 func (b *Builder) Captured() int { return b.captured }
 
-// WorthPacking reports whether [Pack] would be time well spent: the steps came
+// WorthPacking reports whether [Packer.Pack] would be time well spent: the steps came
 // slowly enough to leave that time, or they hold a state that is long.
 func (b *Builder) WorthPacking() bool {
 	const leisure, several, long = 100 * time.Millisecond, 8, 512

@@ -54,12 +54,6 @@ func (b *Base) find(id state.SaveID, guess int) (int, bool) {
 	return i, ok
 }
 
-// Pack is [Packer.Pack] for a run of one block.
-func Pack(b Block, base *Base) (_ Block, ok bool) {
-	b, _, ok = new(Packer).Pack(b, base)
-	return b, ok
-}
-
 // PackKeyframe returns the frame of a keyframe as its difference from base, or nil
 // if no reader would accept it. The frame has neither Seq nor Time. work measures
 // the time that it takes to read, in numbers.

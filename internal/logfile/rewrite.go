@@ -94,9 +94,7 @@ func (s *Stream) endBlock() error {
 	worthPacking := s.open.WorthPacking() && !s.plain
 	b, k := s.open.Seal(), kindBlock
 	if s.steps = 0; worthPacking {
-		if packed, shorter := block.Pack(b, s.series.blockBase()); shorter {
-			b, k = packed, kindPacked
-		}
+		b, k = s.series.pack(b)
 	}
 	return s.write(s.out.appendBlock(s.buf, k, b))
 }
