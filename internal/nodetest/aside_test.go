@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -177,6 +178,9 @@ func TestANewerLogOrADiskErrorStopsTheStartAndChangesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			startTrail(t, dir, "ab", gametest.NoReplay()).Crash()
+			if name == "unreadable" && runtime.GOOS == "windows" {
+				t.Skip("a symbolic link takes a privilege on Windows, and Wine makes none")
+			}
 			require.NoError(t, c.harm(sessions(t, dir)[0]))
 			before, _ := filepath.Glob(filepath.Join(dir, "s*", "*"))
 			for _, fresh := range []bool{false, true} {

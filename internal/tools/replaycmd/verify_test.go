@@ -44,8 +44,8 @@ func TestAFolderOfLogsIsARegressionSuite(t *testing.T) {
 }
 
 func TestAFloatThatDependsOnTheProcessorIsTracedToItsField(t *testing.T) {
-	if runtime.GOARCH != "amd64" || !cpu.X86.HasFMA {
-		t.Skip("it needs a processor whose fused multiply-add can be turned off")
+	if runtime.GOARCH != "amd64" || !cpu.X86.HasFMA || runtime.GOOS == "windows" {
+		t.Skip("it needs a processor whose fused multiply-add can be turned off, which Go cannot do on Windows")
 	}
 	var inputs []bus.Message
 	for n := range 100 {
