@@ -6,7 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -27,6 +29,7 @@ type Process struct {
 	cmd            *exec.Cmd
 	stdout, stderr Output
 	ended          chan struct{}
+	killed         atomic.Bool
 }
 
 // Start starts the program, with no standard input. A test that fails shows what it printed.
@@ -122,7 +125,11 @@ func (p *Process) Wait() Result {
 	case <-time.After(Patience):
 		require.FailNow(p.t, "timed out waiting for the process to end")
 	}
-	return Result{p.cmd.ProcessState.ExitCode(), p.Stdout(), p.Stderr()}
+	code := p.cmd.ProcessState.ExitCode()
+	if runtime.GOOS == "windows" && p.killed.Load() && code == 1 { // which is what Go has a killed process exit with
+		code = -1
+	}
+	return Result{code, p.Stdout(), p.Stderr()}
 }
 
 // Quit sends SIGTERM, and requires exit status 0.
@@ -137,6 +144,8 @@ func (p *Process) Quit() Result {
 // Kill ends the process as kill -9 does, if it is still running, and waits for it.
 func (p *Process) Kill() Result {
 	p.t.Helper()
-	_ = p.cmd.Process.Kill() // it may have ended
+	if p.cmd.Process.Kill() == nil { // or else it has ended
+		p.killed.Store(true)
+	}
 	return p.Wait()
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/shape"
 	"github.com/reprise/reprise/lifecycle"
@@ -104,7 +105,7 @@ func write(path, text string) error {
 	if err := os.WriteFile(temp, []byte(text), 0o666); err != nil {
 		return err
 	}
-	return os.Rename(temp, path)
+	return durable.Rename(temp, path)
 }
 
 // Hint is what to say after the problems that a check has found.
