@@ -30,6 +30,8 @@ func TestRandomPlayMatchesTheModel(t *testing.T) {
 	seeds := uint64(4)
 	if soak {
 		seeds = 300
+	} else if testing.Short() {
+		seeds = 1
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

@@ -309,6 +309,8 @@ func forSeeds(t *testing.T, test func(*testing.T, *rand.Rand)) {
 	seeds := uint64(25)
 	if soak {
 		seeds = 1000
+	} else if testing.Short() {
+		seeds = 4
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { test(t, rand.New(rand.NewPCG(seed, 7))) })

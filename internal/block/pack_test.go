@@ -146,6 +146,8 @@ func TestWhatIsPackedComesBackAsItWentIn(t *testing.T) {
 	seeds := uint64(100)
 	if os.Getenv("REPRISE_SOAK") == "1" {
 		seeds = 3000
+	} else if testing.Short() {
+		seeds = 15
 	}
 	for seed := range seeds {
 		w := world{r: rand.New(rand.NewPCG(seed, 0))}
