@@ -170,8 +170,11 @@ func TestALookIntoAMillionItemsAllocatesLittle(t *testing.T) {
 
 func TestASpoiledListIsShownOrRefused(t *testing.T) {
 	whole := stateOf(t, &farm{Plots: make([]plot, minPacked), Fog: []byte{1}})
-	opened := 0
-	for seed := range uint64(20_000) {
+	opened, seeds := 0, 20_000
+	if testing.Short() {
+		seeds = 2000
+	}
+	for seed := range uint64(seeds) {
 		rng, data := rand.New(rand.NewPCG(seed, 3)), bytes.Clone(whole)
 		for range 1 + rng.IntN(2) {
 			data[rng.IntN(len(data))] ^= byte(rng.Uint32())
@@ -191,7 +194,7 @@ func TestASpoiledListIsShownOrRefused(t *testing.T) {
 			require.True(t, json.Valid(Value(changed).JSON()), "seed %d", seed)
 		}
 	}
-	assert.Greater(t, opened, 1000)
+	assert.Greater(t, opened, seeds/20)
 }
 
 type longestWrite int
