@@ -57,6 +57,7 @@ dist:
 		name=reprise-$(or $(VERSION),devel)-$$GOOS-$$GOARCH; \
 		if [ $$GOOS = windows ]; then archive=$$name.zip; else archive=$$name.tar.gz; fi; \
 		$(call binaries,dist/stage/$$name,-s -w); \
+		GOOS= GOARCH= go run ./cmd/reprise notices dist/stage/$$name/* -o dist/stage/$$name/NOTICES.txt; \
 		cp $(wildcard README.md LICENSE*) dist/stage/$$name; \
 		(cd dist/stage && git init -q && git add -f . && git archive -o ../$$archive $$(git write-tree)); \
 		rm -rf dist/stage; \

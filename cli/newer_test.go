@@ -1,8 +1,10 @@
 package cli_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,9 +26,16 @@ func rewrite(t *testing.T, path string, change func(data []byte)) {
 // makeLogNewer gives format 9 to a log.
 func makeLogNewer(data []byte) { data[len("\x89RLOG\r\n\x1a")] = 9 }
 
-// makeReportNewer does so to a report, whose manifest is its last entry and is not compressed.
-func makeReportNewer(data []byte) {
-	copy(data[bytes.LastIndex(data, []byte(`{"format":2`)):], `{"format":9`)
+// zipLog writes a report that has one log.
+func zipLog(t *testing.T, log, report string) {
+	data, err := os.ReadFile(log)
+	require.NoError(t, err)
+	var zipped bytes.Buffer
+	archive := zip.NewWriter(&zipped)
+	entry, err := archive.CreateHeader(&zip.FileHeader{Name: "sessions/" + filepath.Base(log)})
+	require.NoError(t, err)
+	_, err = entry.Write(data)
+	require.NoError(t, errors.Join(err, archive.Close(), os.WriteFile(report, zipped.Bytes(), 0o600)))
 }
 
 // makeSlotNewer gives format 9 to each head in a slot's file.
@@ -56,11 +65,10 @@ func TestFilesFromANewerBuildAreCalledNewerAndLeftAlone(t *testing.T) {
 	refused("save ls", "save show new", "save check", "save export new", "save diff auto new", "save cp new other",
 		"save cp auto new", "replay fork data --slot new", "run --load new")
 
-	c.Succeed(t, "report", "data", "-o", "report.zip")
-	rewrite(t, filepath.Join(c.Dir, "report.zip"), makeReportNewer)
 	logs, err := filepath.Glob(c.path("sessions", "*.rlog"))
 	require.NoError(t, err)
 	rewrite(t, logs[0], makeLogNewer)
+	zipLog(t, logs[0], filepath.Join(c.Dir, "report.zip"))
 	refused("replay info data", "replay cat data", "replay verify data", "replay state data", "replay repair data",
 		"replay fork data --slot other", "replay prune data --keep 1", "replay info report.zip", "replay verify report.zip")
 

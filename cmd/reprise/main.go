@@ -5,6 +5,7 @@ package main
 import (
 	"github.com/reprise/reprise/cli"
 	"github.com/reprise/reprise/internal/tools/newcmd"
+	"github.com/reprise/reprise/internal/tools/notices"
 	"github.com/reprise/reprise/internal/tools/vet"
 	"github.com/reprise/reprise/internal/tools/web"
 )
@@ -12,4 +13,6 @@ import (
 func main() { cli.Main(nil, extras()) }
 
 // extras are the commands that no game's binary needs to carry.
-func extras() cli.Option { return cli.Commands(newcmd.Command(), vet.Command(), web.Command()) }
+func extras() cli.Option {
+	return cli.Commands(newcmd.Command(), vet.Command(), web.Command(), notices.Command())
+}

@@ -9,8 +9,8 @@ import (
 	"github.com/reprise/reprise/lifecycle"
 )
 
-// A report is often made with no game code, so the marks of secrets travel with what they are about: in a log's
-// header, in a guest's joining and then in the host's keyframes, and in a slot's shapes, under this key.
+// SlotMarks is the key under which a slot's shapes have the marks of secrets. A report is often made with no
+// game code, so the marks also travel in a log's header, and in a guest's joining and then the host's keyframes.
 const SlotMarks = "reprise.secrets"
 
 // AddMarks adds the marks of a game and of the guests that it lists. A faulty game has none, since it never runs.

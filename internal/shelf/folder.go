@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/eventlog"
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/flock"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/logfile"
@@ -49,7 +50,7 @@ func (f folder) Open(session string) (*Session, error) {
 }
 
 func (f folder) CopyLog(to io.Writer, session string, info eventlog.Info) error {
-	from, err := os.Open(f.Path(session))
+	from, err := durable.Open(f.Path(session))
 	if err != nil {
 		return err
 	}
@@ -101,7 +102,7 @@ func (f folder) CopySlot(to io.Writer, file string) error {
 		return fmt.Errorf("%s: wait for its writer: %w", path, err)
 	}
 	defer lock.Close()
-	from, err := os.Open(path)
+	from, err := durable.Open(path)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,8 @@ import (
 	"runtime/debug"
 )
 
-const module = "github.com/reprise/reprise"
+// Module is the path of Reprise's module.
+const Module = "github.com/reprise/reprise"
 
 // stamped is set by the Makefile, through the linker, from git describe.
 var stamped string
@@ -25,7 +26,7 @@ func fromBuild(info *debug.BuildInfo) string {
 		return ""
 	}
 	for _, dep := range info.Deps {
-		if dep.Path == module {
+		if dep.Path == Module {
 			return released(cmp.Or(dep.Replace, dep))
 		}
 	}

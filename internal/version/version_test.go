@@ -11,10 +11,10 @@ func TestVersionComesFromTheBuildInfo(t *testing.T) {
 	revision := []debug.BuildSetting{{Key: "vcs.revision", Value: "8c802b0"}}
 	game := debug.Module{Path: "example.com/game", Version: "v9.0.0"}
 	for want, info := range map[string]*debug.BuildInfo{
-		"v1.2.0":  {Main: debug.Module{Path: module, Version: "v1.2.0"}, Settings: revision},
-		"8c802b0": {Main: debug.Module{Path: module, Version: "(devel)"}, Settings: revision},
-		"v1.3.0":  {Main: game, Deps: []*debug.Module{{Path: module, Version: "v1.3.0"}}, Settings: revision},
-		"":        {Main: game, Deps: []*debug.Module{{Path: module, Version: "v1.3.0", Replace: &debug.Module{Version: "(devel)"}}}},
+		"v1.2.0":  {Main: debug.Module{Path: Module, Version: "v1.2.0"}, Settings: revision},
+		"8c802b0": {Main: debug.Module{Path: Module, Version: "(devel)"}, Settings: revision},
+		"v1.3.0":  {Main: game, Deps: []*debug.Module{{Path: Module, Version: "v1.3.0"}}, Settings: revision},
+		"":        {Main: game, Deps: []*debug.Module{{Path: Module, Version: "v1.3.0", Replace: &debug.Module{Version: "(devel)"}}}},
 	} {
 		assert.Equal(t, want, fromBuild(info))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/report"
 	"github.com/reprise/reprise/internal/shelf"
@@ -42,7 +43,7 @@ are tagged reprise:"secret". It holds no credential of the node. Unzipped, it is
 			Bytes int64  `json:"bytes"`
 			*report.Contents
 		}{Path: cmp.Or(*to, "report-"+session+layout.ReportExt)}
-		file, err := os.OpenFile(result.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		file, err := durable.OpenFile(result.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 		if errors.Is(err, fs.ErrExist) {
 			return fmt.Errorf("there is a file %s already: name another with --output", result.Path)
 		} else if err != nil {
@@ -53,7 +54,7 @@ are tagged reprise:"secret". It holds no credential of the node. Unzipped, it is
 			result.Bytes = stat.Size()
 		}
 		if err := cmp.Or(err, file.Close()); err != nil {
-			os.Remove(result.Path)
+			_ = durable.Remove(result.Path) // the first error is the one to tell
 			return err
 		}
 		return output(cmd, result, func(p *printer) error {

@@ -13,6 +13,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/reprise/reprise/internal/tools/notices"
 )
 
 const (
@@ -21,6 +23,8 @@ const (
 	programFile = "game.bin"
 	// runtimeFile belongs to the Go release that builds the program.
 	runtimeFile = "wasm_exec.js"
+	// noticesFile has what the licences of the program's parts ask for.
+	noticesFile = "NOTICES.txt"
 )
 
 //go:embed page
@@ -32,6 +36,7 @@ type Page struct {
 	Title       string // the default is Name
 	Source      string // the folder of the main package
 	LinkerFlags string
+	Own         []string // modules that need no licence
 	Dir         string
 }
 
@@ -77,11 +82,11 @@ func (p Page) files(ctx context.Context) (files map[string][]byte, err error) {
 	for _, entry := range entries {
 		files[entry.Name()], _ = pageFiles.ReadFile("page/" + entry.Name())
 	}
-	program, err := p.compile(ctx)
+	program, owed, err := p.compile(ctx)
 	if err != nil {
 		return nil, err
 	}
-	files[programFile] = pack(program)
+	files[programFile], files[noticesFile] = pack(program), []byte(notices.Text(owed))
 	root, err := p.goCommand(ctx, "env", "GOROOT")
 	if err != nil {
 		return nil, err
@@ -98,21 +103,24 @@ func (p Page) files(ctx context.Context) (files map[string][]byte, err error) {
 	return files, err
 }
 
-func (p Page) compile(ctx context.Context) ([]byte, error) {
+func (p Page) compile(ctx context.Context) (program []byte, owed []notices.Notice, err error) {
 	temp, err := os.MkdirTemp("", "reprise-web-")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer os.RemoveAll(temp)
 	path := filepath.Join(temp, "game.wasm")
 	if _, err := p.goCommand(ctx, "build", "-trimpath", "-ldflags", "-s -w "+p.LinkerFlags, "-o", path, "."); err != nil {
-		return nil, fmt.Errorf("%s does not build for the browser, where a game uses package solo, and neither reprise nor cli:\n%w", p.Source, err)
+		return nil, nil, fmt.Errorf("%s does not build for the browser, where a game uses package solo, and neither reprise nor cli:\n%w", p.Source, err)
 	}
-	program, err := os.ReadFile(path)
+	program, err = os.ReadFile(path)
 	if err == nil && !bytes.HasPrefix(program, []byte("\x00asm")) {
 		err = fmt.Errorf("%s is not a main package: name the one that calls solo.Open", p.Source)
 	}
-	return program, err
+	if err == nil {
+		owed, err = notices.Gather(ctx, p.Source, []string{path}, p.Own)
+	}
+	return program, owed, err
 }
 
 // goCommand runs go for the browser, and returns what it prints.

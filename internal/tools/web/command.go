@@ -49,6 +49,7 @@ that of any other game on the same site.`,
 	cmd.Flags().StringVarP(&p.Dir, "output", "o", defaultFolder, "the `folder` to write")
 	cmd.Flags().StringVar(&p.Title, "title", "", "the page's title (default NAME)")
 	cmd.Flags().StringVar(&p.LinkerFlags, "ldflags", "", "more `flags` for the Go linker")
+	cmd.Flags().StringSliceVar(&p.Own, "own", nil, "a `module` of your own, which needs no licence")
 	return cmd
 }
 
