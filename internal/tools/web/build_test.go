@@ -19,6 +19,7 @@ import (
 )
 
 func TestWrongUseSaysWhatToDo(t *testing.T) {
+	processtest.NeedGo(t)
 	reprise, used := processtest.Build(t, "cmd/reprise"), t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(used, indexFile), []byte("mine"), 0o600))
 	out := filepath.Join(t.TempDir(), "web")
