@@ -39,8 +39,8 @@ func TestThePage(t *testing.T) {
 		}
 		p := open(t, b, arena, server.URL)
 		born := p.look(p.report()).At
-		p.holdUntil(func(s game.Sight) bool { return s.At.X > born.X }, browsertest.Right)
 		p.hold(browsertest.F5)
+		// The hero keeps away from the gate, and so from monsters, however long a key is down.
 		p.holdUntil(func(s game.Sight) bool { return s.At.Y > born.Y }, browsertest.Space, browsertest.Down)
 		p.requirePicture("arena")
 		before := p.holdUntil(func(s game.Sight) bool { return s.Paused }, browsertest.Letter('p'))
@@ -54,7 +54,7 @@ func TestThePage(t *testing.T) {
 		if after.Paused {
 			p.holdUntil(playing, browsertest.Letter('p'))
 		}
-		p.holdUntil(func(s game.Sight) bool { return s.At.X < before.At.X }, browsertest.Left)
+		p.holdUntil(func(s game.Sight) bool { return s.At.Y < before.At.Y }, browsertest.Up)
 
 		other := b.Open("about:blank")
 		p.Await("document.hidden")
