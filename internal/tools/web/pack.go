@@ -29,18 +29,18 @@ const (
 	opFirstLoad, opLastStore = 0x28, 0x3e // the alignment comes first
 	opConst32, opConst64     = 0x41, 0x42
 
-	codeSection = 10
-	more        = 0x80 // marks each byte of a number but its last
+	more = 0x80 // marks each byte of a number but its last
 )
 
 // gzipLevel is the last that is worth its time.
 const gzipLevel = 8
 
-// pack compresses a program.
+// pack compresses a program, with its data joined.
 func pack(program []byte) []byte {
+	program = joinData(program)
 	var streams [streamCount][]byte
 	var last [streamCount][longConstant]byte
-	from, to := findCode(program)
+	_, from, to := findSection(program, codeSection)
 	streams[streamBefore], streams[streamAfter] = program[:from], program[to:]
 	for code := program[from:to]; len(code) > 0; {
 		op, kept, stream := code[0], 1, streamOpcodes
@@ -85,19 +85,4 @@ func pack(program []byte) []byte {
 	}
 	z.Close()
 	return packed.Bytes()
-}
-
-// findCode returns where the code section of a program lies. If there is none, that is an empty span.
-func findCode(program []byte) (from, to int) {
-	for to = len("\x00asm\x01\x00\x00\x00"); to < len(program); {
-		size, n := binary.Uvarint(program[to+1:])
-		if n <= 0 || size > uint64(len(program)-to-1-n) {
-			break
-		}
-		section := program[to]
-		if from, to = to+1+n, to+1+n+int(size); section == codeSection {
-			return from, to
-		}
-	}
-	return 0, 0
 }
