@@ -20,7 +20,7 @@ func listAuthored(game *lifecycle.Game, p *shape.Process) error {
 	}
 	second, _, err := runBuilders(game, 2)
 	for a := range first {
-		if second[a] {
+		if second[a] && p.Find(shape.Type, a.Type) != nil { // otherwise it is the library's own
 			p.Authored = append(p.Authored, a)
 		}
 	}
@@ -41,7 +41,7 @@ func runBuilders(game *lifecycle.Game, seed uint64) (authored map[shape.Authored
 			failed = append(failed, b.scene)
 		}
 		for _, r := range b.components {
-			if r.kind.Flags&state.Unsaved == 0 && !shape.IsBuiltIn(r.kind.Name) {
+			if r.kind.Flags&state.Unsaved == 0 {
 				authored[shape.Authored{Scene: b.scene, ID: r.id, Type: r.kind.Name}] = true
 			}
 		}
