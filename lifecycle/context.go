@@ -15,13 +15,13 @@ import (
 // during the call. In a query or a view it is read-only, and whatever would
 // change the game ends the call with an error.
 type Context struct {
-	box[erased.Runtime] //nolint:unused // erased.Open reaches it
-	knowing             //nolint:unused // codec.KnownTo reaches it
+	box[erased.Link]
+	knowing //nolint:unused // codec.KnownTo reaches it
 }
 
 type knowing = codec.Knowing //nolint:unused // as above
 
-func (ctx *Context) runtime() erased.Runtime { return *erased.Open(ctx) }
+func (ctx *Context) runtime() erased.Runtime { return erased.Inside(&ctx.box).Runtime }
 
 // Emit implements [bus.Context]. Call Raise, Send or Request instead.
 func (ctx *Context) Emit(message bus.Message, invalid error) { ctx.runtime().Emit(message, invalid) }

@@ -134,6 +134,7 @@ func Renamed(formerNames ...string) Option {
 //	Define[Hero]("hero", Defaults(Hero{Lives: 3}), Defaults(Item{Wear: 100}))
 //
 // Where both give a field a value that is not zero, the outer one counts.
+// T may also be an old shape that a [Migrate] takes.
 func Defaults[T any](defaults T) Option {
 	return func(t *Type) { t.spec().Defaults = append(t.spec().Defaults, &defaults) }
 }
@@ -146,9 +147,9 @@ func Migrate[Old, New any](convert func(Old) (New, error)) Option {
 		if n := len(t.spec().Migrations); n > 0 && t.spec().Migrations[n-1].To != reflect.TypeFor[Old]() {
 			t.check(fmt.Errorf("its migration %d gives a %v, and the next takes a %v", n, t.spec().Migrations[n-1].To, reflect.TypeFor[Old]()))
 		}
-		t.spec().Migrations = append(t.spec().Migrations, erased.Migration{From: reflect.TypeFor[Old](), To: reflect.TypeFor[New](), Apply: func(types *codec.Catalog, data []byte) ([]byte, error) {
+		t.spec().Migrations = append(t.spec().Migrations, erased.Migration{From: reflect.TypeFor[Old](), To: reflect.TypeFor[New](), Apply: func(types *codec.Catalog, defaults *codec.Defaults, data []byte) ([]byte, error) {
 			var old Old
-			if err := types.Decode(data, &old); err != nil {
+			if err := types.For(reflect.TypeFor[Old]()).Decode(data, &old, defaults); err != nil {
 				return nil, err
 			}
 			converted, err := convert(old)

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"reflect"
 
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/state"
 )
 
@@ -27,7 +28,11 @@ func (r Ref[T]) Get(ctx *Context) (*T, bool) { return r.get(ctx, false) }
 func (r Ref[T]) Peek(ctx *Context) (*T, bool) { return r.get(ctx, true) }
 
 func (r Ref[T]) get(ctx *Context, peek bool) (*T, bool) {
-	value, ok := ctx.runtime().Get(reflect.TypeFor[T](), r.SaveID, peek).(*T)
+	found := erased.Inside(&ctx.box).Reached.Find(&r.SaveID, peek)
+	if found == nil {
+		found = ctx.runtime().Get(reflect.TypeFor[T](), r.SaveID, peek)
+	}
+	value, ok := found.(*T)
 	return value, ok
 }
 

@@ -27,6 +27,9 @@ func (b *Box[T]) open() *T { return &b.content }
 // Open returns the content of a type that embeds a [Box].
 func Open[T any](b interface{ open() *T }) *T { return b.open() }
 
+// Inside is [Open] for the package that has the box. It is inlined.
+func Inside[T any](b *Box[T]) *T { return &b.content }
+
 // Runtime is the machine, as the game's running code sees it. The functions of
 // package lifecycle that have the same names say what each method does.
 type Runtime interface {

@@ -68,7 +68,7 @@ type Handler[C any] struct {
 // Migration takes encoded state from one version to the next.
 type Migration struct {
 	From, To reflect.Type
-	Apply    func(*codec.Catalog, []byte) ([]byte, error)
+	Apply    func(*codec.Catalog, *codec.Defaults, []byte) ([]byte, error)
 }
 
 // Payload decodes the payloads of a topic.

@@ -66,7 +66,7 @@ const (
 
 // updateAuthored takes an earlier release's components through the changes that have come since.
 // It returns those that a builder must then register.
-func (s *schema) updateAuthored(earlier *shape.Process) (updated []shape.Authored) {
+func (s *schema) updateAuthored(earlier *shape.Process) (updated []shape.Authored, _ error) {
 	for _, trial := range []trial{takesZeros, takesNothing} { // a migration may refuse either
 		g := stored{schema: s, world: new(image.NewWorld(0)), trial: trial}
 		for _, c := range s.changes.list {
@@ -81,7 +81,9 @@ func (s *schema) updateAuthored(earlier *shape.Process) (updated []shape.Authore
 			}
 			g.records = append(g.records, r)
 		}
-		if g.update() != nil {
+		if err := g.update(); g.misordered {
+			return nil, err
+		} else if err != nil {
 			continue
 		}
 		for _, r := range slices.DeleteFunc(g.records, func(r state.Record) bool { return r.Flags&state.Spawned != 0 }) {
@@ -92,5 +94,5 @@ func (s *schema) updateAuthored(earlier *shape.Process) (updated []shape.Authore
 		}
 		break
 	}
-	return updated
+	return updated, nil
 }

@@ -121,6 +121,7 @@ func (ca *cast) enrol(c *component) {
 
 // withdraw takes a component off the rosters, once it is no longer active.
 func (ca *cast) withdraw(c *component) {
+	ca.m.scope.reached.Forget()
 	ca.eachRoster(c.kind, func(r *roster) {
 		keep(&ca.m.journal, r)
 		r.dropped()

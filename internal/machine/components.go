@@ -108,9 +108,12 @@ func (s *scope) Move(id state.SaveID, scene string) error {
 }
 
 func (s *scope) Get(t reflect.Type, id state.SaveID, peek bool) any {
-	c := s.m.table.find(id)
+	c := s.m.table.byID[id]
 	if c == nil || !c.reachable() || c.kind.GoType != t {
 		return nil
+	}
+	if !s.m.state.Strict { // which has to see each use
+		s.reached.Add(id, peek, c.value)
 	}
 	return s.handOut(c, peek)
 }

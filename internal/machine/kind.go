@@ -66,11 +66,19 @@ func (k *kind) decode(r *state.Record) (value any, err error) {
 func (k *kind) migrate(r *state.Record, to int) (data []byte, err error) {
 	data = r.State
 	for v := max(r.Version, 1); v < to; v++ {
-		if data, err = k.Migrations[v-1].Apply(k.schema.types, data); err != nil {
+		if data, err = k.Migrations[v-1].Apply(k.schema.types, k.defaults, data); err != nil {
 			return nil, fmt.Errorf("migrating from version %d to %d: %w", v, v+1, err)
 		}
 	}
 	return data, nil
+}
+
+// versionTypes returns the Go type of each version, from the first.
+func (k *kind) versionTypes() (types []reflect.Type) {
+	for _, m := range k.Migrations {
+		types = append(types, m.From)
+	}
+	return append(types, k.GoType)
 }
 
 // versionOf returns the version that a Go type is of the kind, or 0.
@@ -107,7 +115,8 @@ func (k *kind) prepare(components []reflect.Type) (err error) {
 	k.defaults, err = types.NewDefaults(k.Defaults...)
 	errs := []error{types.Check(k.GoType, components...), err}
 	for _, value := range k.Defaults {
-		if t := reflect.TypeOf(value).Elem(); !k.plan.Stores(t) {
+		t := reflect.TypeOf(value).Elem()
+		if !slices.ContainsFunc(k.versionTypes(), func(version reflect.Type) bool { return types.For(version).Stores(t) }) {
 			errs = append(errs, fmt.Errorf("its defaults' value belongs to %v, and %v holds no such struct", t, k.GoType))
 		}
 	}

@@ -3,7 +3,6 @@ package machine
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -15,6 +14,34 @@ import (
 
 // This file is the [erased.Slot] that a migration of the whole slot is given.
 
+// migrating is what a migration works with.
+type migrating struct {
+	places map[state.SaveID]int      // of the records. One that has been taken has no State
+	tasks  map[state.SaveID][]uint64 // that are running, by their owner
+	takers map[state.SaveID]bool     // those that have been given timers
+
+	misordered bool
+	reach      *reach // if somebody wants to know it
+}
+
+// reach is the components that migrations have had a hand in, whether or not the game had them.
+type reach struct {
+	ids   map[state.SaveID]bool
+	kinds map[*kind]bool
+}
+
+func (r *reach) note(id state.SaveID, k *kind) {
+	if r != nil {
+		r.ids[id], r.kinds[k] = true, true
+	}
+}
+
+// refuseOrder ends a migration that needs what an earlier change has removed.
+func (g *stored) refuseOrder(what string) {
+	g.misordered = true
+	erased.Abort("it %s, which a change before it has removed", what)
+}
+
 func (g *stored) migrate(code func(erased.Slot) error) error {
 	if len(g.world.Visited)+len(g.world.Tombstones) == 0 && !slices.ContainsFunc(g.records, func(r state.Record) bool { return g.isOwn(&r) }) {
 		return nil // it is a new game, which this build will set up
@@ -23,9 +50,21 @@ func (g *stored) migrate(code func(erased.Slot) error) error {
 	for i := range g.records {
 		g.places[g.records[i].ID] = i
 	}
+	g.tasks, g.takers = map[state.SaveID][]uint64{}, map[state.SaveID]bool{}
+	if g.running != nil {
+		for id, t := range g.running.Tasks {
+			g.tasks[t.Owner] = append(g.tasks[t.Owner], id)
+		}
+	}
 	err := protect(func() error { return code(g) })
 	g.records = slices.DeleteFunc(g.records, func(r state.Record) bool { return len(r.State) == 0 })
-	g.places = nil
+	for id := range g.takers {
+		settleTimers(g.world.Parked[id].Timers)
+		settleTimers(g.world.Kept[id].Timers)
+		if g.running != nil {
+			settleTimers(g.running.Timers[id])
+		}
+	}
 	return err
 }
 
@@ -45,7 +84,11 @@ func (g *stored) Take(typeName string, as reflect.Type, each func(*state.Record,
 	if err := g.types.Check(as); err != nil {
 		erased.Abort("%w", err)
 	}
+	if g.removed[erased.ThingType][typeName] {
+		g.refuseOrder(fmt.Sprintf("takes the type %q", typeName))
+	}
 	k := g.byName[typeName]
+	g.reach.note(nobody, k)
 	var taken []*state.Record
 	for i := range g.records {
 		if r := &g.records[i]; g.isOwn(r) && (r.Type == typeName || k != nil && g.byName[r.Type] == k) {
@@ -96,12 +139,11 @@ func (g *stored) Put(r state.Record, value any) {
 	case k != nil && k.Flags != 0:
 		erased.Abort("a %s cannot be put into the slot: its type is of the profile, or unsaved", r.Type)
 	}
-	r.Version, r.Process = 1, g.process
-	if k != nil && k.versionOf(t) > 0 {
-		r.Type, r.Version = k.Name, k.versionOf(t)
-	} else if known && g.records[i].Type == r.Type {
-		r.Version = g.records[i].Version
+	r.Version, _ = g.versionToPut(r.Type, t)
+	if r.Process = g.process; k != nil {
+		r.Type = k.Name
 	}
+	g.reach.note(r.ID, nil)
 	var err error
 	if r.State, err = g.types.Encode(value); err != nil {
 		erased.Abort("%w", unencodable(&r, err))
@@ -118,7 +160,18 @@ func (g *stored) Put(r state.Record, value any) {
 	g.places[r.ID], g.records = len(g.records), append(g.records, r)
 }
 
+// versionToPut returns the version of a type that a struct is. One outside the type's chain can only be from before any Migrate.
+func (s *schema) versionToPut(typeName string, t reflect.Type) (version int, chained bool) {
+	if k := s.byName[typeName]; k != nil {
+		version = k.versionOf(t)
+	}
+	return max(version, 1), version > 0
+}
+
 func (g *stored) Move(id state.SaveID, scene string) {
+	if g.reach.note(id, nil); g.dropped[id] && g.trial != noTrial {
+		g.refuseOrder("moves " + id.String())
+	}
 	if g.Destroyed(id) {
 		g.world.Tombstones[id] = scene
 	} else if r := g.own(id); r != nil {
@@ -142,7 +195,10 @@ func (g *stored) Destroy(id state.SaveID, scene string) {
 	delete(g.world.Kept, id)
 	if im := g.running; im != nil && id != nobody {
 		delete(im.Timers, id)
-		maps.DeleteFunc(im.Tasks, func(_ uint64, t *image.Task) bool { return t.Owner == id })
+		for _, task := range g.tasks[id] {
+			delete(im.Tasks, task)
+		}
+		delete(g.tasks, id)
 	}
 }
 
@@ -155,46 +211,48 @@ func (g *stored) Reassign(from, to state.SaveID, names []string) {
 	}
 	timer := func(t image.Timer) bool { return picked(t.Topic, g.changes.topic) }
 	task := func(t image.Task) bool { return picked(t.Name, g.changes.task) }
+	g.takers[to] = true
 	for _, lot := range []map[state.SaveID]image.Parked{g.world.Parked, g.world.Kept} {
 		giver, taker := lot[from], lot[to]
-		giver.Timers, taker.Timers = handTimersOver(giver.Timers, taker.Timers, timer)
+		had := len(taker.Tasks)
+		giver.Timers, taker.Timers = handOver(giver.Timers, taker.Timers, timer)
 		giver.Tasks, taker.Tasks = handOver(giver.Tasks, taker.Tasks, task)
-		for i := range taker.Tasks {
+		for i := had; i < len(taker.Tasks); i++ {
 			taker.Tasks[i].Owner = to
 		}
 		setParked(lot, from, giver)
 		setParked(lot, to, taker)
 	}
 	if im := g.running; im != nil {
-		im.Timers[from], im.Timers[to] = handTimersOver(im.Timers[from], im.Timers[to], timer)
-		for _, t := range im.Tasks {
-			if t.Owner == from && task(*t) {
-				t.Owner = to
-			}
+		im.Timers[from], im.Timers[to] = handOver(im.Timers[from], im.Timers[to], timer)
+		had := len(g.tasks[to])
+		g.tasks[from], g.tasks[to] = handOver(g.tasks[from], g.tasks[to], func(id uint64) bool { return task(*im.Tasks[id]) })
+		for _, id := range g.tasks[to][had:] {
+			im.Tasks[id].Owner = to
 		}
 	}
 }
 
+// handOver appends the picked items of one list to another, and returns both.
 func handOver[T any](from, to []T, picked func(T) bool) (left, more []T) {
-	more = slices.Clone(to)
 	for _, item := range from {
 		if picked(item) {
-			more = append(more, item)
+			to = append(to, item)
 		} else {
 			left = append(left, item)
 		}
 	}
-	return left, more
+	return left, to
 }
 
-// handTimersOver gives a timer a longer name if its new owner has one of the same name, which it would replace.
-func handTimersOver(from, to []image.Timer, picked func(image.Timer) bool) (left, more []image.Timer) {
-	left, more = handOver(from, to, picked)
-	for i := len(to); i < len(more); i++ {
-		if t := &more[i]; hasTimer(to, t.Name) {
+// settleTimers sorts timers that have come together. A later one gets a longer name if it would replace an earlier one.
+func settleTimers(timers []image.Timer) {
+	named := make(map[string]bool, len(timers))
+	for i := range timers {
+		if t := &timers[i]; named[t.Name] {
 			t.Name = fmt.Sprintf("%s/%d", t.Name, t.Serial)
 		}
+		named[timers[i].Name] = true
 	}
-	sortTimers(more)
-	return left, more
+	sortTimers(timers)
 }

@@ -50,6 +50,7 @@ func (r *Recording) world(recorded []state.Record) *image.World {
 // update applies the game's changes to a world, and to a copy of its records.
 func (r *Recording) update(recorded []state.Record, world *image.World) ([]state.Record, error) {
 	g := stored{schema: r.m.schema, process: r.m.process, records: slices.Clone(recorded), world: world}
+	g.reach = &r.reach
 	err := g.update()
 	return g.records, err
 }
@@ -85,8 +86,9 @@ func (r *Recording) pair(recorded, updated, replayed []state.Record) (was, is []
 	}
 	for _, other := range unpaired {
 		// A migration may move a component here from a scene that the recording has not reached.
-		moved := r.reshuffled && other.Flags&state.Spawned == 0 && !r.authored[other.ID]
-		if k := r.kindOf(&other); k == nil || !moved && !r.isNew(k) || r.reshuffled && ofSlot() == nil {
+		k := r.kindOf(&other)
+		moved := (r.reach.ids[other.ID] || r.reach.kinds[k]) && other.Flags&state.Spawned == 0 && !r.authored[other.ID]
+		if k == nil || !moved && !r.isNew(k) || r.reshuffled && ofSlot() == nil {
 			is = append(is, other)
 		}
 	}

@@ -31,6 +31,7 @@ type Recording struct {
 	reshuffled bool // it has more migrations of the whole slot
 	renamings  []renaming
 
+	reach    reach                 // of the migrations that the recording lacks
 	carried  map[storedField]bool  // fields that a migration has been seen to use
 	authored map[state.SaveID]bool // components that the log has had, if it is reshuffled
 	answered map[uint64]string     // the topics of a guest's responses, by their number in its outbox
@@ -70,6 +71,7 @@ func RecordedTypes(in *bus.Message) map[string]int {
 
 func newRecording(m *Machine, types map[string]int) *Recording {
 	r := &Recording{m: m, types: types, carried: map[storedField]bool{}, authored: map[state.SaveID]bool{}, answered: map[uint64]string{}}
+	r.reach = reach{map[state.SaveID]bool{}, map[*kind]bool{}}
 	r.grown = slices.ContainsFunc(m.kinds, r.isNew)
 	for module, count := range m.changes.migrations {
 		r.reshuffled = r.reshuffled || count > r.migrations(module)

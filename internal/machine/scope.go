@@ -24,6 +24,7 @@ type scope struct {
 	random  *rand.Rand
 	watch   *watch
 	peeks   peeks
+	reached *erased.Reached // in ctx
 }
 
 // frame says whose code is running, and on what.
@@ -66,7 +67,8 @@ func (r *Running) note(code *string) {
 func (s *scope) init(m *Machine) {
 	s.m, s.running.Component, s.random = m, new(state.SaveID), rand.New(worldSource{m})
 	s.frame = frame{message: noMessage}
-	*erased.Open(&s.ctx) = s
+	link := erased.Open(&s.ctx)
+	link.Runtime, s.reached = s, &link.Reached
 	codec.Teach(&s.ctx, codec.Know(m.types).Within(m.schema))
 }
 
@@ -81,8 +83,13 @@ func (s *scope) rest() { s.running.note(nil) }
 // enter makes f the running frame, and returns what undoes that.
 func (s *scope) enter(f frame) func() {
 	outer := s.frame
-	s.frame = f
-	return func() { s.frame = outer }
+	s.setFrame(&f)
+	return func() { s.setFrame(&outer) }
+}
+
+func (s *scope) setFrame(f *frame) {
+	s.frame = *f
+	s.reached.Forget()
 }
 
 // run calls the game's code. If that fails, what it raised is dropped.
@@ -91,13 +98,14 @@ func (s *scope) run(f frame, code func() error) (err error) {
 		return fmt.Errorf("Register or Destroy hooks have called each other %d deep", maxNesting)
 	}
 	outer, running := s.frame, *s.running.Component
-	s.frame = f
+	s.setFrame(&f)
 	s.nesting++
 	s.begin(f.self, f.code)
 	err = protect(code)
 	s.nesting--
 	queued := s.queued
-	if s.frame, *s.running.Component = outer, running; outer.code != nil {
+	s.setFrame(&outer)
+	if *s.running.Component = running; outer.code != nil {
 		s.running.note(outer.code)
 	}
 	if err != nil {

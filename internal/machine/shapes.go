@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/reprise/reprise/application"
@@ -89,10 +90,10 @@ func (s *schema) jsonPart(role string, t reflect.Type) shape.Part {
 
 // versionParts describes each version of the kind, from the first.
 func (k *kind) versionParts() (parts []shape.Part) {
-	for i, m := range k.Migrations {
-		parts = append(parts, k.schema.statePart(shape.Version(i+1), m.From))
+	for i, t := range k.versionTypes() {
+		parts = append(parts, k.schema.statePart(shape.Version(i+1), t))
 	}
-	return append(parts, k.schema.statePart(shape.Version(k.version()), k.GoType))
+	return parts
 }
 
 // listStored adds the kind, with its topics and tasks.
@@ -104,6 +105,7 @@ func (k *kind) listStored(p *shape.Process) {
 		e.Scope = shape.Profile
 	}
 	p.Entries = append(p.Entries, e)
+	k.noteFacts(e)
 	for _, former := range k.FormerNames {
 		p.Changes = append(p.Changes, shape.Change{Thing: erased.ThingType, Former: former, Now: k.Name})
 	}
@@ -120,6 +122,25 @@ func (k *kind) listStored(p *shape.Process) {
 		if p.Find(shape.Task, t.Name) == nil {
 			parts := []shape.Part{k.schema.statePart(shape.Input, t.In), k.schema.statePart(shape.Result, t.Out)}
 			p.Entries = append(p.Entries, &shape.Entry{Class: shape.Task, Name: t.Name, Parts: parts})
+		}
+	}
+}
+
+func (k *kind) noteFacts(e *shape.Entry) {
+	for _, h := range k.Handlers {
+		if d := h.Declaration; d.Kind == bus.KindEvent && !d.Latches && !isReserved(d.Topic) && e.Scope == "" {
+			e.Note(shape.Hears, d.Topic, "")
+		}
+	}
+	for task := range k.Results {
+		if e.Scope == "" { // only such a type has tasks in saves
+			e.Note(shape.Awaits, task, "")
+		}
+	}
+	for i, t := range k.versionTypes() {
+		stored := slices.DeleteFunc(slices.Clone(k.Defaults), func(value any) bool { return !k.schema.types.For(t).Stores(reflect.TypeOf(value).Elem()) })
+		if len(stored) > 0 && e.Scope != shape.Unsaved {
+			e.Note(shape.HasDefaults, shape.Version(i+1), strconv.Itoa(len(stored)))
 		}
 	}
 }
@@ -171,7 +192,7 @@ func (s *schema) listChanges(p *shape.Process) {
 	}
 }
 
-// standIn is a slot that only notes which types a migration takes, and in which shapes.
+// standIn is a slot that only notes what a migration does.
 type standIn struct {
 	*schema
 	migration *shape.Entry
@@ -185,12 +206,24 @@ func (s standIn) Take(typeName string, as reflect.Type, each func(*state.Record,
 		s.migration.Parts = append(s.migration.Parts, part)
 	}
 	if s.filled {
-		each(&state.Record{ID: state.IDFor(typeName), Type: typeName}, reflect.New(as).Interface())
+		each(&state.Record{ID: state.IDFor("stand-in"), Type: typeName}, reflect.New(as).Interface())
 	}
 }
 
-func (standIn) Put(state.Record, any)                  {}
-func (standIn) Move(state.SaveID, string)              {}
-func (standIn) Reassign(_, _ state.SaveID, _ []string) {}
-func (standIn) Destroyed(state.SaveID) bool            { return false }
-func (standIn) Destroy(state.SaveID, string)           {}
+func (s standIn) Put(r state.Record, value any) {
+	version, chained := s.versionToPut(r.Type, reflect.TypeOf(value).Elem())
+	if s.migration.Note(shape.Puts, r.Type, shape.Version(version)); !chained && !slices.Contains(s.migration.PutsLoosely, r.Type) {
+		s.migration.PutsLoosely = append(s.migration.PutsLoosely, r.Type)
+	}
+}
+
+func (s standIn) Move(id state.SaveID, scene string) {
+	s.migration.Note(shape.Moves, id.String(), scene)
+}
+func (s standIn) Destroy(id state.SaveID, _ string) {
+	s.migration.Note(shape.Destroys, id.String(), "")
+}
+func (s standIn) Reassign(_, to state.SaveID, _ []string) {
+	s.migration.Note(shape.Reassigns, to.String(), "")
+}
+func (standIn) Destroyed(state.SaveID) bool { return false }

@@ -12,7 +12,6 @@ import (
 type table struct {
 	byID    map[state.SaveID]*component
 	byScene map[string][]*component
-	found   [16]*component // lately, by find
 
 	touched     []*component
 	touchedSize int
@@ -27,15 +26,6 @@ type table struct {
 
 func newTable() table {
 	return table{byID: map[state.SaveID]*component{}, byScene: map[string][]*component{}, removed: map[state.SaveID]state.Record{}}
-}
-
-// find is a lookup by SaveID that is quick when many components ask for the same one.
-func (t *table) find(id state.SaveID) *component {
-	found := &t.found[id[len(id)-1]%byte(len(t.found))]
-	if c := *found; c == nil || c.ID != id || c.gone {
-		*found = t.byID[id]
-	}
-	return *found
 }
 
 // cursor looks SaveIDs up in bulk. They tend to come in the order of their

@@ -21,7 +21,9 @@ type stored struct {
 	running *image.Machine // nil for a slot, in which every timer and task is parked
 	trial   trial          // for the check before a release
 
-	places map[state.SaveID]int // of the records, while a migration runs. One that it has taken has no State
+	removed map[erased.Thing]map[string]bool // by the changes so far
+	dropped map[state.SaveID]bool            // their records
+	migrating
 }
 
 // update applies the game's changes. The states of records are left as they
@@ -36,12 +38,16 @@ func (g *stored) update() error {
 		return nil
 	}
 	g.eachHolding(g.renameTimers, g.renameTask)
-	// A migration knows scenes by the names that they had when it was written.
+	// A migration finds the game as the changes before it have left it, however many releases the player has skipped.
+	g.removed, g.dropped = map[erased.Thing]map[string]bool{erased.ThingScene: {}, erased.ThingType: {}}, map[state.SaveID]bool{}
 	for _, c := range g.changes.list {
 		switch {
 		case c.Thing == erased.ThingScene && c.Now != "":
 			g.renameScenes(func(scene string) string { return renameOnce(scene, c.Change) })
+		case g.removed[c.Thing] != nil && c.Now == "":
+			g.removed[c.Thing][c.Former] = true
 		case c.number > g.world.Migrated[c.module]:
+			g.drop(func(thing erased.Thing, name string) bool { return g.removed[thing][name] })
 			if err := g.migrate(c.Migrate); err != nil {
 				return fmt.Errorf("%s: %w", c.describe(), err)
 			}
@@ -49,7 +55,8 @@ func (g *stored) update() error {
 		}
 	}
 	g.renameScenes(g.changes.scene)
-	g.dropRemoved()
+	g.drop(g.changes.isRemoved)
+	g.world.Loaded = g.withoutRemoved(g.world.Loaded)
 	g.renameTopics()
 	return nil
 }
@@ -166,20 +173,21 @@ func renameKeys[V any](m map[string]V, rename func(string) string) map[string]V 
 	return renamed
 }
 
-// dropRemoved drops the records of the types and scenes that are gone for good, with all that is theirs.
-func (g *stored) dropRemoved() {
-	w, dropped := g.world, map[state.SaveID]bool{}
-	gone := func(scene string) bool { return g.changes.isRemoved(erased.ThingScene, scene) }
+// drop drops the records of the types and scenes that are gone for good, with all that is theirs.
+// A guest drops its own, since a migration of its own may first move them.
+func (g *stored) drop(gone func(erased.Thing, string) bool) {
+	dropped := map[state.SaveID]bool{}
 	g.records = slices.DeleteFunc(g.records, func(r state.Record) bool {
-		if gone(r.Scene) || r.Process == g.process && g.changes.isRemoved(erased.ThingType, r.Type) {
+		goes := r.Process == g.process && (gone(erased.ThingScene, r.Scene) || gone(erased.ThingType, r.Type))
+		if goes {
 			dropped[r.ID] = true
 		}
-		return dropped[r.ID]
+		return goes
 	})
 	g.dropHoldings(dropped)
-	maps.DeleteFunc(w.Visited, func(scene string, _ image.Visit) bool { return gone(scene) })
-	maps.DeleteFunc(w.Tombstones, func(_ state.SaveID, scene string) bool { return gone(scene) })
-	w.Loaded = g.withoutRemoved(w.Loaded)
+	maps.Copy(g.dropped, dropped)
+	maps.DeleteFunc(g.world.Visited, func(scene string, _ image.Visit) bool { return gone(erased.ThingScene, scene) })
+	maps.DeleteFunc(g.world.Tombstones, func(_ state.SaveID, scene string) bool { return gone(erased.ThingScene, scene) })
 }
 
 // withoutRemoved returns the scenes that a game goes on in: the first one, if all that it was in are gone.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
@@ -60,7 +61,10 @@ func Upgrade(game *lifecycle.Game, slot *state.Slot) (*state.Slot, []error) {
 func (s *schema) updateSlot(slot *state.Slot, process string, host *lifecycle.Game) ([]image.Leftover, error) {
 	isWorld := func(r state.Record) bool { return r.ID == worldID(process) }
 	at := slices.IndexFunc(slot.Records, isWorld)
-	if at < 0 {
+	if at < 0 { // it is a profile, or has nothing of this process
+		slot.Records = slices.DeleteFunc(slot.Records, func(r state.Record) bool {
+			return r.Process == process && s.changes.isRemoved(erased.ThingType, r.Type)
+		})
 		return nil, nil
 	}
 	w, err := image.DecodeWorld(&slot.Records[at])
@@ -105,7 +109,7 @@ func DescribeLeftover(l lifecycle.Leftover) string {
 	case "scene":
 		thing = "Scene"
 	}
-	return fmt.Sprintf("the %s %q%s is saved, and this build does not understand it: %s. Declare what has changed, as with lifecycle.Renamed%s or lifecycle.Removed%[5]s", l.What, l.Name, owner, l.Cause, thing)
+	return fmt.Sprintf("the %s %q%s is saved, and this build does not understand it: %s. Declare what has changed, as with lifecycle.Renamed%s or lifecycle.Removed%[5]s. If another component has taken it over, a lifecycle.MigrateSlot can Reassign it", l.What, l.Name, owner, l.Cause, thing)
 }
 
 func upgrade(s *schema, r *state.Record) error {

@@ -30,7 +30,11 @@ func (c *checker) authored() {
 	for _, a := range c.now.Authored {
 		builders[a.ID] = append(builders[a.ID], a)
 	}
-	for _, was := range c.now.Update(c.was) {
+	updated, err := c.now.Update(c.was)
+	if err != nil {
+		c.report(c.prefix+"the list of changes", "is out of order: "+err.Error(), "put the removal after the lifecycle.MigrateSlot")
+	}
+	for _, was := range updated {
 		switch {
 		case slices.Contains(builders[was.ID], was):
 		case c.now.Find(Type, was.Type) == nil, was.Scene != "" && c.now.Find(Scene, was.Scene) == nil: // that has been reported

@@ -75,6 +75,7 @@ func (c *checker) process(was, now *Process, prefix string) {
 		case next != nil:
 			c.taken[next] = true
 			c.entry(e, next)
+			c.facts(e, next)
 		case e.Class == Type && c.taking(e, name): // no record of it is left
 		case e.Class == Scene && now.AnyScene:
 			now.Entries = append(now.Entries, &Entry{Class: Scene, Name: name})
@@ -89,7 +90,9 @@ func (c *checker) process(was, now *Process, prefix string) {
 		c.change(change)
 	}
 	for _, e := range now.Entries {
-		c.conversions(e)
+		if c.conversions(e); e.Class == Migration {
+			c.histories(e)
+		}
 	}
 	c.authored()
 }

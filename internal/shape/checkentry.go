@@ -92,12 +92,9 @@ func (c *checker) versions(was, now *Entry) {
 // taking reports whether a new migration of the whole slot takes a type in a shape that is none
 // of its versions. No Migrate runs before that, so it compares every stored version with that shape.
 func (c *checker) taking(was *Entry, name string) bool {
-	for _, e := range c.now.Entries {
-		if e.Class != Migration || c.was.Find(Migration, e.Name) != nil || was.Scope != "" {
-			continue
-		}
+	for _, e := range c.newMigrations() {
 		i := slices.IndexFunc(e.Parts, func(p Part) bool { return p.Role == name || c.now.latest(erased.ThingType, p.Role) == name })
-		if i < 0 {
+		if i < 0 || was.Scope != "" {
 			continue
 		}
 		taken := e.Parts[i]

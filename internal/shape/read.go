@@ -76,7 +76,10 @@ func (p *Process) read(l *line) {
 	}
 	for _, part := range l.children() {
 		role := part.name()
-		part.expect(":")
+		if !part.take(":") {
+			e.readFact(role, part)
+			continue
+		}
 		e.Parts = append(e.Parts, Part{Role: role, Shape: reader{}.shape(part, "", new(codec.Member))})
 	}
 	p.Entries = append(p.Entries, e)

@@ -30,8 +30,8 @@ type Process struct {
 	AnyScene bool
 	// Unbuilt has the scenes whose builders fail in a new game, and "" for Setup.
 	Unbuilt []string
-	// Update returns the components of an earlier release, as this build's changes leave them.
-	Update func(earlier *Process) []Authored
+	// Update returns the components of an earlier release, as this build's changes leave them. It fails if those are out of order.
+	Update func(earlier *Process) ([]Authored, error)
 }
 
 // Entry is one thing that is stored under a name.
@@ -40,6 +40,10 @@ type Entry struct {
 	Name  string
 	Scope string // of a type: "", [Profile] or [Unsaved]
 	Parts []Part
+	Facts []Fact
+
+	// PutsLoosely has the types that a migration puts as a struct outside their Migrate chains. The file does not have it.
+	PutsLoosely []string
 }
 
 // Class says what an entry is.

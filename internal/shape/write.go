@@ -44,6 +44,7 @@ func (p *Process) write(out *strings.Builder) {
 			w := writer{out, map[*codec.Shape]string{}}
 			w.shape(1, word(part.Role)+": ", "", part.Shape, "")
 		}
+		e.writeFacts(out)
 	}
 	p.writeAuthored(out)
 	var changes []string
