@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -113,7 +114,12 @@ func NamedScenes(builders map[string]func(*Context) error) Scenes {
 			}
 			return true, nil
 		},
-		func(ctx *Context, scene string, _ bool) error { return builders[scene](ctx) },
+		func(ctx *Context, scene string, _ bool) error {
+			if builders[scene] == nil { // an old log has had it loaded
+				return errors.New("this build has no such scene")
+			}
+			return builders[scene](ctx)
+		},
 	)
 	erased.Open(&s).Names = append([]string{}, slices.Sorted(maps.Keys(builders))...)
 	return s

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"reflect"
 
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/state"
 )
@@ -11,8 +12,11 @@ import (
 // scenes. migrate runs once on each game that was begun before it was added: when
 // that is loaded, recovered or replayed. It must depend on nothing but the slot.
 // If it fails, the load is refused and the save is left as it was.
-func MigrateSlot(migrate func(*Slot) error) Change {
-	return change(erased.Change{Migrate: func(inner erased.Slot) error {
+//
+// Saves count the migrations that they have had. By the name, which must never
+// change, the check before a release sees that each has kept its place.
+func MigrateSlot(name string, migrate func(*Slot) error) Change {
+	return change(erased.Change{Err: bus.CheckName("migration's name", name), Name: name, Migrate: func(inner erased.Slot) error {
 		var slot Slot
 		*erased.Open(&slot) = inner
 		return migrate(&slot)

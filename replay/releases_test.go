@@ -298,7 +298,7 @@ func (s split) migrate(slot *lifecycle.Slot) error {
 
 func (s split) game() *lifecycle.Game {
 	game := firstRelease()
-	game.Version, game.Changes = "4", []lifecycle.Change{lifecycle.MigrateSlot(s.migrate)}
+	game.Version, game.Changes = "4", []lifecycle.Change{lifecycle.MigrateSlot("rearrange", s.migrate)}
 	game.Scenes = lifecycle.NamedScenes(map[string]func(ctx) error{"cellar": empty, "attic": withCrate})
 	game.Types = []lifecycle.Type{
 		crates, lifecycle.Define[pouch]("pouch", banking(func(p *pouch) *int { return &p.Coins })...),

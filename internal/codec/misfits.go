@@ -74,10 +74,12 @@ func (c *fitter) value(s *Shape, item []byte) {
 		c.follow(s, item)
 		return
 	}
+	bits, _ := s.Kind.Integer()
+	nullable := bits == 0 && !s.Kind.IsFloat() && s.Kind != KindBool && s.Kind != KindString
 	for steps := 0; s.Kind == KindPointer && steps < MaxDepth; steps++ {
 		s = s.Elem
 	}
-	if item[0] == cborNull || s.Spelled && majorOf(item) == majorText {
+	if item[0] == cborNull && nullable || s.Spelled && majorOf(item) == majorText {
 		return
 	}
 	if wanted := c.inside(s, item); wanted != "" {

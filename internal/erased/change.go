@@ -27,6 +27,7 @@ type Change struct {
 	Cases     *codec.Cases
 	Converter *Converter
 	Migrate   func(Slot) error
+	Name      string // of the migration
 
 	Err error // a mistake in it, which stops the game from starting
 }

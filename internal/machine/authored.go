@@ -75,13 +75,13 @@ func (s *schema) updateAuthored(earlier *shape.Process) (updated []shape.Authore
 			}
 		}
 		for _, a := range earlier.Authored {
-			r := state.Record{ID: a.ID, Type: a.Type, Scene: a.Scene, State: []byte("unknown")}
+			r := state.Record{ID: a.ID, Type: a.Type, Scene: a.Scene, State: noFields}
 			if e := earlier.Find(shape.Type, a.Type); e != nil && e.Scope == shape.Profile {
 				r.Flags = state.Profile
 			}
 			g.records = append(g.records, r)
 		}
-		if err := g.update(); g.misordered {
+		if err := g.update(); g.mistaken {
 			return nil, err
 		} else if err != nil {
 			continue

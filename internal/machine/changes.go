@@ -87,10 +87,14 @@ func (cs *changes) checkMigrated(module string, done int) error {
 
 // describe names a migration.
 func (c change) describe() string {
-	if c.module == "" {
-		return fmt.Sprintf("migration %d of the whole slot", c.number)
+	text := fmt.Sprintf("migration %d of the whole slot", c.number)
+	if c.module != "" {
+		text = fmt.Sprintf("the module %q's %s", c.module, text)
 	}
-	return fmt.Sprintf("the module %q's migration %d of the whole slot", c.module, c.number)
+	if c.Change != nil {
+		text += fmt.Sprintf(" (%q)", c.Name)
+	}
+	return text
 }
 
 // checkChanges refuses changes that contradict one another, or the game.
@@ -123,7 +127,9 @@ func (s *schema) checkRenaming(c *erased.Change) error {
 		return fmt.Errorf(`%s has changed, and no game can have such a topic: want "domain.verb", without the namespace, and in no reserved domain`, what)
 	case renamed[c.Former] != c.Now:
 		return fmt.Errorf("%s has changed in two ways", what)
-	case cycle, stillHas, c.Thing == erased.ThingScene && c.Former == s.firstScene:
+	case cycle && !stillHas:
+		return fmt.Errorf("%s has got a former name back: a name cannot be used again", what)
+	case stillHas, c.Thing == erased.ThingScene && c.Former == s.firstScene:
 		return fmt.Errorf("%s is gone, and the game has one: a name cannot be used again", what)
 	case now != "" && knows && !has:
 		return fmt.Errorf("%s is now %q, and the game has no such %s", what, now, c.Thing)

@@ -41,12 +41,24 @@ func (s *schema) sortOut(w *image.World, records []state.Record, host *lifecycle
 			so.note("signal", topic, nobody, "no type waits for it or lists it in Raises")
 		}
 	}
-	for _, scene := range sortedKeys(w.Visited) {
+	for _, scene := range scenesOf(w, records) {
 		if s.lacksScene(scene) {
 			so.note("scene", scene, nobody, "the game has no such scene")
 		}
 	}
 	return so
+}
+
+// scenesOf returns the scenes that have been visited, or that have a record of the world's own process.
+func scenesOf(w *image.World, records []state.Record) []string {
+	scenes := slices.Collect(maps.Keys(w.Visited))
+	for i := range records {
+		if r := &records[i]; r.Scene != "" && r.Process == "" && (i == 0 || r.Scene != records[i-1].Scene || records[i-1].Process != "") {
+			scenes = append(scenes, r.Scene)
+		}
+	}
+	slices.Sort(scenes)
+	return slices.Compact(scenes)
 }
 
 // sortOut is that for a world of this machine's.

@@ -20,8 +20,9 @@ type migrating struct {
 	tasks  map[state.SaveID][]uint64 // that are running, by their owner
 	takers map[state.SaveID]bool     // those that have been given timers
 
-	misordered bool
-	reach      *reach // if somebody wants to know it
+	occupied map[string]bool // the scenes of the records
+	mistaken bool
+	reach    *reach // if somebody wants to know it
 }
 
 // reach is the components that migrations have had a hand in, whether or not the game had them.
@@ -36,19 +37,28 @@ func (r *reach) note(id state.SaveID, k *kind) {
 	}
 }
 
-// refuseOrder ends a migration that needs what an earlier change has removed.
-func (g *stored) refuseOrder(what string) {
-	g.misordered = true
-	erased.Abort("it %s, which a change before it has removed", what)
+// refuse ends a migration for a mistake that no saved game could be the cause of.
+func (g *stored) refuse(format string, args ...any) {
+	g.mistaken = true
+	erased.Abort(format, args...)
+}
+
+const removedTooEarly = ", which a change before it has removed: put the removal after the lifecycle.MigrateSlot"
+
+// checkScene refuses a misspelt scene, in which a component would be lost.
+func (g *stored) checkScene(scene string) {
+	if now := g.changes.nameOf(erased.ThingScene, scene); now != "" && g.firstScene != "" && !g.occupied[scene] && g.lacksScene(now) {
+		g.refuse("the game has no scene %q", scene)
+	}
 }
 
 func (g *stored) migrate(code func(erased.Slot) error) error {
 	if len(g.world.Visited)+len(g.world.Tombstones) == 0 && !slices.ContainsFunc(g.records, func(r state.Record) bool { return g.isOwn(&r) }) {
 		return nil // it is a new game, which this build will set up
 	}
-	g.places = make(map[state.SaveID]int, len(g.records))
+	g.places, g.occupied = make(map[state.SaveID]int, len(g.records)), map[string]bool{}
 	for i := range g.records {
-		g.places[g.records[i].ID] = i
+		g.places[g.records[i].ID], g.occupied[g.records[i].Scene] = i, true
 	}
 	g.tasks, g.takers = map[state.SaveID][]uint64{}, map[state.SaveID]bool{}
 	if g.running != nil {
@@ -85,7 +95,7 @@ func (g *stored) Take(typeName string, as reflect.Type, each func(*state.Record,
 		erased.Abort("%w", err)
 	}
 	if g.removed[erased.ThingType][typeName] {
-		g.refuseOrder(fmt.Sprintf("takes the type %q", typeName))
+		g.refuse("it takes the type %q"+removedTooEarly, typeName)
 	}
 	k := g.byName[typeName]
 	g.reach.note(nobody, k)
@@ -144,6 +154,7 @@ func (g *stored) Put(r state.Record, value any) {
 		r.Type = k.Name
 	}
 	g.reach.note(r.ID, nil)
+	g.checkScene(r.Scene)
 	var err error
 	if r.State, err = g.types.Encode(value); err != nil {
 		erased.Abort("%w", unencodable(&r, err))
@@ -170,8 +181,9 @@ func (s *schema) versionToPut(typeName string, t reflect.Type) (version int, cha
 
 func (g *stored) Move(id state.SaveID, scene string) {
 	if g.reach.note(id, nil); g.dropped[id] && g.trial != noTrial {
-		g.refuseOrder("moves " + id.String())
+		g.refuse("it moves %v"+removedTooEarly, id)
 	}
+	g.checkScene(scene)
 	if g.Destroyed(id) {
 		g.world.Tombstones[id] = scene
 	} else if r := g.own(id); r != nil {

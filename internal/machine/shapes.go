@@ -106,6 +106,7 @@ func (k *kind) listStored(p *shape.Process) {
 	}
 	p.Entries = append(p.Entries, e)
 	k.noteFacts(e)
+	k.listMade(p)
 	for _, former := range k.FormerNames {
 		p.Changes = append(p.Changes, shape.Change{Thing: erased.ThingType, Former: former, Now: k.Name})
 	}
@@ -184,46 +185,11 @@ func (s *schema) listChanges(p *shape.Process) {
 			p.Changes = append(p.Changes, shape.Change{Thing: c.Thing, Former: c.Former, Now: c.Now})
 		case c.Migrate != nil:
 			e := &shape.Entry{Class: shape.Migration, Name: shape.MigrationName(c.module, c.number)}
+			e.Note(shape.Named, c.Name, "")
 			for _, filled := range []bool{false, true} {
-				_ = protect(func() error { return c.Migrate(standIn{s, e, filled}) }) // it may well fail on such a slot
+				_ = protect(func() error { return c.Migrate(standIn{s, p, e, filled}) }) // it may well fail on such a slot
 			}
 			p.Entries = append(p.Entries, e)
 		}
 	}
 }
-
-// standIn is a slot that only notes what a migration does.
-type standIn struct {
-	*schema
-	migration *shape.Entry
-	filled    bool // it has one zero value of each type
-}
-
-func (s standIn) Take(typeName string, as reflect.Type, each func(*state.Record, any)) {
-	if s.migration.Part(typeName) == nil && s.types.Check(as) == nil {
-		part, k := s.statePart(typeName, as), s.byName[typeName]
-		part.Chained = k != nil && k.versionOf(as) > 0
-		s.migration.Parts = append(s.migration.Parts, part)
-	}
-	if s.filled {
-		each(&state.Record{ID: state.IDFor("stand-in"), Type: typeName}, reflect.New(as).Interface())
-	}
-}
-
-func (s standIn) Put(r state.Record, value any) {
-	version, chained := s.versionToPut(r.Type, reflect.TypeOf(value).Elem())
-	if s.migration.Note(shape.Puts, r.Type, shape.Version(version)); !chained && !slices.Contains(s.migration.PutsLoosely, r.Type) {
-		s.migration.PutsLoosely = append(s.migration.PutsLoosely, r.Type)
-	}
-}
-
-func (s standIn) Move(id state.SaveID, scene string) {
-	s.migration.Note(shape.Moves, id.String(), scene)
-}
-func (s standIn) Destroy(id state.SaveID, _ string) {
-	s.migration.Note(shape.Destroys, id.String(), "")
-}
-func (s standIn) Reassign(_, to state.SaveID, _ []string) {
-	s.migration.Note(shape.Reassigns, to.String(), "")
-}
-func (standIn) Destroyed(state.SaveID) bool { return false }

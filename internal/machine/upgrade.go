@@ -125,6 +125,9 @@ func upgrade(s *schema, r *state.Record) error {
 	if k == nil {
 		return fmt.Errorf("this build has no type %q", r.Type)
 	}
+	if k.Flags&state.Unsaved != 0 {
+		return errors.New("its type is now Unsaved, so the next save would drop it")
+	}
 	value, err := k.decode(r)
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ func (c *comparison) refuses(was, now *codec.Shape) bool {
 		return c.refuses(was.Elem, now)
 	case now.Kind == codec.KindPointer:
 		return c.refuses(was, now.Elem)
-	case from == "" || to == "":
+	case from == "" || to == "", takesNumber(was, now):
 		return false
 	case from != to, was.Kind == codec.KindArray && now.Kind == codec.KindArray && was.Len != now.Len:
 		return true

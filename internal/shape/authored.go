@@ -32,7 +32,7 @@ func (c *checker) authored() {
 	}
 	updated, err := c.now.Update(c.was)
 	if err != nil {
-		c.report(c.prefix+"the list of changes", "is out of order: "+err.Error(), "put the removal after the lifecycle.MigrateSlot")
+		c.report(c.prefix+"the list of changes", "has a mistake:", err.Error())
 	}
 	for _, was := range updated {
 		switch {
@@ -50,7 +50,8 @@ func (c *checker) authored() {
 // stray says what has become of a component that its builder no longer registers. now is where its SaveID is registered.
 func (c *checker) stray(was Authored, now []Authored) (what, mend string) {
 	migration := func(call, scene string) string {
-		return indent(fmt.Sprintf("lifecycle.MigrateSlot(func(slot *lifecycle.Slot) error {\n    slot.%s(state.MustID(%q), %q)\n    return nil\n}),", call, was.ID, scene))
+		return indent(fmt.Sprintf("lifecycle.MigrateSlot(%q, func(slot *lifecycle.Slot) error {\n    slot.%s(state.MustID(%q), %q)\n    return nil\n}),",
+			strings.ToLower(call)+"-"+was.Type, call, was.ID, scene))
 	}
 	switch {
 	case len(now) > 0 && now[0].Type != was.Type:

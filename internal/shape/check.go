@@ -76,6 +76,7 @@ func (c *checker) process(was, now *Process, prefix string) {
 			c.taken[next] = true
 			c.entry(e, next)
 			c.facts(e, next)
+			c.made(e, next)
 		case e.Class == Type && c.taking(e, name): // no record of it is left
 		case e.Class == Scene && now.AnyScene:
 			now.Entries = append(now.Entries, &Entry{Class: Scene, Name: name})
@@ -131,7 +132,7 @@ func (c *checker) lost(e *Entry, all []*Entry) {
 
 const moved = "or if its data has moved to another component, add a lifecycle.MigrateSlot to Changes"
 
-const keepMigrations = "keep every lifecycle.MigrateSlot in Changes, in its order and in a module of the same name"
+const keepMigrations = "keep every lifecycle.MigrateSlot in Changes, with its name, in its order and in a module of the same name"
 
 // guess returns the new entry that a lost one has most likely become, or nil.
 func (c *checker) guess(lost *Entry, all []*Entry) *Entry {

@@ -160,7 +160,7 @@ func (c *checker) conversions(topic *Entry) {
 	for i, old := range shapes {
 		if j := slices.IndexFunc(shapes[:i], func(s *codec.Shape) bool { return keeps(old, s) }); j >= 0 {
 			c.report(c.name(topic), fmt.Sprintf("has a lifecycle.Converted from %s, whose payloads would be read as %s and never converted", goName(old.Go), goName(shapes[j].Go)),
-				fmt.Sprintf("give a member of %s a new name, with no was= tag, so that old payloads can be told from new ones", goName(shapes[j].Go)))
+				fmt.Sprintf("so that old payloads can be told from new ones, tag a new member of %s `reprise:\"required\"`,\nor give a member a new name, with no was= tag", goName(shapes[j].Go)))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -50,12 +51,24 @@ func (c *comparison) shapes(path string, was, now *codec.Shape) {
 		c.flaw(path, nil, "give "+goName(now.Go)+" its MarshalText and UnmarshalText back", "was stored by its spelling, which %s does not read", goName(now.Go))
 	case now.Spelled && (was.Kind == codec.KindText || was.Kind == codec.KindString && len(was.Constants) > 0):
 		c.constants(path, was, now)
+	case c.json && takesNumber(was, now):
+		c.constants(path, was, now)
 	case !c.holds(was, now):
 		delete(c.seen, pair) // so that each field of this type is named
 		c.flaw(path, nil, "", "was %s, and is now %s", summary(was), summary(now))
 	default:
 		c.parts(path, was, now)
 	}
+}
+
+// takesNumber reports whether a constant has been given a spelling. A payload may then still have its number.
+func takesNumber(was, now *codec.Shape) bool {
+	bits, signed := was.Kind.Integer()
+	if bits == 0 || !now.Spelled || now.Go == nil {
+		return false
+	}
+	zero := reflect.Zero(now.Go)
+	return (signed && zero.CanInt() || !signed && zero.CanUint()) && now.Go.Bits() >= bits
 }
 
 func (c *comparison) parts(path string, was, now *codec.Shape) {
@@ -151,7 +164,7 @@ func (c *comparison) fields(path string, was, now *codec.Shape) {
 		case f.Quoted != next.Quoted:
 			c.flaw(at, now, "", `has gained or lost the tag option "string"`)
 		default:
-			c.shapes(at, f.Shape, next.Shape)
+			c.member(at, f, now, next)
 		}
 		filled[next] = f.Name
 		c.formerNames(path, f, now, next)
@@ -171,6 +184,17 @@ func (c *comparison) fields(path string, was, now *codec.Shape) {
 	for i := range now.Fields {
 		if f := &now.Fields[i]; f.Required && !wasRequired(was, filled[f]) {
 			c.flaw(path+"."+f.Name, now, `take "required" out of its tag`, newlyRequired)
+		}
+	}
+}
+
+// member compares a field or a case with what it is now.
+func (c *comparison) member(path string, was codec.Member, in *codec.Shape, now *codec.Member) {
+	before := len(c.flaws)
+	c.shapes(path, was.Shape, now.Shape)
+	for i := before; i < len(c.flaws) && in.Kind == codec.KindCases; i++ {
+		if f := &c.flaws[i]; f.mend == "" { // the old shape that a migration takes has the same cases
+			f.mend = fmt.Sprintf("keep the case %q with the struct that it had, and list the changed one under a new name. A lifecycle.Migrate can turn one into the other", was.Name)
 		}
 	}
 }
@@ -208,7 +232,7 @@ func (c *comparison) guess(lost codec.Member, now *codec.Shape, filled map[*code
 		}
 	}
 	name := codec.Closest(lost.Name, fitting)
-	if name == "" && len(fitting) > 0 && (only || len(fitting) == 1) {
+	if name == "" && len(fitting) > 0 && only {
 		name = fitting[0]
 	}
 	if i := slices.IndexFunc(now.Fields, func(f codec.Member) bool { return f.Name == name }); i >= 0 {

@@ -89,7 +89,9 @@ func (c *comparison) constant(path string, old codec.Constant, value string, was
 		c.flaw(path, now, fmt.Sprintf("have the UnmarshalText of %s read %s as %s", name, old.Stored, same.Name),
 			"holds %s as %s, which is now read as %s, and %s is %s", old.Name, old.Stored, value, same.Name, same.Value)
 	case same != nil:
-		c.flaw(path, now, fmt.Sprintf("give it its value back, and new constants new values:\n%s\nor if no stored value is ever %s, mark it %s",
+		c.flaw(path, now, fmt.Sprintf("give it its value back, and new constants new values:\n%s\n"+
+			"or read what is stored as a plain number, with a lifecycle.Migrate for state and a lifecycle.Converted for a payload\n"+
+			"or if no stored value is ever %s, mark it %s",
 			indent(fmt.Sprintf("%s %s = %s", same.Name, name, value)), same.Name, UnstoredMark),
 			"holds %s as %s, and %s is now %s", old.Name, value, same.Name, same.Value)
 	case holder != nil && !isText(old.Stored) && (old.Retired || hasOtherValue(was, holder.Name, old.Stored)):

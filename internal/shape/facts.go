@@ -16,16 +16,14 @@ type Fact struct {
 
 // The verbs of facts.
 const (
-	Hears       = "hears"     // a type listens to an event, so it may have timers for it
-	Awaits      = "awaits"    // a type has an OnDone for a task
-	HasDefaults = "defaults"  // a version of a type has so many Defaults
-	Puts        = "puts"      // a migration puts a type, in a version
-	Moves       = "moves"     // a migration moves a SaveID to a scene
-	Destroys    = "destroys"  // a migration destroys a SaveID
-	Reassigns   = "reassigns" // a migration gives timers and tasks to a SaveID
+	Hears       = "hears"    // a type listens to an event, so it may have timers for it
+	Awaits      = "awaits"   // a type has an OnDone for a task
+	HasDefaults = "defaults" // a version of a type has so many Defaults
+	Puts        = "puts"     // a migration puts a type, in a version
+	Named       = "named"    // a migration has this name
 )
 
-var verbs = []string{Hears, Awaits, HasDefaults, Puts, Moves, Destroys, Reassigns}
+var verbs = []string{Hears, Awaits, HasDefaults, Puts, Named}
 
 // Note adds a fact to an entry, once.
 func (e *Entry) Note(verb, object, detail string) {
@@ -90,6 +88,8 @@ func (c *checker) facts(was, now *Entry) {
 				c.report(c.name(was), fmt.Sprintf("of the whole slot put the type %q as %s, and now puts another version", f.Object, f.Detail),
 					fmt.Sprintf("have lifecycle.Put put the struct of %s, so that the type's Migrate takes it on from there", f.Detail))
 			}
+		case f.Verb == Named:
+			c.report(c.name(was), fmt.Sprintf("of the whole slot was %q, and another now has its place", f.Object), keepMigrations)
 		default:
 			c.report(c.name(was), "of the whole slot no longer "+f.String(), keepMigrations)
 		}
@@ -101,9 +101,7 @@ func isBelow(a, b string) bool { return len(a) < len(b) || len(a) == len(b) && a
 
 // handedOver reports an event or a task that has gone from one type to another, and left its timers or runs behind.
 func (c *checker) handedOver(was *Entry, f Fact) {
-	if slices.ContainsFunc(c.newMigrations(), func(e *Entry) bool {
-		return slices.ContainsFunc(e.Facts, func(own Fact) bool { return own.Verb == Reassigns })
-	}) {
+	if slices.ContainsFunc(c.newMigrations(), func(e *Entry) bool { return e.Reassigns }) {
 		return
 	}
 	for _, heir := range c.now.sortedEntries() {

@@ -78,7 +78,7 @@ func mendLost(in *codec.Shape, heir *codec.Member, names []string) string {
 		for _, name := range names {
 			lines = append(lines, fmt.Sprintf("lifecycle.RenamedCase[%s](%q, %q),", goName(in.Go), name, now))
 		}
-		return "if it was renamed, add to Changes:\n" + indent(strings.Join(lines, "\n")) + "\nor list it in Cases again"
+		return "if it was renamed, add to Changes:\n" + indent(strings.Join(lines, "\n")) + "\nor list it in Cases again. A lifecycle.Migrate can take a case that is no longer used out of saves"
 	}
 	removal := fmt.Sprintf("if it is gone for good, add to %s:\n%s", goName(in.Go), indent(removedField(names...)))
 	if heir == nil || heir.Go.Type == nil {

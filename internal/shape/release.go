@@ -30,7 +30,9 @@ type Process struct {
 	AnyScene bool
 	// Unbuilt has the scenes whose builders fail in a new game, and "" for Setup.
 	Unbuilt []string
-	// Update returns the components of an earlier release, as this build's changes leave them. It fails if those are out of order.
+	// Made has what the migrations of this build make.
+	Made []Made
+	// Update returns the components of an earlier release, as this build's changes leave them. It fails if one of those has a mistake.
 	Update func(earlier *Process) ([]Authored, error)
 }
 
@@ -42,8 +44,9 @@ type Entry struct {
 	Parts []Part
 	Facts []Fact
 
-	// PutsLoosely has the types that a migration puts as a struct outside their Migrate chains. The file does not have it.
-	PutsLoosely []string
+	// These are of a migration, and the file does not have them.
+	PutsLoosely []string // the types that it puts as a struct outside their Migrate chains
+	Reassigns   bool
 }
 
 // Class says what an entry is.

@@ -27,7 +27,7 @@ func TestMistakesInDeclarationsStopTheGame(t *testing.T) {
 		`the scene "cellar" is gone, and the game has`:    {lifecycle.RemovedScene("cellar")},
 		`the type "hero" is gone, and the game has`:       {lifecycle.RemovedType("hero")},
 		`the topic "hero.hurt" is gone, and the game has`: {lifecycle.RenamedTopic("hero.hurt", study)},
-		`the task "a" is gone`:                            {lifecycle.RenamedTask("a", "b"), lifecycle.RenamedTask("b", "a")},
+		`the task "a" has got a former name back`:                            {lifecycle.RenamedTask("a", "b"), lifecycle.RenamedTask("b", "a")},
 		"has changed in two ways":                         {lifecycle.RemovedTask("survey")},
 		"without the namespace":                           {lifecycle.RenamedTopic("app.bank.old", deposit)},
 		"in no reserved domain":                           {lifecycle.RenamedTopic("bank.old", lifecycle.WriteSave)},
@@ -147,7 +147,7 @@ func TestAMigrationSeesSpawnedAndDestroyedComponents(t *testing.T) {
 			lifecycle.Spawn(ctx, &counter{6})
 		}
 	})), define("gone", "", bank{}, func(*bank) int { return 0 }))
-	updated := gameOf("twins", []lifecycle.Change{lifecycle.MigrateSlot(func(slot *lifecycle.Slot) error {
+	updated := gameOf("twins", []lifecycle.Change{lifecycle.MigrateSlot("rearrange", func(slot *lifecycle.Slot) error {
 		for _, c := range lifecycle.Take[counter](slot, "first") {
 			if lifecycle.Put(slot, "first", c); c.Spawned {
 				lifecycle.Put(slot, "twin", lifecycle.Saved[twin]{ID: state.IDFor(c.ID.String() + "/twin"), Spawned: true, State: &twin{c.State.N}})

@@ -131,7 +131,7 @@ func TestAGameOutsideASceneThatTheBuildLacksIsToldOfIt(t *testing.T) {
 // spoiled returns the release that splits the shop, with a migration that does its work and then fails.
 func spoiled(fail func(*lifecycle.Slot) error) *lifecycle.Game {
 	game := Build{Release: ComponentSplit}.Game()
-	game.Changes[len(game.Changes)-1] = lifecycle.MigrateSlot(func(slot *lifecycle.Slot) error { return errors.Join(splitShop(slot), fail(slot)) })
+	game.Changes[len(game.Changes)-1] = lifecycle.MigrateSlot("rearrange", func(slot *lifecycle.Slot) error { return errors.Join(splitShop(slot), fail(slot)) })
 	return game
 }
 
@@ -147,7 +147,7 @@ func TestAMigrationThatFailsLosesNothing(t *testing.T) {
 			ending.end(left, old)
 			before := slotBytes(t, left.Dir(), "auto")
 			for range 4 {
-				require.ErrorContains(t, start(t, game, reprise.Options{Dir: left.Dir()}), "migration 1 of the whole slot: the till is stuck")
+				require.ErrorContains(t, start(t, game, reprise.Options{Dir: left.Dir()}), "migration 1 of the whole slot (\"rearrange\"): the till is stuck")
 			}
 			require.Equal(t, before, slotBytes(t, left.Dir(), "auto"))
 			requireThreeRounds(t, gametest.Start(t, mended.Game(), gametest.Dir(left.Dir())), mended)

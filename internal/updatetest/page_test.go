@@ -54,7 +54,7 @@ func splitShops(slot *lifecycle.Slot) error {
 	for _, old := range lifecycle.Take[shopV1](slot, "shop") {
 		till := state.IDFor(old.ID.String() + "/till")
 		lifecycle.Put(slot, "shop", lifecycle.Saved[Shop]{ID: old.ID, Scene: old.Scene, Spawned: old.Spawned, State: &Shop{old.State.Stock}})
-		lifecycle.Put(slot, "till", lifecycle.Saved[Till]{ID: till, Scene: old.Scene, Spawned: true, State: &Till{old.State.Takings}})
+		lifecycle.Put(slot, "till", lifecycle.Saved[Till]{ID: till, Scene: old.Scene, Spawned: old.Spawned, State: &Till{old.State.Takings}})
 		slot.Reassign(old.ID, till, Matured.Topic())
 	}
 	return nil
@@ -78,8 +78,8 @@ var changes = []lifecycle.Change{
 	lifecycle.RemovedTask("upload-score"),
 	lifecycle.Converted(Deposit, toCrowns),
 	// 2.0
-	lifecycle.MigrateSlot(splitShops),
-	lifecycle.MigrateSlot(moveHero),
+	lifecycle.MigrateSlot("split-shops", splitShops),
+	lifecycle.MigrateSlot("move-hero", moveHero),
 }
 
 var game = &lifecycle.Game{
@@ -95,6 +95,7 @@ var game = &lifecycle.Game{
 	},
 	Scenes: lifecycle.NamedScenes(map[string]func(*lifecycle.Context) error{"bedroom": func(ctx *lifecycle.Context) error {
 		lifecycle.Register(ctx, state.IDFor("shop"), &Shop{})
+		lifecycle.Register(ctx, state.IDFor(state.IDFor("shop").String()+"/till"), &Till{})
 		return nil
 	}}),
 }

@@ -56,10 +56,10 @@ var Declarations = []Declaration{
 	{CaseRenamed, `RenamedCase`, new(lifecycle.RenamedCase[weapon]("sword", "blade"))},
 	{MemberRenamed, wasGold, nil},
 	{PayloadConverted, "Converted", new(lifecycle.Converted(deposit, fromCoins))},
-	{ComponentSplit, "MigrateSlot", new(lifecycle.MigrateSlot(splitShop))},
-	{ComponentsMerged, "MigrateSlot", new(lifecycle.MigrateSlot(mergeTill))},
+	{ComponentSplit, "MigrateSlot", new(lifecycle.MigrateSlot("split-shop", splitShop))},
+	{ComponentsMerged, "MigrateSlot", new(lifecycle.MigrateSlot("merge-till", mergeTill))},
 	{ComponentsMerged, `RemovedTopic("till.get"`, new(lifecycle.RemovedTopic("till.get"))},
-	{ComponentMoved, "MigrateSlot", new(lifecycle.MigrateSlot(moveChest))},
+	{ComponentMoved, "MigrateSlot", new(lifecycle.MigrateSlot("move-chest", moveChest))},
 }
 
 // Build is one build of the game.

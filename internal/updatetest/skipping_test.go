@@ -42,7 +42,7 @@ func retired(p part) part {
 }
 
 func migration(do func(*lifecycle.Slot)) lifecycle.Change {
-	return lifecycle.MigrateSlot(func(slot *lifecycle.Slot) error { do(slot); return nil })
+	return lifecycle.MigrateSlot("rearrange", func(slot *lifecycle.Slot) error { do(slot); return nil })
 }
 
 // merges adds each till, as a T, to the safe.
@@ -165,12 +165,12 @@ func TestAPlayerWhoSkipsAReleaseGetsTheSameGame(t *testing.T) {
 }
 
 func TestTheCheckFindsAMigrationThatIsPutBeforeAReleasedOne(t *testing.T) {
-	moves := func(name string) lifecycle.Change {
-		return migration(func(slot *lifecycle.Slot) { slot.Move(state.IDFor(name), "") })
+	named := func(name string) lifecycle.Change {
+		return lifecycle.MigrateSlot(name, func(*lifecycle.Slot) error { return nil })
 	}
-	first := gameOf("g", changeList{moves("old")}, withDimes("a", 1))
-	assert.Contains(t, problems(t, first, gameOf("g", changeList{moves("new"), moves("old")}, withDimes("a", 1))), "in its order")
-	assert.Empty(t, problems(t, first, gameOf("g", changeList{moves("old"), moves("new")}, withDimes("a", 1))))
+	first := gameOf("g", changeList{named("old")}, withDimes("a", 1))
+	assert.Contains(t, problems(t, first, gameOf("g", changeList{named("new"), named("old")}, withDimes("a", 1))), "in its order")
+	assert.Empty(t, problems(t, first, gameOf("g", changeList{named("old"), named("new")}, withDimes("a", 1))))
 }
 
 func TestTimersFollowTheirListenerOnlyIfTheyAreReassigned(t *testing.T) {
@@ -219,7 +219,7 @@ func TestAGuestMovesItsComponentOutOfASceneThatTheHostHasRemoved(t *testing.T) {
 	withChest := func(ctx *lifecycle.Context) error { chest.register(ctx); return nil }
 	host1, guest1 := build("house", builders{"hall": empty, "cellar": empty}, nil), build("guest", builders{"hall": empty, "cellar": withChest}, nil, chest.Type)
 	host2 := build("house", builders{"hall": empty}, changeList{lifecycle.RemovedScene("cellar")})
-	moves := changeList{lifecycle.MigrateSlot(func(s *lifecycle.Slot) error { s.Move(state.IDFor("chest"), "hall"); return nil }), lifecycle.RemovedScene("cellar")}
+	moves := changeList{lifecycle.MigrateSlot("rearrange", func(s *lifecycle.Slot) error { s.Move(state.IDFor("chest"), "hall"); return nil }), lifecycle.RemovedScene("cellar")}
 	guest2 := build("guest", builders{"hall": withChest}, moves, chest.Type)
 	host1.FirstScene, host2.FirstScene, host1.Guests, host2.Guests = "hall", "hall", []*lifecycle.Game{guest1}, []*lifecycle.Game{guest2}
 	require.Empty(t, problems(t, host1, host2))
@@ -262,4 +262,58 @@ func TestAProfileMayHaveATypeThatIsRemoved(t *testing.T) {
 	g.Save("x")
 	g.Quit()
 	gametest.CheckSaves(t, two, g.Dir())
+}
+
+func TestAMigrationMustSetANewFieldThatHasADefault(t *testing.T) {
+	type (
+		young struct{ Stats struct{ Age int } }
+		tough struct{ Stats struct{ Age, Lives int } }
+	)
+	var nine tough
+	nine.Stats.Lives = 9
+	first := gameOf("g", nil, define("dog", "", young{}, func(*young) int { return 0 }, lifecycle.Migrate(func(dollars) (young, error) { return young{}, nil })))
+	next := func(migrated, put tough) *lifecycle.Game {
+		puts := migration(func(slot *lifecycle.Slot) {
+			lifecycle.Put(slot, "dog", lifecycle.Saved[tough]{ID: state.IDFor("pup"), Spawned: true, State: &put})
+		})
+		return gameOf("g", changeList{puts}, define("dog", "", nine, func(*tough) int { return 0 }, lifecycle.Defaults(nine),
+			lifecycle.Migrate(func(dollars) (tough, error) { return migrated, nil })))
+	}
+	assert.Empty(t, problems(t, first, next(nine, nine)))
+	assert.Contains(t, problems(t, first, next(tough{}, nine)), ".Stats.Lives is new and has a default, but its lifecycle.Migrate number 1 leaves it at zero")
+	assert.Contains(t, problems(t, first, next(nine, tough{})), "but migration 1 of the whole slot leaves it at zero")
+}
+
+func TestAMoveToAMisspeltSceneIsRefused(t *testing.T) {
+	town := func(changes ...lifecycle.Change) *lifecycle.Game {
+		g := gameOf("g", changes, withDimes("dog", 1))
+		g.FirstScene, g.Scenes = "town", lifecycle.NamedScenes(builders{"town": func(*lifecycle.Context) error { return nil }})
+		return g
+	}
+	misspelt := town(migration(func(slot *lifecycle.Slot) { slot.Move(state.IDFor("dog"), "twon") }))
+	assert.Contains(t, problems(t, town(), misspelt), `no scene "twon"`)
+	g := gametest.Start(t, town())
+	g.Quit()
+	check := &complaints{T: t}
+	gametest.CheckSaves(check, misspelt, g.Dir())
+	assert.Contains(t, check.text, `no scene "twon"`)
+}
+
+func TestAConversionCanGiveAPayloadItsFirstMember(t *testing.T) {
+	type crate struct {
+		N int `reprise:"required"`
+	}
+	was, now := bus.NewEvent[bus.None]("shop", "restock"), bus.NewEvent[crate]("shop", "restock")
+	first := gameOf("g", nil, withDimes("shop", 0, lifecycle.On(was, func(*dimes, *lifecycle.Context, bus.None) error { return nil }),
+		does(begin, func(_ *dimes, ctx *lifecycle.Context) {
+			lifecycle.Schedule(ctx, was, bus.None{}, lifecycle.Timer{After: time.Second})
+		})))
+	next := gameOf("g", changeList{lifecycle.Converted(now, func(bus.None) (crate, error) { return crate{10}, nil })},
+		withDimes("shop", 0, lifecycle.On(now, func(d *dimes, _ *lifecycle.Context, c crate) error { d.N += c.N; return nil }), does(begin, func(*dimes, *lifecycle.Context) {})))
+	assert.Empty(t, problems(t, first, next))
+	g := gametest.Start(t, first)
+	gametest.Send(g, begin, bus.None{})
+	g.Restart(next)
+	g.Advance(time.Second)
+	assert.Equal(t, 10, gametest.Ask(g, getter("shop"), bus.None{}))
 }

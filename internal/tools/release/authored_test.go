@@ -38,7 +38,7 @@ func house(builders map[string]builder, changes ...lifecycle.Change) *game {
 }
 
 func migration(do func(*lifecycle.Slot)) lifecycle.Change {
-	return lifecycle.MigrateSlot(func(slot *lifecycle.Slot) error { do(slot); return nil })
+	return lifecycle.MigrateSlot("rearrange", func(slot *lifecycle.Slot) error { do(slot); return nil })
 }
 
 func TestTheCheckFollowsEachAuthoredComponent(t *testing.T) {

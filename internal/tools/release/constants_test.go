@@ -172,6 +172,7 @@ func TestChangesOfConstants(t *testing.T) {
 		"spelled, and renumbered":       passes(hero[first](), hero[one[map[spelled[reorderedNames]]int]]()),
 		"spelled too late":              passes(plain(), hero[one[map[misnumbered]int]]()).fails("holds water as 0, and water is now 1"),
 		"a spelling goes":               passes(hero[first](), hero[one[map[spelled[otherNames]]int]]()).fails(`holds the spelling "sand", which is now refused`),
+		"spelled in a payload":          passes(payload[one[int]](), payload[one[spelled[firstNames]]]()),
 		"in a payload":                  passes(payload[first](), payload[one[map[spelled[otherNames]]int]]()).fails(`go on reading "sand"`),
 		"the methods go":                passes(hero[first](), hero[numbers]()).fails("was stored by its spelling"),
 		"the standard library's":        passes(hero[struct{ Day time.Weekday }](), hero[struct{ Day int }]()),

@@ -100,7 +100,7 @@ func answers(*diary, *lifecycle.Context, bus.None) (time.Time, error) {
 
 var changes = []lifecycle.Change{
 	lifecycle.Converted(bus.NewEvent[diary]("diary", "opened"), opened),
-	lifecycle.MigrateSlot(func(*lifecycle.Slot) error {
+	lifecycle.MigrateSlot("rearrange", func(*lifecycle.Slot) error {
 		return fmt.Errorf("%v", time.Now()) // want `reads the wall clock`
 	}),
 }
