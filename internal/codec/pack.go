@@ -25,7 +25,7 @@ type leaf struct {
 
 func planRow(item *Plan) *row {
 	r := &row{item: item, glue: [][]byte{nil}}
-	if item.traits&^partlySaved != 0 || !r.add(item, 0) || len(r.leaves) == 0 {
+	if item.traits&^(partlySaved|floats) != 0 || !r.add(item, 0) || len(r.leaves) == 0 {
 		return nil
 	}
 	rows.Store(item.index, r)

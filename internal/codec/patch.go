@@ -48,7 +48,7 @@ func (w *patcher) patch(p *Plan, kept, value place) (differs bool) {
 		to.len = from.len
 		return w.items(p.elem, to.first, from.first, uintptr(from.len)) || differs
 	}
-	if differs = differs || !p.samePairs(kept, value); differs && write {
+	if differs = differs || p.key.is(floats) && p.length(value) > 0 || !p.samePairs(kept, value); differs && write {
 		w.copyPairs(p, p.value(kept), p.value(value))
 	}
 	return differs

@@ -75,7 +75,7 @@ func (f form) isScalar() bool {
 }
 
 // traits are facts about a type that also hold for every type that stores it.
-type traits uint8
+type traits uint16
 
 const (
 	unbounded   traits = 1 << iota // its values can nest to any depth
@@ -85,6 +85,7 @@ const (
 	boxed                          // it holds an interface
 	wrapped                        // it holds a wrapper
 	partlySaved                    // it has a transient field
+	floats                         // it holds a float. As keys, 0 and -0 find the same entry
 	faulty                         // Check refuses it
 )
 

@@ -72,7 +72,7 @@ func (p *Plan) planByKind() {
 	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
 		p.form = formUint
 	case reflect.Float32, reflect.Float64:
-		p.form = formFloat
+		p.form, p.traits = formFloat, floats
 	case reflect.String:
 		p.form = formString
 	case reflect.Pointer:

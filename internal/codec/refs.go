@@ -157,7 +157,7 @@ func (d *decoder) decodeFar(first int) *misfit {
 		item, cell := l.farItems[index], visit{r.plan, r.plan.make(1).first}
 		if len(rest) == 0 {
 			l.far[index] = cell
-		} else if item = l.partOf(item, rest); item == nil {
+		} else if item = l.partOf(item, rest); len(item) == 0 {
 			continue
 		}
 		if _, m := d.value(cell.plan, item, cell.at); m != nil && len(rest) == 0 {
@@ -169,8 +169,13 @@ func (d *decoder) decodeFar(first int) *misfit {
 
 // partOf returns the stored item at a path from another, or nil.
 func (l *links) partOf(item, path []byte) []byte {
-	for len(path) > 0 && item != nil {
-		item = bytes.TrimPrefix(item, []byte(pointerPrefix))
+	for len(path) > 0 && len(item) > 0 {
+		var key []byte
+		key, path = split(path)
+		if item = pointee(item); majorOf(item) != majorMap && majorOf(item) != majorArray { // a packed list has its own way to an item
+			item = memberOf(item, key)
+			continue
+		}
 		parts, known := l.parts[&item[0]]
 		if !known {
 			parts = map[string][]byte{}
@@ -185,8 +190,6 @@ func (l *links) partOf(item, path []byte) []byte {
 			}
 			l.parts[&item[0]] = parts
 		}
-		var key []byte
-		key, path = split(path)
 		item = parts[string(key)]
 	}
 	return item

@@ -20,12 +20,7 @@ func (d *decoder) rehome(r ref) *misfit {
 	if _, found := l.follow(r); found {
 		return nil
 	}
-	item := l.data
-	for path := r.path; len(path) > 0; {
-		var key []byte
-		key, path = split(path)
-		item = memberOf(item, key)
-	}
+	item := l.partOf(l.data, r.path)
 	if len(item) == 0 {
 		return nil // it is reported with any other that leads nowhere
 	}

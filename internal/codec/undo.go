@@ -161,7 +161,7 @@ func (r *region) restoreMap() (changed bool) {
 		now := mapValue(p.runtimeType(), r.original, r.keys.first.plus(i*p.key.size))
 		changed = now.isNil() || !sameMemory(now, r.values.first.plus(i*p.elem.size), p.elem.size)
 	}
-	if changed {
+	if changed || p.key.is(floats) {
 		m.Clear()
 		for i := range r.keys.len {
 			m.SetMapIndex(p.key.item(r.keys, i), p.elem.item(r.values, i))

@@ -152,3 +152,19 @@ func TestRefillClearsEveryTransientFieldAndGivesBackTheUnfilled(t *testing.T) {
 	})
 	assert.Equal(t, []int{1, 5, 3}, leaves())
 }
+
+func TestAKeyThatTurnsFromZeroToMinusZeroIsNoticed(t *testing.T) {
+	value := &struct{ By map[float64]int }{map[float64]int{0: 1}}
+	flip := func() { value.By[math.Copysign(0, -1)] = 1 }
+	before := encode(t, value)
+	undone(value, flip)
+	assert.Equal(t, before, encode(t, value))
+
+	var still codec.Still
+	require.NoError(t, still.Take(planOf(value), value))
+	still.Encode()
+	flip()
+	require.NotEqual(t, before, encode(t, value))
+	require.NoError(t, still.Take(planOf(value), value))
+	assert.Equal(t, encode(t, value), still.Encode())
+}
