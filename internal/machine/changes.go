@@ -100,15 +100,20 @@ func (c change) describe() string {
 // checkChanges refuses changes that contradict one another, or the game.
 func (s *schema) checkChanges() error {
 	var errs []error
+	named := map[[2]string]bool{}
 	for _, c := range s.changes.list {
-		switch {
+		switch name := [2]string{c.module, c.Name}; {
 		case c.Err != nil:
 			errs = append(errs, c.Err)
+		case c.Migrate != nil && named[name]:
+			errs = append(errs, fmt.Errorf("two of its migrations of the whole slot are named %q: give the later one another name", c.Name))
+		case c.Migrate != nil:
+			named[name] = true
 		case c.Converter != nil:
 			errs = append(errs, s.checkConverter(c.Converter))
 		case c.Thing != "":
 			errs = append(errs, s.checkRenaming(c.Change))
-		case c.Migrate == nil && c.Cases == nil:
+		case c.Cases == nil:
 			errs = append(errs, errors.New("one of its changes is empty: make each with a function such as lifecycle.RenamedScene"))
 		}
 	}

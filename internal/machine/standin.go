@@ -33,13 +33,13 @@ func (k *kind) listMade(p *shape.Process) {
 			return err
 		})
 		if err == nil {
-			k.noteMade(p, i+2, fmt.Sprintf("its lifecycle.Migrate number %d", i+1), value)
+			k.noteMade(p, i+2, "", fmt.Sprintf("its lifecycle.Migrate number %d", i+1), value)
 		}
 	}
 }
 
-func (k *kind) noteMade(p *shape.Process, version int, by string, value reflect.Value) {
-	made := shape.Made{Type: k.Name, Version: shape.Version(version), By: by, Value: value.Elem(), Default: k.schema.blank(k, value.Type().Elem()).Elem()}
+func (k *kind) noteMade(p *shape.Process, version int, migration, by string, value reflect.Value) {
+	made := shape.Made{Type: k.Name, Version: shape.Version(version), Migration: migration, By: by, Value: value.Elem(), Default: k.schema.blank(k, value.Type().Elem()).Elem()}
 	if !slices.ContainsFunc(p.Made, func(m shape.Made) bool { return m.Type == made.Type && m.By == by }) {
 		p.Made = append(p.Made, made)
 	}
@@ -70,7 +70,7 @@ func (s standIn) Put(r state.Record, value any) {
 		s.migration.PutsLoosely = append(s.migration.PutsLoosely, r.Type)
 	}
 	if chained && !reflect.ValueOf(value).IsNil() {
-		s.byName[r.Type].noteMade(s.process, version, "migration "+s.migration.Name+" of the whole slot", reflect.ValueOf(value))
+		s.byName[r.Type].noteMade(s.process, version, s.migration.Name, "migration "+s.migration.Name+" of the whole slot", reflect.ValueOf(value))
 	}
 }
 

@@ -51,7 +51,7 @@ func (c *checker) authored() {
 func (c *checker) stray(was Authored, now []Authored) (what, mend string) {
 	migration := func(call, scene string) string {
 		return indent(fmt.Sprintf("lifecycle.MigrateSlot(%q, func(slot *lifecycle.Slot) error {\n    slot.%s(state.MustID(%q), %q)\n    return nil\n}),",
-			strings.ToLower(call)+"-"+was.Type, call, was.ID, scene))
+			fmt.Sprintf("%s-%.8v", strings.ToLower(call), was.ID), call, was.ID, scene))
 	}
 	switch {
 	case len(now) > 0 && now[0].Type != was.Type:

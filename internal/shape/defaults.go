@@ -10,15 +10,16 @@ import (
 // Made is a struct that a migration has made of records with nothing in them, beside that struct's defaults.
 type Made struct {
 	Type, Version  string
-	By             string // the migration
+	Migration      string // the name of its entry, or "" for one of the type's own
+	By             string // that, in words
 	Value, Default reflect.Value
 }
 
-// made requires that a migration gives its default to a field that is newer than the last release.
+// made requires that a released migration gives its default to a field that is newer than the last release.
 // A player who has had that release gets the default, so one who has skipped it must too.
 func (c *checker) made(was, now *Entry) {
 	for _, m := range c.now.Made {
-		if earlier := was.Part(m.Version); m.Type == now.Name && earlier != nil {
+		if earlier := was.Part(m.Version); m.Type == now.Name && earlier != nil && (m.Migration == "" || c.was.Find(Migration, m.Migration) != nil) {
 			c.newFields(fmt.Sprintf("%s, %s ", c.name(was), m.Version), m, earlier, now.Part(m.Version))
 		}
 	}

@@ -138,10 +138,31 @@ func (c *checker) histories(migration *Entry) {
 				fmt.Sprintf("have its last lifecycle.Migrate give a %s, and add one that takes that", goName(taken.Shape.Go)))
 		}
 	}
+	for _, later := range c.now.Entries[slices.Index(c.now.Entries, migration)+1:] {
+		if isNew && later.Class == Migration && c.was.Find(Migration, later.Name) != nil && slices.ContainsFunc(migration.types(), func(name string) bool {
+			return slices.Contains(later.types(), name)
+		}) {
+			c.report(c.name(migration), fmt.Sprintf("would run before the released migration %q for a player who skips a release, and they share a type", later.Name),
+				"put it at the end of the game's own Changes")
+		}
+	}
 	for _, name := range migration.PutsLoosely {
 		if now := c.now.Find(Type, c.now.latest(erased.ThingType, name)); isNew && now != nil && len(now.Parts) > 1 {
 			c.report(c.name(migration), fmt.Sprintf("puts the type %q as a struct that is none of its versions", name),
 				"have lifecycle.Put put the type itself, or a struct that one of its Migrate takes")
 		}
 	}
+}
+
+// types returns those that a migration takes or puts.
+func (e *Entry) types() (names []string) {
+	for _, taken := range e.Parts {
+		names = append(names, taken.Role)
+	}
+	for _, f := range e.Facts {
+		if f.Verb == Puts {
+			names = append(names, f.Object)
+		}
+	}
+	return names
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/tools/release"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
@@ -41,13 +42,13 @@ func retired(p part) part {
 	return p
 }
 
-func migration(do func(*lifecycle.Slot)) lifecycle.Change {
-	return lifecycle.MigrateSlot("rearrange", func(slot *lifecycle.Slot) error { do(slot); return nil })
+func migration(name string, do func(*lifecycle.Slot)) lifecycle.Change {
+	return lifecycle.MigrateSlot(name, func(slot *lifecycle.Slot) error { do(slot); return nil })
 }
 
 // merges adds each till, as a T, to the safe.
 func merges[T ~struct{ N int }]() lifecycle.Change {
-	return migration(func(slot *lifecycle.Slot) {
+	return migration("merge", func(slot *lifecycle.Slot) {
 		safe := lifecycle.Take[vault](slot, "safe")[0]
 		for _, old := range lifecycle.Take[T](slot, "till") {
 			safe.State.N += vault(*old.State).N
@@ -58,7 +59,7 @@ func merges[T ~struct{ N int }]() lifecycle.Change {
 
 // splits makes a till, as a T, with as much as the safe has.
 func splits[T ~struct{ N int }]() lifecycle.Change {
-	return migration(func(slot *lifecycle.Slot) {
+	return migration("split", func(slot *lifecycle.Slot) {
 		safe := lifecycle.Take[vault](slot, "safe")[0]
 		lifecycle.Put(slot, "till", lifecycle.Saved[T]{ID: state.IDFor("till"), State: new(T(*safe.State))})
 		lifecycle.Put(slot, "safe", safe)
@@ -145,7 +146,7 @@ func TestAPlayerWhoSkipsAReleaseGetsTheSameGame(t *testing.T) {
 		"a scene is removed after a migration": {
 			house("cellar"), house("cellar"), house("hall", merges[dimes](), noCellar), "safe", 51,
 			map[string]*lifecycle.Game{
-				"put the removal after": house("hall", noCellar, migration(func(slot *lifecycle.Slot) { slot.Move(state.IDFor("till"), "hall") })),
+				"put the removal after": house("hall", noCellar, migration("rearrange", func(slot *lifecycle.Slot) { slot.Move(state.IDFor("till"), "hall") })),
 			},
 		},
 	} {
@@ -171,6 +172,12 @@ func TestTheCheckFindsAMigrationThatIsPutBeforeAReleasedOne(t *testing.T) {
 	first := gameOf("g", changeList{named("old")}, withDimes("a", 1))
 	assert.Contains(t, problems(t, first, gameOf("g", changeList{named("new"), named("old")}, withDimes("a", 1))), "in its order")
 	assert.Empty(t, problems(t, first, gameOf("g", changeList{named("old"), named("new")}, withDimes("a", 1))))
+	assert.ErrorContains(t, machine.Check(gameOf("g", changeList{named("old"), named("old")})), `are named "old"`)
+
+	first = gameOf("g", changeList{merges[dimes]()}, withVault("safe", 1), withDimes("till", 1))
+	modded := *first
+	modded.Modules = []lifecycle.Module{{Name: "mod", Changes: changeList{splits[dimes]()}}}
+	assert.Contains(t, problems(t, first, &modded), "would run before the released migration")
 }
 
 func TestTimersFollowTheirListenerOnlyIfTheyAreReassigned(t *testing.T) {
@@ -187,7 +194,7 @@ func TestTimersFollowTheirListenerOnlyIfTheyAreReassigned(t *testing.T) {
 			return nil
 		})))
 	next := func(reassign bool) *lifecycle.Game {
-		merge := migration(func(slot *lifecycle.Slot) {
+		merge := migration("rearrange", func(slot *lifecycle.Slot) {
 			for _, crop := range lifecycle.Take[counter](slot, "crop") {
 				if reassign {
 					slot.Reassign(crop.ID, state.IDFor("safe"))
@@ -248,7 +255,7 @@ func TestAMigrationExcusesNoOtherComponentInAReplay(t *testing.T) {
 	}
 	g := gametest.Start(t, with(nil, false))
 	g.Quit()
-	for name, changes := range map[string]changeList{"plain": nil, "across an empty migration": {migration(func(*lifecycle.Slot) {})}} {
+	for name, changes := range map[string]changeList{"plain": nil, "across an empty migration": {migration("rearrange", func(*lifecycle.Slot) {})}} {
 		check := &complaints{T: t}
 		gametest.VerifyLogs(check, with(changes, true), filepath.Join(g.Dir(), "sessions"))
 		assert.NotEmpty(t, check.text, name)
@@ -271,9 +278,12 @@ func TestAMigrationMustSetANewFieldThatHasADefault(t *testing.T) {
 	)
 	var nine tough
 	nine.Stats.Lives = 9
-	first := gameOf("g", nil, define("dog", "", young{}, func(*young) int { return 0 }, lifecycle.Migrate(func(dollars) (young, error) { return young{}, nil })))
+	putsPup := migration("rearrange", func(slot *lifecycle.Slot) {
+		lifecycle.Put(slot, "dog", lifecycle.Saved[young]{ID: state.IDFor("pup"), Spawned: true, State: &young{}})
+	})
+	first := gameOf("g", changeList{putsPup}, define("dog", "", young{}, func(*young) int { return 0 }, lifecycle.Migrate(func(dollars) (young, error) { return young{}, nil })))
 	next := func(migrated, put tough) *lifecycle.Game {
-		puts := migration(func(slot *lifecycle.Slot) {
+		puts := migration("rearrange", func(slot *lifecycle.Slot) {
 			lifecycle.Put(slot, "dog", lifecycle.Saved[tough]{ID: state.IDFor("pup"), Spawned: true, State: &put})
 		})
 		return gameOf("g", changeList{puts}, define("dog", "", nine, func(*tough) int { return 0 }, lifecycle.Defaults(nine),
@@ -290,7 +300,7 @@ func TestAMoveToAMisspeltSceneIsRefused(t *testing.T) {
 		g.FirstScene, g.Scenes = "town", lifecycle.NamedScenes(builders{"town": func(*lifecycle.Context) error { return nil }})
 		return g
 	}
-	misspelt := town(migration(func(slot *lifecycle.Slot) { slot.Move(state.IDFor("dog"), "twon") }))
+	misspelt := town(migration("rearrange", func(slot *lifecycle.Slot) { slot.Move(state.IDFor("dog"), "twon") }))
 	assert.Contains(t, problems(t, town(), misspelt), `no scene "twon"`)
 	g := gametest.Start(t, town())
 	g.Quit()

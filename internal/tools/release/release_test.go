@@ -48,7 +48,7 @@ func converted[Old, New any]() lifecycle.Change {
 }
 
 func takes[T any](name string) lifecycle.Change {
-	return lifecycle.MigrateSlot("rearrange", func(slot *lifecycle.Slot) error {
+	return lifecycle.MigrateSlot("take-"+name, func(slot *lifecycle.Slot) error {
 		_ = lifecycle.Take[T](slot, name)[0] // it panics on an empty slot
 		return nil
 	})
