@@ -30,7 +30,7 @@ func TestAFileInUseIsWaitedForWithPatience(t *testing.T) {
 		"read":        func(held, _ string) error { _, err := durable.ReadFile(held); return err },
 		"write":       func(held, _ string) error { return durable.WriteFile(held, nil) },
 		"remove":      func(held, _ string) error { return durable.Remove(held) },
-		"rename":      func(held, other string) error { return durable.Rename(held, other) },
+		"rename":      durable.Rename,
 		"rename over": func(held, other string) error { return durable.Rename(other, held) },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -138,6 +138,7 @@ func TestKillingAnyOfThreeProcessesLosesAndDoublesNothing(t *testing.T) {
 			clerk = binary.Start(t, "clerk", dir)
 			clerk.AwaitOutput("\n")
 		case 2:
+			guest.AwaitOutput("joined the game") // one that finds no host at its start gives up
 			host.Kill()
 			host = binary.StartNode(t, dir)
 		}
