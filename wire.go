@@ -90,6 +90,8 @@ func (w *wire) Serve(live *session.Live) (err error) {
 	o := w.options
 	options := gateway.Options{Namespace: o.Namespace, LastSeq: live.Durable(), Logger: o.Logger, PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst}
 	options.Flush = func() { _ = live.Flush() } // a failure stops the node
+	options.Watches = live.Watches()
+	live.Look(func(s *session.Session, _ time.Duration) { options.Present = s.Host.Status().Players })
 	switch {
 	case w.mount != nil:
 		options.Interest, options.Players = w.mount.Interest, w.mount.PlayersConn()

@@ -100,4 +100,5 @@ type Status struct {
 	Speed      float64  `json:"speed,omitzero"` // the factor of its [Speed], or 0 at normal speed
 	Components int      `json:"components"`
 	Processes  []string `json:"processes"`
+	Players    []string `json:"players,omitempty"` // who are connected
 }

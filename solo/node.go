@@ -3,6 +3,7 @@ package solo
 import (
 	"context"
 	"errors"
+	"iter"
 	"os"
 	"time"
 
@@ -62,6 +63,12 @@ func (n *Node) View(read func(*lifecycle.Context)) (err error) {
 // stop is called. The step is valid only during the call. The game waits for
 // see, which therefore must not call the node.
 func (n *Node) Observe(see func(*bus.Step)) (stop func()) { return n.live().Observe(see) }
+
+// Watch implements [bus.Watcher].
+func (n *Node) Watch(ctx context.Context, query bus.Message) iter.Seq2[bus.Reply, error] {
+	query.Source = bus.SourceOwner
+	return n.live().Watches().Answers(ctx, query)
+}
 
 // Done is closed once the node has stopped and let go of its folder.
 func (n *Node) Done() <-chan struct{} { return n.live().Done() }

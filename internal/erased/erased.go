@@ -57,6 +57,7 @@ type Runtime interface {
 
 	Pause(hold bool)
 	Paused() bool
+	Players() []string
 	Defer() uint64
 	Reply(to uint64, answer any, err error)
 	Schedule(event bus.Message, invalid error, when Timer)

@@ -72,6 +72,7 @@ type State struct {
 	Paused    bool
 	Asked     map[uint64]Letter // our components' queries that another process has yet to answer
 	Processes map[string]*Process
+	Players   map[string]bool `cbor:",omitempty"` // who are connected
 
 	// Overdue is what a recovery has left for the next step to raise.
 	Overdue []bus.Message `cbor:",omitempty"`

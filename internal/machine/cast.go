@@ -113,6 +113,7 @@ func (ca *cast) enliven(c *component, r registration, flags state.Flags) {
 
 // enrol puts an active component on every roster that it belongs on.
 func (ca *cast) enrol(c *component) {
+	c.kind.rollChanged()
 	ca.eachRoster(c.kind, func(r *roster) {
 		keep(&ca.m.journal, r)
 		r.add(c)
@@ -122,6 +123,8 @@ func (ca *cast) enrol(c *component) {
 // withdraw takes a component off the rosters, once it is no longer active.
 func (ca *cast) withdraw(c *component) {
 	ca.m.scope.reached.Forget()
+	c.changing()
+	c.kind.rollChanged()
 	ca.eachRoster(c.kind, func(r *roster) {
 		keep(&ca.m.journal, r)
 		r.dropped()
@@ -223,6 +226,7 @@ func (ca *cast) reindex() {
 	ca.starting, ca.behindHorizon = [image.PhaseRunning][]*component{}, nil
 	for _, k := range ca.m.kinds {
 		k.failed = 0
+		k.rollChanged()
 		ca.eachRoster(k, func(r *roster) { *r = roster{order: r.order} })
 	}
 	for _, c := range filter(ca.m.table.all(), (*component).live) {

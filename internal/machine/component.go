@@ -32,6 +32,7 @@ type component struct {
 	state.Record
 	spare      any // Record.State, decoded ahead of its use
 	lastFrozen *codec.Still
+	readers    *readers // nil until a watched query reads it
 
 	// What the log has seen of it.
 	hash uint64

@@ -110,8 +110,12 @@ func (s *scope) Move(id state.SaveID, scene string) error {
 func (s *scope) Get(t reflect.Type, id state.SaveID, peek bool) any {
 	c := s.m.table.byID[id]
 	if c == nil || !c.reachable() || c.kind.GoType != t {
+		if k := s.m.byType[t]; k != nil {
+			k.readers.state.add(s.reading)
+		}
 		return nil
 	}
+	s.readComponent(c)
 	if !s.m.state.Strict { // which has to see each use
 		s.reached.Add(id, peek, c.value)
 	}
@@ -129,7 +133,9 @@ func (s *scope) handOut(c *component, peek bool) any {
 }
 
 func (s *scope) All(t reflect.Type, peek bool, yield func(state.SaveID, any) bool) {
-	for _, c := range s.kindOf(t).members.inOrder() {
+	k := s.kindOf(t)
+	k.readers.state.add(s.reading)
+	for _, c := range k.members.inOrder() {
 		if c.reachable() && !yield(c.ID, s.handOut(c, peek)) {
 			return
 		}
@@ -141,7 +147,11 @@ func (s *scope) First(t reflect.Type) (first any) {
 	return first
 }
 
-func (s *scope) Count(t reflect.Type) int { return s.kindOf(t).members.count() }
+func (s *scope) Count(t reflect.Type) int {
+	k := s.kindOf(t)
+	k.readers.roll.add(s.reading)
+	return k.members.count()
+}
 
 // randomID draws a version 4 UUID.
 func randomID(source *rand.PCG) (id state.SaveID) {

@@ -84,13 +84,13 @@ func (s *scope) Scene() string {
 	return s.self.Scene
 }
 
-func (s *scope) Scenes() []string        { return slices.Clone(s.m.state.World.Loaded) }
+func (s *scope) Scenes() []string        { s.readSetting(); return slices.Clone(s.m.state.World.Loaded) }
 func (s *scope) Fresh() bool             { return s.self != nil && s.self.Fresh }
 func (s *scope) Sender() string          { return s.source }
-func (s *scope) Now() time.Duration      { return s.m.state.Now }
-func (s *scope) Date() time.Time         { return s.m.state.Zero.Add(s.m.state.Now) }
-func (s *scope) GameTime() time.Duration { return s.m.state.GameTime }
-func (s *scope) Paused() bool            { return s.m.state.Paused }
+func (s *scope) Now() time.Duration      { s.readEverything(); return s.m.state.Now }
+func (s *scope) Date() time.Time         { s.readEverything(); return s.m.state.Zero.Add(s.m.state.Now) }
+func (s *scope) GameTime() time.Duration { s.readEverything(); return s.m.state.GameTime }
+func (s *scope) Paused() bool            { s.readSetting(); return s.m.state.Paused }
 
 func (s *scope) Rand() *rand.Rand {
 	s.writable("draw a random number")

@@ -186,7 +186,7 @@ func (co *courier) ask(query bus.Message) ([]byte, *bus.Error) {
 
 // answer runs the handler of a query whose asker cannot wait.
 func (co *courier) answer(query *bus.Message, i int, r *route, payload any) ([]byte, *bus.Error) {
-	switch {
+	switch co.m.scope.readRoute(r); {
 	case r == nil || r.Kind != bus.KindQuery:
 		return nil, bus.ErrNoHandler.Withf("nothing in this process answers %s; Request reaches other processes", query.Topic)
 	case r.process != "":
@@ -200,5 +200,6 @@ func (co *courier) answer(query *bus.Message, i int, r *route, payload any) ([]b
 		return nil, refusal
 	}
 	s := &co.m.scope
+	s.readComponent(c)
 	return co.invoke(frame{self: c, message: i, source: query.Source, unlogged: s.unlogged, depth: s.depth + 1}, r, payload)
 }

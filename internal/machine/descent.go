@@ -35,7 +35,7 @@ func advances(in *bus.Message) bool {
 		return false
 	}
 	switch in.Topic {
-	case lifecycle.Tick.Topic(), putRecord.Topic(), deleteRecord.Topic():
+	case lifecycle.Tick.Topic(), lifecycle.PlayerArrived.Topic(), lifecycle.PlayerLeft.Topic(), putRecord.Topic(), deleteRecord.Topic():
 		return true
 	case taskDone.Topic():
 		report, _ := taskDone.Payload(*in)

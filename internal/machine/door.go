@@ -57,6 +57,8 @@ func (h *Host) checkStillWanted(in *bus.Message, payload any) *bus.Error {
 		if report, ok := payload.(*lifecycle.TaskReport); !ok || h.tasks.pending[report.Task] == nil {
 			return bus.ErrRefused.Withf("no such task is pending")
 		}
+	case in.Source == bus.SourceHost && isPresence(in.Topic):
+		return h.checkPresence(in, payload.(*lifecycle.Presence))
 	case isTimer(in):
 		if h.timers.behind(in) == nil {
 			return bus.ErrRefused.Withf("no such timer is set")

@@ -84,6 +84,8 @@ func emptyHost(game *lifecycle.Game, o Options) (*Host, error) {
 	handle(m, lagged.Declaration(), h.lag)
 	handle(m, lifecycle.SetSpeed.Declaration(), h.setSpeed)
 	handle(m, alarm.Declaration(), h.ring)
+	handle(m, lifecycle.PlayerArrived.Declaration(), h.playerArrived)
+	handle(m, lifecycle.PlayerLeft.Declaration(), h.playerLeft)
 	handle(m, lifecycle.Quit.Declaration(), h.quit)
 	handle(m, lifecycle.Pause.Declaration(), h.pauseFor)
 	handle(m, lifecycle.LoadScene.Declaration(), func(r *lifecycle.SceneRequest) error {
@@ -182,17 +184,9 @@ func (h *Host) NextTick() (bus.Message, bool) {
 // Ask answers a query between steps, as its sender would have been answered. Nothing is logged.
 func (h *Host) Ask(query bus.Message) ([]byte, error) {
 	query.Source = cmp.Or(query.Source, bus.SourceOwner)
-	r, payload, refusal := h.address(&query)
-	if refusal != nil {
-		return nil, refusal
+	reply, err := h.Watch(query, nil)
+	if reply.Err != nil {
+		return nil, reply.Err
 	}
-	if r == nil || r.Kind != bus.KindQuery {
-		return nil, bus.ErrBadPayload.Withf("%s is not a query", query.Topic)
-	}
-	defer h.scope.enter(frame{message: noMessage, unlogged: true})()
-	answer, refusal := h.courier.answer(&query, noMessage, r, payload)
-	if refusal != nil {
-		return nil, refusal
-	}
-	return answer, nil
+	return reply.Data, err
 }

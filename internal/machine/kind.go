@@ -34,6 +34,7 @@ type kind struct {
 	rebuilds bool
 	vetoes   bool
 	members  roster
+	readers  kindReaders
 	failed   int // members that have failed
 }
 

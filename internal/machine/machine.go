@@ -46,12 +46,13 @@ type Machine struct {
 	replies replies
 	jobs    jobs
 
-	courier courier
-	scope   scope
-	cast    cast
-	loader  loader
-	command command
-	journal journal
+	courier  courier
+	scope    scope
+	cast     cast
+	loader   loader
+	command  command
+	journal  journal
+	watchers watchers
 
 	recording  *Recording // of the log that a guest is replaying, or nil
 	newRule    string     // see [Machine.NewRule]
@@ -147,6 +148,7 @@ func (m *Machine) finish() {
 		m.giveUp()
 	}
 	m.scope.rest()
+	m.watchers.stepped(m)
 }
 
 func (m *Machine) isHost() bool { return m.process == "" }
@@ -173,7 +175,7 @@ func (m *Machine) Running() *Running { return &m.scope.running }
 func (m *Machine) Status() lifecycle.Status {
 	s := lifecycle.Status{
 		Scenes: append([]string{}, m.state.World.Loaded...), Paused: m.state.Paused, GameTime: m.state.GameTime.Seconds(),
-		Processes: append([]string{}, sortedKeys(m.state.Processes)...),
+		Processes: append([]string{}, sortedKeys(m.state.Processes)...), Players: sortedKeys(m.state.Players),
 	}
 	if m.state.Speed != image.Normal {
 		s.Speed = m.state.Speed.Factor()

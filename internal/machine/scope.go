@@ -10,6 +10,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/internal/watch"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -22,8 +23,9 @@ type scope struct {
 	nesting int
 	running Running
 	random  *rand.Rand
-	watch   *watch
+	witness *witness
 	peeks   peeks
+	reading *watch.Reading  // while a watched query runs
 	reached *erased.Reached // in ctx
 }
 
@@ -196,8 +198,8 @@ func (s *scope) callHooks(components []*component, hook lifecycle.Hook) {
 
 // use notes that the running code may change c.
 func (s *scope) use(c *component) {
-	if s.watch != nil {
-		s.watch.add(c)
+	if s.witness != nil {
+		s.witness.add(c)
 	}
 	if s.readOnly {
 		return

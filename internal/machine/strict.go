@@ -7,8 +7,8 @@ import (
 	"github.com/reprise/reprise/internal/codec"
 )
 
-// watch is what strict mode knows of the state before a handler ran.
-type watch struct {
+// witness is what strict mode knows of the state before a handler ran.
+type witness struct {
 	before map[*component]*codec.Still
 	did    string // the first change that it made through its context
 	spare  *stills
@@ -39,7 +39,7 @@ func (ss *stills) put(k *kind, s *codec.Still) {
 	}
 }
 
-func (w *watch) add(c *component) {
+func (w *witness) add(c *component) {
 	if _, seen := w.before[c]; !seen {
 		w.before[c] = w.spare.take(c)
 	}
@@ -47,26 +47,26 @@ func (w *watch) add(c *component) {
 
 // did tells strict mode of a change that no component's state shows.
 func (s *scope) did(what string) {
-	if s.watch != nil && s.watch.did == "" {
-		s.watch.did = what
+	if s.witness != nil && s.witness.did == "" {
+		s.witness.did = what
 	}
 }
 
 // runWatched is run, and reports a query that changed the game, or a listener that did and then refused.
 func (s *scope) runWatched(f frame, topic string, code func() error) error {
 	world := &s.m.state.World
-	outer, w, generator := s.watch, &watch{before: map[*component]*codec.Still{}, spare: &s.peeks.spare}, *world.Rand
+	outer, w, generator := s.witness, &witness{before: map[*component]*codec.Still{}, spare: &s.peeks.spare}, *world.Rand
 	defer func() {
 		for c, still := range w.before {
 			w.spare.put(c.kind, still)
 		}
 	}()
-	s.watch = w
+	s.witness = w
 	err := s.run(f, code)
 	if generator != *world.Rand {
 		s.did("drawing a random number")
 	}
-	if s.watch = outer; isPanic(err) || err == nil && !f.readOnly {
+	if s.witness = outer; isPanic(err) || err == nil && !f.readOnly {
 		return err
 	}
 	var first *component

@@ -21,6 +21,8 @@ type table struct {
 	// recent is what was touched since takeRecent was last called. It is nil until then.
 	recent []*component
 
+	watched bool // some query has been watched
+
 	journal *journal // add, remove and move write to it
 }
 
@@ -114,6 +116,7 @@ func (t *table) remove(c *component) {
 
 // retract marks an entry gone, and takes it off the touched list.
 func (t *table) retract(c *component) {
+	c.changing()
 	if c.gone = true; c.touchedAt > 0 {
 		end := len(t.touched) - 1
 		last := t.touched[end]
@@ -163,6 +166,9 @@ func (t *table) leaveScene(c *component) {
 }
 
 func (t *table) touch(c *component) {
+	if t.watched {
+		c.changing()
+	}
 	if t.recent != nil && !c.recent {
 		t.recent, c.recent = append(t.recent, c), true
 	}

@@ -51,6 +51,7 @@ var ownEvents = []ownEvent{
 	own(lifecycle.SpeedChanged), own(lifecycle.Rejected), own(lifecycle.Unapplied), own(lifecycle.SetAside),
 	own(lifecycle.SceneProgress), own(lifecycle.SceneReady), own(lifecycle.SceneLeft), own(lifecycle.SceneFailed),
 	own(lifecycle.SaveWritten), own(lifecycle.SaveLoaded), own(lifecycle.SaveFailed), own(lifecycle.SaveConflict), own(lifecycle.Absent),
+	own(lifecycle.PlayerArrived), own(lifecycle.PlayerLeft),
 	own(lifecycle.ProcessJoined), own(lifecycle.ProcessLeft), own(barrierRaised), own(lifecycle.Tick), own(lifecycle.TaskProgress), own(taskDone), own(alarm),
 }
 

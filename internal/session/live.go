@@ -13,6 +13,7 @@ import (
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/realtime"
+	"github.com/reprise/reprise/internal/watch"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -43,6 +44,7 @@ type Live struct {
 
 	clock     *hostClock
 	tasks     *Tasks
+	watches   *watch.Hub
 	watchdog  *watchdog
 	probation *probation
 
@@ -69,7 +71,7 @@ func NewLive(p *Plan, around Surroundings) (l *Live, err error) {
 	l = &Live{around: around, line: make(chan struct{}, 1), done: make(chan struct{})}
 	l.gate.L = &l.mu
 	l.ctx, l.cancel = context.WithCancel(context.Background())
-	l.tasks = NewTasks(l.ctx, l.inject)
+	l.tasks, l.watches = NewTasks(l.ctx, l.inject), watch.NewHub(watched{l})
 	p.config.Log.Failed = l.Stop
 	if l.session, err = Begin(p, Owner{Tasks: l.updateTasks, Stepped: l.stepped}); err != nil {
 		l.cancel()
@@ -245,6 +247,7 @@ func (l *Live) shutDown(cause error) {
 	}
 	l.mu.Unlock()
 
+	l.endWatches()
 	l.cancel()
 	l.probation.close()
 	l.clock.pulse.Stop()

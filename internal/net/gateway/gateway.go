@@ -22,6 +22,7 @@ import (
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/valid"
+	"github.com/reprise/reprise/internal/watch"
 )
 
 const (
@@ -67,6 +68,11 @@ type Options struct {
 	// are durable whose commit was put off because nobody had [Gateway.Heard] them.
 	Flush func()
 
+	// Watches, if set, serves watches. Whoever owns it closes it before the gateway.
+	Watches *watch.Hub
+	// Present has the players that a recovered game takes to be connected.
+	Present []string
+
 	// Players is the connection on which to hear the players. If nil, it is the gateway's own.
 	Players *natsgo.Conn
 
@@ -92,6 +98,8 @@ type Gateway struct {
 	receipts  receipts
 	uploads   uploads
 	rates     *playerRates
+	watchers  *watchers
+	presence  presence
 
 	batchLanes, playerLanes *lanes
 
@@ -126,12 +134,14 @@ func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
 		receipts:  receipts{byStream: map[string][]*awaited{}},
 		uploads:   uploads{byName: map[string]*upload{}},
 		rates:     newPlayerRates(o),
+		watchers:  newWatchers(o.Watches),
 		tip:       Mark{Seq: o.LastSeq},
 		started:   time.Now(),
 		warnings:  rate.NewLimiter(1, 20),
 	}
 	g.batchLanes, g.playerLanes = newLanes(g.feed.closed), newLanes(g.feed.closed)
 	g.close = sync.OnceValue(g.stop)
+	g.awaitPlayers(o.Present)
 
 	players, owners := &inbox{Gateway: g, prefix: subjects.Players()}, &inbox{Gateway: g, prefix: subjects.In()}
 	err = g.subscribe(cmp.Or(o.Players, conn), subjects.PlayerIn("*")+">", players.receivePlayers)
@@ -215,6 +225,7 @@ func (g *Gateway) Close() error { return g.close() }
 func (g *Gateway) stop() error {
 	g.feed.close()
 	g.unsubscribe()
+	g.watchers.stop()
 	return g.conn.FlushTimeout(flushTimeout)
 }
 

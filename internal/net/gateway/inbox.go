@@ -7,6 +7,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/valid"
 )
 
@@ -43,6 +44,10 @@ func (b *inbox) receiveOwners(msg *natsgo.Msg) {
 func (b *inbox) receivePlayers(msg *natsgo.Msg) {
 	defer b.noteLosses(msg)
 	player, topic, _ := strings.Cut(msg.Subject[len(b.prefix):], ".in.") // a name is one token
+	if player == protocol.Owner {
+		b.receivePresence(topic)
+		return
+	}
 	in, ok := b.read(msg, topic, player)
 	if !ok {
 		return
@@ -59,7 +64,7 @@ func (b *inbox) receivePlayers(msg *natsgo.Msg) {
 	}
 }
 
-// read returns a message's input, or turns the message away. The player is empty for the owner.
+// read returns a message's input, or turns the message away, or deals with it as a watch. The player is empty for the owner.
 func (b *inbox) read(msg *natsgo.Msg, topic, player string) (in bus.Message, ok bool) {
 	if msg.Reply != "" && !mayReplyTo(b.subjects, msg.Reply, player) {
 		b.drop(msg, 1, errBadReplySubject)
@@ -69,11 +74,19 @@ func (b *inbox) read(msg *natsgo.Msg, topic, player string) (in bus.Message, ok 
 	if player != "" {
 		in.Source = bus.PlayerPrefix + player
 	}
-	if err := b.check(msg, &in, player); err != nil {
-		b.refuse(msg, err)
+	version, watches := header(msg, protocol.HeaderWatch)
+	if watches && b.watchers.goOn(msg.Reply, in.Source, version) { // which counts against no rate, since it costs the game nothing
 		return in, false
 	}
-	return in, true
+	err := b.check(msg, &in, player)
+	if err == nil && watches {
+		b.submitRun(msg)
+		err = b.startWatch(msg, in, version)
+	}
+	if err != nil {
+		b.refuse(msg, err)
+	}
+	return in, err == nil && !watches
 }
 
 func (b *inbox) check(msg *natsgo.Msg, in *bus.Message, player string) *bus.Error {

@@ -51,10 +51,23 @@ func (ls *lanes) add(sender string, size int, run func()) *bus.Error {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	l := ls.bySender[sender]
-	switch {
-	case ls.bytes >= maxLanesBytes, l != nil && l.bytes > 0 && (l.bytes >= maxLaneBytes || ls.bytes >= maxLanesBytes/2):
+	if ls.bytes >= maxLanesBytes || l != nil && l.bytes > 0 && (l.bytes >= maxLaneBytes || ls.bytes >= maxLanesBytes/2) {
 		return errLaneFull
-	case l == nil:
+	}
+	ls.queue(sender, size, run)
+	return nil
+}
+
+// force is add for what must not be lost. The server limits how often a player can cause it.
+func (ls *lanes) force(sender string, run func()) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	ls.queue(sender, 0, run)
+}
+
+func (ls *lanes) queue(sender string, size int, run func()) {
+	l := ls.bySender[sender]
+	if l == nil {
 		l = &lane{wake: make(chan struct{}, 1)}
 		ls.bySender[sender] = l
 		go ls.serve(sender, l)
@@ -62,7 +75,6 @@ func (ls *lanes) add(sender string, size int, run func()) *bus.Error {
 	cost := size + messageCost
 	l.queue, l.bytes, ls.bytes = append(l.queue, errand{cost, run}), l.bytes+cost, ls.bytes+cost
 	l.signal()
-	return nil
 }
 
 func (l *lane) signal() {

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"strconv"
+	"time"
 
 	natsgo "github.com/nats-io/nats.go"
 
@@ -18,7 +19,21 @@ const (
 	HeaderID        = "Nats-Msg-Id"
 	HeaderError     = "Nats-Service-Error"
 	HeaderErrorCode = "Nats-Service-Error-Code"
+
+	HeaderWatch  = "Reprise-Watch"  // a version of a watched answer, or one of the words below
+	HeaderWindow = "Reprise-Window" // how many updates may be on their way
+	HeaderBase   = "Reprise-Base"   // the version that a patch applies to
 )
+
+// What HeaderWatch says in place of a version.
+const (
+	WatchNew  = "new"  // the watcher has no answer yet
+	WatchStop = "stop" // it wants no more
+	WatchEnd  = "end"  // the host will send no more
+)
+
+// WatchPulse is the longest that a host leaves a watcher who has asked without a word.
+const WatchPulse = 5 * time.Second
 
 // ErrorOf returns the error that a reply or a published message carries, or nil.
 func ErrorOf(msg *natsgo.Msg) *bus.Error {

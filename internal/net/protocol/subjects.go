@@ -71,6 +71,21 @@ func (s Subjects) PlayerEvents(name string) string { return s.Players() + name +
 // libraries add the dot themselves.
 func (s Subjects) PlayerInbox(name string) string { return s.Players() + name + ".inbox" }
 
+// Presence is where the embedded server tells the host that a player has arrived or left.
+// It lies among the players' inputs, under the one name that no player has.
+func (s Subjects) Presence(name string, present bool) string {
+	if present {
+		return s.PlayerIn(Owner) + Arrived + "." + name
+	}
+	return s.PlayerIn(Owner) + "left." + name
+}
+
+// Arrived is the token for an arrival in a subject from [Subjects.Presence].
+const Arrived = "arrived"
+
+// PlayerSilence is how long a player may be silent before it counts as gone.
+const PlayerSilence = 13 * time.Second
+
 // Owner is the name in the owner's credential. No player can have it.
 const Owner = "owner"
 

@@ -3,6 +3,7 @@ package server
 import (
 	"crypto/subtle"
 	"fmt"
+	"sync"
 	"time"
 
 	natsd "github.com/nats-io/nats-server/v2/server"
@@ -28,6 +29,9 @@ type player struct {
 	name        string
 	connections int // guarded by the server's lock
 	traffic     *rate.Limiter
+
+	telling sync.Mutex
+	told    bool // the host that it is present
 }
 
 // authenticator places each connection in its game's account, with the
@@ -57,6 +61,9 @@ func (s authenticator) Check(c natsd.ClientAuthentication) bool {
 		user.Permissions = ownerPermissions(game)
 	default:
 		if !m.admits(name, password) || !m.join(l, name) {
+			if l.crowded { // the server would only say that the password is wrong
+				_, _ = fmt.Fprintf(l.remote, "-ERR 'Maximum Connections Exceeded: a player may have %d'\r\n", maxPlayerConnections)
+			}
 			return false
 		}
 		user.Permissions = playerPermissions(game, name)
@@ -107,7 +114,7 @@ func (m *Mount) join(l *link, name string) bool {
 			p = &player{name: name, traffic: rate.NewLimiter(playerBytesPerSecond, playerBytesPerSecond)}
 			m.players[name] = p
 		}
-		if p.connections == maxPlayerConnections {
+		if l.crowded = p.connections == maxPlayerConnections; l.crowded {
 			return false
 		}
 		p.connections++
@@ -130,15 +137,20 @@ func (m *Mount) leave(l *link) {
 		return
 	}
 	if p.connections--; p.connections == 0 {
-		// Were it forgotten at once, each new connection would bring a second's allowance.
-		time.AfterFunc(time.Second, func() { m.forget(p) })
+		go func() {
+			m.tellPresence(p)
+			// Were it forgotten at once, each new connection would bring a second's allowance.
+			time.AfterFunc(time.Second, func() { m.forget(p) })
+		}()
 	}
 }
 
 func (m *Mount) forget(p *player) {
+	p.telling.Lock()
+	defer p.telling.Unlock()
 	m.server.mu.Lock()
 	defer m.server.mu.Unlock()
-	if m.players[p.name] == p && p.connections == 0 {
+	if m.players[p.name] == p && p.connections == 0 && !p.told {
 		delete(m.players, p.name)
 	}
 }

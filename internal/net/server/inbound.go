@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/reprise/reprise/internal/net/protocol"
 )
@@ -21,7 +22,17 @@ func (l *link) carryIn() {
 		return
 	}
 	s := newScanner(l.mount.subjects, l.player != nil)
+	if l.player != nil {
+		defer l.awaitHandled() // so that its departure comes after its last input
+		if l.player.traffic.WaitN(l.ended, connectionCost) != nil {
+			return
+		}
+		l.mount.tellPresence(l.player)
+	}
 	for need := 1; ; {
+		if l.player != nil { // one that is alive answers the server's pings
+			_ = l.socket.SetReadDeadline(time.Now().Add(protocol.PlayerSilence))
+		}
 		if _, err := r.Peek(need); err != nil {
 			return
 		}
@@ -69,16 +80,16 @@ func (l *link) forward(data []byte, c chunk) bool {
 		return false
 	}
 	if l.player != nil && c.subscribes {
-		// The pipe has no buffer, so the server takes this only when it has handled the rest.
-		if _, err := l.pipe.Write(nil); err != nil {
-			return false
-		}
+		l.awaitHandled()
 		if view := l.view(); view == nil || view.NumSubs > maxPlayerSubscriptions {
 			return false
 		}
 	}
 	return true
 }
+
+// awaitHandled returns once the server has handled all that was passed on. The pipe has no buffer, so it takes nothing more before that.
+func (l *link) awaitHandled() { _, _ = l.pipe.Write(nil) }
 
 // chunk describes a stretch of what a client sends.
 type chunk struct {

@@ -29,6 +29,8 @@ type link struct {
 	joined chan struct{} // closed once mount and player are set
 	mount  *Mount
 	player *player // nil for the owner
+
+	crowded bool // it was refused, since its player has too many connections
 }
 
 // serve carries a connection until either end closes it.
@@ -55,7 +57,10 @@ func (s *Server) serve(socket, remote net.Conn, from *listener) {
 	var inbound sync.WaitGroup
 	inbound.Go(func() {
 		l.carryIn()
-		_ = pipe.Close() // which ends carryOut
+		_ = pipe.Close() // which ends carryOut, unless that is stuck in a write
+		if l.hasJoined() && l.player != nil {
+			time.AfterFunc(closeTimeout/2, l.cut)
+		}
 	})
 	l.carryOut()
 	if l.hasJoined() {

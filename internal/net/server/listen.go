@@ -2,19 +2,13 @@ package server
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
-	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/coder/websocket"
 	"golang.org/x/net/netutil"
 )
 
@@ -34,6 +28,10 @@ type listener struct {
 }
 
 func (s *Server) listen(o Options) (err error) {
+	origins, err := originsOf(o.AllowedOrigins)
+	if err != nil {
+		return err
+	}
 	if s.main, err = bind(cmp.Or(o.Listen, DefaultListen), o, false); err != nil {
 		return err
 	}
@@ -48,7 +46,7 @@ func (s *Server) listen(o Options) (err error) {
 		if s.webSocket, err = bind(o.WebSocketListen, o, true); err != nil {
 			return err
 		}
-		s.serveWebSockets(s.webSocket, o.AllowedOrigins)
+		s.serveWebSockets(s.webSocket, origins)
 	}
 	return nil
 }
@@ -103,41 +101,4 @@ func (s *Server) accept(l *listener) {
 			s.running.Go(func() { s.serve(conn, conn, l) })
 		}
 	}
-}
-
-type socketKey struct{}
-
-func (s *Server) serveWebSockets(l *listener, origins []string) {
-	web := &http.Server{
-		ReadHeaderTimeout: handshakeTimeout,
-		MaxHeaderBytes:    maxControlLine,
-		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
-		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
-			if secured, ok := conn.(*tls.Conn); ok {
-				conn = secured.NetConn()
-			}
-			return context.WithValue(ctx, socketKey{}, conn)
-		},
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			origin := r.Header.Get("Origin")
-			if origin != "" && !slices.ContainsFunc(origins, func(allowed string) bool { return strings.EqualFold(allowed, origin) }) {
-				http.Error(w, "this page's origin is not among the server's allowed origins", http.StatusForbidden)
-				return
-			}
-			// The library's own check is off because it lets in any origin that matches the Host header.
-			ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
-			if err != nil {
-				return // Accept has replied
-			}
-			defer func() { _ = ws.CloseNow() }()
-			socket := r.Context().Value(socketKey{}).(net.Conn)
-			s.serve(socket, websocket.NetConn(context.Background(), ws, websocket.MessageBinary), l)
-		}),
-	}
-	web.SetKeepAlivesEnabled(false)
-	l.scheme, l.stop = "ws", func() { _ = web.Close() }
-	if l.tls != nil {
-		l.scheme, l.Listener = "wss", tls.NewListener(l.Listener, l.tls)
-	}
-	s.running.Go(func() { _ = web.Serve(l) }) // it returns only when it is closed
 }

@@ -35,6 +35,9 @@ const (
 	handshakeTimeout = 10 * time.Second // for TLS, for the WebSocket upgrade, and for authentication
 	closeTimeout     = 2 * time.Second  // for delivering what is left when a game closes
 	refusalLinger    = time.Second      // for a refused client to read why, and hang up
+
+	pingEvery    = 4 * time.Second // a connection that has been silent for so long
+	ownerSilence = 6 * time.Minute // which outlasts a look in the debugger
 )
 
 // Options are those of package embedded, which describes them.
@@ -84,6 +87,8 @@ func Start(o Options) (*Server, error) {
 		MaxControlLine:             maxControlLine,
 		MaxPending:                 maxUnread,
 		WriteDeadline:              writeTimeout,
+		PingInterval:               pingEvery,
+		MaxPingsOut:                int(ownerSilence / pingEvery),
 		MaxClosedClients:           1, // the server would keep a note of the last 10,000, which nothing reads
 	})
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/net/server"
+	"github.com/reprise/reprise/internal/watch"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -39,8 +40,8 @@ func publishCommand(game *lifecycle.Game) *cobra.Command {
 		Long: `Start a NATS server, print its URL, and publish a session's messages on it as the
 game did, with the same subjects and headers. It begins once somebody listens.
 
-Commands are refused. The game's own program also answers queries, as of the
-moment that has been reached.`,
+Commands are refused. The game's own program also answers and watches queries, as of
+the moment that has been reached.`,
 		Example: `  reprise replay publish data --speed 4
   GAME replay publish report.zip --from 3m --listen 127.0.0.1:4222 --hold`,
 		Args: cmdline.Takes(1, 1),
@@ -76,11 +77,13 @@ moment that has been reached.`,
 		if err != nil {
 			return err
 		}
-		served, err := gateway.Serve(mount.Conn(), t, gateway.Options{Namespace: *namespace, LastSeq: t.from - 1, Interest: mount.Interest})
+		watches := watch.NewHub(t)
+		served, err := gateway.Serve(mount.Conn(), t, gateway.Options{Namespace: *namespace, LastSeq: t.from - 1, Interest: mount.Interest, Watches: watches})
 		if err != nil {
 			return err
 		}
 		defer served.Close()
+		defer watches.Close(nil)
 		err = output(cmd, map[string]string{"url": mount.URL()}, func(p *printer) error { p.printf("%s", mount.URL()); return nil })
 
 		if err == nil && *wait {

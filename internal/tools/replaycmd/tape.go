@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/block"
 	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/watch"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -27,8 +29,9 @@ type tape struct {
 	played atomic.Uint64 // the last seq that is out
 	asked  atomic.Bool   // a client has made itself known
 
-	mu     sync.Mutex
-	player *replay.Player // nil without the game's code
+	mu       sync.Mutex
+	player   *replay.Player   // nil without the game's code
+	readings []*watch.Reading // which the next block ends
 }
 
 func newTape(game *lifecycle.Game, log *replay.Log, from, to uint64, speed float64) (*tape, error) {
@@ -79,6 +82,7 @@ func (t *tape) play(ctx context.Context, to *gateway.Gateway) error {
 		}
 		t.played.Store(b.Last)
 		to.Publish(b)
+		t.endReadings()
 	}
 	return nil
 }
@@ -140,22 +144,38 @@ func (t *tape) Seq() uint64 { return t.to }
 // Request answers a query as of the last step that is out.
 func (t *tape) Request(in bus.Message, reply func(bus.Reply)) {
 	t.asked.Store(true)
-	answer, err := t.ask(in)
-	reply(bus.Reply{Data: answer, Err: bus.AsError(err)})
+	answer, err := t.Ask(in, nil)
+	reply(bus.Reply{Data: answer.Data, Err: cmp.Or(answer.Err, bus.AsError(err))})
 }
 
-func (t *tape) ask(query bus.Message) ([]byte, error) {
+// Ask implements [watch.Game]. The reading may be nil.
+func (t *tape) Ask(query bus.Message, reading *watch.Reading) (bus.Reply, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.player == nil {
-		return nil, errRecording
+	if t.asked.Store(true); t.player == nil {
+		return bus.Reply{}, errRecording
 	}
 	if err := t.player.Seek(context.Background(), t.played.Load()); err != nil {
-		return nil, bus.ErrFailed.Withf("%v", err)
+		return bus.Reply{}, bus.ErrFailed.Withf("%v", err)
 	}
-	answer, err := t.player.Call(context.Background(), query)
-	return answer.Data, err
+	if reading != nil {
+		t.readings = append(slices.DeleteFunc(t.readings, (*watch.Reading).Over), reading)
+	}
+	answer, _ := t.player.Call(context.Background(), query) // the answer has the error too
+	return answer, nil
 }
+
+func (t *tape) endReadings() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, reading := range t.readings {
+		reading.End()
+	}
+	t.readings = nil
+}
+
+// Sync has nothing to wait for.
+func (t *tape) Sync(uint64) error { return nil }
 
 // Status says that this is a recording, and how far it has played.
 func (t *tape) Status() any {

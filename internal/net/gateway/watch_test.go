@@ -1,0 +1,327 @@
+package gateway_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"math/rand/v2"
+	"sync/atomic"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	natsgo "github.com/nats-io/nats.go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reprise/reprise"
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/client"
+	"github.com/reprise/reprise/internal/net/protocol"
+	"github.com/reprise/reprise/internal/testkit/hosttest"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/state"
+)
+
+// The zoo has animals, of which each player sees only its own.
+type (
+	zoo    struct{ Visits int }
+	animal struct {
+		Keeper, Story string
+		Weight        uint64
+	}
+	deed struct {
+		What, Keeper string
+		N            int
+	}
+	// Each way of reading the game is a view of its own, so that no other can make up for it.
+	view struct{ Of string }
+)
+
+var (
+	act   = bus.NewCommand[deed]("zoo", "act", bus.ForPlayers)
+	look  = bus.NewQuery[view, any]("zoo", "look", bus.ForPlayers)
+	weigh = bus.NewQuery[bus.None, uint64]("zoo", "weigh")
+
+	views = []string{"own", "count", "mascot", "nested", "setting", "visits"}
+)
+
+func animalID(n int) state.SaveID { return state.IDFor(fmt.Sprint("animal", n%6)) }
+
+func (z *zoo) act(ctx *lifecycle.Context, d deed) error {
+	switch a, lives := lifecycle.RefTo[animal](animalID(d.N)).Get(ctx); {
+	case d.What == "visit":
+		z.Visits++
+	case !lives:
+		lifecycle.SpawnAs(ctx, animalID(d.N), &animal{d.Keeper, "a story that is long enough for a patch to be the shorter way to tell of a change", 1 << 60})
+	case d.What == "free":
+		ctx.Destroy(animalID(d.N))
+	default:
+		a.Weight++
+	}
+	if d.N%7 == 0 {
+		return errors.New("that is undone")
+	}
+	return nil
+}
+
+// gate answers for the zoo, and never changes itself.
+type gate struct {
+	asked *atomic.Int64 `reprise:"transient"`
+}
+
+func (g *gate) look(ctx *lifecycle.Context, v view) (any, error) {
+	if g.asked != nil {
+		g.asked.Add(1)
+	}
+	switch v.Of {
+	case "count":
+		return lifecycle.Count[animal](ctx), nil
+	case "mascot":
+		if a, ok := lifecycle.RefTo[animal](animalID(0)).Peek(ctx); ok {
+			return a.Weight % 1000, nil
+		}
+		return nil, errors.New("there is no mascot")
+	case "nested":
+		return weigh.To(animalID(1)).Ask(ctx, bus.None{})
+	case "setting":
+		return []any{ctx.Paused(), ctx.Players()}, nil
+	case "visits":
+		z, _ := lifecycle.First[zoo](ctx)
+		return z.Visits, nil
+	}
+	own := []animal{}
+	for _, a := range lifecycle.PeekAll[animal](ctx) {
+		if player, _ := ctx.Player(); a.Keeper == player {
+			own = append(own, *a)
+		}
+	}
+	return own, nil
+}
+
+func zooGame(asked *atomic.Int64) *lifecycle.Game {
+	return &lifecycle.Game{
+		Name: "zoo",
+		Types: []lifecycle.Type{
+			lifecycle.Define[zoo]("zoo", lifecycle.Handle(act, (*zoo).act)),
+			lifecycle.Define[gate]("gate", lifecycle.Answer(look, (*gate).look), lifecycle.Unsaved()),
+			lifecycle.Define[animal]("animal", lifecycle.Answer(weigh, func(a *animal, _ *lifecycle.Context, _ bus.None) (uint64, error) { return a.Weight, nil })),
+		},
+		Setup: func(ctx *lifecycle.Context) error {
+			lifecycle.Register(ctx, state.IDFor("zoo"), &zoo{})
+			lifecycle.Register(ctx, state.IDFor("gate"), &gate{asked})
+			return nil
+		},
+	}
+}
+
+// plainWatch follows the manual with a plain NATS connection.
+type plainWatch struct {
+	t                *testing.T
+	conn             *hosttest.Conn
+	subject, payload string
+	inbox            string
+	next             func() *natsgo.Msg
+
+	version, said string
+	seq           uint64
+	patches       int
+}
+
+func watchPlainly(t *testing.T, conn *hosttest.Conn, subject, payload string) *plainWatch {
+	w := &plainWatch{t: t, conn: conn, subject: subject, payload: payload, version: protocol.WatchNew}
+	w.begin()
+	return w
+}
+
+func (w *plainWatch) begin() {
+	w.inbox = w.conn.NewInbox()
+	w.next = w.conn.Listen(w.inbox)
+	w.ask(w.version)
+}
+
+func (w *plainWatch) ask(version string) {
+	header := natsgo.Header{"reprise-watch": {version}, protocol.HeaderWindow: {"2"}}
+	require.NoError(w.t, w.conn.PublishMsg(&natsgo.Msg{Subject: w.subject, Reply: w.inbox, Data: []byte(w.payload), Header: header}))
+}
+
+// take applies the next update, and reports whether it was news.
+func (w *plainWatch) take() bool {
+	update := w.next()
+	defer func() { w.ask(w.version) }()
+	version, base := update.Header.Get(protocol.HeaderWatch), update.Header.Get(protocol.HeaderBase)
+	require.NotEmpty(w.t, version, update.Header)
+	if version == w.version {
+		return false
+	}
+	data := update.Data
+	if base != "" {
+		require.Equal(w.t, w.version, base)
+		patch, err := jsonpatch.DecodePatch(data)
+		require.NoError(w.t, err)
+		data, err = patch.Apply([]byte(w.said))
+		require.NoError(w.t, err)
+		w.patches++
+	}
+	w.version, w.said = version, said(data, protocol.ErrorOf(update))
+	require.NoError(w.t, json.Unmarshal([]byte(update.Header.Get(protocol.HeaderSeq)), &w.seq))
+	return true
+}
+
+func said(data []byte, refusal *bus.Error) string {
+	if refusal != nil {
+		return refusal.Text
+	}
+	return string(data)
+}
+
+func TestAWatchersCopyIsTheAnswerAtItsSeq(t *testing.T) {
+	t.Parallel()
+	type sighting struct {
+		player, payload, said string
+		seq                   uint64
+	}
+	for seed := range uint64(3) {
+		r, n := rand.New(rand.NewPCG(seed, 0)), openGame(t, zooGame(nil), reprise.Options{PlayerRate: 1e6})
+		watches, players := map[*plainWatch]string{}, map[string]*hosttest.Conn{"ann": n.player("ann"), "bob": n.player("bob")}
+		for player, conn := range players {
+			for _, of := range views {
+				watches[watchPlainly(t, conn, app.PlayerIn(player)+look.Topic(), `{"Of":"`+of+`"}`)] = player
+			}
+		}
+		var seen []sighting
+		require.NoError(t, lifecycle.WriteSave.Call(t.Context(), n, lifecycle.SaveRequest{Slot: "early"}))
+		for round := range 60 {
+			for range 1 + r.IntN(3) {
+				switch what := r.IntN(24); what {
+				case 0:
+					require.NoError(t, lifecycle.WriteSave.Call(t.Context(), n, lifecycle.SaveRequest{Slot: "early"}))
+				case 1:
+					require.NoError(t, lifecycle.LoadSave.Call(t.Context(), n, lifecycle.SlotRequest{Slot: "early"}))
+				case 2:
+					require.NoError(t, lifecycle.Pause.Call(t.Context(), n, lifecycle.PauseRequest{By: "test", Paused: r.IntN(2) == 0}))
+				case 3:
+					n.player(fmt.Sprint("visitor", round)).Ask(app.PlayerIn(fmt.Sprint("visitor", round))+look.Topic(), "{}")
+				default:
+					_ = act.Call(t.Context(), n, deed{[]string{"feed", "feed", "feed", "free", "visit"}[what%5], []string{"ann", "bob"}[r.IntN(2)], r.IntN(42)}) // some are refused
+				}
+			}
+			for w, player := range watches {
+				if round%10 == 9 && len(w.payload)%2 == 0 { // it loses what is on its way
+					w.ask(protocol.WatchStop)
+					w.begin()
+				}
+				now := players[player].Ask(w.subject, w.payload)
+				for pulses := 0; w.said != said(now.Data, protocol.ErrorOf(now)); {
+					if w.take() {
+						seen = append(seen, sighting{player, w.payload, w.said, w.seq})
+					} else {
+						pulses++
+						require.Less(t, pulses, 4, "seed %d: %s is stuck at %s, and should say %s", seed, w.payload, w.said, now.Data)
+					}
+				}
+			}
+		}
+		patches := 0
+		for w := range watches {
+			patches += w.patches
+		}
+		assert.Positive(t, patches)
+
+		require.NoError(t, n.Close())
+		log, err := replay.Open(n.dir)
+		require.NoError(t, err)
+		tape, err := replay.NewPlayer(zooGame(nil), log)
+		require.NoError(t, err)
+		for _, s := range seen {
+			require.NoError(t, tape.Seek(t.Context(), s.seq))
+			reply, _ := tape.Call(t.Context(), bus.Message{Topic: look.Topic(), Source: bus.PlayerPrefix + s.player, Data: []byte(s.payload)})
+			require.Equal(t, said(reply.Data, reply.Err), s.said, "seed %d: %+v", seed, s)
+		}
+		tape.Close()
+		require.NoError(t, log.Close())
+	}
+}
+
+func pull[A any](t *testing.T, answers iter.Seq2[bus.Watched[A], error]) func() (bus.Watched[A], error, bool) {
+	next, stop := iter.Pull2(answers)
+	t.Cleanup(stop)
+	return next
+}
+
+func TestEqualWatchesShareTheWorkAndAStepThatChangesNothingOfTheirsAsksNothing(t *testing.T) {
+	var asked atomic.Int64
+	n := openGame(t, zooGame(&asked), reprise.Options{})
+	var counts []*plainWatch
+	for conn := n.owner(); len(counts) < 200; {
+		counts = append(counts, watchPlainly(t, conn, app.Game()+look.Topic(), `{"Of":"count"}`))
+	}
+	for _, w := range counts {
+		w.take()
+	}
+	assert.EqualValues(t, 1, asked.Swap(0))
+
+	visits := pull(t, look.Watch(t.Context(), n, view{"visits"}))
+	for i := range 20 {
+		got, err, _ := visits()
+		require.NoError(t, err)
+		require.EqualValues(t, i, got.Answer)
+		require.GreaterOrEqual(t, n.Status().DurableSeq, got.Seq)
+		require.NoError(t, act.Call(t.Context(), n, deed{What: "visit", N: 1}))
+	}
+	assert.EqualValues(t, 20, asked.Swap(0), "only the visits, and not while nobody waits for them")
+}
+
+func TestAWatchEndsWithTheGamesLastAnswer(t *testing.T) {
+	n := openGame(t, zooGame(nil), reprise.Options{PlayerRate: 1e6})
+	c, err := client.Connect(n.URL(), client.Options{})
+	require.NoError(t, err)
+	defer c.Close()
+	var watches []func() (bus.Watched[any], error, bool)
+	for _, watcher := range []bus.Watcher{n, c} {
+		next := pull(t, look.Watch(t.Context(), watcher, view{"mascot"}))
+		_, err, _ := next()
+		require.ErrorContains(t, err, "there is no mascot")
+		watches = append(watches, next)
+	}
+	for range 50 { // more than a window, and nobody reads
+		require.NoError(t, act.Call(t.Context(), n, deed{N: 6}))
+		require.NoError(t, n.Sync())
+	}
+	require.NoError(t, n.Close())
+	for _, next := range watches {
+		last, err, _ := next()
+		require.NoError(t, err)
+		assert.EqualValues(t, (1<<60+49)%1000, last.Answer)
+		_, _, more := next()
+		assert.False(t, more)
+	}
+}
+
+func TestWhatCannotBeWatchedIsRefusedAtOnce(t *testing.T) {
+	n := openGame(t, zooGame(nil), reprise.Options{PlayerRate: 1e6})
+	ann, mine := n.player("ann"), app.PlayerIn("ann")
+	for code, reply := range map[int]*natsgo.Msg{
+		403: ann.Ask(mine+weigh.Topic(), "{}", protocol.HeaderWatch, "new"),
+		400: ann.Ask(mine+act.Topic(), "{}", protocol.HeaderWatch, "new"),
+		404: n.owner().Ask("app.zoo.lost", "{}", protocol.HeaderWatch, "new"),
+	} {
+		assert.Equal(t, code, hosttest.Code(reply), reply.Header)
+	}
+	assert.Equal(t, protocol.WatchEnd, ann.Ask(mine+look.Topic(), `{"Off":1}`, protocol.HeaderWatch, "new").Header.Get(protocol.HeaderWatch))
+	assert.Equal(t, 400, hosttest.Code(ann.Ask(mine+look.Topic(), "{}", protocol.HeaderWatch, "new", protocol.HeaderWindow, "99")))
+
+	bob := n.player("bob")
+	for range 64 {
+		header := natsgo.Header{protocol.HeaderWatch: {"new"}, protocol.HeaderWindow: {"16"}}
+		require.NoError(t, bob.PublishMsg(&natsgo.Msg{Subject: app.PlayerIn("bob") + look.Topic(), Reply: bob.NewInbox(), Header: header}))
+	}
+	assert.Equal(t, 429, hosttest.Code(bob.Ask(app.PlayerIn("bob")+look.Topic(), "{}", protocol.HeaderWatch, "new")))
+
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err, _ := pull(t, look.Watch(ctx, n, view{}))()
+	assert.ErrorIs(t, err, context.Canceled)
+}

@@ -1,0 +1,23 @@
+package server
+
+// connectionCost is what a connection counts as in a player's traffic, since arriving and leaving are logged.
+const connectionCost = 32 << 10
+
+// tellPresence tells the host if a player has come or gone since it was last told. The news goes the
+// way of the player's inputs, and is on its way before this returns, so the host gets both in order.
+func (m *Mount) tellPresence(p *player) {
+	p.telling.Lock()
+	defer p.telling.Unlock()
+	m.server.mu.Lock()
+	present, closed, conn := p.connections > 0, m.closed, m.playerGate.conn
+	m.server.mu.Unlock()
+	if closed || present == p.told {
+		return
+	}
+	p.told = present
+	m.playerGate.pass(operationCost, func() {
+		if conn.Publish(m.subjects.Presence(p.name, present), nil) == nil {
+			_ = conn.Flush() // both fail only if the host is gone
+		}
+	})
+}
