@@ -90,7 +90,7 @@ func (w *wire) Serve(live *session.Live) (err error) {
 	o := w.options
 	options := gateway.Options{Namespace: o.Namespace, LastSeq: live.Durable(), Logger: o.Logger, PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst}
 	options.Flush = func() { _ = live.Flush() } // a failure stops the node
-	options.Watches = live.Watches()
+	options.Watches, options.Describe = live.Watches(), func(forPlayers bool) any { return live.Describe(o.Namespace, forPlayers) }
 	live.Look(func(s *session.Session, _ time.Duration) { options.Present = s.Host.Status().Players })
 	switch {
 	case w.mount != nil:

@@ -2,7 +2,7 @@
 //
 //	func main() { cli.Main(game) }
 //
-// The program then has run, url, status, send, watch, save, replay, release, report, view and dir,
+// The program then has run, url, status, send, watch, describe, save, replay, release, report, view and dir,
 // and join if the game has guests. It exits with 0 if all is well, 1 if a replay diverged,
 // two states differ or a node failed, 2 for wrong use, and 3 for a damaged file.
 package cli
@@ -112,7 +112,7 @@ func (p *program) command() *cobra.Command {
 		return fmt.Errorf("%w\nsee %s --help", err, cmd.CommandPath())
 	})
 	cmdline.AddJSONFlag(root)
-	root.AddCommand(urlCommand(), statusCommand(), sendCommand(), watchCommand(), viewer.Command(game))
+	root.AddCommand(urlCommand(), statusCommand(), sendCommand(game), watchCommand(game), describeCommand(game), viewer.Command(game))
 	root.AddCommand(replaycmd.Commands(game)...)
 	if game == nil {
 		root.AddCommand(savecmd.Command())

@@ -15,21 +15,22 @@ import (
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/valid"
+	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
 
-func sendCommand() *cobra.Command {
+func sendCommand(game *lifecycle.Game) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "send SUBJECT [PAYLOAD]",
 		Short: "Send a running game a command, query or event",
 		Long:  "Send a running game a command, query or event, and print the answer, if it has one.\nThe exit status is 1 if the game refuses, and 2 for a wrong subject or payload.",
 		Example: `  GAME send app.save.write '{"slot": "before the boss"}'
   GAME send app.application.get '{"subject": "focus"}'`,
-		Args:              cmdline.Takes(1, 2),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Args: cmdline.Takes(1, 2),
 	}
 	var host hostFlags
 	host.addTo(cmd)
+	cmd.ValidArgsFunction = completeSubject(game, &host, false)
 	to := cmd.Flags().String("to", "", "send it to the one component with this `SaveID`")
 	event := cmd.Flags().Bool("event", false, "raise it as an event that the game need not declare")
 	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long to wait for the reply")
@@ -39,14 +40,14 @@ func sendCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		game, err := host.connect()
+		running, err := host.connect()
 		if err != nil {
 			return err
 		}
-		defer game.Close()
+		defer running.Close()
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()
-		reply, err := game.Call(ctx, m)
+		reply, err := running.Call(ctx, m)
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
 			return failed(fmt.Errorf("no reply within %v; the game may still apply the message", *timeout))

@@ -14,20 +14,21 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/lifecycle"
 )
 
-func watchCommand() *cobra.Command {
+func watchCommand(game *lifecycle.Game) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "watch SUBJECT [PAYLOAD]",
 		Short: "Print a query's answer, and again whenever it changes",
 		Long: `Print a running game's answer to a query, and again after each change, until the game quits or
 you interrupt it. Changes may be merged, but the last is never left out. Nothing is logged.`,
-		Example:           "  GAME watch app.lifecycle.get",
-		Args:              cmdline.Takes(1, 2),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Example: "  GAME watch app.lifecycle.get",
+		Args:    cmdline.Takes(1, 2),
 	}
 	var host hostFlags
 	host.addTo(cmd)
+	cmd.ValidArgsFunction = completeSubject(game, &host, true)
 	to := cmd.Flags().String("to", "", "ask the one component with this `SaveID`")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -35,14 +36,14 @@ you interrupt it. Changes may be merged, but the last is never left out. Nothing
 		if err != nil {
 			return err
 		}
-		game, err := host.connect()
+		running, err := host.connect()
 		if err != nil {
 			return err
 		}
-		defer game.Close()
+		defer running.Close()
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		for reply, err := range game.Watch(ctx, query) {
+		for reply, err := range running.Watch(ctx, query) {
 			if _, wrongUse := errors.AsType[*bus.Error](err); wrongUse {
 				return err
 			}

@@ -180,8 +180,17 @@ func (c *Client) Flush(ctx context.Context) error {
 
 // Status returns the host's status. It logs nothing.
 func (c *Client) Status(ctx context.Context) (json.RawMessage, error) {
+	return c.ask(ctx, protocol.Subjects.Status)
+}
+
+// Describe returns the game's subjects and their types, as an AsyncAPI 3 document. It logs nothing.
+func (c *Client) Describe(ctx context.Context) (json.RawMessage, error) {
+	return c.ask(ctx, func(s protocol.Subjects) string { return s.Game() + protocol.Describe })
+}
+
+func (c *Client) ask(ctx context.Context, subject func(protocol.Subjects) string) (json.RawMessage, error) {
 	reply, err := c.request(ctx, func(l *link) (*natsgo.Msg, error) {
-		return l.request(ctx, &natsgo.Msg{Subject: l.subjects.Status()}, requestTimeout)
+		return l.request(ctx, &natsgo.Msg{Subject: subject(l.subjects)}, requestTimeout)
 	})
 	if err != nil {
 		return nil, err

@@ -28,6 +28,8 @@ type Header struct {
 	Secrets string `json:"secrets,omitempty"`
 	// Redacted says that the log is a report's, and has stand-ins for the values of those fields.
 	Redacted bool `json:"redacted,omitempty"`
+	// Topics describes the game's own topics, for `reprise describe`.
+	Topics string `json:"topics,omitempty"`
 }
 
 // Info sums up a log. One with no steps has the LastSeq of its keyframe, and a

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/testkit/outlinetest"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -99,4 +100,12 @@ func TestThePictureShowsEachColonist(t *testing.T) {
 	picture := start(t).Picture()
 	require.NoError(t, xml.Unmarshal([]byte(picture), new(struct{})))
 	assert.Equal(t, 6, strings.Count(picture, `fill="#fff"`))
+}
+
+func TestTheDescriptionFitsTheLog(t *testing.T) {
+	g := start(t)
+	g.Advance(10 * time.Second)
+	gametest.Ask(g, Look, bus.None{})
+	g.Quit()
+	outlinetest.Check(t, newGame(new(defaultSide)), g.Dir())
 }

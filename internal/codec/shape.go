@@ -64,6 +64,7 @@ type Member struct {
 	// The rest is known only of this build's own shapes.
 	Go      reflect.StructField
 	Exact   bool // its name matches in no other letter case
+	Omitted bool // a payload leaves it out when it is empty
 	Inlined bool // it is an embedded pointer, whose fields may be stored among the struct's own
 }
 
@@ -227,7 +228,7 @@ func (p *part) jsonShape(seen map[*part]*Shape) *Shape {
 			declared := member{StructField: p.typ.FieldByIndex(m.index)}
 			s.Fields = append(s.Fields, Member{
 				Name: m.name, Shape: m.jsonShape(seen), Was: declared.names("was"),
-				Required: m.required, Quoted: m.quoted, Go: declared.StructField, Exact: m.exact,
+				Required: m.required, Quoted: m.quoted, Go: declared.StructField, Exact: m.exact, Omitted: m.optional,
 			})
 		}
 	default:

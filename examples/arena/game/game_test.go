@@ -16,6 +16,7 @@ import (
 	"github.com/reprise/reprise/examples/arena/bot"
 	"github.com/reprise/reprise/examples/arena/game"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/testkit/outlinetest"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -246,4 +247,11 @@ func TestPictureAndThumbnailShowTheScene(t *testing.T) {
 		return
 	}
 	t.Error("no slot is listed")
+}
+
+func TestTheDescriptionFitsTheLog(t *testing.T) {
+	g := gametest.Start(t, arena(game.DefaultMonsters))
+	play(t, g, 3*time.Second)
+	g.Quit()
+	outlinetest.Check(t, arena(game.DefaultMonsters), g.Dir())
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/testkit/outlinetest"
 )
 
 func start(t *testing.T, seed uint64, house bool) *gametest.Game {
@@ -66,4 +67,13 @@ func TestMovesAgainstTheRulesChangeNothing(t *testing.T) {
 	assert.ErrorIs(t, gametest.Try(g.AsPlayer("south"), Sit, Sitting{Seat: 1, Name: "Ada"}), bus.ErrForbidden)
 	assert.ErrorContains(t, gametest.Try(g, Sit, Sitting{Seat: 1, Name: "Late"}), "full")
 	require.Equal(t, before, gametest.Only[Table](g))
+}
+
+func TestTheDescriptionFitsTheLog(t *testing.T) {
+	g := start(t, 1, true)
+	gametest.Send(g.AsPlayer("south"), Play, Move{gametest.Only[Table](g).Seats[0].Hand[0]})
+	g.Advance(time.Minute)
+	gametest.Ask(g.AsPlayer("south"), Get, bus.None{})
+	g.Quit()
+	outlinetest.Check(t, Game, g.Dir())
 }

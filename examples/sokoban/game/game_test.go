@@ -18,6 +18,7 @@ import (
 	"github.com/reprise/reprise/examples/sokoban/game"
 	"github.com/reprise/reprise/examples/sokoban/level"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/testkit/outlinetest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/savestore"
 )
@@ -166,4 +167,13 @@ func TestPictureAndThumbnailShowTheBoard(t *testing.T) {
 	at := func(x, y int) any { return thumbnail.At(x*cell+cell/2, y*cell+cell/2) }
 	assert.Equal(t, at(3, 1), at(4, 1), "two boxes")
 	assert.NotEqual(t, at(3, 1), at(3, 2), "a box and the floor")
+}
+
+func TestTheDescriptionFitsTheLog(t *testing.T) {
+	g := gametest.Start(t, game.New(level.Builtin()))
+	moves, _ := level.Solve(level.Builtin()[0].Rows)
+	walk(g, moves)
+	gametest.Ask(g, game.Get, bus.None{})
+	g.Quit()
+	outlinetest.Check(t, game.New(level.Builtin()), g.Dir())
 }

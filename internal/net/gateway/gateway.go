@@ -70,6 +70,8 @@ type Options struct {
 
 	// Watches, if set, serves watches. Whoever owns it closes it before the gateway.
 	Watches *watch.Hub
+	// Describe, if set, returns the game's description, or the part that is open to players.
+	Describe func(forPlayers bool) any
 	// Present has the players that a recovered game takes to be connected.
 	Present []string
 
@@ -95,6 +97,7 @@ type Gateway struct {
 	publisher *publisher
 	listeners listeners
 	flush     func()
+	describe  func(forPlayers bool) any
 	receipts  receipts
 	uploads   uploads
 	rates     *playerRates
@@ -131,6 +134,7 @@ func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
 		publisher: newPublisher(conn, subjects, o.Interest),
 		listeners: listeners{routes: newPublisher(conn, subjects, o.Interest)},
 		flush:     o.Flush,
+		describe:  o.Describe,
 		receipts:  receipts{byStream: map[string][]*awaited{}},
 		uploads:   uploads{byName: map[string]*upload{}},
 		rates:     newPlayerRates(o),
@@ -230,16 +234,20 @@ func (g *Gateway) stop() error {
 }
 
 func (g *Gateway) answerStatus(msg *natsgo.Msg) {
-	if !g.wantsReply(msg) {
-		return
+	if g.wantsReply(msg) {
+		g.answerWith(msg, g.host.Status())
 	}
-	status, err := json.Marshal(g.host.Status())
+}
+
+// answerWith answers a request that is not logged.
+func (g *Gateway) answerWith(msg *natsgo.Msg, answer any) {
+	data, err := json.Marshal(answer)
 	if err == nil {
-		err = valid.Payload(status)
+		err = valid.Payload(data)
 	}
 	if err != nil {
-		g.refuse(msg, bus.ErrFailed.Withf("status: %v", err))
+		g.refuse(msg, bus.ErrFailed.Withf("the answer: %v", err))
 		return
 	}
-	g.reply(msg.Reply, bus.Reply{Data: status})
+	g.reply(msg.Reply, bus.Reply{Data: data})
 }

@@ -64,7 +64,7 @@ func (b *inbox) receivePlayers(msg *natsgo.Msg) {
 	}
 }
 
-// read returns a message's input, or turns the message away, or deals with it as a watch. The player is empty for the owner.
+// read returns a message's input, unless it has turned that away or answered it. The player is empty for the owner.
 func (b *inbox) read(msg *natsgo.Msg, topic, player string) (in bus.Message, ok bool) {
 	if msg.Reply != "" && !mayReplyTo(b.subjects, msg.Reply, player) {
 		b.drop(msg, 1, errBadReplySubject)
@@ -79,14 +79,21 @@ func (b *inbox) read(msg *natsgo.Msg, topic, player string) (in bus.Message, ok 
 		return in, false
 	}
 	err := b.check(msg, &in, player)
-	if err == nil && watches {
+	switch {
+	case err != nil:
+	case topic == protocol.Describe && b.describe != nil && msg.Reply != "":
+		b.submitRun(msg)
+		err = b.playerLanes.add(player, msg.Size(), func() { b.answerWith(msg, b.describe(player != "")) }) // it waits for the game
+	case watches:
 		b.submitRun(msg)
 		err = b.startWatch(msg, in, version)
+	default:
+		return in, true
 	}
 	if err != nil {
 		b.refuse(msg, err)
 	}
-	return in, err == nil && !watches
+	return in, false
 }
 
 func (b *inbox) check(msg *natsgo.Msg, in *bus.Message, player string) *bus.Error {

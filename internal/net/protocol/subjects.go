@@ -86,6 +86,9 @@ const Arrived = "arrived"
 // PlayerSilence is how long a player may be silent before it counts as gone.
 const PlayerSilence = 13 * time.Second
 
+// Describe is the topic on which the owner or a player asks for the game's description. Nothing is logged.
+const Describe = "lifecycle.describe"
+
 // Owner is the name in the owner's credential. No player can have it.
 const Owner = "owner"
 

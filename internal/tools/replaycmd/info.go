@@ -55,7 +55,7 @@ func infoCommand() *cobra.Command {
 			Bytes: n.Bytes, Blocks: n.Blocks, Keyframes: n.Keyframes, Checked: *check || n.Bytes <= maxCheckedBytes,
 			LeftOut: lookup.Kept(log).LeftOut(),
 		}
-		i.Secrets = "" // they are for programs
+		i.Secrets, i.Topics = "", "" // they are for programs
 		if i.Checked {
 			if err := log.Check(); err != nil {
 				return err

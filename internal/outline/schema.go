@@ -1,0 +1,187 @@
+package outline
+
+import (
+	"cmp"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reprise/reprise/internal/codec"
+)
+
+// Schema is a JSON Schema of draft 7, with the keywords that Go's types need. An empty one allows any value.
+type Schema struct {
+	Ref     string `json:"$ref,omitempty"`
+	Type    string `json:"type,omitempty"`
+	Format  string `json:"format,omitempty"`
+	Pattern string `json:"pattern,omitempty"`
+
+	Minimum *int64 `json:"minimum,omitempty"`
+	Maximum *int64 `json:"maximum,omitempty"`
+
+	Items    *Schema `json:"items,omitempty"`
+	MinItems int     `json:"minItems,omitzero"`
+	MaxItems int     `json:"maxItems,omitzero"`
+
+	Properties map[string]*Schema `json:"properties,omitempty"`
+	Required   []string           `json:"required,omitempty"`
+	// Omitted has the members that the game leaves out when they are empty. It sends all others.
+	Omitted []string `json:"x-omitted,omitempty"`
+	// Rest is the schema of every other member. A struct's is [nothing].
+	Rest *Schema `json:"additionalProperties,omitempty"`
+
+	AnyOf []*Schema `json:"anyOf,omitempty"`
+	Not   *Schema   `json:"not,omitempty"`
+}
+
+const refPrefix = "#/components/schemas/"
+
+var (
+	nothing = &Schema{Not: &Schema{}}
+	null    = &Schema{Type: "null"}
+	// unnumbered is how a float that is no number is spelled.
+	unnumbered = &Schema{Type: "string", Pattern: "^(NaN|-?Infinity)$"}
+)
+
+// named returns the name of the schema that s refers to, or "". s may be nil.
+func (s *Schema) named() string {
+	if s == nil {
+		return ""
+	}
+	return strings.TrimPrefix(s.Ref, refPrefix)
+}
+
+func (s *Schema) parts() (parts []*Schema) {
+	if s != nil {
+		parts = append(slices.Clone(s.AnyOf), s.Items, s.Rest)
+		for _, property := range s.Properties {
+			parts = append(parts, property)
+		}
+	}
+	return parts
+}
+
+// Builder makes a [Description]. The zero value is ready to use.
+type Builder struct {
+	Description
+	// Prefix goes before the name of each type.
+	Prefix string
+	names  map[reflect.Type]string
+}
+
+// Add adds a topic. A nil payload may be any value, and a nil answer is none.
+func (b *Builder) Add(t Topic, payload, answer *codec.Shape) {
+	if t.Payload = new(Schema); payload != nil {
+		t.Payload = b.schema(payload)
+	}
+	if answer != nil {
+		t.Answer = b.schema(answer)
+	}
+	b.Topics = append(b.Topics, t)
+}
+
+// schema gives a schema of its own to each named type that is made of others, which ends any recursion.
+func (b *Builder) schema(s *codec.Shape) *Schema {
+	if s.Go.Name() == "" || s.Elem == nil && len(s.Fields) == 0 {
+		return b.body(s)
+	}
+	if b.names == nil {
+		b.names, b.Schemas = map[reflect.Type]string{}, map[string]*Schema{}
+	}
+	if b.names[s.Go] == "" {
+		name := b.freeName(s.Go)
+		b.names[s.Go], b.Schemas[name] = name, new(Schema)
+		*b.Schemas[name] = *b.body(s)
+	}
+	return &Schema{Ref: refPrefix + b.names[s.Go]}
+}
+
+var notInNames = regexp.MustCompile(`[\w./-]+\.|[^A-Za-z0-9]`)
+
+// freeName names a type as Go does, without packages, and with a number if another has that name.
+func (b *Builder) freeName(t reflect.Type) string {
+	plain := cmp.Or(notInNames.ReplaceAllString(t.Name(), ""), "Type")
+	plain = b.Prefix + strings.ToUpper(plain[:1]) + plain[1:]
+	name := plain
+	for n := 2; b.Schemas[name] != nil; n++ {
+		name = plain + strconv.Itoa(n)
+	}
+	return name
+}
+
+func (b *Builder) body(s *codec.Shape) *Schema {
+	switch s.Kind {
+	case codec.KindPointer:
+		return &Schema{AnyOf: []*Schema{b.schema(s.Elem), null}}
+	case codec.KindList, codec.KindArray:
+		return &Schema{Type: "array", Items: b.schema(s.Elem), MinItems: s.Len, MaxItems: s.Len}
+	case codec.KindMap:
+		return &Schema{Type: "object", Rest: b.schema(s.Elem)}
+	case codec.KindStruct:
+		return b.object(s)
+	case codec.KindCases:
+		cases := new(Schema)
+		for _, c := range s.Fields {
+			cases.AnyOf = append(cases.AnyOf, &Schema{Type: "object", Properties: map[string]*Schema{c.Name: b.schema(c.Shape)}, Required: []string{c.Name}, Rest: nothing})
+		}
+		cases.AnyOf = append(cases.AnyOf, null)
+		return cases
+	}
+	return single(s.Kind)
+}
+
+func (b *Builder) object(s *codec.Shape) *Schema {
+	object := &Schema{Type: "object", Properties: map[string]*Schema{}}
+	if !s.TakesRest {
+		object.Rest = nothing
+	}
+	for _, f := range s.Fields {
+		if object.Properties[f.Name] = b.schema(f.Shape); f.Quoted {
+			object.Properties[f.Name] = quoted(object.Properties[f.Name])
+		}
+		if f.Required {
+			object.Required = append(object.Required, f.Name)
+		}
+		if f.Omitted {
+			object.Omitted = append(object.Omitted, f.Name)
+		}
+	}
+	return object
+}
+
+// quoted returns a schema whose numbers stand in strings, as the tag option "string" has them.
+func quoted(s *Schema) *Schema {
+	spelled := *s
+	if s.Type == "integer" || s.Type == "number" {
+		spelled = Schema{Type: "string", Format: s.Format}
+	}
+	spelled.AnyOf = slices.Clone(s.AnyOf)
+	for i, alternative := range s.AnyOf {
+		spelled.AnyOf[i] = quoted(alternative)
+	}
+	return &spelled
+}
+
+func single(kind codec.Kind) *Schema {
+	switch bits, signed := kind.Integer(); {
+	case bits == 64 && signed:
+		return &Schema{Type: "integer", Format: "int64"}
+	case bits == 64:
+		return &Schema{Type: "integer", Format: "uint64", Minimum: new(int64(0))}
+	case bits > 0 && signed:
+		return &Schema{Type: "integer", Format: string(kind), Minimum: new(int64(-1) << (bits - 1)), Maximum: new(int64(1)<<(bits-1) - 1)}
+	case bits > 0:
+		return &Schema{Type: "integer", Format: string(kind), Minimum: new(int64(0)), Maximum: new(int64(1)<<bits - 1)}
+	case kind.IsFloat():
+		return &Schema{AnyOf: []*Schema{{Type: "number", Format: map[codec.Kind]string{"float32": "float", "float64": "double"}[kind]}, unnumbered}}
+	}
+	s := map[codec.Kind]Schema{
+		codec.KindBool: {Type: "boolean"}, codec.KindString: {Type: "string"}, codec.KindText: {Type: "string"},
+		codec.KindBytes: {Type: "string", Format: "byte"}, codec.KindID: {Type: "string", Format: "uuid"},
+		codec.KindTime: {Type: "string", Format: "date-time"}, codec.KindDuration: {Type: "integer", Format: "int64"},
+		codec.KindBigInt: {Type: "integer"},
+	}[kind]
+	return &s
+}
