@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/internal/net/protocol"
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
@@ -57,6 +58,11 @@ func TestPublishPlaysARecordingToClients(t *testing.T) {
 	for step, err := range follower.Steps(t.Context(), seqs[1]) {
 		require.NoError(t, err)
 		assert.Equal(t, seqs[2]-1, step.LastSeq(), "a Go client catches up from the feed")
+		break
+	}
+	for reply, err := range follower.Watch(t.Context(), bus.Message{Topic: "cave.look"}) {
+		require.NoError(t, err)
+		assert.Equal(t, answer.Data, reply.Data)
 		break
 	}
 	pending, _, err := sub.Pending()
