@@ -112,7 +112,7 @@ func (p *program) command() *cobra.Command {
 		return fmt.Errorf("%w\nsee %s --help", err, cmd.CommandPath())
 	})
 	cmdline.AddJSONFlag(root)
-	root.AddCommand(urlCommand(), statusCommand(), sendCommand(game), watchCommand(game), describeCommand(game), viewer.Command(game))
+	root.AddCommand(urlCommand(), statusCommand(), sendCommand(game), viewer.Command(game))
 	root.AddCommand(replaycmd.Commands(game)...)
 	if game == nil {
 		root.AddCommand(savecmd.Command())
@@ -126,8 +126,10 @@ func (p *program) command() *cobra.Command {
 	}
 	root.SetVersionTemplate(`{{if .Flags.GetBool "json"}}{{printf "{\"name\":%q,\"version\":%q}" .Name .Version}}{{else}}{{.Name}} {{.Version}}{{end}}` + "\n")
 	root.AddCommand(p.commands...)
-	if child(root, "dir") == nil { // a game may have a command of that name
-		root.AddCommand(p.dirCommand())
+	for _, tool := range []*cobra.Command{p.dirCommand(), watchCommand(game), describeCommand(game)} {
+		if child(root, tool.Name()) == nil { // a game may have a command of that name
+			root.AddCommand(tool)
+		}
 	}
 	if game != nil && p.byDefault != "" {
 		p.addDefault(root)

@@ -19,7 +19,7 @@ import (
 
 // readers are the tools that change nothing in a data folder or its game. Only they may guess at a folder.
 var readers = []string{
-	"url", "status", "watch", "report", "view",
+	"url", "status", "report", "view",
 	"save ls", "save show", "save diff", "save check", "save export",
 	"replay ask", "replay blame", "replay cat", "replay debug", "replay diff", "replay info",
 	"replay publish", "replay state", "replay verify", "replay why",
