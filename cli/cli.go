@@ -126,7 +126,9 @@ func (p *program) command() *cobra.Command {
 	}
 	root.SetVersionTemplate(`{{if .Flags.GetBool "json"}}{{printf "{\"name\":%q,\"version\":%q}" .Name .Version}}{{else}}{{.Name}} {{.Version}}{{end}}` + "\n")
 	root.AddCommand(p.commands...)
-	for _, tool := range []*cobra.Command{p.dirCommand(), watchCommand(game), describeCommand(game)} {
+	watch := watchCommand(game)
+	p.fallBackForDir(watch, true)
+	for _, tool := range []*cobra.Command{p.dirCommand(), watch, describeCommand(game)} {
 		if child(root, tool.Name()) == nil { // a game may have a command of that name
 			root.AddCommand(tool)
 		}
