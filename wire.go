@@ -94,7 +94,7 @@ func (w *wire) Serve(live *session.Live) (err error) {
 	live.Look(func(s *session.Session, _ time.Duration) { options.Present = s.Host.Status().Players })
 	switch {
 	case w.mount != nil:
-		options.Interest, options.Players = w.mount.Interest, w.mount.PlayersConn()
+		options.Interest, options.Listens, options.Players = w.mount.Interest, w.mount.Interest, w.mount.PlayersConn()
 		if w.mount.Conn().SetClosedHandler(w.stopDeaf); options.Players != nil {
 			options.Players.SetClosedHandler(w.stopDeaf)
 		}

@@ -247,7 +247,7 @@ func (c *catchUp) checkReport(in *bus.Message, report *lifecycle.TaskReport) {
 func (c *catchUp) checkHeard(topic string) *bus.Error {
 	topic = c.m.changes.topic(topic)
 	_, was := slices.BinarySearch(c.heard, topic)
-	if r := c.m.routes[topic]; was && (r == nil || r.handlers == nil && !r.foreign) {
+	if r := c.m.routes[topic]; was && (r == nil || r.handlers == nil && r.builtin == nil && !r.foreign) {
 		return bus.ErrNoHandler.Withf("nothing in this build receives %s", topic)
 	}
 	return nil

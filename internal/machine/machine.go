@@ -189,6 +189,7 @@ func (m *Machine) Status() lifecycle.Status {
 // View calls read with a read-only context, between steps. Nothing is logged.
 func (m *Machine) View(read func(*lifecycle.Context)) (err error) {
 	defer recoverInto(&err)
+	defer m.scope.rest()
 	defer m.scope.enter(frame{message: noMessage, readOnly: true, unlogged: true})()
 	read(&m.scope.ctx)
 	return nil

@@ -103,6 +103,7 @@ func (w *watchers) stepped(m *Machine) {
 func (h *Host) Watch(query bus.Message, reading *watch.Reading) (bus.Reply, error) {
 	h.table.watched, h.scope.reading = h.table.watched || reading != nil, reading
 	defer func() { h.scope.reading = nil }()
+	defer h.scope.rest()
 	r, payload, refusal := h.address(&query)
 	switch {
 	case refusal != nil && (r == nil || r.Kind != bus.KindQuery):

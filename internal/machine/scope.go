@@ -140,7 +140,7 @@ func (s *scope) runHandler(f frame, topic string, code func() error) *bus.Error 
 	switch {
 	case f.command:
 		err = m.command.run(f, code)
-	case m.state.Strict && !f.unlogged && f.self != nil:
+	case m.state.Strict && (!f.unlogged || s.reading != nil) && f.self != nil:
 		err = s.runWatched(f, topic, code)
 	default:
 		err = s.run(f, code)

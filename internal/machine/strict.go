@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
 )
 
@@ -77,6 +78,9 @@ func (s *scope) runWatched(f frame, topic string, code func() error) error {
 	}
 	if first != nil {
 		w.did = cmp.Or(w.did, "changing "+first.String())
+	}
+	if f.unlogged && w.did != "" { // it is watched, so there is no step to report it in
+		return bus.ErrFailed.Withf("the query %s may change nothing, and is %s: the log will not replay", topic, w.did)
 	}
 	switch {
 	case first != nil && f.readOnly:

@@ -19,6 +19,17 @@ func (w watched) Ask(query bus.Message, reading *watch.Reading) (bus.Reply, erro
 	if !open && (w.session.Err() != nil || !w.session.Host.Ready() || w.session.Host.Busy()) { // a game that has quit still has its last moment
 		return bus.Reply{}, watch.ErrBroken
 	}
+	// An asking is not logged, but one that hangs or kills the process is dealt with as an input is.
+	w.watchdog.steps.Add(1)
+	suspect, refusal := w.probation.beforeStep(&query)
+	if refusal != nil {
+		return bus.Reply{}, refusal
+	}
+	if suspect {
+		defer w.probation.afterStep(true)
+	}
+	w.session.log.Attempt(w.session.Host.Now(), &query)
+	defer w.session.log.Finished()
 	return w.session.Host.Watch(query, reading)
 }
 

@@ -4,6 +4,7 @@ package watch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -16,8 +17,14 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// minRound is the least time between two askings of a query. Changes within it are merged.
-const minRound = 8 * time.Millisecond
+const (
+	// minRound is the least time between two askings of a query. Changes within it are merged.
+	minRound = 8 * time.Millisecond
+	// maxRound is how long queries are asked before their answers go out, and the game has a rest.
+	maxRound = 20 * time.Millisecond
+	// maxRest keeps a wait for a scene to load from counting as work.
+	maxRest = time.Second
+)
 
 // ErrBroken ends the watches of a game that has stopped without quitting. Another host may go on with it.
 var ErrBroken = errors.New("the game has stopped with an error")
@@ -53,8 +60,9 @@ type Hub struct {
 
 	mu      sync.Mutex
 	queries map[key]*query
-	due     []*query
+	due     turns
 	asker   chan struct{} // closed when the goroutine that asks has ended; nil if there is none
+	closing bool          // every last answer is wanted
 	closed  error
 }
 
@@ -69,7 +77,8 @@ type query struct {
 	key
 	watchers, waiting int
 	reading           *Reading
-	stale, due        bool
+	stale             bool
+	due               bool   // it is waiting for its turn, or in a round
 	begun, done       uint64 // askings
 
 	answer *Answer
@@ -78,7 +87,9 @@ type query struct {
 }
 
 // NewHub returns a hub that costs nothing until something is watched.
-func NewHub(game Game) *Hub { return &Hub{game: game, queries: map[key]*query{}} }
+func NewHub(game Game) *Hub {
+	return &Hub{game: game, queries: map[key]*query{}, due: turns{bySource: map[string][]*query{}}}
+}
 
 // Watch is one watcher's place among a query's answers. One goroutine may use it at a time.
 type Watch struct {
@@ -146,6 +157,7 @@ func (w *Watch) Close() {
 		if delete(h.queries, q.key); q.reading != nil {
 			q.reading.over.Store(true)
 		}
+		h.due.remove(q)
 	}
 }
 
@@ -174,62 +186,83 @@ func (h *Hub) schedule(q *query) {
 	if !q.stale || q.due || h.closed != nil {
 		return
 	}
-	if q.due, h.due = true, append(h.due, q); h.asker == nil {
+	q.due = true
+	if h.due.add(q); h.asker == nil {
 		h.asker = make(chan struct{})
 		go h.askWhileDue()
 	}
 }
 
-// askWhileDue rests for as long as it has worked, so watches never take more than half of the game's time.
+// askWhileDue rests for as long as it has worked, so watches leave the game half of its time.
 func (h *Hub) askWhileDue() {
 	for {
-		h.mu.Lock()
-		round := h.due
-		if h.due = nil; len(round) == 0 {
-			close(h.asker)
-			h.asker = nil
-			h.mu.Unlock()
+		began := time.Now()
+		var round []asking
+		for len(round) == 0 || time.Since(began) < maxRound {
+			a, ok := h.begin(len(round) == 0)
+			if !ok {
+				break
+			}
+			reply, err := h.game.Ask(a.message(), a.reading)
+			if a.answer, a.err = (&Answer{Reply: reply}), err; a.answer.same(a.query.answer) { // only this goroutine sets that
+				a.answer = a.query.answer
+			}
+			round = append(round, a)
+		}
+		if len(round) == 0 {
 			return
 		}
-		h.mu.Unlock()
-		began := time.Now()
-		worked := h.ask(round)
-		time.Sleep(max(2*worked, minRound) - time.Since(began))
+		worked := time.Since(began)
+		h.handOut(round)
+		time.Sleep(max(worked+min(worked, maxRest), minRound) - time.Since(began))
 	}
 }
 
-// ask asks some queries, and hands their answers out once those are on disk.
-func (h *Hub) ask(round []*query) (worked time.Duration) {
-	answers, errs := make([]*Answer, len(round)), make([]error, len(round))
+// asking is one of a query.
+type asking struct {
+	query   *query
+	reading *Reading
+	answer  *Answer
+	err     error
+}
+
+func (a asking) message() bus.Message {
+	q := a.query
+	return bus.Message{Kind: bus.KindQuery, Source: q.source, Topic: q.topic, To: q.to, Data: []byte(q.payload)}
+}
+
+// handOut gives the watchers their answers, once those are on disk.
+func (h *Hub) handOut(round []asking) {
 	var newest uint64
-	for i, q := range round {
-		message, reading := h.begin(q)
-		began := time.Now()
-		reply, err := h.game.Ask(message, reading)
-		worked += time.Since(began)
-		if answers[i], errs[i] = (&Answer{Reply: reply}), err; answers[i].same(q.answer) { // only this goroutine sets that
-			answers[i] = q.answer
-		}
-		newest = max(newest, answers[i].Seq)
+	for _, a := range round {
+		newest = max(newest, a.answer.Seq)
 	}
 	lost := h.game.Sync(newest)
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for i, q := range round {
-		if q.answer, q.err = answers[i], errs[i]; lost != nil {
-			q.err = lost
+	for _, a := range round {
+		q := a.query
+		q.answer, q.err, q.due, q.done = a.answer, cmp.Or(lost, a.err), false, q.done+1
+		if q.tell(); h.closing {
+			h.schedule(q)
 		}
-		q.done++
-		q.tell()
 	}
-	return min(worked, time.Second) // a wait for a scene to load is no work
 }
 
-func (h *Hub) begin(q *query) (bus.Message, *Reading) {
+// begin takes the next query that is due. If there is none at the start of a round, the asking goroutine must end.
+func (h *Hub) begin(startsRound bool) (a asking, ok bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	q.stale, q.due, q.begun = false, false, q.begun+1
+	q := h.due.take()
+	if q == nil {
+		if startsRound {
+			close(h.asker)
+			h.asker = nil
+		}
+		return a, false
+	}
+	q.stale, q.begun = false, q.begun+1
 	q.reading = &Reading{changed: func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
@@ -237,8 +270,7 @@ func (h *Hub) begin(q *query) (bus.Message, *Reading) {
 			h.schedule(q)
 		}
 	}}
-	q.reading.over.Store(q.watchers == 0)
-	return bus.Message{Kind: bus.KindQuery, Source: q.source, Topic: q.topic, To: q.to, Data: []byte(q.payload)}, q.reading
+	return asking{query: q, reading: q.reading}, true
 }
 
 func (q *query) tell() {
@@ -251,7 +283,7 @@ func (q *query) tell() {
 func (h *Hub) Close(cause error) {
 	h.mu.Lock()
 	if cause == nil {
-		cause = io.EOF
+		cause, h.closing = io.EOF, true
 		for _, q := range h.queries {
 			h.schedule(q)
 		}

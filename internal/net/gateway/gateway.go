@@ -70,6 +70,8 @@ type Options struct {
 
 	// Watches, if set, serves watches. Whoever owns it closes it before the gateway.
 	Watches *watch.Hub
+	// Listens, if set, is an Interest that any goroutine may ask. A watch ends when nobody listens to it.
+	Listens func(subject string) bool
 	// Describe, if set, returns the game's description, or the part that is open to players.
 	Describe func(forPlayers bool) any
 	// Present has the players that a recovered game takes to be connected.
@@ -138,7 +140,7 @@ func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
 		receipts:  receipts{byStream: map[string][]*awaited{}},
 		uploads:   uploads{byName: map[string]*upload{}},
 		rates:     newPlayerRates(o),
-		watchers:  newWatchers(o.Watches),
+		watchers:  newWatchers(o),
 		tip:       Mark{Seq: o.LastSeq},
 		started:   time.Now(),
 		warnings:  rate.NewLimiter(1, 20),

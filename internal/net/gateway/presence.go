@@ -27,7 +27,7 @@ func (g *Gateway) awaitPlayers(players []string) {
 			g.presence.mu.Lock()
 			defer g.presence.mu.Unlock()
 			for _, player := range players {
-				if g.presence.awaited[player] {
+				if g.presence.awaited[player] && g.watchers.open.Err() == nil {
 					g.tellPresence(player, false)
 				}
 			}

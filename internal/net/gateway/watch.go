@@ -23,20 +23,20 @@ const (
 	maxWatchPayload  = 16 << 10
 	maxWindow        = 16
 
-	// watchLease is how long a watch is kept for a watcher that does not ask for its next update.
-	watchLease = 3 * protocol.WatchPulse
+	// watchLease is how long a watch is kept for a watcher that listens, and does not ask for its next update.
+	watchLease = 10 * time.Minute
 )
 
 // watchers has the watches of other processes. Each has a goroutine, and is known by its reply subject.
 type watchers struct {
 	hub     *watch.Hub
+	listens func(replyTo string) bool // or nil
 	running sync.WaitGroup
 	open    context.Context
 	close   context.CancelFunc
 
 	mu       sync.Mutex
-	byReply  map[string]*watcher
-	bySource map[string]int
+	bySource map[string]map[string]*watcher // and then by reply subject
 }
 
 type watcher struct {
@@ -46,8 +46,8 @@ type watcher struct {
 	stop            context.CancelFunc
 }
 
-func newWatchers(hub *watch.Hub) *watchers {
-	ws := &watchers{hub: hub, byReply: map[string]*watcher{}, bySource: map[string]int{}}
+func newWatchers(o Options) *watchers {
+	ws := &watchers{hub: o.Watches, listens: o.Listens, bySource: map[string]map[string]*watcher{}}
 	ws.open, ws.close = context.WithCancel(context.Background())
 	return ws
 }
@@ -66,8 +66,8 @@ func header(msg *natsgo.Msg, name string) (value string, found bool) {
 func (ws *watchers) goOn(replyTo, source, version string) bool {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	switch w := ws.byReply[replyTo]; {
-	case w == nil || w.source != source:
+	switch w := ws.bySource[source][replyTo]; {
+	case w == nil:
 		return version == protocol.WatchStop
 	case version == protocol.WatchStop:
 		w.stop()
@@ -107,7 +107,10 @@ func (g *Gateway) startWatch(msg *natsgo.Msg, query bus.Message, version string)
 	}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	if ws.bySource[query.Source] >= limit {
+	if len(ws.bySource[query.Source]) >= limit && limit == maxPlayerWatches {
+		ws.drop(query.Source, ws.isDeaf) // those of a connection that it has lost
+	}
+	if len(ws.bySource[query.Source]) >= limit {
 		return bus.ErrOverloaded.Withf("%s has %d watches already: stop one", query.Source, limit)
 	}
 	if ws.open.Err() != nil {
@@ -116,8 +119,10 @@ func (g *Gateway) startWatch(msg *natsgo.Msg, query bus.Message, version string)
 	ctx, stop := context.WithCancel(ws.open)
 	w := &watcher{msg.Reply, query.Source, !windowed, make(chan struct{}, maxWindow), stop}
 	w.allow(max(window, 1))
-	ws.byReply[w.replyTo] = w
-	ws.bySource[w.source]++
+	if ws.bySource[w.source] == nil {
+		ws.bySource[w.source] = map[string]*watcher{}
+	}
+	ws.bySource[w.source][w.replyTo] = w
 	answers := ws.hub.Watch(query)
 	ws.running.Go(func() {
 		g.serveWatch(ctx, w, answers, version)
@@ -132,11 +137,10 @@ func (g *Gateway) startWatch(msg *natsgo.Msg, query bus.Message, version string)
 
 // forget may be called twice. The caller holds the lock.
 func (ws *watchers) forget(w *watcher) {
-	if ws.byReply[w.replyTo] != w {
+	if ws.bySource[w.source][w.replyTo] != w {
 		return
 	}
-	delete(ws.byReply, w.replyTo)
-	if ws.bySource[w.source]--; ws.bySource[w.source] == 0 {
+	if delete(ws.bySource[w.source], w.replyTo); len(ws.bySource[w.source]) == 0 {
 		delete(ws.bySource, w.source)
 	}
 }
@@ -145,30 +149,39 @@ func (ws *watchers) forget(w *watcher) {
 func (ws *watchers) dropAll(source string) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	for _, w := range ws.byReply {
-		if ws.bySource[source] == 0 {
-			return
-		}
-		if w.source == source {
+	ws.drop(source, func(*watcher) bool { return true })
+}
+
+// drop ends some of a source's watches. The caller holds the lock.
+func (ws *watchers) drop(source string, picked func(*watcher) bool) {
+	for _, w := range ws.bySource[source] {
+		if picked(w) {
 			w.stop()
 			ws.forget(w)
 		}
 	}
 }
 
+func (ws *watchers) isDeaf(w *watcher) bool { return ws.listens != nil && !ws.listens(w.replyTo) }
+
+// awaitAsking reports whether a watcher may be sent another update. When the gateway closes, the last goes out unasked.
+func (ws *watchers) awaitAsking(ctx context.Context, w *watcher) bool {
+	for waited := time.Duration(0); waited < watchLease && !ws.isDeaf(w); waited += protocol.WatchPulse {
+		select {
+		case <-w.asked:
+		case <-ctx.Done():
+		case <-time.After(protocol.WatchPulse):
+			continue
+		}
+		return ctx.Err() == nil || ws.open.Err() != nil
+	}
+	return false
+}
+
 // serveWatch sends an update each time that the watcher has asked for one. Meanwhile changes are merged, and cost nothing.
 func (g *Gateway) serveWatch(ctx context.Context, w *watcher, answers *watch.Watch, version string) {
 	var has *watch.Answer // if the watcher's version is known here
-	for {
-		select {
-		case <-w.asked:
-		case <-time.After(watchLease):
-			return
-		case <-ctx.Done():
-		}
-		if ctx.Err() != nil && g.watchers.open.Err() == nil {
-			return // it was stopped. When the gateway closes, the last answer goes out unasked
-		}
+	for g.watchers.awaitAsking(ctx, w) {
 		next, err := nextAnswer(ctx, answers, version, &has)
 		switch refusal, refused := errors.AsType[*bus.Error](err); {
 		case err == nil:

@@ -88,6 +88,9 @@ func (g *gate) look(ctx *lifecycle.Context, v view) (any, error) {
 		return weigh.To(animalID(1)).Ask(ctx, bus.None{})
 	case "setting":
 		return []any{ctx.Paused(), ctx.Players()}, nil
+	case "vandal":
+		z, _ := lifecycle.First[zoo](ctx)
+		z.Visits++
 	case "visits":
 		z, _ := lifecycle.First[zoo](ctx)
 		return z.Visits, nil
@@ -292,12 +295,19 @@ func TestAWatchEndsWithTheGamesLastAnswer(t *testing.T) {
 	}
 	require.NoError(t, n.Close())
 	for _, next := range watches {
-		last, err, _ := next()
-		require.NoError(t, err)
-		assert.EqualValues(t, (1<<60+49)%1000, last.Answer)
-		_, _, more := next()
-		assert.False(t, more)
+		var last any
+		for got, err, more := next(); more; got, err, more = next() {
+			require.NoError(t, err)
+			last = got.Answer
+		}
+		assert.EqualValues(t, (1<<60+49)%1000, last)
 	}
+}
+
+func TestStrictModeTellsOfAWatchedQueryThatChangesTheGame(t *testing.T) {
+	n := openGame(t, zooGame(nil), reprise.Options{Strict: true})
+	_, err, _ := pull(t, look.Watch(t.Context(), n, view{"vandal"}))()
+	assert.ErrorContains(t, err, "may change nothing")
 }
 
 func TestWhatCannotBeWatchedIsRefusedAtOnce(t *testing.T) {
@@ -314,14 +324,19 @@ func TestWhatCannotBeWatchedIsRefusedAtOnce(t *testing.T) {
 	assert.Equal(t, 400, hosttest.Code(ann.Ask(mine+look.Topic(), "{}", protocol.HeaderWatch, "new", protocol.HeaderWindow, "99")))
 
 	bob := n.player("bob")
-	for range 64 {
+	inbox, again := bob.NewInbox(), n.player("bob")
+	updates, err := bob.SubscribeSync(inbox + ".*")
+	require.NoError(t, err)
+	for i := range 64 {
 		header := natsgo.Header{protocol.HeaderWatch: {"new"}, protocol.HeaderWindow: {"16"}}
-		require.NoError(t, bob.PublishMsg(&natsgo.Msg{Subject: app.PlayerIn("bob") + look.Topic(), Reply: bob.NewInbox(), Header: header}))
+		require.NoError(t, bob.PublishMsg(&natsgo.Msg{Subject: app.PlayerIn("bob") + look.Topic(), Reply: fmt.Sprint(inbox, ".", i), Header: header}))
 	}
 	assert.Equal(t, 429, hosttest.Code(bob.Ask(app.PlayerIn("bob")+look.Topic(), "{}", protocol.HeaderWatch, "new")))
+	require.NoError(t, errors.Join(updates.Unsubscribe(), bob.Flush()))
+	assert.Zero(t, hosttest.Code(again.Ask(app.PlayerIn("bob")+look.Topic(), "{}", protocol.HeaderWatch, "new")), "watches that nobody listens to give way")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err, _ := pull(t, look.Watch(ctx, n, view{}))()
+	_, err, _ = pull(t, look.Watch(ctx, n, view{}))()
 	assert.ErrorIs(t, err, context.Canceled)
 }

@@ -84,7 +84,7 @@ func (s Subjects) Presence(name string, present bool) string {
 const Arrived = "arrived"
 
 // PlayerSilence is how long a player may be silent before it counts as gone.
-const PlayerSilence = 13 * time.Second
+const PlayerSilence = 14 * time.Second
 
 // Describe is the topic on which the owner or a player asks for the game's description. Nothing is logged.
 const Describe = "lifecycle.describe"

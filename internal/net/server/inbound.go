@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/reprise/reprise/internal/net/protocol"
 )
@@ -28,14 +27,14 @@ func (l *link) carryIn() {
 			return
 		}
 		l.mount.tellPresence(l.player)
+		l.cutWhenSilent()
 	}
 	for need := 1; ; {
-		if l.player != nil { // one that is alive answers the server's pings
-			_ = l.socket.SetReadDeadline(time.Now().Add(protocol.PlayerSilence))
-		}
+		l.silent.Store(1)
 		if _, err := r.Peek(need); err != nil {
 			return
 		}
+		l.silent.Store(0)
 		data, _ := r.Peek(r.Buffered())
 		c, err := s.scan(data)
 		if c.size > 0 && !l.forward(data[:c.size], c) || err != nil {

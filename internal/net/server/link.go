@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	natsd "github.com/nats-io/nats-server/v2/server"
@@ -30,7 +31,8 @@ type link struct {
 	mount  *Mount
 	player *player // nil for the owner
 
-	crowded bool // it was refused, since its player has too many connections
+	silent  atomic.Int32 // 0 unless it waits for the client, and then one more than the checks that have found it so
+	crowded bool         // it was refused, since its player has too many connections
 }
 
 // serve carries a connection until either end closes it.

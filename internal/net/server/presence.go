@@ -1,5 +1,31 @@
 package server
 
+import (
+	"time"
+
+	"github.com/reprise/reprise/internal/net/protocol"
+)
+
+// silenceChecks is how often a player's connection is looked at within [protocol.PlayerSilence].
+const silenceChecks = 7
+
+// cutWhenSilent ends a connection that no longer answers the server's pings. It counts
+// checks and not time, since a host that was frozen has sent no pings meanwhile.
+func (l *link) cutWhenSilent() {
+	time.AfterFunc(protocol.PlayerSilence/silenceChecks, func() {
+		switch silent := l.silent.Load(); {
+		case l.ended.Err() != nil:
+			return
+		case silent >= silenceChecks:
+			l.cut()
+			return
+		case silent > 0:
+			l.silent.CompareAndSwap(silent, silent+1)
+		}
+		l.cutWhenSilent()
+	})
+}
+
 // connectionCost is what a connection counts as in a player's traffic, since arriving and leaving are logged.
 const connectionCost = 32 << 10
 

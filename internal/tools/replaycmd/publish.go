@@ -78,7 +78,7 @@ the moment that has been reached.`,
 			return err
 		}
 		watches := watch.NewHub(t)
-		served, err := gateway.Serve(mount.Conn(), t, gateway.Options{Namespace: *namespace, LastSeq: t.from - 1, Interest: mount.Interest, Watches: watches})
+		served, err := gateway.Serve(mount.Conn(), t, gateway.Options{Namespace: *namespace, LastSeq: t.from - 1, Interest: mount.Interest, Listens: mount.Interest, Watches: watches})
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,9 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/block"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/net/gateway"
+	"github.com/reprise/reprise/internal/outline"
 	"github.com/reprise/reprise/internal/watch"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
@@ -30,7 +32,8 @@ type tape struct {
 	asked  atomic.Bool   // a client has made itself known
 
 	mu       sync.Mutex
-	player   *replay.Player   // nil without the game's code
+	player   *replay.Player // nil without the game's code
+	topics   []outline.Topic
 	readings []*watch.Reading // which the next block ends
 }
 
@@ -45,9 +48,15 @@ func newTape(game *lifecycle.Game, log *replay.Log, from, to uint64, speed float
 	}
 	t := &tape{log: log, from: first.Input().Seq, to: last.LastSeq(), speed: speed}
 	t.played.Store(t.from - 1)
-	if game != nil {
-		t.player, err = replay.NewPlayer(game, log)
+	if game == nil {
+		return t, nil
 	}
+	described, err := machine.Describe(machine.WithApplication(game))
+	if err != nil {
+		return nil, err
+	}
+	t.topics = described.With(machine.DescribeBuiltIn()).Topics
+	t.player, err = replay.NewPlayer(game, log)
 	return t, err
 }
 
@@ -161,7 +170,10 @@ func (t *tape) Ask(query bus.Message, reading *watch.Reading) (bus.Reply, error)
 	if reading != nil {
 		t.readings = append(slices.DeleteFunc(t.readings, (*watch.Reading).Over), reading)
 	}
-	answer, _ := t.player.Call(context.Background(), query) // the answer has the error too
+	answer, err := t.player.Call(context.Background(), query)
+	if !slices.ContainsFunc(t.topics, func(topic outline.Topic) bool { return topic.Name == query.Topic && topic.Answer != nil }) {
+		return answer, err // no later moment would answer it
+	}
 	return answer, nil
 }
 
