@@ -6,6 +6,7 @@ import (
 	"iter"
 	"net"
 	"net/url"
+	"sync"
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
@@ -16,15 +17,19 @@ import (
 	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/internal/folder"
 	"github.com/reprise/reprise/internal/logfile"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/jetstream"
 	"github.com/reprise/reprise/internal/net/server"
+	"github.com/reprise/reprise/internal/outline"
 	"github.com/reprise/reprise/internal/session"
+	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/solo"
 )
 
 // wire is a node's [node.Network]: its place on a NATS server, unless it is offline.
 type wire struct {
+	game    *lifecycle.Game
 	node    *solo.Node
 	live    *session.Live
 	options Options
@@ -45,6 +50,7 @@ func (w *wire) url() string {
 }
 
 func (w *wire) Prepare(c *session.Config) {
+	w.game, c.Topics = c.Game, machine.DescriptionText(c.Game)
 	c.Log.Committed, c.Heard = w.publish, w.heard
 	if w.cluster != nil {
 		c.Shared, c.Store, c.Log.Replica = true, w.cluster.Saves(), w.cluster
@@ -90,7 +96,7 @@ func (w *wire) Serve(live *session.Live) (err error) {
 	o := w.options
 	options := gateway.Options{Namespace: o.Namespace, LastSeq: live.Durable(), Logger: o.Logger, PlayerRate: o.PlayerRate, PlayerBurst: o.PlayerBurst}
 	options.Flush = func() { _ = live.Flush() } // a failure stops the node
-	options.Watches, options.Describe = live.Watches(), func(forPlayers bool) any { return live.Describe(o.Namespace, forPlayers) }
+	options.Watches, options.Describe = live.Watches(), w.describer()
 	live.Look(func(s *session.Session, _ time.Duration) { options.Present = s.Host.Status().Players })
 	switch {
 	case w.mount != nil:
@@ -105,6 +111,22 @@ func (w *wire) Serve(live *session.Live) (err error) {
 		w.gateway, err = gateway.Serve(w.cluster.Conn(), host{w}, options)
 	}
 	return err
+}
+
+// describer returns what describes the game, with the topics of the processes that have joined it.
+func (w *wire) describer() func(forPlayers bool) any {
+	own := sync.OnceValue(func() *outline.Description {
+		d, _ := machine.Describe(w.game) // it has started, so it has no faults
+		return d.With(machine.DescribeBuiltIn())
+	})
+	return func(forPlayers bool) any {
+		d := own()
+		w.live.Look(func(s *session.Session, _ time.Duration) { d = d.With(s.Host.DescribeJoined()) })
+		if forPlayers {
+			d = d.ForPlayers()
+		}
+		return d.Document(w.game.Name, w.game.Version, w.options.Namespace)
+	}
 }
 
 // stopDeaf stops a game that has lost a connection to its own server.

@@ -97,7 +97,7 @@ func describeLog(path, namespace string) (*outline.Document, error) {
 	defer log.Close()
 	h, d := log.Header(), new(outline.Description)
 	if h.Topics == "" {
-		return nil, errors.New("the build that recorded this log did not describe itself: run that game's own program with describe")
+		return nil, errors.New("the build that recorded this log did not describe itself, as a light one does not: run that game's own program with describe")
 	}
 	if err := json.Unmarshal([]byte(h.Topics), d); err != nil {
 		return nil, fmt.Errorf("%s: its description: %w", log.Path(), err)

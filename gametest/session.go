@@ -58,7 +58,7 @@ func (r *run) begin(game *lifecycle.Game, o options) {
 	o.boot.Date = r.date
 	l := &life{options: o, game: game, heard: map[listener]int{}, captures: ration.Ration{PerStep: capturePerStep, Credit: captureCredit}}
 	plan, err := session.NewPlan(session.Config{
-		Game: game, Boot: o.boot, Machine: machine.Options{OnPanic: func(cause string, stack []byte) { r.t.Logf("%s\n%s", cause, stack) }},
+		Game: game, Topics: machine.DescriptionText(game), Boot: o.boot, Machine: machine.Options{OnPanic: func(cause string, stack []byte) { r.t.Logf("%s\n%s", cause, stack) }},
 		Logs: r.logs(), Log: logfile.Options{NoSync: true, MaxSize: math.MaxInt64}, WantsCapture: l.wantsCapture,
 		Store: savestore.New(r.dir), Logger: slog.New(slog.NewTextHandler(testLog{r.t}, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})

@@ -57,14 +57,17 @@ func (s *schema) addTopic(b *outline.Builder, t outline.Topic, payload, answer r
 // DescribeBuiltIn returns the topics that every game has.
 func DescribeBuiltIn() *outline.Description {
 	h, _ := emptyHost(&lifecycle.Game{}, Options{}) // a game with nothing in it has no faults
-	b := outline.Builder{Prefix: "Reprise"}
+	b, answers := outline.Builder{Prefix: "Reprise"}, map[string]reflect.Type{}
+	for _, query := range []bus.Declared{lifecycle.GetStatus, lifecycle.ListSaves, getRecord, listRecords} {
+		_, answers[query.Declaration().Topic] = codec.TypesOf(query)
+	}
 	for _, topic := range sortedKeys(h.routes) {
 		r := h.routes[topic]
 		t := outline.TopicOf(r.Declaration)
 		if t.BuiltIn = true; r.internal {
 			t.Senders = outline.Game
 		}
-		h.addTopic(&b, t, r.payload.GoType, r.answer)
+		h.addTopic(&b, t, r.payload.GoType, answers[topic])
 	}
 	return &b.Description
 }

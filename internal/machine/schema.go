@@ -20,7 +20,6 @@ import (
 type route struct {
 	bus.Declaration
 	payload  erased.Payload
-	answer   reflect.Type   // of a built-in query
 	json     *codec.Payload // for payload.GoType, from its first use
 	spare    any            // the last payload, whose memory the next may take
 	reserved bool           // it is in one of the machine's own domains

@@ -3,10 +3,10 @@ package outline
 import (
 	"cmp"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/reprise/reprise/internal/codec"
 )
@@ -98,11 +98,18 @@ func (b *Builder) schema(s *codec.Shape) *Schema {
 	return &Schema{Ref: refPrefix + b.names[s.Go]}
 }
 
-var notInNames = regexp.MustCompile(`[\w./-]+\.|[^A-Za-z0-9]`)
-
 // freeName names a type as Go does, without packages, and with a number if another has that name.
 func (b *Builder) freeName(t reflect.Type) string {
-	plain := cmp.Or(notInNames.ReplaceAllString(t.Name(), ""), "Type")
+	var plain string
+	for _, word := range strings.FieldsFunc(t.Name(), func(r rune) bool { return strings.ContainsRune("[], *", r) }) {
+		plain += word[strings.LastIndexByte(word, '.')+1:]
+	}
+	plain = cmp.Or(strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return -1
+		}
+		return r
+	}, plain), "Type")
 	plain = b.Prefix + strings.ToUpper(plain[:1]) + plain[1:]
 	name := plain
 	for n := 2; b.Schemas[name] != nil; n++ {

@@ -12,7 +12,6 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/machine"
-	"github.com/reprise/reprise/internal/outline"
 	"github.com/reprise/reprise/internal/realtime"
 	"github.com/reprise/reprise/internal/watch"
 	"github.com/reprise/reprise/lifecycle"
@@ -48,9 +47,6 @@ type Live struct {
 	watches   *watch.Hub
 	watchdog  *watchdog
 	probation *probation
-
-	describing  sync.Once
-	description *outline.Description
 
 	ctx      context.Context // ends when the session stops
 	cancel   context.CancelFunc

@@ -28,6 +28,8 @@ import (
 // Config says what a session runs, and where.
 type Config struct {
 	Game *lifecycle.Game
+	// Topics describes the game in the header of each log. It may be empty.
+	Topics string
 	// Boot says how a game begins. After a crash, only its Date and Strict count.
 	Boot    machine.BootOptions
 	Machine machine.Options

@@ -43,7 +43,7 @@ type Plan struct {
 func NewPlan(c Config) (*Plan, error) {
 	p := &Plan{config: c, header: logfile.ThisBuild(c.Game.Name, c.Game.Version)}
 	p.header.Seed, p.header.Started = c.Boot.Seed, c.Boot.Date.UTC()
-	p.header.Topics = machine.DescriptionText(c.Game)
+	p.header.Topics = c.Topics
 	if _, err := c.Store.Meta(p.bootSlot()); errors.Is(err, state.ErrNewer) && !c.Boot.New { // boot reports any other trouble
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func TestMistakesInDeclarationsStopTheGame(t *testing.T) {
 		`the scene "cellar" is gone, and the game has`:    {lifecycle.RemovedScene("cellar")},
 		`the type "hero" is gone, and the game has`:       {lifecycle.RemovedType("hero")},
 		`the topic "hero.hurt" is gone, and the game has`: {lifecycle.RenamedTopic("hero.hurt", study)},
-		`the task "a" has got a former name back`:                            {lifecycle.RenamedTask("a", "b"), lifecycle.RenamedTask("b", "a")},
+		`the task "a" has got a former name back`:         {lifecycle.RenamedTask("a", "b"), lifecycle.RenamedTask("b", "a")},
 		"has changed in two ways":                         {lifecycle.RemovedTask("survey")},
 		"without the namespace":                           {lifecycle.RenamedTopic("app.bank.old", deposit)},
 		"in no reserved domain":                           {lifecycle.RenamedTopic("bank.old", lifecycle.WriteSave)},
