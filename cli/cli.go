@@ -128,7 +128,7 @@ func (p *program) command() *cobra.Command {
 	root.AddCommand(p.commands...)
 	watch := watchCommand(game)
 	p.fallBackForDir(watch, true)
-	for _, tool := range []*cobra.Command{p.dirCommand(), watch, describeCommand(game)} {
+	for _, tool := range []*cobra.Command{p.dirCommand(), watch, describeCommand(game), generateCommand(game)} {
 		if child(root, tool.Name()) == nil { // a game may have a command of that name
 			root.AddCommand(tool)
 		}

@@ -73,7 +73,7 @@ func (d *Description) Only(wanted func(Topic) bool) *Description {
 	some := &Description{Schemas: map[string]*Schema{}}
 	var keep func(s *Schema)
 	keep = func(s *Schema) {
-		if name := s.named(); name != "" && some.Schemas[name] == nil && d.Schemas[name] != nil {
+		if name := s.Name(); name != "" && some.Schemas[name] == nil && d.Schemas[name] != nil {
 			some.Schemas[name] = d.Schemas[name]
 			keep(d.Schemas[name])
 		}

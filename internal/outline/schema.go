@@ -32,6 +32,7 @@ type Schema struct {
 	// Rest is the schema of every other member. A struct's is [nothing].
 	Rest *Schema `json:"additionalProperties,omitempty"`
 
+	Cases bool      `json:"x-cases,omitzero"` // AnyOf has the cases of an interface
 	AnyOf []*Schema `json:"anyOf,omitempty"`
 	Not   *Schema   `json:"not,omitempty"`
 }
@@ -45,12 +46,25 @@ var (
 	unnumbered = &Schema{Type: "string", Pattern: "^(NaN|-?Infinity)$"}
 )
 
-// named returns the name of the schema that s refers to, or "". s may be nil.
-func (s *Schema) named() string {
+// Name returns the name of the schema that s refers to, or "". s may be nil.
+func (s *Schema) Name() string {
 	if s == nil {
 		return ""
 	}
 	return strings.TrimPrefix(s.Ref, refPrefix)
+}
+
+// IsFloat reports whether s is that of a float, which is a number or the spelling of one that JSON lacks.
+func (s *Schema) IsFloat() bool { return len(s.AnyOf) == 2 && s.AnyOf[0].Type == "number" }
+
+// IsWide reports whether s is that of an integer which is meant to have more digits than a float64 holds. Go's int is not.
+func (s *Schema) IsWide() bool {
+	return s.Format == "int64" || s.Format == "uint64" || s.Format == "bigint"
+}
+
+// Alternatives returns those of s, but for null.
+func (s *Schema) Alternatives() []*Schema {
+	return slices.DeleteFunc(slices.Clone(s.AnyOf), func(one *Schema) bool { return one.Type == "null" })
 }
 
 func (s *Schema) parts() (parts []*Schema) {
@@ -129,14 +143,18 @@ func (b *Builder) body(s *codec.Shape) *Schema {
 	case codec.KindStruct:
 		return b.object(s)
 	case codec.KindCases:
-		cases := new(Schema)
+		cases := &Schema{Cases: true}
 		for _, c := range s.Fields {
 			cases.AnyOf = append(cases.AnyOf, &Schema{Type: "object", Properties: map[string]*Schema{c.Name: b.schema(c.Shape)}, Required: []string{c.Name}, Rest: nothing})
 		}
 		cases.AnyOf = append(cases.AnyOf, null)
 		return cases
 	}
-	return single(s.Kind)
+	leaf := single(s.Kind)
+	if kind := s.Go.Kind(); leaf.Type == "integer" && (kind == reflect.Int || kind == reflect.Uint) {
+		leaf.Format = kind.String()
+	}
+	return leaf
 }
 
 func (b *Builder) object(s *codec.Shape) *Schema {
@@ -188,7 +206,7 @@ func single(kind codec.Kind) *Schema {
 		codec.KindBool: {Type: "boolean"}, codec.KindString: {Type: "string"}, codec.KindText: {Type: "string"},
 		codec.KindBytes: {Type: "string", Format: "byte"}, codec.KindID: {Type: "string", Format: "uuid"},
 		codec.KindTime: {Type: "string", Format: "date-time"}, codec.KindDuration: {Type: "integer", Format: "int64"},
-		codec.KindBigInt: {Type: "integer"},
+		codec.KindBigInt: {Type: "integer", Format: "bigint"},
 	}[kind]
 	return &s
 }

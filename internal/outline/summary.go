@@ -13,7 +13,7 @@ func (s *Schema) Summary() string {
 	case s == nil:
 		return ""
 	case s.Ref != "":
-		return s.named()
+		return s.Name()
 	case s.AnyOf != nil:
 		var alternatives []string
 		for _, one := range s.AnyOf {

@@ -1,0 +1,76 @@
+using System;
+using System.Collections.Generic;
+
+namespace Reprise
+{
+    /// <summary>One connection to a game's host, and the subjects that its user has.</summary>
+    sealed class Link
+    {
+        public readonly Connection Connection;
+        public readonly string SendPrefix;
+        public readonly string[] EventPrefixes;
+
+        readonly string inbox;
+        readonly Dictionary<int, Action<Message>> subscriptions = new Dictionary<int, Action<Message>>();
+        readonly Dictionary<string, Action<Message>> replies = new Dictionary<string, Action<Message>>();
+        int numbers;
+
+        /// <summary>Connects, which waits for the network.</summary>
+        public Link(Options options)
+        {
+            var urls = (options.Locate?.Invoke() ?? options.Url).Split(',');
+            var url = new Uri(urls[new Random().Next(urls.Length)].Trim());
+            if (url.Scheme != "nats" && url.Scheme != "tls") throw new ArgumentException("want a URL that starts with nats:// or tls://");
+            var credential = Array.ConvertAll(url.UserInfo.Split(new[] { ':' }, 2), Uri.UnescapeDataString);
+            var space = options.Namespace ?? (credential[0].EndsWith(".owner", StringComparison.Ordinal) ? credential[0].Split('.')[0] : "app");
+            string player = options.Player, own = "_reprise." + space, mine = own + ".player." + player;
+
+            var user = player == null ? credential[0] : space == "app" ? player : space + "." + player;
+            Connection = new Connection(url, user, options.Password ?? credential[credential.Length - 1]);
+            SendPrefix = player == null ? space + "." : mine + ".in.";
+            EventPrefixes = player == null ? new[] { space + "." } : new[] { own + ".public.", mine + ".events." };
+            inbox = (player == null ? "_INBOX." : mine + ".inbox.") + Guid.NewGuid().ToString("N");
+            Listen(inbox + ".*", reply =>
+            {
+                if (replies.TryGetValue(reply.Subject, out var hear)) hear(reply);
+            });
+            if (player == null) Listen(own + ".started", _ => Drop("another host has taken over"));
+        }
+
+        public void Drop(string why) => Connection.Close(new System.IO.IOException(why));
+
+        /// <summary>Subscribes, and returns what ends that.</summary>
+        public Action Listen(string subject, Action<Message> hear)
+        {
+            var id = ++numbers;
+            subscriptions[id] = hear;
+            Connection.Subscribe(subject, id);
+            return () =>
+            {
+                if (subscriptions.Remove(id)) Connection.Unsubscribe(id);
+            };
+        }
+
+        /// <summary>Returns a new reply subject, whose messages are heard until it is forgotten.</summary>
+        public string ReplySubject(Action<Message> hear)
+        {
+            var subject = inbox + "." + ++numbers;
+            replies[subject] = hear;
+            return subject;
+        }
+
+        public void Forget(string replySubject) => replies.Remove(replySubject ?? "");
+
+        public void Send(string topic, string text, string reply, params string[] headers) => Connection.Publish(SendPrefix + topic, reply, text, headers);
+
+        /// <summary>Hands out what has come, and reports whether that was all.</summary>
+        public bool Deliver(int atMost)
+        {
+            for (; atMost > 0 && Connection.TryTake(out var message); atMost--)
+            {
+                if (subscriptions.TryGetValue(message.Subscription, out var hear)) hear(message);
+            }
+            return atMost > 0;
+        }
+    }
+}

@@ -1,0 +1,1 @@
+export { wsconnect as dial } from "@nats-io/nats-core";

@@ -1,0 +1,306 @@
+// A client of a Reprise game. index.js gives it the game's topics, and index.d.ts their types.
+
+import { nuid } from "@nats-io/nats-core";
+import { Link, Refusal, refusalOf, reopen } from "./link.js";
+import { read, Values } from "./values.js";
+import { Watch } from "./watch.js";
+
+/**
+ * @typedef {import("./values.js").Form} Form
+ * @typedef {import("./link.js").Msg} Msg
+ * @typedef {import("./client.js").Options} Options
+ * @typedef {import("./client.js").Process} Process
+ * @typedef {{topics: Record<string, {payload?: Form, answer?: Form} | undefined>, types: Record<string, Form>}} Forms
+ * @typedef {{topic: string, text: string, header: Record<string, string | undefined>, settle(reply: Msg | Error): void}} Call
+ */
+
+/** How long a call waits for its reply before it is sent again. The game applies it once. */
+const resendAfter = 5000;
+const maxCalls = 10_000;
+
+export class Game {
+  /** @type {import("./client.js").State} */
+  state = "connected";
+  /** @type {Promise<Error | undefined>} */
+  closed;
+
+  #forms;
+  #values;
+  #options;
+  /** @type {Link | undefined} */
+  #link;
+  /** @type {Map<Call, string>} those with no reply yet, in the order of sending, to their reply subjects */
+  #calls = new Map();
+  /** @type {Set<(link: Link) => void>} what each new link needs */
+  #standing = new Set();
+  /** @type {Set<Watch>} */
+  #watches = new Set();
+  /** @type {(error?: Error) => void} */
+  #ended = () => {};
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #resender;
+
+  /**
+   * @param {Forms} forms
+   * @param {Options} options
+   * @param {Link} link
+   */
+  constructor(forms, options, link) {
+    this.#forms = forms;
+    this.#values = new Values(forms.types);
+    this.#options = options;
+    this.closed = new Promise((resolve) => (this.#ended = resolve));
+    this.#use(link);
+  }
+
+  /**
+   * @param {Forms} forms
+   * @param {Options} options
+   */
+  static async connect(forms, options) {
+    return new Game(forms, options, await Link.open(await locate(options)));
+  }
+
+  /** @param {Link} link */
+  #use(link) {
+    this.#link = link;
+    for (const setUp of this.#standing) setUp(link);
+    this.#sendCalls();
+    for (const watch of this.#watches) watch.begin(link);
+    link.nats.closed().then(() => this.#reconnect());
+  }
+
+  async #reconnect() {
+    if (this.#isClosed()) return;
+    this.#link = undefined;
+    for (const watch of this.#watches) watch.stop();
+    this.#become("reconnecting");
+    try {
+      const link = await reopen(() => locate(this.#options), this.#options.patience ?? 60_000, () => !this.#isClosed());
+      if (!link || this.#isClosed()) return await link?.nats.close();
+      this.#use(link);
+      this.#become("connected");
+    } catch (error) {
+      await this.close(/** @type {Error} */ (error));
+    }
+  }
+
+  #isClosed() {
+    return this.state === "closed";
+  }
+
+  /** @param {import("./client.js").State} state */
+  #become(state) {
+    this.state = state;
+    this.#options.onState?.(state);
+  }
+
+  /** @param {Error} [cause] */
+  async close(cause) {
+    if (this.#isClosed()) return;
+    this.#become("closed");
+    clearTimeout(this.#resender);
+    for (const watch of this.#watches) watch.stop();
+    for (const call of this.#calls.keys()) call.settle(cause ?? new Error("the client is closed"));
+    await this.#link?.nats.close();
+    this.#ended(cause);
+  }
+
+  /**
+   * @param {string} topic
+   * @param {unknown} [payload]
+   * @param {{to?: string, event?: boolean}} [options]
+   */
+  async call(topic, payload, { to, event } = {}) {
+    if (this.#isClosed()) throw new Error("the client is closed");
+    if (this.#calls.size >= maxCalls) throw new Refusal(429, `${maxCalls} calls are waiting for their replies already`);
+    const forms = this.#forms.topics[topic];
+    const header = { "Nats-Msg-Id": nuid.next(), "Reprise-To": to, "Reprise-Kind": event ? "event" : undefined };
+    const text = this.#values.text(forms?.payload, payload);
+    /** @type {Msg | Error} */
+    const reply = await new Promise((resolve) => {
+      /** @type {Call} */
+      const call = {
+        topic,
+        text,
+        header,
+        settle: (reply) => {
+          this.#link?.listeners.delete(this.#calls.get(call) ?? "");
+          this.#calls.delete(call);
+          resolve(reply);
+        },
+      };
+      this.#calls.set(call, "");
+      this.#send(call);
+    });
+    if (reply instanceof Error) throw reply;
+    const refusal = refusalOf(reply);
+    if (refusal) throw refusal;
+    return this.#values.from(forms?.answer, read(reply.string()));
+  }
+
+  /** @param {Call} call */
+  #send(call) {
+    const link = this.#link;
+    if (!link) return;
+    link.listeners.delete(this.#calls.get(call) ?? "");
+    const subject = link.replySubject((reply) => {
+      if (reply.headers?.code === 503) link.nats.close(); // no host is there, and a later call must not get ahead
+      else call.settle(reply);
+    });
+    this.#calls.set(call, subject);
+    try {
+      link.send(call.topic, call.text, subject, call.header);
+    } catch (error) {
+      call.settle(/** @type {Error} */ (error));
+    }
+    this.#resender ??= setTimeout(() => this.#sendCalls(), resendAfter);
+  }
+
+  #sendCalls() {
+    clearTimeout(this.#resender);
+    this.#resender = undefined;
+    for (const call of this.#calls.keys()) this.#send(call);
+  }
+
+  /**
+   * Has something done now and on each later link, and returns what ends that.
+   * @param {(link: Link) => import("@nats-io/nats-core").Subscription[]} subscribe
+   */
+  #keepUp(subscribe) {
+    /** @type {import("@nats-io/nats-core").Subscription[]} */
+    let subscriptions = [];
+    const setUp = (/** @type {Link} */ link) => void (subscriptions = subscribe(link));
+    this.#standing.add(setUp);
+    if (this.#link) setUp(this.#link);
+    return () => {
+      this.#standing.delete(setUp);
+      for (const subscription of subscriptions) subscription.unsubscribe();
+    };
+  }
+
+  /**
+   * @param {string} topic
+   * @param {(payload: any, seq: number) => void} hear
+   */
+  subscribe(topic, hear) {
+    const take = (/** @type {Msg} */ message) => {
+      if (message.headers?.get("Reprise-Kind") === "event") hear(this.#payloadOf(topic, message), seqOf(message));
+    };
+    return this.#keepUp((link) => link.eventPrefixes.map((prefix) => link.listen(prefix + topic, take)));
+  }
+
+  /**
+   * @param {string} topic
+   * @param {Msg} message
+   */
+  #payloadOf(topic, message) {
+    return this.#values.from(this.#forms.topics[topic]?.payload, read(message.string()));
+  }
+
+  /**
+   * @param {string} topic
+   * @param {unknown} payload
+   * @param {(answer: any, seq: number) => void} see
+   * @param {import("./client.js").WatchOptions} [options]
+   */
+  watch(topic, payload, see, { to, onRefusal = console.error, onEnd } = {}) {
+    const forms = this.#forms.topics[topic];
+    const watch = new Watch(
+      { topic, to, text: this.#values.text(forms?.payload, payload) },
+      {
+        answer: (json, seq) => see(this.#values.from(forms?.answer, json), seq),
+        refusal: onRefusal,
+        end: (refusal) => {
+          this.#watches.delete(watch);
+          if (refusal) onRefusal(refusal);
+          onEnd?.();
+        },
+      },
+    );
+    this.#watches.add(watch);
+    if (this.#link) watch.begin(this.#link);
+    return () => {
+      this.#watches.delete(watch);
+      watch.stop();
+    };
+  }
+
+  /** @param {boolean} hasFocus */
+  async setFocus(hasFocus) {
+    await this.call("application.changed", { subject: "focus", has_focus: hasFocus });
+  }
+
+  async quit() {
+    await this.call("application.quit", { subject: "application" });
+  }
+
+  /** @param {string} key */
+  async getRecord(key) {
+    try {
+      return (await this.call("record.get", { key })).state;
+    } catch (error) {
+      if (!(error instanceof Refusal && error.code === 404)) throw error;
+    }
+  }
+
+  /**
+   * @param {string} key
+   * @param {unknown} state
+   * @param {object} [more]
+   */
+  async putRecord(key, state, more) {
+    await this.call("record.put", { key, type: key, state, ...more });
+  }
+
+  /** @param {Process} process */
+  join({ name, barriers = {}, commands = {}, queries = {} }) {
+    /** @type {Record<string, Record<string, (payload: any) => unknown>>} */
+    const handlers = { command: commands, query: queries };
+    const handles = Object.entries(handlers).flatMap(([kind, byTopic]) => Object.keys(byTopic).map((topic) => ({ topic, kind })));
+    let turn = Promise.resolve(); // one message at a time, in the game's order
+    const take = async (/** @type {string} */ topic, /** @type {Msg} */ message) => {
+      const handler = handlers[message.headers?.get("Reprise-Kind") ?? ""]?.[topic];
+      if (handler) {
+        await this.call("lifecycle.respond", { seq: seqOf(message), ...(await attempt(() => handler(read(message.string())))) });
+      } else if (topic === "lifecycle.barrier") {
+        /** @type {import("./client.js").Barrier} */
+        const barrier = read(message.string());
+        if (!barrier.processes.includes(name)) return;
+        const { error } = await attempt(() => barriers[barrier.stage]?.(barrier));
+        await this.call("lifecycle.arrive", { process: name, barrier: barrier.barrier, error: error?.text });
+      }
+    };
+    return new Promise((resolve, reject) => {
+      this.#keepUp((link) => {
+        const subscription = link.listen(link.sendPrefix + (handles.length ? ">" : "lifecycle.barrier"), (message) => {
+          if (!refusalOf(message)) turn = turn.then(() => take(message.subject.slice(link.sendPrefix.length), message)).catch(console.error);
+        });
+        this.call("lifecycle.join", { process: name, handles, barriers: Object.keys(barriers) }).then(() => resolve(undefined), reject);
+        return [subscription];
+      });
+    });
+  }
+}
+
+/** @param {Options} options */
+async function locate(options) {
+  return { ...options, url: typeof options.url === "string" ? options.url : await options.url() };
+}
+
+/** @param {Msg} message */
+function seqOf(message) {
+  return Number(message.headers?.get("Reprise-Seq"));
+}
+
+/**
+ * @param {() => unknown} work
+ * @returns {Promise<{answer?: unknown, error?: {code: number, text: string}}>}
+ */
+async function attempt(work) {
+  try {
+    return { answer: await work() };
+  } catch (error) {
+    return { error: error instanceof Refusal ? { code: error.code, text: error.message } : { code: 500, text: String(error) } };
+  }
+}
