@@ -61,8 +61,9 @@ namespace Reprise
         public void Poll()
         {
             if (State == State.Closed) return;
+            var failure = link?.Connection.Failure; // asked first, since what came before it is still to be delivered
             if (link == null) PollLinking();
-            else if (link.Connection.Failure is var failure && link.Deliver(MaxPerPoll) && failure != null && State != State.Closed)
+            else if (link.Deliver(MaxPerPoll) && failure != null && State != State.Closed)
             {
                 Failure = failure;
                 unlinked.Restart();

@@ -81,7 +81,7 @@ export class Link {
    * @param {(message: Msg) => void} hear
    */
   listen(subject, hear) {
-    return this.nats.subscribe(subject, { callback: (error, message) => error || hear(message) });
+    return this.nats.subscribe(subject, { callback: (error, message) => (error ? undefined : hear(message)) });
   }
 
   /**
