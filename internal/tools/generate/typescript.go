@@ -34,13 +34,15 @@ func typeScript(game Game) (files, error) {
 }
 
 func tsPackage(game Game, template []byte) ([]byte, error) {
-	var manifest map[string]any
+	var manifest map[string]json.RawMessage // in which the order of conditions is kept
 	if err := json.Unmarshal(template, &manifest); err != nil {
 		return nil, err
 	}
 	delete(manifest, "scripts")
 	delete(manifest, "devDependencies")
-	manifest["name"], manifest["version"], manifest["description"] = packageName(game), packageVersion(game), packageDescription(game)
+	for member, text := range map[string]string{"name": packageName(game), "version": packageVersion(game), "description": packageDescription(game)} {
+		manifest[member] = json.RawMessage(quoted(text))
+	}
 	text, err := json.MarshalIndent(manifest, "", "  ")
 	return append(text, '\n'), err
 }
