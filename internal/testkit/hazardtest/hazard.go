@@ -37,6 +37,7 @@ var (
 	InTick  = bus.NewCommand[Fate]("crew", "tick")
 	InTask  = bus.NewCommand[Fate]("crew", "task")
 	Get     = bus.NewQuery[bus.None, Crew]("crew", "get")
+	InQuery = bus.NewQuery[Fate, bool]("crew", "query")
 
 	bell     = bus.NewEvent[Fate]("crew", "bell")
 	survived = bus.NewEvent[bus.None]("crew", "survived")
@@ -105,6 +106,7 @@ func Game(deadline time.Duration) *lifecycle.Game {
 		lifecycle.Handle(InTick, func(_ *Crew, ctx *lifecycle.Context, f Fate) error { lifecycle.Spawn(ctx, &sentry{f}); return nil }),
 		lifecycle.Handle(InTask, func(_ *Crew, ctx *lifecycle.Context, f Fate) error { errands[f].Start(ctx, f); return nil }),
 		lifecycle.Answer(Get, func(c *Crew, _ *lifecycle.Context, _ bus.None) (Crew, error) { return *c, nil }),
+		lifecycle.Answer(InQuery, func(_ *Crew, _ *lifecycle.Context, f Fate) (bool, error) { f.meet(); return true, nil }),
 		lifecycle.On(survived, func(c *Crew, _ *lifecycle.Context, _ bus.None) error { c.Survived++; return nil }),
 		lifecycle.On(lifecycle.Failed, func(c *Crew, _ *lifecycle.Context, f lifecycle.Failure) error {
 			c.Failures = append(c.Failures, f.Component+": "+f.Cause)

@@ -62,7 +62,7 @@ func TestAnyProgramIsUnpackedAsItWas(t *testing.T) {
 	for path, program := range programs {
 		var got string
 		tab.Eval(fmt.Sprintf(`(async () => {
-			const streams = (await fetch(%q)).body.pipeThrough(new DecompressionStream("gzip"));
+			const streams = (await fetch(%q)).body.pipeThrough(new DecompressionStream("gzip")).pipeThrough(new DecompressionStream("gzip"));
 			const program = (await import("/unpack.js")).unpack(await new Response(streams).arrayBuffer());
 			const sum = new Uint8Array(await crypto.subtle.digest("SHA-256", program));
 			return Array.from(sum, (byte) => byte.toString(16).padStart(2, "0")).join("");

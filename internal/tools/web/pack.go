@@ -8,7 +8,7 @@ import (
 
 // Machine code repeats itself but for its numbers, so it compresses far better with those
 // set apart. A packed program is the lengths of these streams and then the streams, all
-// gzipped. page/unpack.js puts it together again.
+// gzipped twice, since long runs come out of the first pass as runs again. page/unpack.js puts it together again.
 const (
 	streamBefore   = iota // all up to the code
 	streamAfter           // all after it
@@ -78,9 +78,14 @@ func pack(program []byte) []byte {
 	for _, stream := range streams {
 		lengths = binary.LittleEndian.AppendUint32(lengths, uint32(len(stream)))
 	}
+	lengths = binary.LittleEndian.AppendUint32(lengths, uint32(len(program)))
+	return gzipped(gzipped(append([][]byte{lengths}, streams[:]...)...))
+}
+
+func gzipped(parts ...[]byte) []byte {
 	var packed bytes.Buffer
 	z, _ := gzip.NewWriterLevel(&packed, gzipLevel)
-	for _, part := range append([][]byte{binary.LittleEndian.AppendUint32(lengths, uint32(len(program)))}, streams[:]...) {
+	for _, part := range parts {
 		_, _ = z.Write(part) // a buffer takes all
 	}
 	z.Close()
