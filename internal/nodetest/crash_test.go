@@ -38,14 +38,14 @@ type load struct {
 	acked, saved atomic.Int64 // entries acknowledged, and those before the last acknowledged save
 }
 
-func (l *load) run(url string, from int) {
+func (l *load) run(ctx context.Context, url string, from int) {
 	conn, err := natsgo.Connect(url, natsgo.NoReconnect())
 	if err != nil {
 		return
 	}
 	defer conn.Close()
 	ask := func(subject, payload string) bool {
-		reply, err := conn.Request(subject, []byte(payload), processtest.Patience)
+		reply, err := conn.RequestWithContext(ctx, subject, []byte(payload))
 		return err == nil && reply.Header.Get("Nats-Service-Error") == ""
 	}
 	var wg sync.WaitGroup
@@ -97,13 +97,15 @@ func TestKillsLoseNoAcknowledgedInputAndTearNoSlot(t *testing.T) {
 		require.GreaterOrEqual(t, b.Entries, int(l.acked.Load()))
 
 		var wg sync.WaitGroup
-		wg.Go(func() { l.run(node.URL, b.Entries) })
+		ctx, stop := context.WithCancel(t.Context())
+		wg.Go(func() { l.run(ctx, node.URL, b.Entries) })
 		time.Sleep(time.Duration(random.IntN(60_000)) * time.Microsecond)
 		if random.IntN(4) == 0 { // during quit
 			node.Signal(syscall.SIGTERM)
 			time.Sleep(time.Duration(random.IntN(8000)) * time.Microsecond)
 		}
 		node.Kill()
+		time.AfterFunc(time.Second, stop) // Wine does not always tell of the end of a killed process's connection
 		wg.Wait()
 		require.GreaterOrEqual(t, requireWhole(t, dir, "busy"), int(l.saved.Load()))
 		requireWhole(t, dir, "auto")
