@@ -12,7 +12,7 @@ import (
 
 // Node is a running game's host: a [solo.Node], with an address at which other
 // processes reach it. It has all of that one's methods: Call, Send, Sync, Frame,
-// View, Observe, Watch, Status, Report, Done, Wait and Close.
+// View, Observe, Watch, Status, Done, Wait and Close.
 type Node struct {
 	*solo.Node
 	wire *wire

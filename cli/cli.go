@@ -126,6 +126,9 @@ func (p *program) command() *cobra.Command {
 	}
 	root.SetVersionTemplate(`{{if .Flags.GetBool "json"}}{{printf "{\"name\":%q,\"version\":%q}" .Name .Version}}{{else}}{{.Name}} {{.Version}}{{end}}` + "\n")
 	root.AddCommand(p.commands...)
+	for _, own := range p.commands {
+		acceptCluster(own)
+	}
 	watch := watchCommand(game)
 	p.fallBackForDir(watch, true)
 	for _, tool := range []*cobra.Command{p.dirCommand(), watch, describeCommand(game), generateCommand(game)} {

@@ -74,5 +74,7 @@ func (p *program) execute(root *cobra.Command) (err error) {
 		}
 		launch.ShowError(p.game.Name, err)
 	}()
-	return root.Execute()
+	ran, err := root.ExecuteC()
+	p.launched = p.launched || p.byDefault != "" && ran == root // as with a wrong launch option
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -104,7 +105,9 @@ func (p *program) dataFolder(guess bool, say io.Writer) string {
 		return defaultDir
 	}
 	dirs, _ := p.userFolders() // then there is nothing to fall back on
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !isFolder(dir) })
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
+		return !isFolder(filepath.Join(dir, "sessions")) && !isFolder(filepath.Join(dir, "saves"))
+	})
 	switch {
 	case len(dirs) == 0:
 	case len(dirs) == 1 && guess:

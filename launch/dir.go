@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
+
+	"github.com/reprise/reprise/internal/valid"
 )
 
 // Dir returns the data folder of the game of that name, for the user who runs it. It makes nothing.
@@ -73,18 +74,23 @@ func under(variable string, names ...string) (string, error) {
 
 const maxWord = 40
 
-var (
-	notWord = regexp.MustCompile(`[^a-z0-9_]+`)
-	device  = regexp.MustCompile(`^(con|prn|aux|nul|com[0-9]|lpt[0-9])$`) // names that Windows reserves
-)
-
 // folderName is the same on every system, needs no quotes in any shell, and tells
 // names apart also where a file system ignores letter case. Players' saves are
 // found by it, so it must never change.
 func folderName(game string) string {
-	word := notWord.ReplaceAllString(strings.Map(lowerASCII, game), "-")
+	var word string
+	for _, r := range strings.Map(lowerASCII, game) {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' {
+			word += string(r)
+		} else if !strings.HasSuffix(word, "-") {
+			word += "-"
+		}
+		if len(word) > maxWord {
+			break
+		}
+	}
 	word = strings.Trim(word[:min(len(word), maxWord)], "-")
-	if word == game && !device.MatchString(word) {
+	if word == game && !valid.IsDevice(word) {
 		return word
 	}
 	sum := sha256.Sum256([]byte(game))

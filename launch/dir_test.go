@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/reprise/reprise/internal/valid"
 )
 
 func TestEachSystemHasItsFolder(t *testing.T) {
@@ -70,7 +72,7 @@ func TestANameStaysText(t *testing.T) {
 	} {
 		name := folderName(game)
 		assert.Regexp(t, `^[a-z0-9_][a-z0-9_+-]{0,52}$`, name, "%q", game)
-		assert.NotRegexp(t, device, name)
+		assert.False(t, valid.IsDevice(name))
 		assert.NotContains(t, seen, name, "%q", game)
 		seen[name] = game
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/node"
+	"github.com/reprise/reprise/internal/node/reporting"
 	"github.com/reprise/reprise/internal/session"
 )
 
@@ -108,7 +109,7 @@ func (s sink) Write(p []byte) (int, error) {
 
 func (s sink) fill(n *node.Node) {
 	pieces := bufio.NewWriterSize(s, reportPiece)
-	session, err := writeReport(n, pieces)
+	session, err := reporting.Write(n, pieces)
 	if err = errors.Join(err, pieces.Flush()); err != nil {
 		s.Call("fail", err.Error())
 		return

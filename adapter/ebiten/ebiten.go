@@ -59,8 +59,8 @@ func (a *Adapter) Attach(ctx context.Context, game bus.Caller) error {
 func (a *Adapter) Now() time.Duration { return a.clock.Now() }
 
 // Run opens the window, and returns when the node has stopped. Call it on the
-// main goroutine, in place of [ebiten.RunGame]. An error from window.Update ends
-// Run with the node still open.
+// main goroutine, in place of [ebiten.RunGame]. An error from window.Update, or a
+// panic there or in window.Draw, ends Run with an error, and with the node still open.
 func (a *Adapter) Run(node Node, window ebiten.Game) error {
 	return a.RunWithOptions(node, window, nil)
 }

@@ -90,3 +90,15 @@ func TestTheAdapterLinksNoNATS(t *testing.T) {
 	assert.Contains(t, string(packages), "reprise/lifecycle")
 	assert.NotRegexp(t, "nats|cobra|bbolt", string(packages))
 }
+
+type fragile struct{ blank }
+
+func (fragile) Draw(*ebiten.Image) { panic("no sprites") }
+
+func TestAPanicInTheWindowBecomesAnError(t *testing.T) {
+	engine, node := open(t, t.TempDir(), false)
+	game := engine.Game(node, fragile{})
+	require.NoError(t, game.Update())
+	game.Draw(nil)
+	assert.ErrorContains(t, game.Update(), "panic: no sprites")
+}

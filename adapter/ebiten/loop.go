@@ -1,8 +1,11 @@
 package ebiten
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"sync"
 
 	"github.com/hajimehoshi/ebiten/v2"
@@ -14,17 +17,40 @@ import (
 // loop is the game's window with the adapter's part of each update.
 type loop struct {
 	ebiten.Game
-	adapter *Adapter
-	node    Node
-	closing bool
-	updated chan struct{} // holds a token if there has been an update since the last was taken
+	adapter  *Adapter
+	node     Node
+	closing  bool
+	panicked error
+	updated  chan struct{} // holds a token if there has been an update since the last was taken
 
 	mu     sync.Mutex // a suspension comes on another goroutine
 	focus  *bool      // as the game last heard it; a recovered game may have either
 	paused bool       // by a suspension
 }
 
-func (l *loop) Update() error {
+// Draw keeps a panic for the next update to return.
+func (l *loop) Draw(screen *ebiten.Image) {
+	defer l.catch()
+	l.Game.Draw(screen)
+}
+
+// catch turns a panic into an error. Ebitengine calls the window on a goroutine of its
+// own, where a panic would end the process with no save and no word to the player.
+func (l *loop) catch() {
+	if cause := recover(); cause != nil && l.panicked == nil {
+		l.panicked = fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
+	}
+}
+
+func (l *loop) Update() (err error) {
+	if l.panicked == nil {
+		err = l.update()
+	}
+	return cmp.Or(l.panicked, err)
+}
+
+func (l *loop) update() error {
+	defer l.catch()
 	select {
 	case <-l.node.Done():
 		return ebiten.Termination

@@ -47,7 +47,7 @@ func openError(err error) error {
 }
 
 // update changes a file that has passed its checks, in one transaction.
-func (f File) update(next *draft, edits []edit, oldSize int, unchanged func() error) error {
+func (f File) update(next *draft, edits []edit, old *contents, unchanged func() error) error {
 	b, err := next.packer().batch(edits, true)
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func (f File) update(next *draft, edits []edit, oldSize int, unchanged func() er
 	}
 	return guarded(func() error {
 		db, err := bolt.Open(f.path, 0, &bolt.Options{
-			Timeout: lockWait, NoStatistics: true, InitialMmapSize: mapSize(2*oldSize + b.size()),
+			Timeout: lockWait, NoStatistics: true, InitialMmapSize: mapSize(2*old.size + b.size()),
 			OpenFile: func(path string, flag int, _ os.FileMode) (*os.File, error) { return openExisting(path, flag) },
 		})
 		if err != nil {
@@ -77,12 +77,26 @@ func (f File) update(next *draft, edits []edit, oldSize int, unchanged func() er
 			return err
 		}
 		db.AllocSize = 0 // a slot is a file to share: grow it no more than needed
-		failure := db.Update(func(tx *bolt.Tx) error { return b.apply(tx, &next.head, bolt.DefaultFillPercent) })
+		failure := db.Update(func(tx *bolt.Tx) error {
+			if !hasHead(tx, old.head) { // a program that takes no lock has written into the file
+				return errSwapped
+			}
+			return b.apply(tx, &next.head, bolt.DefaultFillPercent)
+		})
 		if size, err := usedSize(db); runtime.GOOS == "windows" && err == nil && db.Close() == nil {
 			trim(file, size) // there bbolt makes a file as long as its map, which is a power of two
 		}
 		return failure
 	})
+}
+
+func hasHead(tx *bolt.Tx, want head) bool {
+	bucket := tx.Bucket([]byte(headBucket))
+	if bucket == nil {
+		return false
+	}
+	stored, err := decodeHead(bucket.Get([]byte(headKey)))
+	return err == nil && stored.Stamp == want.Stamp && stored.tally == want.tally
 }
 
 // usedSize returns where a file's last page ends.

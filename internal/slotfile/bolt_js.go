@@ -18,7 +18,7 @@ func guardedRead(path string, read func(*os.File) error) error {
 }
 
 // update replaces a file that has passed its checks.
-func (f File) update(next *draft, _ []edit, _ int, unchanged func() error) error {
+func (f File) update(next *draft, _ []edit, _ *contents, unchanged func() error) error {
 	return f.install(next, func(*moves) error { return unchanged() })
 }
 

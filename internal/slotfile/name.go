@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/reprise/reprise/internal/valid"
 )
 
 const (
@@ -19,14 +21,6 @@ const (
 	maxStem = 120
 )
 
-// isDevice reports whether Windows reserves a name.
-func isDevice(name string) bool {
-	if len(name) == 4 && '0' <= name[3] && name[3] <= '9' {
-		return name[:3] == "com" || name[:3] == "lpt"
-	}
-	return slices.Contains([]string{"con", "prn", "aux", "nul"}, name)
-}
-
 // fileName escapes a slot's name so that no two names share a file, also where
 // the file system ignores letter case or normalises Unicode. "Day 2" becomes
 // "+day%202.db". A long name is cut, and ends with "~" and a hash.
@@ -36,7 +30,7 @@ func fileName(slot string) string {
 		switch {
 		case 'A' <= c && c <= 'Z':
 			stem = append(stem, '+', c-'A'+'a')
-		case 'a' <= c && c <= 'z' && (i > 0 || !isDevice(slot)), '0' <= c && c <= '9', c == '-', c == '_':
+		case 'a' <= c && c <= 'z' && (i > 0 || !valid.IsDevice(slot)), '0' <= c && c <= '9', c == '-', c == '_':
 			stem = append(stem, c)
 		default:
 			stem = fmt.Appendf(stem, "%%%02x", c)

@@ -61,7 +61,7 @@ func (f File) writeOver(slot *state.Slot, keep int) error {
 // edit turns the file, which holds old, into next.
 func (f File) edit(old *contents, next *draft, edits []edit, unchanged func() error) error {
 	next.head.Stamp, next.head.Dictionary = old.head.Stamp+1, old.head.Dictionary
-	return f.update(next, edits, old.size, unchanged)
+	return f.update(next, edits, old, unchanged)
 }
 
 // checkNewer refuses to let a build overwrite types that it knows only in an

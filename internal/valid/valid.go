@@ -83,3 +83,11 @@ func SlotName(name string) error {
 	}
 	return nil
 }
+
+// IsDevice reports whether Windows reserves a name, which is in lower case, so that no file can have it.
+func IsDevice(name string) bool {
+	if len(name) == 4 && '0' <= name[3] && name[3] <= '9' {
+		return name[:3] == "com" || name[:3] == "lpt"
+	}
+	return name == "con" || name == "prn" || name == "aux" || name == "nul"
+}

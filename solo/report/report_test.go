@@ -1,4 +1,4 @@
-package solo_test
+package report_test
 
 import (
 	"os"
@@ -10,6 +10,7 @@ import (
 	"github.com/reprise/reprise/examples/quest"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/solo"
+	"github.com/reprise/reprise/solo/report"
 )
 
 func TestAReportHoldsAllThatWasPlayedAndVerifies(t *testing.T) {
@@ -23,7 +24,7 @@ func TestAReportHoldsAllThatWasPlayedAndVerifies(t *testing.T) {
 	for _, sealed := range []bool{false, true} {
 		file, err := os.Create(filepath.Join(t.TempDir(), "report.zip"))
 		require.NoError(t, err)
-		require.NoError(t, node.Report(file))
+		require.NoError(t, report.Write(file, node))
 		require.NoError(t, file.Close())
 
 		log, err := replay.Open(file.Name())
