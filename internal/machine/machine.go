@@ -23,7 +23,7 @@ type Options struct {
 	EngineTicks bool
 	// Format1 encodes state as a log of format 1 has it, for a replay that is compared with one.
 	Format1 bool
-	// LeftOut marks the secrets for which the log of a replay has stand-ins, or is nil.
+	// LeftOut marks the secrets for which the log of a replay has stand-ins, or is nil. The machine adds its own to them.
 	LeftOut *secret.Marks
 }
 

@@ -56,14 +56,20 @@ func (s *schema) addMarks(to *secret.Marks, process string, guests []*lifecycle.
 
 // typed lists all that the game stores or sends, in each shape and under each name that it has had.
 func (s *schema) typed(process string) (all []secret.Typed) {
+	present := map[secret.Thing]reflect.Type{} // a thing's present type is added first
 	add := func(class secret.Class, thing erased.Thing, name string, t reflect.Type) {
 		if t == nil {
 			return
 		}
-		all = append(all, secret.Typed{Thing: secret.Thing{Class: class, Process: process, Name: name}, Go: t, Cases: s.types})
+		typed := secret.Typed{Thing: secret.Thing{Class: class, Process: process, Name: name}, Go: t, Cases: s.types}
+		if typed.Now = present[typed.Thing]; typed.Now == nil {
+			present[typed.Thing] = t
+		}
+		all = append(all, typed)
 		for _, former := range sortedKeys(s.changes.renamed[thing]) {
 			if s.changes.nameOf(thing, former) == name {
-				all = append(all, secret.Typed{Thing: secret.Thing{Class: class, Process: process, Name: former}, Go: t, Cases: s.types})
+				typed.Name = former
+				all = append(all, typed)
 			}
 		}
 	}

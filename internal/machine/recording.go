@@ -72,6 +72,9 @@ func RecordedTypes(in *bus.Message) map[string]int {
 func newRecording(m *Machine, types map[string]int) *Recording {
 	r := &Recording{m: m, types: types, carried: map[storedField]bool{}, authored: map[state.SaveID]bool{}, answered: map[uint64]string{}}
 	r.reach = reach{map[state.SaveID]bool{}, map[*kind]bool{}}
+	if marks := m.options.LeftOut; marks != nil {
+		marks.DescribeReplayer(m.typed(m.process))
+	}
 	r.grown = slices.ContainsFunc(m.kinds, r.isNew)
 	for module, count := range m.changes.migrations {
 		r.reshuffled = r.reshuffled || count > r.migrations(module)

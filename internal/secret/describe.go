@@ -11,7 +11,29 @@ import (
 type Typed struct {
 	Thing
 	Go    reflect.Type
+	Now   reflect.Type // what a migration or a converter makes of it in the end, or nil if it is the present one
 	Cases *codec.Catalog
+}
+
+func (t Typed) shapeOf(goType reflect.Type) *codec.Shape {
+	if t.isJSON() {
+		return t.Cases.Payload(goType).Shape()
+	}
+	return t.Cases.For(goType).Shape()
+}
+
+// DescribeReplayer adds the marks of a build that replays a report, so that the names which it has given to
+// fields since are not taken for secrets. A thing with neither a secret nor a past is passed over: it may be
+// from before any marks, and the report then has stand-ins in those of its fields that no later build has.
+func (m *Marks) DescribeReplayer(all []Typed) {
+	tells := map[Thing]bool{}
+	for _, t := range all {
+		eachShape(t.shapeOf(t.Go), map[*codec.Shape]bool{}, func(s *codec.Shape) {
+			renames := slices.ContainsFunc(s.Fields, func(f codec.Member) bool { return len(f.Was) > 0 })
+			tells[t.Thing] = tells[t.Thing] || t.Now != nil || renames || hasSecret(s)
+		})
+	}
+	m.Describe(slices.DeleteFunc(slices.Clone(all), func(t Typed) bool { return !tells[t.Thing] }))
 }
 
 // Describe adds the marks of a build.
@@ -19,11 +41,9 @@ func (m *Marks) Describe(all []Typed) {
 	var unmarked []func()
 	for _, t := range all {
 		d := describer{Typed: t, links: map[visit]int{}}
-		var root *codec.Shape
-		if t.isJSON() {
-			root = t.Cases.Payload(t.Go).Shape()
-		} else {
-			root = t.Cases.For(t.Go).Shape()
+		root := t.shapeOf(t.Go)
+		if t.Now != nil {
+			d.inherited = inherit(root, t.shapeOf(t.Now))
 		}
 		add := func() { d.add(root, false); m.addTree(t.String(), d.tree) }
 		m.AddWords(t.Name)
@@ -32,7 +52,7 @@ func (m *Marks) Describe(all []Typed) {
 				m.AddWords(f.Name)
 			}
 		})
-		if leadsToSecret(root) {
+		if d.leadsToSecret(root) {
 			add()
 		} else {
 			// The fields of a marked thing's other versions must be known, or they would be taken for secrets.
@@ -61,9 +81,18 @@ func eachShape(s *codec.Shape, seen map[*codec.Shape]bool, visit func(*codec.Sha
 	}
 }
 
-func leadsToSecret(root *codec.Shape) (found bool) {
-	eachShape(root, map[*codec.Shape]bool{}, func(s *codec.Shape) { found = found || hidesSecret(s) || len(markedFields(s.Go, nil)) > 0 })
+func (d *describer) leadsToSecret(root *codec.Shape) (found bool) {
+	eachShape(root, map[*codec.Shape]bool{}, func(s *codec.Shape) { found = found || hasSecret(s) || d.inherited[s] != nil })
 	return found
+}
+
+// hasSecret reports whether a type itself has a tag.
+func hasSecret(s *codec.Shape) bool { return hidesSecret(s) || len(markedFields(s.Go, nil)) > 0 }
+
+// isMarked reports whether a field is among those that [markedFields] has returned.
+// A name that two embedded structs share leaves a field with none.
+func isMarked(f codec.Member, marked []string) bool {
+	return slices.Contains(marked, f.Go.Name) || f.Go.Name == "" && marked != nil
 }
 
 // hidesSecret reports whether a type has a secret field, and encodes itself so that nobody can tell where that goes.
@@ -112,6 +141,8 @@ type describer struct {
 	Typed
 	tree  tree
 	links map[visit]int
+
+	inherited map[*codec.Shape][]string // the fields that are secret without a tag
 }
 
 type visit struct {
@@ -121,7 +152,7 @@ type visit struct {
 
 // link adds a part of a shape if it matters, and returns the link to it.
 func (d *describer) link(s *codec.Shape, secret bool) int {
-	if s == nil || !secret && !leadsToSecret(s) {
+	if s == nil || !secret && !d.leadsToSecret(s) {
 		return 0
 	}
 	return d.add(s, secret)
@@ -154,11 +185,10 @@ func (d *describer) add(s *codec.Shape, secret bool) int {
 func (d *describer) addFields(n *node, s *codec.Shape, secret bool, outer []*codec.Shape) {
 	marked := markedFields(s.Go, nil)
 	for _, f := range s.Fields {
-		// A name that two embedded structs share leaves a field with none.
-		isMarked := secret || slices.Contains(marked, f.Go.Name) || f.Go.Name == "" && marked != nil
-		n.Fields = append(n.Fields, field{append([]string{f.Name}, f.Was...), d.link(f.Shape, isMarked)})
+		isSecret := secret || isMarked(f, marked) || slices.Contains(d.inherited[s], f.Name)
+		n.Fields = append(n.Fields, field{append([]string{f.Name}, f.Was...), d.link(f.Shape, isSecret)})
 		if f.Inlined && f.Shape.Elem != nil && !slices.Contains(outer, s) {
-			d.addFields(n, f.Shape.Elem, isMarked, append(slices.Clip(outer), s))
+			d.addFields(n, f.Shape.Elem, isSecret, append(slices.Clip(outer), s))
 		}
 	}
 }

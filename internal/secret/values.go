@@ -31,6 +31,9 @@ const (
 	longValue  = 8
 	longNumber = 6
 
+	longPart        = 20  // so much of a value's start is found anywhere in an error
+	shortestCutText = 200 // the library cuts no text but an error's shorter than this
+
 	maxValues     = 250_000   // texts in one report, and as many numbers
 	maxValueBytes = 256 << 20 // of the texts together
 	maxRespelled  = 16 << 10  // a longer value is looked for only as it is
@@ -174,6 +177,14 @@ func (vs *values) replace(text string, reach Reach, found func(*value)) string {
 
 // at returns the longest secret that starts at text[i], or nil.
 func (vs *values) at(text string, i int, reach Reach) (*value, int) {
+	whole, length := vs.wholeAt(text, i, reach)
+	if cut, n := vs.cutShort(text, i, reach); n > length {
+		return cut, n
+	}
+	return whole, length
+}
+
+func (vs *values) wholeAt(text string, i int, reach Reach) (*value, int) {
 	rest := text[i:]
 	for start := min(len(rest), shortValue); start >= shortValue || start > 0 && reach == InError; start-- {
 		for _, n := range vs.lengths[rest[:start]] {
@@ -185,24 +196,37 @@ func (vs *values) at(text string, i int, reach Reach) (*value, int) {
 			}
 		}
 	}
+	return nil, 0
+}
+
+// cutShort finds a secret whose end is missing, since what is logged of a text has a limit.
+func (vs *values) cutShort(text string, i int, reach Reach) (v *value, length int) {
+	rest := text[i:]
 	if len(rest) < longValue || vs.lengths[rest[:shortValue]] == nil {
 		return nil, 0
 	}
-	return vs.cutShort(rest)
+	at, _ := slices.BinarySearch(vs.sorted, rest)
+	for _, spelling := range vs.sorted[max(at-1, 0):min(at+1, len(vs.sorted))] { // one of these shares the most with it
+		n := sharedLetters(rest, spelling)
+		after := strings.TrimPrefix(rest[n:], "\uFFFD") // the cut may have split a letter
+		isCut := strings.HasPrefix(after, "…") || after == "" && len(text) >= shortestCutText ||
+			reach == InError && (after == "" || after[0] == '"' || n >= longPart)
+		if isCut && n >= longValue && n < len(spelling) && len(rest)-len(after) > length {
+			v, length = vs.spellings[spelling], len(rest)-len(after)
+		}
+	}
+	return v, length
 }
 
-// cutShort finds a secret whose end is missing, since the text of an error has a limit.
-func (vs *values) cutShort(text string) (*value, int) {
-	const maxCutText = 2100
-	n := strings.Index(text[:min(len(text), maxCutText)], "…")
-	if n < longValue {
-		return nil, 0
+// sharedLetters returns the length of the whole letters with which both texts start.
+func sharedLetters(text, other string) (n int) {
+	for n < len(text) && n < len(other) && text[n] == other[n] {
+		n++
 	}
-	start := strings.TrimSuffix(text[:n], "\uFFFD") // the cut may have split a letter
-	if at, _ := slices.BinarySearch(vs.sorted, start); at < len(vs.sorted) && strings.HasPrefix(vs.sorted[at], start) {
-		return vs.spellings[vs.sorted[at]], n
+	for n > 0 && n < len(text) && !utf8.RuneStart(text[n]) {
+		n--
 	}
-	return nil, 0
+	return n
 }
 
 func (v *value) isSought(length int, reach Reach) bool {
