@@ -42,9 +42,9 @@ type Listener struct {
 func Listen() *Listener {
 	l := &Listener{signals: make(chan os.Signal, 8), asked: make(chan struct{}), stopped: make(chan struct{})}
 	l.ask = sync.OnceFunc(func() { close(l.asked) })
-	signal.Notify(l.signals, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signal.Notify(l.signals, syscall.SIGHUP)
+	signal.Notify(l.signals, os.Interrupt, syscall.SIGTERM, brokenPipe)
+	if !signal.Ignored(hangUp) { // as it is under nohup
+		signal.Notify(l.signals, hangUp)
 	}
 	go l.watch()
 	l.leaveDesktop = l.watchDesktop()
@@ -55,11 +55,11 @@ func (l *Listener) watch() {
 	signalled := false
 	for s := range l.signals {
 		switch {
-		case s == syscall.SIGPIPE:
+		case s == brokenPipe:
 		case !signalled:
 			signalled = true
 			l.ask()
-		case s != syscall.SIGHUP: // a closing terminal sends more than one
+		case s != hangUp: // a closing terminal sends more than one
 			fmt.Fprintln(os.Stderr, "second signal: exiting at once; the next start recovers the game from its log")
 			os.Exit(128 + int(s.(syscall.Signal)))
 		}

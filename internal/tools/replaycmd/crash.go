@@ -89,6 +89,9 @@ func runCrash(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log) error {
 	if err != nil {
 		return err
 	}
+	if session.Header().Redacted {
+		warn(cmd, "the report has stand-ins for the game's secrets, so a crash that one of those caused does not happen here")
+	}
 	result := verdict{Result: replay.Result{OK: true, Messages: session.Info().Messages, Unverified: []string{}}, Path: session.Path(), Crash: died}
 	return output(cmd, result, func(p *printer) error {
 		p.printf("%s", p.Green("ok: this build survives the input"))

@@ -53,6 +53,9 @@ is kept as a backup.`,
 			if f.Backup, err = place(slot, file, *force); err != nil {
 				return err
 			}
+			if log.Header().Redacted {
+				warn(cmd, "the slot has the report's stand-ins, such as \"secret1\", in place of the game's secrets: for a slot to give to the player, fork their own logs")
+			}
 			return output(cmd, f, func(p *printer) error {
 				p.printf("wrote the game after seq %d to %s", f.Seq, cmdline.Text(f.Path))
 				if f.Backup != "" {

@@ -42,3 +42,11 @@ func TestAReportHasTheLogsThatAreKept(t *testing.T) {
 	require.NoError(t, logfile.Keep(aside))
 	assert.Len(t, sessions("with.zip"), 2)
 }
+
+func TestEverySessionOfAReportCanBeVerified(t *testing.T) {
+	dir, _ := adventure(t)
+	cave.Record(t, sound, dir)
+	report := filepath.Join(t.TempDir(), "bug.zip")
+	require.Zero(t, run(t, sound, "report", dir, "-o", report).status)
+	assert.Contains(t, run(t, sound, "replay", "verify", report, "--all").out, "2 of 2 logs passed")
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,6 +32,7 @@ type verifier struct {
 	game    *lifecycle.Game
 	options replay.VerifyOptions
 	breakAt string
+	all     bool
 }
 
 func verifyCommand(game *lifecycle.Game) *cobra.Command {
@@ -54,7 +56,7 @@ under it is verified.`,
 	flags.BoolVar(&v.options.Deep, "deep", false, "also rebuild components from their saved state at every step, to find state that is not saved")
 	flags.IntVar(&v.options.Workers, "workers", 0, "replay `n` segments at once (default one per core)")
 	flags.StringVar(&v.breakAt, "break-at", "", "under a debugger, stop just before the step that holds this `position`")
-	all := flags.Bool("all", false, "verify every session of a data folder, and not only the newest")
+	flags.BoolVar(&v.all, "all", false, "verify every session of a data folder or a report, and not only the newest")
 	crashed := flags.Bool("crash", false, "run the input during which the process died")
 	one := onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) error {
 		if *crashed {
@@ -70,7 +72,8 @@ under it is verified.`,
 		if v.options.Repeat < 1 || v.options.Workers < 0 {
 			return errors.New("--repeat and --workers take a number from 1 up")
 		}
-		if stat, err := os.Stat(args[0]); err != nil || !stat.IsDir() || layout.IsDataFolder(args[0]) && !*all {
+		v.all = v.all && filepath.Ext(args[0]) != layout.LogExt
+		if stat, err := os.Stat(args[0]); err != nil || !v.all && (!stat.IsDir() || layout.IsDataFolder(args[0])) {
 			return one(cmd, args)
 		}
 		if *crashed || v.breakAt != "" {
@@ -143,8 +146,10 @@ func (v *verifier) suite(cmd *cobra.Command, folder string) error {
 	}{Result: replay.Result{OK: true, Unverified: []string{}}}
 	var failure error
 	p, passed := newPrinter(cmd), 0
-	for _, path := range paths {
-		result, err := v.verifyPath(cmd, path)
+	logs := v.sessionsIn(paths)
+	for _, one := range logs {
+		result, err := v.verifySession(cmd, one)
+		path := filepath.Join(one.path, one.name)
 		if err := cmd.Context().Err(); err != nil {
 			return err
 		}
@@ -167,17 +172,44 @@ func (v *verifier) suite(cmd *cobra.Command, folder string) error {
 	slices.Sort(total.Unverified)
 	total.Unverified = slices.Compact(total.Unverified)
 	err = output(cmd, total, func(p *printer) error {
-		p.printf("%d of %s passed", passed, cmdline.Count(len(paths), "log"))
+		p.printf("%d of %s passed", passed, cmdline.Count(len(logs), "log"))
 		return nil
 	})
 	return cmp.Or(err, failure, statusOf(&total.Result))
 }
 
-func (v *verifier) verifyPath(cmd *cobra.Command, path string) (*verdict, error) {
-	log, err := open(cmd, path)
+// session is a log, or one of those in a report. With no name, it is the file's own or its newest.
+type session struct{ path, name string }
+
+func (v *verifier) sessionsIn(paths []string) (sessions []session) {
+	for _, path := range paths {
+		names := []string{""}
+		if v.all && filepath.Ext(path) != layout.LogExt {
+			if log, err := replay.Open(path); err == nil { // otherwise verifying it says why
+				if held, err := log.Sessions(); err == nil {
+					names = held
+				}
+				log.Close()
+			}
+		}
+		for _, name := range names {
+			sessions = append(sessions, session{path, name})
+		}
+	}
+	return sessions
+}
+
+func (v *verifier) verifySession(cmd *cobra.Command, s session) (*verdict, error) {
+	log, err := open(cmd, s.path)
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
+	if s.name != "" {
+		if log, err = log.Session(s.name); err != nil {
+			return nil, err
+		}
+		defer log.Close()
+	}
 	return v.verify(cmd, log)
 }

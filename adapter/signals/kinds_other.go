@@ -1,0 +1,10 @@
+//go:build !js
+
+package signals
+
+import "syscall"
+
+const (
+	brokenPipe = syscall.SIGPIPE
+	hangUp     = syscall.SIGHUP
+)
