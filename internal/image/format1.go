@@ -73,7 +73,7 @@ func nameStage(job fields) (err error) {
 
 // keepToVersion1 clears what a replay of a version 1 log works out, and that version did not record.
 func (m *Machine) keepToVersion1() {
-	m.Version, m.Unweighed = 1, 0
+	m.Version, m.Unweighed, m.GuestSecrets = 1, 0, false
 	m.forgetDescent()
 	for _, p := range m.Processes {
 		p.Needs = 0

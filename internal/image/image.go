@@ -73,6 +73,8 @@ type State struct {
 	Asked     map[uint64]Letter // our components' queries that another process has yet to answer
 	Processes map[string]*Process
 	Players   map[string]bool `cbor:",omitempty"` // who are connected
+	// GuestSecrets says that a guest with secrets has joined, though it may have left again.
+	GuestSecrets bool `cbor:",omitempty"`
 
 	// Overdue is what a recovery has left for the next step to raise.
 	Overdue []bus.Message `cbor:",omitempty"`

@@ -26,6 +26,16 @@ func Salvage(path string) (r *Reader, flaw, err error) {
 	return r, flaw, err
 }
 
+// ReadHeader returns a log's header, however damaged the rest of it is.
+func ReadHeader(path string) (eventlog.Header, error) {
+	r, _, err := openStart(path)
+	if err != nil {
+		return eventlog.Header{}, err
+	}
+	defer r.Close()
+	return r.Header(), nil
+}
+
 // openIntact opens a log as far as its first flaw after the header, wherever that lies.
 func openIntact(path string) (*Reader, error) {
 	r, size, err := openStart(path)

@@ -67,7 +67,7 @@ func (ps *peers) join(request *joining) (any, error) {
 		return nil, err
 	}
 	if p.Guest {
-		p.Secrets = request.Secrets
+		p.Secrets, h.state.GuestSecrets = request.Secrets, h.state.GuestSecrets || request.Secrets != ""
 	}
 	tell(h.Machine, lifecycle.ProcessJoined, lifecycle.Process{Name: name, Guest: p.Guest})
 	for _, j := range h.jobs.queue {

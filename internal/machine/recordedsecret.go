@@ -30,7 +30,7 @@ func (r *Recording) alignSecrets(was, is *bus.Message) {
 		x.request(response.Seq, r.answered[is.N])
 	}
 	one, other := x.message(*was, r.m.process), x.message(*is, r.m.process)
-	if SameJSON(one.Data, other.Data) {
+	if SameJSON(one.Data, other.Data) || secret.ExcusesJSON(one.Data, other.Data) {
 		was.Data = is.Data
 	}
 	if bytes.Equal(one.Blob, other.Blob) && !bytes.Equal(one.Blob, leftOut) {
@@ -41,18 +41,23 @@ func (r *Recording) alignSecrets(was, is *bus.Message) {
 	}
 }
 
-// withoutSecrets returns records as they are to be compared. A guest's own do not name it.
-func (r *Recording) withoutSecrets(list []state.Record) []state.Record {
-	if x := r.mask(); x != nil {
-		return x.records(list, r.m.process)
+// withoutSecrets returns the records of both sides as they are to be compared. A guest's own do not name it.
+func (r *Recording) withoutSecrets(recorded, replayed []state.Record) (was, is []state.Record) {
+	if r.m.options.LeftOut == nil {
+		return recorded, replayed
 	}
-	return list
+	was, is = r.mask().records(recorded, r.m.process), r.mask().records(replayed, r.m.process)
+	others := byIDs(is)
+	for i := range was {
+		was[i].State = secret.Excuse(was[i].State, others[was[i].ID].State)
+	}
+	return was, is
 }
 
-func (r *Recording) dropSecrets(images ...*image.Machine) {
-	for _, im := range images {
-		if x := r.mask(); x != nil {
-			x.image(im, r.m.process)
-		}
+func (r *Recording) dropSecrets(was, is *image.Machine) {
+	if r.m.options.LeftOut == nil {
+		return
 	}
+	r.mask().image(was, r.m.process)
+	r.mask().image(is, r.m.process)
 }

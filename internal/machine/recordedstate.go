@@ -92,7 +92,8 @@ func (r *Recording) pair(recorded, updated, replayed []state.Record) (was, is []
 			is = append(is, other)
 		}
 	}
-	return r.withoutSecrets(was), r.withoutSecrets(is), err
+	was, is = r.withoutSecrets(was, is)
+	return was, is, err
 }
 
 func byIDs(list []state.Record) map[state.SaveID]state.Record {

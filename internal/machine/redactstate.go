@@ -30,6 +30,12 @@ func KeyframeMarks(k *records.Keyframe) (texts []string) {
 	return texts
 }
 
+// MayHaveHadGuestMarks is false if no guest has joined with marks of secrets in a log, up to one of its keyframes.
+func MayHaveHadGuestMarks(k *records.Keyframe) bool {
+	im, err := image.Decode(k.Machine)
+	return err != nil || im.GuestSecrets
+}
+
 // Keyframe returns an edited keyframe of the host.
 func (x *Redactor) Keyframe(k *records.Keyframe) *records.Keyframe {
 	if k.Seq > x.last {

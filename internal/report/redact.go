@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/layout"
@@ -89,19 +90,39 @@ func (p *packer) addRedactedLog(l *redactedLog) error {
 	return p.addCrash(header.Session, l.crash)
 }
 
-func (p *packer) addRedactedSlot(slot *state.Slot) error {
-	file, data, err := slotfile.Image(slot)
-	if err != nil || slices.Contains(p.contents.Slots, file) { // somebody has copied a slot's file under a name of their own
+func (p *packer) addRedactedSlot(slot filedSlot) error {
+	data, err := slotfile.Image(slot.Slot)
+	if err != nil {
 		return err
 	}
-	return p.addSlot(file, func(w io.Writer) error { _, err := w.Write(data); return err })
+	return p.addSlot(slot.file, func(w io.Writer) error { _, err := w.Write(data); return err })
+}
+
+// filedSlot is a slot, and the name of its file.
+type filedSlot struct {
+	*state.Slot
+	file string
+}
+
+// edited returns a slot without its secrets. Its file keeps its name, unless that has one too.
+func (s filedSlot) edited(x *machine.Redactor) filedSlot {
+	slot := x.Slot(s.Slot)
+	if s.file == slotfile.FileName(s.Meta.Slot) {
+		return filedSlot{slot, slotfile.FileName(slot.Meta.Slot)}
+	}
+	// Somebody has copied the file under a name of their own, which is then the slot's.
+	stem := x.Text("the name of a slot", strings.TrimSuffix(s.file, layout.SlotExt), secret.InData)
+	if slot.Meta.Slot != s.Meta.Slot { // it may spell the secret as files do
+		stem = slot.Meta.Slot + " - Copy"
+	}
+	return filedSlot{slot, stem + layout.SlotExt}
 }
 
 // redaction is two passes over a source: one that learns its secrets, and one that replaces them.
 type redaction struct {
 	*source
 	editor *secret.Editor
-	slots  []*state.Slot // read once, since the game may be running
+	slots  []filedSlot // read once, since the game may be running
 
 	unreadLogs, unreadSlots []string
 }
@@ -112,7 +133,7 @@ func learn(src *source) (*redaction, error) {
 	for _, file := range src.slotFiles {
 		switch slot, err := src.slot(file).Read(); {
 		case err == nil:
-			r.slots = append(r.slots, slot)
+			r.slots = append(r.slots, filedSlot{slot, file})
 		case errors.Is(err, state.ErrDamaged), errors.Is(err, state.ErrNewer):
 			r.unreadSlots = append(r.unreadSlots, "a slot that is damaged, or from a newer build") // its name may be a secret
 		case !errors.Is(err, fs.ErrNotExist):
@@ -134,7 +155,7 @@ func learn(src *source) (*redaction, error) {
 func discard(l *redactedLog) error { return l.writeTo(nil) }
 
 // pass takes the editor through every log and slot, and gives the results to the functions that are not nil.
-func (r *redaction) pass(takeLog func(*redactedLog) error, takeSlot func(*state.Slot) error) error {
+func (r *redaction) pass(takeLog func(*redactedLog) error, takeSlot func(filedSlot) error) error {
 	x := machine.NewRedactor(r.editor)
 	if r.unreadLogs = nil; takeLog == nil {
 		takeLog = discard
@@ -144,8 +165,17 @@ func (r *redaction) pass(takeLog func(*redactedLog) error, takeSlot func(*state.
 			return err
 		}
 	}
+	taken := map[string]bool{}
 	for _, slot := range r.slots {
-		if edited := x.Slot(slot); takeSlot != nil {
+		edited := slot.edited(x)
+		// Stand-ins can make two names one. The slot that has always had the name keeps it.
+		isTaken := func() bool {
+			return taken[edited.file] || edited.file != slot.file && slices.Contains(r.slotFiles, edited.file)
+		}
+		for n, stem := 2, strings.TrimSuffix(edited.file, layout.SlotExt); isTaken(); n++ {
+			edited.file = fmt.Sprintf("%s (%d)%s", stem, n, layout.SlotExt)
+		}
+		if taken[edited.file] = true; takeSlot != nil {
 			if err := takeSlot(edited); err != nil {
 				return err
 			}

@@ -33,7 +33,7 @@ type Options struct {
 type Contents struct {
 	Sessions []string `json:"sessions"` // oldest first
 	Slots    []string `json:"slots"`    // file names
-	// LeftOut is nil unless the game marks secrets.
+	// LeftOut is nil unless the game marks secrets, or a log that might have said so is left out.
 	LeftOut *shelf.LeftOut `json:"left_out,omitempty"`
 }
 
@@ -60,6 +60,11 @@ func Write(to io.Writer, from shelf.Shelf, session string, o Options) (*Contents
 	}
 	defer src.close()
 	p := &packer{newArchive(to, date), Contents{Sessions: []string{}, Slots: []string{}}}
+	if src.marks.Empty() && o.Game == nil {
+		if p.contents.LeftOut, err = src.dropHeadless(); err != nil {
+			return nil, err
+		}
+	}
 	if src.marks.Empty() {
 		err = p.copyAll(src, !o.NoSlots)
 	} else {

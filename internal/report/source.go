@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -23,6 +24,7 @@ type source struct {
 	others    []string // the sessions on the shelf that do not go in
 	slotFiles []string
 	marks     secret.Marks
+	headless  []string // those of sessions whose header, and so whose marks, cannot be read
 
 	saves   string // the folder that has slotFiles
 	release func()
@@ -47,8 +49,7 @@ func openSource(from shelf.Shelf, sessions []string, game *lifecycle.Game) (_ *s
 		if !included {
 			src.others = append(src.others, name)
 		}
-		err := src.withLog(name, func(log *shelf.Session, _ bool) error { return src.readMarks(log.Reader, included) })
-		if err != nil && included && !errors.Is(err, state.ErrDamaged) {
+		if err := src.readLogMarks(name, included); err != nil {
 			return nil, err
 		}
 	}
@@ -91,28 +92,72 @@ func (src *source) withLog(name string, use func(log *shelf.Session, whole bool)
 	return use(log, whole)
 }
 
-// readMarks reads a log's own marks, and if it goes in, those of its guests.
-func (src *source) readMarks(log *logfile.Reader, withGuests bool) error {
-	texts := []string{log.Header().Secrets}
-	if first, err := log.Keyframe(log.Keyframes()[0].Seq); err == nil {
-		texts = append(texts, machine.KeyframeMarks(first)...)
-	}
-	if withGuests {
-		for step, err := range log.Steps(0) {
-			if err != nil {
-				break // what follows is not searched either
-			}
-			if text := machine.JoiningMarks(step.Input()); text != "" && !slices.Contains(texts, text) {
-				texts = append(texts, text)
-			}
+// readLogMarks reads a log's own marks, and those of its guests. It fails if that would take a newer build.
+func (src *source) readLogMarks(name string, included bool) error {
+	var texts []string
+	intact := false
+	err := src.withLog(name, func(log *shelf.Session, whole bool) error {
+		texts, intact = marksIn(log.Reader, included), whole
+		return nil
+	})
+	switch {
+	case err == nil && intact:
+	case err == nil, errors.Is(err, state.ErrDamaged):
+		header, err := logfile.ReadHeader(src.shelf.Path(name))
+		if texts = append(texts, header.Secrets); err != nil && included {
+			src.headless = append(src.headless, name)
 		}
+	case included:
+		return err
+	case !errors.Is(err, fs.ErrNotExist): // which a running game has pruned
+		return fmt.Errorf("%w\nthat log may mark secrets that the others hold: make the report with the build that wrote it, or move it out of the folder", err)
 	}
 	for _, text := range texts {
 		if err := src.marks.Read(text); err != nil {
-			return fmt.Errorf("session %s: %w, so no report of it would be safe", log.Header().Session, err)
+			return fmt.Errorf("session %s: %w, so no report of it would be safe", name, err)
 		}
 	}
 	return nil
+}
+
+// marksIn returns the marks that a log starts with, and if asked, those of the guests that join later.
+func marksIn(log *logfile.Reader, withJoinings bool) []string {
+	texts, keyframes := []string{log.Header().Secrets}, log.Keyframes()
+	if first, err := log.Keyframe(keyframes[0].Seq); err == nil {
+		texts = append(texts, machine.KeyframeMarks(first)...)
+	}
+	if !withJoinings {
+		return texts
+	}
+	var from uint64
+	if last, err := log.Keyframe(keyframes[len(keyframes)-1].Seq); err == nil && !machine.MayHaveHadGuestMarks(last) {
+		from = last.Seq + 1
+	}
+	for step, err := range log.Steps(from) {
+		if err != nil {
+			break // what follows is not searched either
+		}
+		if text := machine.JoiningMarks(step.Input()); text != "" && !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// dropHeadless takes out the logs that may have had the only marks, and says what a report then lacks.
+func (src *source) dropHeadless() (*shelf.LeftOut, error) {
+	if src.headless == nil {
+		return nil, nil
+	}
+	const why = "its header, which would say where the game's secrets lie, is damaged: the game's own program can include it, with `GAME report`"
+	if src.sessions = slices.DeleteFunc(src.sessions, func(name string) bool { return slices.Contains(src.headless, name) }); len(src.sessions) == 0 {
+		return nil, fmt.Errorf("%s: %w: %s", src.shelf.Path(src.headless[0]), state.ErrDamaged, why)
+	}
+	out := &shelf.LeftOut{Marked: []string{}, Copies: []string{}}
+	for _, name := range src.headless {
+		out.Unread = append(out.Unread, fmt.Sprintf("the log %s%s (%s)", name, layout.LogExt, why))
+	}
+	return out, nil
 }
 
 func (src *source) readSlotMarks() (err error) {

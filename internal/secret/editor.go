@@ -50,7 +50,7 @@ type Copy struct {
 
 // NewEditor begins the first pass.
 func NewEditor(m *Marks) *Editor {
-	return &Editor{Marks: m, values: values{texts: map[string]*value{}, numbers: map[string]*value{}}, places: map[string]bool{}, copies: map[string]Copy{}}
+	return &Editor{Marks: m, values: values{texts: map[string]*value{}, numbers: map[string]*value{}, serials: map[string]int{}}, places: map[string]bool{}, copies: map[string]Copy{}}
 }
 
 // NewMask returns an editor that drops every secret, and the text of every error. Two

@@ -34,10 +34,13 @@ const (
 	longPart        = 20  // so much of a value's start is found anywhere in an error
 	shortestCutText = 200 // the library cuts no text but an error's shorter than this
 
-	maxValues     = 250_000   // texts in one report, and as many numbers
+	maxValues     = 250_000   // texts in one report, as many numbers, and as many SaveIDs and times
 	maxValueBytes = 256 << 20 // of the texts together
 	maxRespelled  = 16 << 10  // a longer value is looked for only as it is
 )
+
+// standInStart is followed by a number in the stand-in for a text.
+const standInStart = "secret"
 
 // value is a secret, in one of its spellings.
 type value struct {
@@ -50,6 +53,7 @@ type value struct {
 // values is the secrets of one report. Equal ones get one stand-in, and texts keep their order.
 type values struct {
 	texts, numbers map[string]*value
+	serials        map[string]int
 	bytes          int
 
 	// The rest is made by settle.
@@ -76,7 +80,7 @@ func (vs *values) text(text string, binary bool, origin func() string) (*value, 
 
 func (vs *values) name(text string, n int) {
 	v := vs.texts[text]
-	if v.standIn = fmt.Sprintf("secret%0*d", vs.digits, n); v.binary {
+	if v.standIn = fmt.Sprintf("%s%0*d", standInStart, vs.digits, n); v.binary {
 		v.standIn = ofLength(v.standIn, len(text))
 	}
 }
@@ -87,16 +91,31 @@ func ofLength(standIn string, n int) string {
 }
 
 // number returns which of the secret numbers this is, from 1. They are not sorted: that would give small ones away.
-func (vs *values) number(digits string, origin func() string) int {
+func (vs *values) number(digits string, origin func() string) (int, error) {
 	if v := vs.numbers[digits]; v != nil {
-		return v.number
+		return v.number, nil
 	}
 	if len(vs.numbers) >= maxValues {
-		return 1
+		return 1, tooMany("numbers")
 	}
 	n := len(vs.numbers) + 1
 	vs.numbers[digits] = &value{standIn: strconv.Itoa(n), origin: origin(), number: n}
-	return n
+	return n, nil
+}
+
+// serial is [values.number] for a SaveID or a time, whose copies are not looked for.
+func (vs *values) serial(spelling string) (int, error) {
+	if vs.serials[spelling] == 0 {
+		if len(vs.serials) >= maxValues {
+			return 1, tooMany("SaveIDs and times")
+		}
+		vs.serials[spelling] = len(vs.serials) + 1
+	}
+	return vs.serials[spelling], nil
+}
+
+func tooMany(what string) error {
+	return fmt.Errorf("there are more secret %s than the limit of %d: report fewer sessions", what, maxValues)
 }
 
 // respellings are the ways in which programs commonly write a value into another text.

@@ -227,6 +227,9 @@ func (w *walker) zero(v codec.Value, opaque *node) codec.Value {
 		w.standIn(v, p, place{secret: true}) // its copies are still looked for
 	}
 	w.leaveOut()
+	if distinct := w.distinct(v, opaque.Kind); distinct != nil {
+		return distinct
+	}
 	return opaque.Zero
 }
 
@@ -241,7 +244,8 @@ func (w *walker) standIn(v codec.Value, p codec.Parts, at place) codec.Value {
 		return v
 	case p.Sort == codec.SortWhole, p.Sort == codec.SortText && isNumber && w.isJSON: // a key, or a member that is quoted
 		if p.Text != "0" {
-			p.Text = strconv.Itoa((w.values.number(p.Text, w.where)-1)%most + 1)
+			n, err := w.values.number(p.Text, w.where)
+			p.Text, w.err = strconv.Itoa((n-1)%most+1), cmp.Or(w.err, err)
 		}
 	case p.Sort == codec.SortText && w.isJSON && at.find(codec.KindBytes) != nil:
 		raw, err := base64.StdEncoding.DecodeString(p.Text)

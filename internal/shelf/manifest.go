@@ -38,7 +38,7 @@ type LeftOut struct {
 	Unread []string `json:"unread"`
 }
 
-// LeftOut returns what the session's report lacks, or nil if it is in no report or the game has no secrets.
+// LeftOut returns what the session's report lacks, or nil if it is in no report or that lacks nothing for the sake of secrets.
 func (s *Session) LeftOut() *LeftOut {
 	if r, ok := s.Shelf.(*reportFile); ok {
 		return r.manifest.LeftOut

@@ -5,13 +5,16 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
-// Image returns the bytes of a file that holds a slot, and the name that it has in a saves folder.
-func Image(slot *state.Slot) (name string, data []byte, err error) {
+// FileName returns the name of a slot's file in a saves folder.
+func FileName(slot string) string { return fileName(slot) }
+
+// Image returns the bytes of a file that holds a slot.
+func Image(slot *state.Slot) ([]byte, error) {
 	d, err := draftOf(slot)
-	if err == nil {
-		data, err = d.image()
+	if err != nil {
+		return nil, err
 	}
-	return fileName(slot.Meta.Slot), data, err
+	return d.image()
 }
 
 // image returns a whole new file.

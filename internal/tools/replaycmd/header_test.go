@@ -1,6 +1,7 @@
 package replaycmd
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -25,7 +26,12 @@ func TestALogWithADamagedHeaderIsRepairedAndReported(t *testing.T) {
 	has(t, run(t, nil, "replay", "repair", dir, "-o", repaired, "--json").exits(0).object(), object{"last_seq": last})
 	run(t, sound, "replay", "verify", repaired).exits(0)
 
-	report := run(t, nil, "report", dir, "-o", filepath.Join(t.TempDir(), "bug.zip"), "--json").exits(0)
+	// Only the game's own program can tell that the log has no secrets.
+	plain := run(t, nil, "report", dir, "-o", filepath.Join(t.TempDir(), "bug.zip"), "--json").exits(0)
+	assert.Len(t, plain.object()["sessions"], 1)
+	assert.Contains(t, fmt.Sprint(plain.object()["left_out"]), "GAME report")
+
+	report := run(t, sound, "report", dir, "-o", filepath.Join(t.TempDir(), "bug.zip"), "--json").exits(0)
 	assert.Len(t, report.object()["sessions"], 2)
 	assert.NotEmpty(t, report.object()["slots"])
 	assert.Contains(t, report.errs, "as it is")

@@ -74,7 +74,7 @@ are tagged reprise:"secret". It holds no credential of the node. Unzipped, it is
 			return settle(cmd, err)
 		}
 		if log, err := from.Open(session); errors.Is(err, state.ErrDamaged) {
-			warn(cmd, "%s is damaged, and goes into the report as it is, unless other files say that the game has secrets", from.Path(session))
+			warn(cmd, "%s is damaged, and goes into the report as it is, unless the game may have secrets", from.Path(session))
 		} else if err == nil {
 			log.File.Close()
 		}
