@@ -42,7 +42,7 @@ func TestAReportHasTheLogsThatAreKept(t *testing.T) {
 	aside := filepath.Join(dir, "sessions", "00000000-20000101T000000Z-000000.rlog")
 	require.NoError(t, os.WriteFile(aside, []byte("no log"), 0o600))
 	sessions := func(name string) any {
-		return run(t, nil, "report", dir, "-o", filepath.Join(t.TempDir(), name), "--json").exits(0).object()["sessions"]
+		return run(t, sound, "report", dir, "-o", filepath.Join(t.TempDir(), name), "--json").exits(0).object()["sessions"]
 	}
 	assert.Len(t, sessions("without.zip"), 1)
 	require.NoError(t, logfile.Keep(aside))
