@@ -83,7 +83,7 @@ func TestTheToolboxFindsTheGamesThatWerePlayed(t *testing.T) {
 
 	second := strings.TrimSpace(toolbox.Succeed(t, "dir", "../Second Game"))
 	assert.Equal(t, filepath.Dir(folder), filepath.Dir(second))
-	require.NoError(t, os.Mkdir(second, 0o700))
+	require.NoError(t, os.MkdirAll(filepath.Join(second, "saves"), 0o700))
 	assert.Equal(t, folder+"\n"+second+"\n", toolbox.Succeed(t, "dir"))
 	result := toolbox.Run(t, "save", "ls")
 	assert.Equal(t, 2, result.Code)

@@ -35,14 +35,14 @@ func (m *Mount) tellPresence(p *player) {
 	p.telling.Lock()
 	defer p.telling.Unlock()
 	m.server.mu.Lock()
-	present, closed, conn := p.connections > 0, m.closed, m.playerGate.conn
+	present, closed := p.connections > 0, m.closed
 	m.server.mu.Unlock()
 	if closed || present == p.told {
 		return
 	}
 	p.told = present
 	m.playerGate.pass(operationCost, func() {
-		if conn.Publish(m.subjects.Presence(p.name, present), nil) == nil {
+		if conn := m.PlayersConn(); conn.Publish(m.subjects.Presence(p.name, present), nil) == nil {
 			_ = conn.Flush() // both fail only if the host is gone
 		}
 	})
