@@ -64,7 +64,7 @@ func TestASecretIsFoundInTheCutCauseOfAnUnappliedInput(t *testing.T) {
 		h.Name, h.Map = f.Name, make([]byte, 3<<20)
 		return nil
 	})
-	second := namingGame("2", func(h *big, _ *lifecycle.Context, f naming) error { return fmt.Errorf("bad token %s", f.Name) })
+	second := namingGame("2", func(_ *big, _ *lifecycle.Context, f naming) error { return fmt.Errorf("bad token %s", f.Name) })
 	playIn(t, first, dir, func(g *gametest.Game) {
 		for range 4 {
 			gametest.Send(g, christen, naming{token})
