@@ -95,7 +95,7 @@ func (p Page) files(ctx context.Context) (files map[string][]byte, err error) {
 		return nil, err
 	}
 	var index bytes.Buffer
-	sum := sha256.Sum256(program) // in the addresses, so that no cache mixes two builds
+	sum := sha256.Sum256(program) // in the addresses of the program and of Go's runtime, so that no cache mixes those. The page's own scripts have none
 	err = template.Must(template.New("").Parse(string(files[indexFile]))).Execute(&index, map[string]any{
 		"Name": p.Name, "Title": cmp.Or(p.Title, p.Name), "Program": programFile, "Size": len(files[programFile]), "Build": fmt.Sprintf("%x", sum[:8]),
 	})

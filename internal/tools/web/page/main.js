@@ -41,13 +41,17 @@ async function play(program, volume) {
     trouble = isFull(error) ? "full" : "broken";
     say(isFull(error) ? "Something was not saved: the browser's storage is full." : `Something was not saved: ${error}`);
   };
+  volume.onWhole = () => {
+    if (trouble) say("");
+    trouble = undefined;
+  };
   globalThis.reprise = { onlyReport: false, offerReport: (write) => offer(() => write) };
   showGame();
   const { failed, output } = await run(program, volume);
-  volume.onTrouble = () => {};
+  volume.onTrouble = volume.onWhole = () => {};
   say("");
   if (failed) show(trouble ?? "failed", output);
-  else show("ended");
+  else show(trouble ?? "ended");
 
   /** @type {Promise<Writer> | undefined} */
   let writer;

@@ -29,6 +29,8 @@ export class Volume {
    * @type {(error: unknown) => void}
    */
   onTrouble = () => {};
+  /** Is told of each commit of contents after which no file is left of those that have failed. */
+  onWhole = () => {};
 
   #db;
   #cache = new Cache();
@@ -37,6 +39,8 @@ export class Volume {
   #lastID = 0;
   /** @type {Set<File>} */
   #changed = new Set();
+  /** @type {Set<File>} */
+  #failed = new Set();
   /** @type {Set<File>} */
   #renamed = new Set();
   /** @type {Promise<unknown>} */
@@ -199,10 +203,14 @@ export class Volume {
       } catch (error) {
         for (const file of renamed) this.#renamed.add(file);
         for (const file of files) this.#changed.add(file);
+        for (const file of files) this.#failed.add(file);
         this.onTrouble(error);
         throw error;
       }
       files.forEach((file, i) => file.committed(changes[i]));
+      for (const file of files) this.#failed.delete(file);
+      // A change of names alone, such as the removal of a file that did not fit, proves nothing.
+      if (!this.#failed.size && files.length > renamed.length) this.onWhole();
     });
     this.#commits = done.catch(() => {});
     return done;
