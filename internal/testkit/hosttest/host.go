@@ -65,6 +65,9 @@ func (h *Host) Submit(inputs []bus.Message) error { return h.take(inputs, nil) }
 
 // Request implements gateway.Host.
 func (h *Host) Request(in bus.Message, reply func(bus.Reply)) {
+	if in.Source == bus.SourceHost {
+		return // this game takes no notice of who is present
+	}
 	if err := h.take([]bus.Message{in}, reply); err != nil {
 		reply(bus.Reply{Err: bus.AsError(err)})
 	}
