@@ -284,7 +284,11 @@ func TestContinuingFromTheTitleGivesTheGameThatWasLeftForIt(t *testing.T) {
 			toTitle(g, desktop)
 			g.Load("auto")
 			assert.Equal(t, "abcde", pathOf(g))
-			assert.Len(t, gametest.Heard(g, lifecycle.SaveConflict), 1)
+			conflicts := 1
+			if name == "the autosave fails" { // which the game has been told of, and is no sync's doing
+				conflicts = 0
+			}
+			assert.Len(t, gametest.Heard(g, lifecycle.SaveConflict), conflicts)
 		})
 	}
 }
