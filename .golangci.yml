@@ -19,6 +19,9 @@ linters:
     presets:
       - std-error-handling # Close, Flush, Remove and printing
     rules:
+      - linters: [unused] # erased.Open and codec.KnownTo reach them from other packages
+        path: ^lifecycle/(context|define)\.go$
+        text: \b(box|knowing)\b
       - linters: [forbidigo]
         path-except: ^(savestore|internal/(folder|logfile|node|session|slotfile|net/jetstream))/
       - linters: [forbidigo]

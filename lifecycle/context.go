@@ -16,10 +16,10 @@ import (
 // change the game ends the call with an error.
 type Context struct {
 	box[erased.Link]
-	knowing //nolint:unused // codec.KnownTo reaches it
+	knowing // codec.KnownTo reaches it
 }
 
-type knowing = codec.Knowing //nolint:unused // as above
+type knowing = codec.Knowing
 
 func (ctx *Context) runtime() erased.Runtime { return erased.Inside(&ctx.box).Runtime }
 

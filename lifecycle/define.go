@@ -12,10 +12,10 @@ import (
 )
 
 // Type is the definition of a component type. Make one with [Define].
-type Type struct{ box[erased.Type[Context]] } //nolint:unused // erased.Open reaches it
+type Type struct{ box[erased.Type[Context]] }
 
 // box holds the part of a public type that only the machine reads.
-type box[T any] = erased.Box[T] //nolint:unused // erased.Open reaches it
+type box[T any] = erased.Box[T]
 
 func (t *Type) spec() *erased.Type[Context] { return erased.Open(t) }
 

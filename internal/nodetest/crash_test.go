@@ -82,7 +82,7 @@ func requireWhole(t *testing.T, dir, name string) int {
 func TestKillsLoseNoAcknowledgedInputAndTearNoSlot(t *testing.T) {
 	binary, dir, random := buildLedger(t), t.TempDir(), rand.New(rand.NewPCG(1, 1))
 	var l load
-	for range rounds(20, 1000) {
+	for round := range rounds(20, 1000) {
 		if random.IntN(4) == 0 { // during recovery
 			starting := binary.Start(t, "run", "--dir", dir)
 			time.Sleep(time.Duration(random.IntN(25_000)) * time.Microsecond)
@@ -99,6 +99,9 @@ func TestKillsLoseNoAcknowledgedInputAndTearNoSlot(t *testing.T) {
 		var wg sync.WaitGroup
 		ctx, stop := context.WithCancel(t.Context())
 		wg.Go(func() { l.run(ctx, node.URL, b.Entries) })
+		if round == 0 { // so that there is a slot to tear, however slow the machine
+			node.Await("a save is acknowledged", func() bool { return l.saved.Load() > 0 })
+		}
 		time.Sleep(time.Duration(random.IntN(60_000)) * time.Microsecond)
 		if random.IntN(4) == 0 { // during quit
 			node.Signal(syscall.SIGTERM)

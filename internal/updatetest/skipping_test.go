@@ -300,13 +300,13 @@ func TestAMoveToAMisspeltSceneIsRefused(t *testing.T) {
 		g.FirstScene, g.Scenes = "town", lifecycle.NamedScenes(builders{"town": func(*lifecycle.Context) error { return nil }})
 		return g
 	}
-	misspelt := town(migration("rearrange", func(slot *lifecycle.Slot) { slot.Move(state.IDFor("dog"), "twon") }))
-	assert.Contains(t, problems(t, town(), misspelt), `no scene "twon"`)
+	misspelt := town(migration("rearrange", func(slot *lifecycle.Slot) { slot.Move(state.IDFor("dog"), "towm") }))
+	assert.Contains(t, problems(t, town(), misspelt), `no scene "towm"`)
 	g := gametest.Start(t, town())
 	g.Quit()
 	check := &complaints{T: t}
 	gametest.CheckSaves(check, misspelt, g.Dir())
-	assert.Contains(t, check.text, `no scene "twon"`)
+	assert.Contains(t, check.text, `no scene "towm"`)
 }
 
 func TestAConversionCanGiveAPayloadItsFirstMember(t *testing.T) {

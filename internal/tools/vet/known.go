@@ -86,7 +86,7 @@ var (
 	// contextReads take a context, and leave no trace of when they were called.
 	contextReads = table{lifecycle: {
 		"Ref.Get", "Ref.Peek", "All", "PeekAll", "First", "Count", "Context.Self", "Context.Scene", "Context.Scenes", "Context.Fresh",
-		"Context.Sender", "Context.Player", "Context.Now", "Context.Date", "Context.GameTime", "Context.Paused",
+		"Context.Sender", "Context.Player", "Context.Players", "Context.Now", "Context.Date", "Context.GameTime", "Context.Paused",
 	}}
 	migrators = table{lifecycle: {"Migrate", "MigrateSlot", "Converted"}}
 	definers  = table{lifecycle: {"Define"}}
@@ -122,9 +122,10 @@ var outsideSteps = []struct {
 }{
 	{1, table{lifecycle: {"NewTask"}}},
 	{0, table{
-		lifecycle: {"LoadedScenes"},
-		module:    {"Node.View", "Guest.View"},
-		"sync":    {"Once.Do", "OnceFunc", "OnceValue", "OnceValues"},
+		lifecycle:        {"LoadedScenes"},
+		module:           {"Node.View", "Guest.View"},
+		module + "/solo": {"Node.View"},
+		"sync":           {"Once.Do", "OnceFunc", "OnceValue", "OnceValues"},
 	}},
 }
 

@@ -51,7 +51,7 @@ func (l *loop) checkEffect(at inspector.Cursor) string {
 	switch n := at.Node().(type) {
 	case *ast.AssignStmt:
 		for i, target := range n.Lhs {
-			if !l.commutes(at, target, n.Tok, n.Rhs[min(i, len(n.Rhs)-1)]) {
+			if n.Tok != token.DEFINE && !l.commutes(at, target, n.Tok, n.Rhs[min(i, len(n.Rhs)-1)]) {
 				return l.describe(target, n.Tok, n.Rhs[0])
 			}
 		}

@@ -33,6 +33,7 @@ func tools(t *testing.T) processtest.Binary {
 }
 
 func diaryHandler(t *testing.T) http.Handler {
+	processtest.NeedGo(t)
 	dir, err := diaryPage()
 	require.NoError(t, err)
 	handler, err := Handler(dir)

@@ -28,6 +28,12 @@ type bag struct {
 }
 
 func (b *bag) harmless(ctx *lifecycle.Context) bool {
+	for _, weight := range b.weights {
+		switch boxed := any(weight).(type) {
+		case string:
+			_ = boxed
+		}
+	}
 	count, sum, most, least, any := 0, 0, 0, 0, false
 	doubled, parity := map[string]int{}, map[int]int{}
 	for name, n := range b.counts {
