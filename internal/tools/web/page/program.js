@@ -23,7 +23,10 @@ export async function download(url, progress) {
       next.enqueue(chunk);
     },
   });
-  const streams = response.body.pipeThrough(counter).pipeThrough(new DecompressionStream("gzip")).pipeThrough(new DecompressionStream("gzip"));
+  const streams = response.body
+    .pipeThrough(counter)
+    .pipeThrough(new DecompressionStream("gzip"))
+    .pipeThrough(new DecompressionStream("gzip"));
   return WebAssembly.compile(unpack(await new Response(streams).arrayBuffer()));
 }
 
