@@ -98,7 +98,8 @@ func playTranscript(t *testing.T, text string) string {
 func (th *theatre) say(format string, args ...any) {
 	text := guid.ReplaceAllStringFunc(fmt.Sprintf(format, args...), func(id string) string { return cmp.Or(names[id], id) })
 	if th.g != nil {
-		text = strings.ReplaceAll(text, th.g.Dir()+string(filepath.Separator), "")
+		dir := th.g.Dir() + string(filepath.Separator)
+		text = strings.NewReplacer(dir, "", strings.ReplaceAll(dir, `\`, `\\`), "").Replace(text) // JSON doubles the separator of Windows
 	}
 	for line := range strings.Lines(text) {
 		th.out.WriteString(indent + strings.TrimSpace(line) + "\n")
