@@ -3,7 +3,6 @@ package cli_test
 import (
 	"encoding/json"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -51,16 +50,4 @@ type logInfo struct {
 func (c counter) newestLog() (info logInfo) {
 	c.decode(&info, "replay", "info", "data")
 	return info
-}
-
-// subjects lists those of the newest log that are among wanted, in order.
-func (c counter) subjects(wanted ...string) (found []string) {
-	for line := range strings.Lines(c.Succeed(c.t, "replay", "cat", "data", "--json")) {
-		var m struct{ Subject string }
-		require.NoError(c.t, json.Unmarshal([]byte(line), &m))
-		if slices.Contains(wanted, m.Subject) {
-			found = append(found, m.Subject)
-		}
-	}
-	return found
 }

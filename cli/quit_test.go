@@ -3,9 +3,12 @@
 package cli_test
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -18,6 +21,18 @@ import (
 
 var quitOrder = []string{
 	"app.application.quit", "app.save.written", "app.counter.unloading", "app.counter.destroyed", "app.lifecycle.stopped",
+}
+
+// subjects lists those of the newest log that are among wanted, in order.
+func (c counter) subjects(wanted ...string) (found []string) {
+	for line := range strings.Lines(c.Succeed(c.t, "replay", "cat", "data", "--json")) {
+		var m struct{ Subject string }
+		require.NoError(c.t, json.Unmarshal([]byte(line), &m))
+		if slices.Contains(wanted, m.Subject) {
+			found = append(found, m.Subject)
+		}
+	}
+	return found
 }
 
 func TestEveryWayToQuitSavesTearsDownAndSeals(t *testing.T) {
