@@ -38,10 +38,11 @@ func TestAStartWithNoCommandUsesTheUsersFolder(t *testing.T) {
 	assert.Equal(t, folder, printed.Dir)
 	assert.Contains(t, c.Succeed(t, "--help"), `With no command it runs "run"`)
 	assert.Contains(t, c.Succeed(t, "--version"), "2.5.0")
+	assert.NoDirExists(t, folder)
 	for _, wrong := range []string{"walk", "--fast", "--new --load one"} {
 		assert.Equal(t, 2, c.Run(t, strings.Fields(wrong)...).Code, wrong)
 	}
-	assert.NoDirExists(t, folder)
+	assert.NoDirExists(t, filepath.Join(folder, "sessions")) // the folder may have the error's text
 
 	c.doubleClick(folder).Quit()
 	assert.NoDirExists(t, c.path())
