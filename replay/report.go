@@ -30,7 +30,7 @@ type ReportContents struct {
 // slots into one compressed file that [Open] opens. It leaves out the values of fields that are tagged
 // reprise:"secret". It takes nothing else from the data folder, so it holds no credential. The game may be running.
 func (l *Log) WriteReport(w io.Writer, o ReportOptions) (*ReportContents, error) {
-	contents, err := report.Write(w, l.kept().Shelf, l.kept().Name, report.Options{Sessions: o.Sessions, NoSlots: o.NoSlots, Game: o.Game})
+	contents, err := report.Write(w, l.kept().Shelf, l.kept().Name, report.Options(o))
 	if err != nil {
 		return nil, err
 	}
