@@ -7,6 +7,8 @@ package eventlog
 
 import (
 	"time"
+
+	"github.com/reprise/reprise/bus"
 )
 
 // Header says what recorded a session, and on what.
@@ -30,6 +32,17 @@ type Header struct {
 	Redacted bool `json:"redacted,omitempty"`
 	// Topics describes the game's own topics, for `reprise describe`.
 	Topics string `json:"topics,omitempty"`
+	// Find is set in a log that the explorer or `replay shrink` has made.
+	Find *Find `json:"find,omitempty"`
+}
+
+// Find is what such a log ends in.
+type Find struct {
+	// Kind is one of those that docs/exploring.md lists, such as "panic" or "invariant".
+	Kind string `json:"kind"`
+	What string `json:"what"`
+	// Fatal is the input after the log's last step, if that input kills or hangs the process.
+	Fatal *bus.Step `json:"fatal,omitempty"`
 }
 
 // Info sums up a log. One with no steps has the LastSeq of its keyframe, and a

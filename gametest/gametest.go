@@ -12,8 +12,9 @@
 // and the log are real files in a temporary folder.
 //
 // The game runs in strict mode, in which any failure of a component, and any
-// refusal or query that changes state, fails the test. When the test ends its
-// log is replayed, which fails it if the game depends on anything unsaved. It also
+// refusal or query that changes state, fails the test. So does a step that breaks
+// one of the game's invariants. When the test ends its log is replayed, which
+// fails it if the game depends on anything unsaved. It also
 // fails if the value of a field tagged reprise:"secret" has turned up anywhere unmarked.
 package gametest
 

@@ -118,6 +118,9 @@ func (r *run) step(in bus.Message, request *Request) {
 	if err := r.session.Err(); err != nil && r.machine.Seq() > before && (!r.mayStop || r.machine.Err() == nil) {
 		r.t.Fatalf("the game stopped at seq %d (%s): %v", before+1, in.Topic, err)
 	}
+	if breach := r.machine.Breach(); breach != nil && r.machine.Seq() > before {
+		r.t.Fatalf("at seq %d (%s), %v", before+1, in.Topic, breach)
+	}
 }
 
 // stepped keeps a step's messages for the test to look at.

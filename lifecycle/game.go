@@ -54,6 +54,13 @@ type Game struct {
 	// element. Its context is read-only.
 	Picture func(*Context) string
 
+	// Invariants are rules that must hold after every step, by name. Each returns an
+	// error if its rule is broken, and its context is read-only. Tests, replay verify
+	// and the explorer check them. A running game does not.
+	Invariants map[string]func(*Context) error
+	// Explore guides the explorer.
+	Explore Explore
+
 	// Guests is the code of the guests that may join, by their Name. It lets
 	// one binary run and verify every process of the game.
 	Guests []*Game

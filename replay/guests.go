@@ -177,6 +177,9 @@ func (g *guestReplay) follow(ctx context.Context, last uint64) (ended uint64, er
 				}
 			}
 		}
+		if reportErr == nil {
+			reportErr = checkInvariants(g.machine.Machine, g.game.Name, step)
+		}
 		if reportErr == nil && g.sharing != nil {
 			reportErr = g.sharing.after(step, g.machine.Machine, step.LastSeq() == last)
 		}

@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"runtime"
@@ -52,9 +53,11 @@ type VerifyOptions struct {
 // Result is what [Verify] found.
 type Result struct {
 	OK bool `json:"ok"`
-	// Messages counts the log's messages, or those before the divergence.
+	// Messages counts the log's messages, or those before the divergence or the broken invariant.
 	Messages   uint64      `json:"messages"`
 	Divergence *Divergence `json:"divergence"`
+	// Broken is set if the log replays as far as a step that breaks an invariant.
+	Broken *Broken `json:"broken,omitempty"`
 	// Unverified names the processes whose code did not run. What they sent is
 	// taken as it was recorded.
 	Unverified []string `json:"unverified"`
@@ -65,6 +68,8 @@ func (r *Result) String() string {
 	text := fmt.Sprintf("ok: %d messages replay as they were recorded", r.Messages)
 	if r.Divergence != nil {
 		text = r.Divergence.Error()
+	} else if r.Broken != nil {
+		text = r.Broken.Error()
 	}
 	if len(r.Unverified) > 0 {
 		text += "\n  not verified, since their code did not run: " + cmdline.Text(strings.Join(r.Unverified, ", "))
@@ -75,7 +80,8 @@ func (r *Result) String() string {
 // Verify runs a session's inputs through the game again, and compares every
 // message, capture and keyframe with the recorded one. Payloads are compared as
 // JSON values. What an earlier release recorded goes through the game's changes,
-// tags and migrations first. A divergence is a result and not an error.
+// tags and migrations first. The game's invariants are checked after each step.
+// A divergence or a broken invariant is a result and not an error.
 func Verify(ctx context.Context, game *lifecycle.Game, log *Log, o VerifyOptions) (*Result, error) {
 	game = machine.WithApplication(game)
 	if err := machine.Check(game); err != nil {
@@ -110,12 +116,15 @@ func Verify(ctx context.Context, game *lifecycle.Game, log *Log, o VerifyOptions
 		unverified, err = verifyGuests(ctx, game, log, unverified, o.Deep)
 	}
 	result := &Result{Messages: info.Messages, Divergence: asDivergence(err), Unverified: unverified}
-	if err != nil && result.Divergence == nil {
+	switch result.Broken, _ = errors.AsType[*Broken](err); {
+	case result.Divergence != nil:
+		result.Messages = result.Divergence.Seq - info.FirstSeq
+	case result.Broken != nil:
+		result.Messages = result.Broken.Input.Seq - info.FirstSeq
+	case err != nil:
 		return nil, err
 	}
-	if result.OK = result.Divergence == nil; !result.OK {
-		result.Messages = result.Divergence.Seq - info.FirstSeq
-	}
+	result.OK = err == nil
 	return result, nil
 }
 
@@ -214,7 +223,10 @@ func (v *verifier) replay(ctx context.Context, s segment) error {
 				runtime.Breakpoint() // the next line runs the step
 			}
 		}
-		return r.play(ctx, step)
+		if err := r.play(ctx, step); err != nil {
+			return err
+		}
+		return checkInvariants(r.machine.Machine, "", step)
 	})
 }
 

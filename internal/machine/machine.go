@@ -56,6 +56,7 @@ type Machine struct {
 
 	recording  *Recording // of the log that a guest is replaying, or nil
 	newRule    string     // see [Machine.NewRule]
+	invariants []string   // their names, sorted at the first check
 	guestsTick bool
 	changed    bool         // this step has touched something that is saved
 	frozen     *Frozen      // the machine after this step, once somebody has asked for it

@@ -72,6 +72,7 @@ func (p *packer) redactAll(src *source, withSlots bool) error {
 func (p *packer) addRedactedLog(l *redactedLog) error {
 	header := l.Reader.Header()
 	header.Secrets, header.Redacted = l.Marks.Text(), true
+	header.Find = nil // it may quote a secret
 	err := p.addLog(l.Shelf.Path(l.Name), header.Session, func(w io.Writer) error {
 		stream, err := logfile.NewStream(w, header)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/logfile"
@@ -45,6 +46,9 @@ type Session struct {
 func (s *Session) Crash() (*logfile.Crash, error) {
 	if info := s.Reader.Info(); info.Sealed || info.Live {
 		return nil, nil
+	}
+	if find := s.Reader.Header().Find; find != nil && find.Fatal != nil && len(find.Fatal.Messages) > 0 {
+		return &logfile.Crash{Steps: []bus.Step{*find.Fatal}}, nil
 	}
 	return s.Shelf.crash(s.Name)
 }

@@ -40,7 +40,8 @@ func verifyCommand(game *lifecycle.Game) *cobra.Command {
 		Use:   "verify LOG",
 		Short: "Run a session again, and compare everything with what was recorded",
 		Long: `Run a session's inputs through this build, and compare every message and every
-captured state with what was recorded. The exit status is 1 if they differ.
+captured state with what was recorded. The exit status is 1 if they differ, or
+if a step breaks one of the game's invariants.
 
 A folder that is not a data folder is a regression suite: every log and report
 under it is verified.`,
@@ -161,6 +162,7 @@ func (v *verifier) suite(cmd *cobra.Command, folder string) error {
 		}
 		total.Logs, total.OK = append(total.Logs, result), total.OK && result.OK
 		total.Messages, total.Divergence = total.Messages+result.Messages, cmp.Or(total.Divergence, result.Divergence)
+		total.Broken = cmp.Or(total.Broken, result.Broken)
 		total.Unverified = append(total.Unverified, result.Unverified...)
 		if !p.json {
 			fmt.Fprintf(p, "%s  ", cmdline.Text(path))
