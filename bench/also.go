@@ -27,6 +27,7 @@ var points = []point{
 	{"disk-writes", diskWrites},
 	{"frames", frameTimes},
 	{"many-games", manyGames},
+	{"watchers", stepByWatchers},
 	{"boot-parts", bootParts},
 }
 
@@ -73,16 +74,21 @@ func alsoTable(findings []finding) table {
 	return t
 }
 
-// stepByWorldSize moves the same monsters in a small world and a large one.
-func stepByWorldSize(t *trial) []finding {
-	large, inputs := t.size(100_000, 1_000_000), commands(orders)
-	nodes, costs := []node{t.open(horde.Game(monsters)), t.open(horde.Game(large))}, make([][]float64, 2)
+// stepCosts gives two games the same orders in turn, and returns the median microseconds of a step in each.
+func stepCosts(one, other node) (float64, float64) {
+	inputs, costs := commands(orders), make([][]float64, 2)
 	for range 9 {
-		for i, n := range nodes {
+		for i, n := range []node{one, other} {
 			costs[i] = append(costs[i], micros(timed(func() { n.play(inputs, distinct) }))/distinct)
 		}
 	}
-	small, big := median(costs[0]), median(costs[1])
+	return median(costs[0]), median(costs[1])
+}
+
+// stepByWorldSize moves the same monsters in a small world and a large one.
+func stepByWorldSize(t *trial) []finding {
+	large := t.size(100_000, 1_000_000)
+	small, big := stepCosts(t.open(horde.Game(monsters)), t.open(horde.Game(large)))
 	return []finding{{
 		What:  fmt.Sprintf("A step's cost among %s components, over that among %s", count(large), count(monsters)),
 		Value: big / small, Limit: flat, Unit: "×", Detail: fmt.Sprintf("%s µs and %s µs", digits(big), digits(small)),

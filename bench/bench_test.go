@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"encoding/xml"
 	"maps"
 	"os"
+	"os/exec"
 	"slices"
 	"testing"
 
@@ -66,4 +68,20 @@ func TestTheDataHasTheStatedSizes(t *testing.T) {
 	file, err := json.Marshal(horde.Monsters(1000))
 	require.NoError(t, err)
 	require.InDelta(t, 200, len(file)/1000, 20)
+}
+
+func TestThePeerOfTheWatchRowStillTakesAsManyBytes(t *testing.T) {
+	if _, err := os.Stat("colyseus/node_modules"); err != nil {
+		t.Skip("run npm ci in bench/colyseus")
+	}
+	data, err := json.Marshal(moments())
+	require.NoError(t, err)
+	script := exec.Command("node", "colyseus/measure.js")
+	script.Stdin, script.Stderr = bytes.NewReader(data), os.Stderr
+	out, err := script.Output()
+	require.NoError(t, err)
+	var sizes patchSizes
+	require.NoError(t, json.Unmarshal(out, &sizes))
+	require.Equal(t, colyseusBytes.Plain, sizes.Plain)
+	require.InEpsilon(t, colyseusBytes.Deflated, sizes.Deflated, 0.01, "it depends on the build of zlib")
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // rows is the table, in order.
-var rows = slices.Concat(busRows, logRows, replayRows, colonyRows, saveRows, bootRows, clusterRows)
+var rows = slices.Concat(busRows, logRows, replayRows, colonyRows, saveRows, bootRows, clusterRows, watchRows)
 
 type options struct {
 	json, quick, colony, also, wide bool

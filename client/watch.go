@@ -10,12 +10,12 @@ import (
 	"strconv"
 	"time"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/valid"
+	"github.com/reprise/reprise/internal/vcdiff"
 )
 
 const (
@@ -82,7 +82,7 @@ var errOutOfStep = errors.New("an update has not arrived")
 
 func (w *watching) ask(l *link, replyTo, version string) {
 	msg := &natsgo.Msg{Subject: l.subjects.Game() + w.query.Topic, Reply: replyTo, Data: w.query.Data, Header: natsgo.Header{
-		protocol.HeaderWatch: {version}, protocol.HeaderWindow: {strconv.Itoa(watchWindow)},
+		protocol.HeaderWatch: {version}, protocol.HeaderWindow: {strconv.Itoa(watchWindow)}, protocol.HeaderPatch: {protocol.PatchVCDIFF},
 	}}
 	if !w.query.To.IsZero() {
 		msg.Header.Set(protocol.HeaderTo, w.query.To.String())
@@ -126,11 +126,8 @@ func (w *watching) apply(l *link, update *natsgo.Msg) error {
 	}
 	data := update.Data
 	if base != "" {
-		patch, err := jsonpatch.DecodePatch(data)
-		if err == nil {
-			data, err = patch.ApplyWithOptions(w.answer.Data, &jsonpatch.ApplyOptions{})
-		}
-		if err != nil {
+		var err error
+		if data, err = vcdiff.Apply(w.answer.Data, data, bus.MaxPayload); err != nil {
 			return fmt.Errorf("the host's patch does not fit the answer to %s: %w", w.query.Topic, err)
 		}
 	}

@@ -34,6 +34,20 @@ const (
 // Diff returns the instructions that make target out of base.
 func Diff(base, target []byte) []byte {
 	var out []byte
+	done, shift := 0, 0
+	Runs(base, target, func(r Run) {
+		out = binary.AppendUvarint(cursor.AppendText(out, target[done:r.At]), uint64(r.Len))
+		out = binary.AppendVarint(out, int64(r.From-r.At-shift))
+		done, shift = r.At+r.Len, r.From-r.At
+	})
+	return cursor.AppendText(out, target[done:])
+}
+
+// Run says that Len bytes at At in the target are those at From in the base.
+type Run struct{ At, From, Len int }
+
+// Runs visits the runs that target shares with base, in the target's order. They do not overlap there.
+func Runs(base, target []byte, visit func(Run)) {
 	var places index
 	done, shift := 0, 0 // target[:done] is described, and was last found at base[done+shift]
 	home := 0           // the shift of the last long run
@@ -66,14 +80,12 @@ func Diff(base, target []byte) []byte {
 		for at > done && from > 0 && base[from-1] == target[at-1] {
 			at, from, n = at-1, from-1, n+1
 		}
-		out = binary.AppendUvarint(cursor.AppendText(out, target[done:at]), uint64(n))
-		out = binary.AppendVarint(out, int64(from-at-shift))
+		visit(Run{at, from, n})
 		done, shift, at = at+n, from-at, at+n
 		if n >= longRun {
 			home = shift
 		}
 	}
-	return cursor.AppendText(out, target[done:])
 }
 
 // isEdit reports whether a and b differ only in their first few bytes, for a good while.

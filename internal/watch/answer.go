@@ -16,7 +16,18 @@ type Answer struct {
 
 	mu      sync.Mutex
 	version string
-	patches map[string][]byte // by the version that they lead from
+	patches map[patchKey][]byte
+}
+
+// Format is a way to write the difference between two answers.
+type Format struct {
+	// Diff returns nil if the difference would be no shorter than the later answer.
+	Diff func(was, now []byte) []byte
+}
+
+type patchKey struct {
+	format *Format
+	from   string // a version
 }
 
 func (a *Answer) same(other *Answer) bool {
@@ -46,22 +57,22 @@ func (a *Answer) Version() string {
 	return a.version
 }
 
-// PatchFrom returns the JSON Patch that leads here from an earlier answer, which
+// PatchFrom returns the patch that leads here from an earlier answer, which
 // may be nil. It returns nil if there is none that is shorter than the answer.
-func (a *Answer) PatchFrom(earlier *Answer) []byte {
+func (a *Answer) PatchFrom(earlier *Answer, format *Format) []byte {
 	if earlier == nil || earlier.Err != nil || a.Err != nil {
 		return nil
 	}
-	from := earlier.Version()
+	key := patchKey{format, earlier.Version()}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	patch, known := a.patches[from]
+	patch, known := a.patches[key]
 	if !known {
 		if a.patches == nil {
-			a.patches = map[string][]byte{}
+			a.patches = map[patchKey][]byte{}
 		}
-		patch = Diff(earlier.Data, a.Data)
-		a.patches[from] = patch
+		patch = format.Diff(earlier.Data, a.Data)
+		a.patches[key] = patch
 	}
 	return patch
 }

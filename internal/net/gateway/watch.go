@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/valid"
+	"github.com/reprise/reprise/internal/vcdiff"
 	"github.com/reprise/reprise/internal/watch"
 )
 
@@ -26,6 +28,9 @@ const (
 	// watchLease is how long a watch is kept for a watcher that listens, and does not ask for its next update.
 	watchLease = 10 * time.Minute
 )
+
+// patchFormats has the formats by what a watcher says in [protocol.HeaderPatch].
+var patchFormats = map[string]*watch.Format{protocol.PatchJSON: {Diff: watch.Diff}, protocol.PatchVCDIFF: {Diff: vcdiff.Diff}}
 
 // watchers has the watches of other processes. Each has a goroutine, and is known by its reply subject.
 type watchers struct {
@@ -41,6 +46,7 @@ type watchers struct {
 
 type watcher struct {
 	replyTo, source string
+	format          *watch.Format
 	once            bool          // it has asked for one update only
 	asked           chan struct{} // holds a token for each update that may be sent
 	stop            context.CancelFunc
@@ -95,6 +101,8 @@ func (g *Gateway) startWatch(msg *natsgo.Msg, query bus.Message, version string)
 	}
 	given, windowed := header(msg, protocol.HeaderWindow)
 	window, err := strconv.Atoi(given)
+	formatName, _ := header(msg, protocol.HeaderPatch)
+	format := patchFormats[cmp.Or(formatName, protocol.PatchJSON)]
 	switch {
 	case ws.hub == nil:
 		return bus.ErrNoHandler.Withf("this host has no watches")
@@ -102,6 +110,8 @@ func (g *Gateway) startWatch(msg *natsgo.Msg, query bus.Message, version string)
 		return bus.ErrBadPayload.Withf("a watch needs a reply subject")
 	case windowed && (err != nil || window < 1 || window > maxWindow):
 		return bus.ErrBadPayload.Withf("header %s: want a number from 1 to %d", protocol.HeaderWindow, maxWindow)
+	case format == nil:
+		return bus.ErrBadPayload.Withf("header %s: want %s or %s", protocol.HeaderPatch, protocol.PatchJSON, protocol.PatchVCDIFF)
 	case len(query.Data) > maxWatchPayload:
 		return bus.ErrTooLarge.Withf("the payload of a watch may have %d bytes", maxWatchPayload)
 	}
@@ -117,7 +127,7 @@ func (g *Gateway) startWatch(msg *natsgo.Msg, query bus.Message, version string)
 		return nil // the watcher will turn to the next host
 	}
 	ctx, stop := context.WithCancel(ws.open)
-	w := &watcher{msg.Reply, query.Source, !windowed, make(chan struct{}, maxWindow), stop}
+	w := &watcher{msg.Reply, query.Source, format, !windowed, make(chan struct{}, maxWindow), stop}
 	w.allow(max(window, 1))
 	if ws.bySource[w.source] == nil {
 		ws.bySource[w.source] = map[string]*watcher{}
@@ -185,7 +195,7 @@ func (g *Gateway) serveWatch(ctx context.Context, w *watcher, answers *watch.Wat
 		next, err := nextAnswer(ctx, answers, version, &has)
 		switch refusal, refused := errors.AsType[*bus.Error](err); {
 		case err == nil:
-			g.sendUpdate(w.replyTo, has, next)
+			g.sendUpdate(w, has, next)
 			has, version = next, next.Version()
 		case errors.Is(err, context.DeadlineExceeded):
 			g.send(&natsgo.Msg{Subject: w.replyTo, Data: []byte("[]"), Header: natsgo.Header{protocol.HeaderWatch: {version}, protocol.HeaderBase: {version}}})
@@ -214,8 +224,8 @@ func nextAnswer(ctx context.Context, answers *watch.Watch, version string, has *
 	}
 }
 
-func (g *Gateway) sendUpdate(replyTo string, has, next *watch.Answer) {
-	msg := &natsgo.Msg{Subject: replyTo, Data: next.Data, Header: natsgo.Header{
+func (g *Gateway) sendUpdate(w *watcher, has, next *watch.Answer) {
+	msg := &natsgo.Msg{Subject: w.replyTo, Data: next.Data, Header: natsgo.Header{
 		protocol.HeaderWatch: {next.Version()}, protocol.HeaderSeq: {strconv.FormatUint(next.Seq, 10)},
 	}}
 	switch tooLong := valid.PlainAnswer(next.Data); {
@@ -224,8 +234,8 @@ func (g *Gateway) sendUpdate(replyTo string, has, next *watch.Answer) {
 		setError(msg.Header, tooLong)
 	case next.Err != nil:
 		setError(msg.Header, next.Err)
-	case has != nil && valid.PlainAnswer(has.Data) == nil && next.PatchFrom(has) != nil:
-		msg.Data, msg.Header[protocol.HeaderBase] = next.PatchFrom(has), []string{has.Version()}
+	case has != nil && valid.PlainAnswer(has.Data) == nil && next.PatchFrom(has, w.format) != nil:
+		msg.Data, msg.Header[protocol.HeaderBase] = next.PatchFrom(has, w.format), []string{has.Version()}
 	}
 	g.send(msg)
 }

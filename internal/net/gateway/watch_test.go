@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"math/rand/v2"
 	"sync/atomic"
 	"testing"
@@ -20,6 +21,7 @@ import (
 	"github.com/reprise/reprise/client"
 	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
+	"github.com/reprise/reprise/internal/vcdiff"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
@@ -37,7 +39,10 @@ type (
 		N            int
 	}
 	// Each way of reading the game is a view of its own, so that no other can make up for it.
-	view struct{ Of string }
+	view struct {
+		Of  string
+		Tag int // tells equal views apart
+	}
 )
 
 var (
@@ -125,16 +130,16 @@ type plainWatch struct {
 	t                *testing.T
 	conn             *hosttest.Conn
 	subject, payload string
-	inbox            string
+	inbox, format    string
 	next             func() *natsgo.Msg
 
 	version, said string
 	seq           uint64
-	patches       int
+	patches       map[string]int // by format
 }
 
 func watchPlainly(t *testing.T, conn *hosttest.Conn, subject, payload string) *plainWatch {
-	w := &plainWatch{t: t, conn: conn, subject: subject, payload: payload, version: protocol.WatchNew}
+	w := &plainWatch{t: t, conn: conn, subject: subject, payload: payload, version: protocol.WatchNew, patches: map[string]int{}}
 	w.begin()
 	return w
 }
@@ -146,7 +151,7 @@ func (w *plainWatch) begin() {
 }
 
 func (w *plainWatch) ask(version string) {
-	header := natsgo.Header{"reprise-watch": {version}, protocol.HeaderWindow: {"2"}}
+	header := natsgo.Header{"reprise-watch": {version}, protocol.HeaderWindow: {"2"}, protocol.HeaderPatch: {w.format}}
 	require.NoError(w.t, w.conn.PublishMsg(&natsgo.Msg{Subject: w.subject, Reply: w.inbox, Data: []byte(w.payload), Header: header}))
 }
 
@@ -162,15 +167,24 @@ func (w *plainWatch) take() bool {
 	data := update.Data
 	if base != "" {
 		require.Equal(w.t, w.version, base)
-		patch, err := jsonpatch.DecodePatch(data)
-		require.NoError(w.t, err)
-		data, err = patch.Apply([]byte(w.said))
-		require.NoError(w.t, err)
-		w.patches++
+		data = w.patched(data)
 	}
 	w.version, w.said = version, said(data, protocol.ErrorOf(update))
 	require.NoError(w.t, json.Unmarshal([]byte(update.Header.Get(protocol.HeaderSeq)), &w.seq))
 	return true
+}
+
+func (w *plainWatch) patched(body []byte) []byte {
+	data, err := vcdiff.Apply([]byte(w.said), body, bus.MaxPayload)
+	if w.format != protocol.PatchVCDIFF {
+		var patch jsonpatch.Patch
+		patch, err = jsonpatch.DecodePatch(body)
+		require.NoError(w.t, err)
+		data, err = patch.Apply([]byte(w.said))
+	}
+	require.NoError(w.t, err)
+	w.patches[w.format]++
+	return data
 }
 
 func said(data []byte, refusal *bus.Error) string {
@@ -186,6 +200,10 @@ func TestAWatchersCopyIsTheAnswerAtItsSeq(t *testing.T) {
 		player, payload, said string
 		seq                   uint64
 	}
+	patches := map[string]int{}
+	defer func() {
+		assert.Len(t, patches, 3, "patches have come in the default format, and in each that was named")
+	}()
 	for seed := range uint64(3) {
 		r, n := rand.New(rand.NewPCG(seed, 0)), openGame(t, zooGame(nil), reprise.Options{PlayerRate: 1e6})
 		watches, players := map[*plainWatch]string{}, map[string]*hosttest.Conn{"ann": n.player("ann"), "bob": n.player("bob")}
@@ -214,6 +232,7 @@ func TestAWatchersCopyIsTheAnswerAtItsSeq(t *testing.T) {
 			for w, player := range watches {
 				if round%10 == 9 && len(w.payload)%2 == 0 { // it loses what is on its way
 					w.ask(protocol.WatchStop)
+					w.format = []string{protocol.PatchVCDIFF, protocol.PatchJSON}[round/10%2]
 					w.begin()
 				}
 				now := players[player].Ask(w.subject, w.payload)
@@ -227,11 +246,9 @@ func TestAWatchersCopyIsTheAnswerAtItsSeq(t *testing.T) {
 				}
 			}
 		}
-		patches := 0
 		for w := range watches {
-			patches += w.patches
+			maps.Copy(patches, w.patches)
 		}
-		assert.Positive(t, patches)
 
 		require.NoError(t, n.Close())
 		log, err := replay.Open(n.dir)
@@ -266,7 +283,7 @@ func TestEqualWatchesShareTheWorkAndAStepThatChangesNothingOfTheirsAsksNothing(t
 	}
 	assert.EqualValues(t, 1, asked.Swap(0))
 
-	visits := pull(t, look.Watch(t.Context(), n, view{"visits"}))
+	visits := pull(t, look.Watch(t.Context(), n, view{Of: "visits"}))
 	for i := range 20 {
 		got, err, _ := visits()
 		require.NoError(t, err)
@@ -277,6 +294,32 @@ func TestEqualWatchesShareTheWorkAndAStepThatChangesNothingOfTheirsAsksNothing(t
 	assert.EqualValues(t, 20, asked.Swap(0), "only the visits, and not while nobody waits for them")
 }
 
+func TestAThousandWatchesAreNotAskedAgainAfterStepsThatDoNotAffectThem(t *testing.T) {
+	var asked atomic.Int64
+	n := openGame(t, zooGame(&asked), reprise.Options{NoSync: true})
+	require.NoError(t, act.Call(t.Context(), n, deed{N: 6}))
+	require.NoError(t, act.Call(t.Context(), n, deed{N: 1}))
+	var watches []*plainWatch
+	for conn := n.owner(); len(watches) < 1000; {
+		i := len(watches)
+		watches = append(watches, watchPlainly(t, conn, app.Game()+look.Topic(), fmt.Sprintf(`{"Of":%q,"Tag":%d}`, []string{"count", "mascot", "setting"}[i%3], i)))
+	}
+	for _, w := range watches {
+		w.take()
+	}
+	require.EqualValues(t, 1000, asked.Swap(0), "no two are equal")
+
+	// Queries are asked in the order in which they were outdated, so the last visit comes after any of those.
+	visits := pull(t, look.Watch(t.Context(), n, view{Of: "visits"}))
+	for range 20 {
+		require.NoError(t, act.Call(t.Context(), n, deed{N: 1})) // another animal is fed
+		require.NoError(t, act.Call(t.Context(), n, deed{What: "visit", N: 2}))
+		_, err, _ := visits()
+		require.NoError(t, err)
+	}
+	assert.EqualValues(t, 20, asked.Load())
+}
+
 func TestAWatchEndsWithTheGamesLastAnswer(t *testing.T) {
 	n := openGame(t, zooGame(nil), reprise.Options{PlayerRate: 1e6})
 	c, err := client.Connect(n.URL(), client.Options{})
@@ -284,7 +327,7 @@ func TestAWatchEndsWithTheGamesLastAnswer(t *testing.T) {
 	defer c.Close()
 	var watches []func() (bus.Watched[any], error, bool)
 	for _, watcher := range []bus.Watcher{n, c} {
-		next := pull(t, look.Watch(t.Context(), watcher, view{"mascot"}))
+		next := pull(t, look.Watch(t.Context(), watcher, view{Of: "mascot"}))
 		_, err, _ := next()
 		require.ErrorContains(t, err, "there is no mascot")
 		watches = append(watches, next)
@@ -306,7 +349,7 @@ func TestAWatchEndsWithTheGamesLastAnswer(t *testing.T) {
 
 func TestStrictModeTellsOfAWatchedQueryThatChangesTheGame(t *testing.T) {
 	n := openGame(t, zooGame(nil), reprise.Options{Strict: true})
-	_, err, _ := pull(t, look.Watch(t.Context(), n, view{"vandal"}))()
+	_, err, _ := pull(t, look.Watch(t.Context(), n, view{Of: "vandal"}))()
 	assert.ErrorContains(t, err, "may change nothing")
 }
 
@@ -322,6 +365,7 @@ func TestWhatCannotBeWatchedIsRefusedAtOnce(t *testing.T) {
 	}
 	assert.Equal(t, protocol.WatchEnd, ann.Ask(mine+look.Topic(), `{"Off":1}`, protocol.HeaderWatch, "new").Header.Get(protocol.HeaderWatch))
 	assert.Equal(t, 400, hosttest.Code(ann.Ask(mine+look.Topic(), "{}", protocol.HeaderWatch, "new", protocol.HeaderWindow, "99")))
+	assert.Equal(t, 400, hosttest.Code(ann.Ask(mine+look.Topic(), "{}", protocol.HeaderWatch, "new", protocol.HeaderPatch, "xml")))
 
 	bob := n.player("bob")
 	inbox, again := bob.NewInbox(), n.player("bob")

@@ -23,6 +23,13 @@ const (
 	HeaderWatch  = "Reprise-Watch"  // a version of a watched answer, or one of the words below
 	HeaderWindow = "Reprise-Window" // how many updates may be on their way
 	HeaderBase   = "Reprise-Base"   // the version that a patch applies to
+	HeaderPatch  = "Reprise-Patch"  // the format of the patches that a watcher wants
+)
+
+// What HeaderPatch may say.
+const (
+	PatchJSON   = "json" // JSON Patch, which is the default
+	PatchVCDIFF = "vcdiff"
 )
 
 // What HeaderWatch says in place of a version.
