@@ -69,9 +69,14 @@ func (w *Writer) run() {
 
 // take waits for the jobs of the next commit: one that ends the log, or all up to
 // such a one. It returns none when the writer has stopped.
+//
+// It first wakes those who wait for the last commit. It holds the lock meanwhile,
+// so what they go on to append never races with the choice of the next.
 func (w *Writer) take() (jobs []*job) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.settled = w.durable
+	w.progress.Broadcast()
 	if w.flooded {
 		w.linger()
 	}
@@ -128,8 +133,6 @@ func (w *Writer) commit(jobs []*job) error {
 			w.opts.Committed(j.block)
 		}
 	}
-	w.locked(func() { w.settled = last })
-	w.progress.Broadcast()
 	return nil
 }
 
@@ -227,12 +230,17 @@ func (w *Writer) finish() {
 	}
 }
 
-// wait holds up a caller until the committer has made progress.
-func (w *Writer) wait() {
+// waitWhile holds up a caller, and hurries what has been appended so far. What others append meanwhile may still be put off.
+func (w *Writer) waitWhile(heldUp func() bool) {
+	if !heldUp() {
+		return
+	}
 	w.waiting.Add(1)
 	w.hurry()
 	w.work.Signal() // it may be lingering
-	w.progress.Wait()
+	for heldUp() {
+		w.progress.Wait()
+	}
 	w.waiting.Add(-1)
 }
 

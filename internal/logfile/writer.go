@@ -182,9 +182,9 @@ func (w *Writer) AppendEntry(s *bus.Step, e Entry) error {
 	if w.side != nil {
 		w.side.keep()
 	}
-	for (w.backlog >= w.opts.share(maxBacklog) || e.Keyframe != nil && w.spacing.crowded()) && w.stopped() == nil {
-		w.wait()
-	}
+	w.waitWhile(func() bool {
+		return (w.backlog >= w.opts.share(maxBacklog) || e.Keyframe != nil && w.spacing.crowded()) && w.stopped() == nil
+	})
 	if err := w.stopped(); err != nil {
 		return err
 	}
@@ -221,9 +221,7 @@ func (w *Writer) Keyframe(k *records.Keyframe) error { return w.appendWhole(k, f
 func (w *Writer) appendWhole(k *records.Keyframe, seals bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for w.spacing.crowded() && w.stopped() == nil {
-		w.wait()
-	}
+	w.waitWhile(func() bool { return w.spacing.crowded() && w.stopped() == nil })
 	if err := cmp.Or(w.stopped(), checkSeq(k, w.last)); err != nil {
 		return err
 	}
@@ -248,9 +246,7 @@ func (w *Writer) Sync() error {
 		go w.compress(w.closeBlock()) // while the commit before it waits for the disk
 	}
 	seq, keyframes := w.last, w.spacing.done+w.spacing.pending
-	for w.err == nil && (w.settled < seq || w.spacing.done < keyframes) {
-		w.wait()
-	}
+	w.waitWhile(func() bool { return w.err == nil && (w.settled < seq || w.spacing.done < keyframes) })
 	return w.err
 }
 
