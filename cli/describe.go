@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -43,7 +42,7 @@ With none of those, a game's own program describes itself.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var doc *outline.Document
 		if len(args) > 0 {
-			doc, err = describeLog(args[0], host.namespace)
+			doc, err = describeLog(cmd, game, args[0], host.namespace)
 		} else {
 			doc, err = describeGame(cmd, game, &host, statusWait)
 		}
@@ -68,11 +67,7 @@ With none of those, a game's own program describes itself.`,
 // describeGame asks the running game, unless the program has the code and no game is named.
 func describeGame(cmd *cobra.Command, game *lifecycle.Game, host *hostFlags, wait time.Duration) (*outline.Document, error) {
 	if game != nil && !cmd.Flags().Changed("dir") && !cmd.Flags().Changed("url") {
-		d, err := machine.Describe(machine.WithApplication(game))
-		if err != nil {
-			return nil, err
-		}
-		return d.With(machine.DescribeBuiltIn()).Document(game.Name, game.Version, host.namespace), nil
+		return describeCode(game, host.namespace)
 	}
 	running, err := host.connect()
 	if err != nil {
@@ -89,15 +84,30 @@ func describeGame(cmd *cobra.Command, game *lifecycle.Game, host *hostFlags, wai
 	return doc, json.Unmarshal(text, doc)
 }
 
-func describeLog(path, namespace string) (*outline.Document, error) {
+func describeCode(game *lifecycle.Game, namespace string) (*outline.Document, error) {
+	d, err := machine.Describe(machine.WithApplication(game))
+	if err != nil {
+		return nil, err
+	}
+	return d.With(machine.DescribeBuiltIn()).Document(game.Name, game.Version, namespace), nil
+}
+
+// describeLog falls back on the program's own game, if the log has no description and is of that game and version.
+func describeLog(cmd *cobra.Command, game *lifecycle.Game, path, namespace string) (*outline.Document, error) {
 	log, err := replay.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
 	h, d := log.Header(), new(outline.Description)
-	if h.Topics == "" {
-		return nil, errors.New("the build that recorded this log did not describe itself, as a light one does not: run that game's own program with describe")
+	switch {
+	case h.Topics != "":
+	case game != nil && game.Name == h.Game && game.Version == h.GameVersion:
+		fmt.Fprintln(cmd.ErrOrStderr(), "The log has no description, so this is that of the program's own game, which has the same name and version.")
+		return describeCode(game, namespace)
+	default:
+		return nil, fmt.Errorf("%s has no description, since package solo or an earlier release wrote it\n"+
+			"run `GAME describe`, where GAME is a program that calls cli.Main with the game %q at version %q", log.Path(), h.Game, h.GameVersion)
 	}
 	if err := json.Unmarshal([]byte(h.Topics), d); err != nil {
 		return nil, fmt.Errorf("%s: its description: %w", log.Path(), err)

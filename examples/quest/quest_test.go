@@ -11,7 +11,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/cli"
+	"github.com/reprise/reprise/examples/quest"
+	"github.com/reprise/reprise/internal/testkit/outlinetest"
 	"github.com/reprise/reprise/internal/testkit/processtest"
+	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/solo"
 )
 
 func goTool(t *testing.T, args ...string) string {
@@ -80,5 +86,24 @@ func TestEachBuildGoesOnWithTheOthersGame(t *testing.T) {
 		messages := full.Succeed(t, "replay", "cat", log, "--json")
 		assert.Equal(t, i == 1 || i == 2, strings.Contains(messages, "app.lifecycle.resume"), "session %d", i)
 		assert.NotContains(t, messages, "rebuilt", "neither build takes the other for an update")
+	}
+}
+
+func TestALightBuildsLogIsDescribedByTheFullOne(t *testing.T) {
+	dir := t.TempDir()
+	node, err := solo.Open(quest.Game(), solo.Options{Dir: dir})
+	require.NoError(t, err)
+	require.NoError(t, quest.Walk.Call(t.Context(), node, quest.Place{X: 3}))
+	_, err = quest.Look.Call(t.Context(), node, bus.None{})
+	require.NoError(t, err)
+	require.NoError(t, node.Close())
+	outlinetest.CheckLog(t, outlinetest.Describe(t, quest.Game(), dir), dir)
+
+	later := quest.Game()
+	later.Version = "2"
+	for _, game := range []*lifecycle.Game{nil, later} {
+		cmd := cli.Command(game)
+		cmd.SetArgs([]string{"describe", dir})
+		assert.ErrorContains(t, cmd.Execute(), "run `GAME describe`, where GAME is a program that calls cli.Main with the game \"quest\"")
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reprise/reprise/internal/testkit/outlinetest"
 	"github.com/reprise/reprise/internal/testkit/processtest"
 )
 
@@ -45,6 +46,9 @@ func TestTheTutorialWorksAsWritten(t *testing.T) {
 			}
 		}
 	}
+
+	data := r.path("data")
+	outlinetest.CheckLog(t, outlinetest.Describe(t, nil, data), data)
 
 	require.NotEmpty(t, programs)
 	assert.Equal(t, read(t, "walk/main.go"), programs[0])

@@ -52,6 +52,11 @@ func Fits(t *testing.T, document []byte) func(topic, message string, data []byte
 func Check(t *testing.T, game *lifecycle.Game, dir string) {
 	document := Describe(t, game)
 	assert.JSONEq(t, string(document), string(Describe(t, nil, dir)))
+	CheckLog(t, document, dir)
+}
+
+// CheckLog requires that AsyncAPI's parser accepts a document, and that every payload in a data folder's newest log fits it.
+func CheckLog(t *testing.T, document []byte, dir string) {
 	log, err := replay.Open(dir)
 	require.NoError(t, err)
 	defer log.Close()
