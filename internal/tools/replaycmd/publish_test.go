@@ -22,19 +22,25 @@ import (
 
 const patience = time.Minute
 
-func TestPublishPlaysARecordingToClients(t *testing.T) {
-	dir, seqs := adventure(t)
-	dir = cave.Rerecord(t, sound, dir, cave.Cadence{}) // one block, which the range has to cut
-	ctx, stop := context.WithCancel(t.Context())
+// publish plays a recording until the test ends, and returns its URL.
+func publish(t *testing.T, args ...any) string {
 	out, in := io.Pipe()
 	status := make(chan int, 1)
 	go func() {
 		defer in.Close()
-		status <- execute(ctx, sound, nil, in, io.Discard, words([]any{"replay", "publish", dir, "--from", seqs[0], "--to", seqs[2], "--speed", 2, "--hold"}))
+		status <- execute(t.Context(), sound, nil, in, io.Discard, words(append([]any{"replay", "publish", "--hold"}, args...)))
 	}()
+	t.Cleanup(func() { assert.Zero(t, <-status) })
 	url, err := bufio.NewReader(out).ReadString('\n')
 	require.NoError(t, err)
-	conn, err := natsgo.Connect(strings.TrimSpace(url))
+	return strings.TrimSpace(url)
+}
+
+func TestPublishPlaysARecordingToClients(t *testing.T) {
+	dir, seqs := adventure(t)
+	dir = cave.Rerecord(t, sound, dir, cave.Cadence{}) // one block, which the range has to cut
+	url := publish(t, dir, "--from", seqs[0], "--to", seqs[2], "--speed", 2)
+	conn, err := natsgo.Connect(url)
 	require.NoError(t, err)
 	defer conn.Close()
 	sub, err := conn.SubscribeSync("app.cave.*")
@@ -52,7 +58,7 @@ func TestPublishPlaysARecordingToClients(t *testing.T) {
 	refusal, err := conn.Request("app.cave.walk", nil, patience)
 	require.NoError(t, err)
 	assert.NotNil(t, protocol.ErrorOf(refusal))
-	follower, err := client.Connect(strings.TrimSpace(url), client.Options{})
+	follower, err := client.Connect(url, client.Options{})
 	require.NoError(t, err)
 	defer follower.Close()
 	for step, err := range follower.Steps(t.Context(), seqs[1]) {
@@ -68,9 +74,23 @@ func TestPublishPlaysARecordingToClients(t *testing.T) {
 	pending, _, err := sub.Pending()
 	require.NoError(t, err)
 	assert.Zero(t, pending)
+}
 
-	stop()
-	assert.Zero(t, <-status)
+func TestAWatchFollowsARecordingAsItPlays(t *testing.T) {
+	dir, seqs := adventure(t)
+	watcher, err := client.Connect(publish(t, dir, "--from", seqs[0], "--to", seqs[2]), client.Options{})
+	require.NoError(t, err)
+	defer watcher.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	last := run(t, sound, "replay", "ask", dir, "--at", seqs[2], "app.cave.look", "--json").out
+	for reply, err := range watcher.Watch(ctx, bus.Message{Topic: "cave.look"}) {
+		require.NoError(t, err)
+		then := run(t, sound, "replay", "ask", dir, "--at", reply.Seq, "app.cave.look", "--json").out
+		if assert.JSONEq(t, then, string(reply.Data)); then == last {
+			break
+		}
+	}
 }
 
 func TestATapesBlocksAreTheSameFromAnySeq(t *testing.T) {
