@@ -107,7 +107,7 @@ func (w *wire) Serve(live *session.Live) (err error) {
 		w.gateway, err = gateway.Serve(w.mount.Conn(), host{w}, options)
 	case w.cluster != nil:
 		defer w.stopIfDeposed()
-		options.Interest = w.cluster.Interest
+		options.Interest, options.InferPresence = w.cluster.Interest, true
 		w.gateway, err = gateway.Serve(w.cluster.Conn(), host{w}, options)
 	}
 	return err

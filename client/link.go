@@ -17,7 +17,7 @@ import (
 const (
 	dialTimeout    = 5 * time.Second
 	requestTimeout = 15 * time.Second // for what a host answers without running a step
-	pingInterval   = 5 * time.Second  // three unanswered pings end a connection
+	pingInterval   = 4 * time.Second  // a connection ends when two are unanswered and the third is due
 
 	// The pause before an attempt to reconnect doubles from the first to the longest.
 	firstPause   = 5 * time.Millisecond

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -20,6 +21,7 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/client"
+	"github.com/reprise/reprise/internal/testkit/processtest"
 )
 
 // network stands between a client and the node in a data folder, and fails on demand.
@@ -106,6 +108,27 @@ func awaitCount(t *testing.T, game bus.Caller, want int) {
 		n, err := Get.Call(t.Context(), game, bus.None{})
 		return err == nil && n >= want
 	}, patience, 5*time.Millisecond)
+}
+
+func TestAnIdleClientNoticesADeadConnectionAndItsWatchGoesOn(t *testing.T) {
+	t.Parallel()
+	dir, log := t.TempDir(), new(processtest.Output)
+	node, between := open(t, reprise.Options{Dir: dir}), newNetwork(t, dir)
+	c := connect(t, "", client.Options{Locate: between.locate, Logger: log.Logger()})
+	between.deaf.Store(true)
+	require.NoError(t, Count.Call(t.Context(), node, 1))
+	go func() { // the network works again once the client has given up on its connection
+		for !strings.Contains(log.String(), "reconnecting") && t.Context().Err() == nil {
+			time.Sleep(10 * time.Millisecond)
+		}
+		between.cut()
+	}()
+	for got, err := range Get.Watch(within(t), c, bus.None{}) {
+		require.NoError(t, err)
+		assert.Equal(t, 1, got.Answer)
+		break
+	}
+	assert.Contains(t, log.String(), "stale connection", "its pings have found it out")
 }
 
 func TestInputWhoseAcknowledgementIsLostAppliesOnce(t *testing.T) {

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -19,7 +20,7 @@ import (
 type command struct {
 	m       *Machine
 	before  counters
-	memory  *codec.Undo
+	memory  *codec.Undo // nil unless a command or an unlogged query is running
 	reached []reached
 	undone  uint64 // the seq of the last one that had changed something
 
@@ -65,17 +66,40 @@ func (cm *command) run(f frame, code func() error) error {
 	if err != nil {
 		cm.undo(f.message)
 	}
+	m.journal.close()
+	cm.forget()
+	return err
+}
 
+// runUnlogged calls a query that no log will hold, and undoes whatever that has changed, since no replay would change it.
+// Its context refuses every change, so only the components that it gets and a generator that it has kept are left to see to.
+func (cm *command) runUnlogged(query func()) (err error) {
+	w := &cm.m.state.World
+	generator := *w.Rand
+	cm.memory = copies.Get().(*codec.Undo)
+	defer cm.forget()
+	query()
+	*w.Rand = generator
+	restored := cm.memory.Restore()
+	for _, r := range cm.reached {
+		if restored || r.changedBehindHandles() {
+			_, failure := r.renew()
+			err = cmp.Or(err, failure)
+		}
+	}
+	return err
+}
+
+// forget lets go of the copies.
+func (cm *command) forget() {
 	for _, c := range cm.reached {
 		c.kept = false
 	}
 	clear(cm.reached)
 	cm.reached = cm.reached[:0]
-	m.journal.close()
 	cm.memory.Forget()
 	copies.Put(cm.memory)
 	cm.memory = nil
-	return err
 }
 
 func (cm *command) repliedWithError(message int) bool {
@@ -107,7 +131,13 @@ func (cm *command) undo(message int) {
 	co.queue = co.queue[:was.queued+len(slices.DeleteFunc(co.queue[was.queued:], isNoFailure))]
 
 	for _, r := range cm.reached {
-		changed = r.active() && cm.renew(r) || changed
+		if !r.active() {
+			continue
+		}
+		renewed, err := r.renew()
+		if changed = changed || renewed; err != nil {
+			m.cast.fail(r.component, "Restore", fmt.Errorf("after a refused command: %w", err))
+		}
 	}
 	if changed {
 		cm.undone = co.step.Messages[message].Seq
@@ -120,10 +150,9 @@ func isNoFailure(message bus.Message) bool { return message.Topic != lifecycle.F
 // renew sees to what lies behind a component's handles, of which no copy was made.
 // Saved state is decoded again if it has changed, which renew reports. Transient
 // state is left to Rebuild.
-func (cm *command) renew(r reached) (changed bool) {
-	var err error
+func (r reached) renew() (changed bool, err error) {
 	switch k := r.kind; {
-	case r.state != nil && !bytes.Equal(r.state, r.encoded()):
+	case r.changedBehindHandles():
 		var value any
 		if value, err = k.decode(&state.Record{Version: k.version(), State: r.state}); err == nil {
 			k.plan.Refill(r.value, func() { err = r.assume(value) })
@@ -132,8 +161,9 @@ func (cm *command) renew(r reached) (changed bool) {
 	case k.reach.TransientHandles && k.rebuilds:
 		k.plan.Refill(r.value, func() { err = r.rebuild() })
 	}
-	if err != nil {
-		cm.m.cast.fail(r.component, "Restore", fmt.Errorf("after a refused command: %w", err))
-	}
-	return changed
+	return changed, err
+}
+
+func (r reached) changedBehindHandles() bool {
+	return r.state != nil && !bytes.Equal(r.state, r.encoded())
 }

@@ -37,6 +37,7 @@ func (g *Guest) Follow(step *bus.Step) (*Output, error) {
 			return nil, err
 		}
 	}
+	g.watchers.stepped(g.Machine) // its time has moved, even if it had no use for any message
 	return g.result(), nil
 }
 

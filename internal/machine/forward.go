@@ -34,6 +34,7 @@ func (ps *peers) reroute() {
 	h := ps.h
 	maps.DeleteFunc(h.routes, func(_ string, r *route) bool { return r.foreign })
 	h.guestsTick = false
+	h.watchers.setting.end()
 	for _, name := range sortedKeys(h.state.Processes) {
 		p := h.state.Processes[name]
 		h.guestsTick = h.guestsTick || p.Ticks

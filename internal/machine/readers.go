@@ -37,7 +37,7 @@ func (rs *readers) end() {
 // watchers has the readings of what belongs to no component.
 type watchers struct {
 	everything readers // each step ends these
-	setting    readers // they have read one of the two below, or who is present
+	setting    readers // they have read one of the two below, or which players and processes are present
 	paused     bool
 	scenes     []string
 }
@@ -101,22 +101,47 @@ func (w *watchers) stepped(m *Machine) {
 
 // Watch is [Host.Ask] for a [watch.Game]. The reading may be nil.
 func (h *Host) Watch(query bus.Message, reading *watch.Reading) (bus.Reply, error) {
-	h.table.watched, h.scope.reading = h.table.watched || reading != nil, reading
-	defer func() { h.scope.reading = nil }()
-	defer h.scope.rest()
+	defer h.read(reading)()
 	r, payload, refusal := h.address(&query)
 	switch {
 	case refusal != nil && (r == nil || r.Kind != bus.KindQuery):
 		return bus.Reply{}, refusal
 	case r == nil || r.Kind != bus.KindQuery:
 		return bus.Reply{}, bus.ErrBadPayload.Withf("%s is not a query", query.Topic)
-	case r.process != "":
-		return bus.Reply{}, bus.ErrNoHandler.Withf("%s is answered by the process %q, and only the host's own queries can be watched or asked between steps", query.Topic, r.process)
+	case r.process != "" && (reading == nil || !hasGuest(&h.state, r.process)):
+		return bus.Reply{}, bus.ErrNoHandler.Withf("%s is answered by the process %q, which can be asked only in a step: send it as a request to the running game", query.Topic, r.process)
 	case refusal != nil: // nobody is there to answer yet
 		h.scope.readEverything()
 		return bus.Reply{Seq: h.Seq(), Err: refusal}, nil
+	case r.process != "":
+		h.scope.readSetting()
+		return bus.Reply{Seq: h.Seq()}, watch.ForGuest(r.process)
 	}
-	defer h.scope.enter(frame{message: noMessage, unlogged: true})()
-	answer, refusal := h.courier.answer(&query, noMessage, r, payload)
-	return bus.Reply{Seq: h.Seq(), Data: answer, Err: refusal}, nil
+	return h.answerUnlogged(&query, r, payload), nil
+}
+
+// Watch answers a query that the host has left to a settled guest, as of the last step that the guest has followed.
+func (g *Guest) Watch(query bus.Message, reading *watch.Reading) bus.Reply {
+	defer g.read(reading)()
+	g.renameTopic(&query)
+	return g.answerUnlogged(&query, g.routes[query.Topic], nil)
+}
+
+// read notes what is read from now on, and returns what ends that.
+func (m *Machine) read(reading *watch.Reading) func() {
+	m.table.watched, m.scope.reading = m.table.watched || reading != nil, reading
+	return func() {
+		m.scope.reading = nil
+		m.scope.rest()
+	}
+}
+
+// answerUnlogged answers a query between two steps, and leaves the game as it was.
+func (m *Machine) answerUnlogged(query *bus.Message, r *route, payload any) bus.Reply {
+	defer m.scope.enter(frame{message: noMessage, unlogged: true})()
+	reply := bus.Reply{Seq: m.Seq()}
+	if err := m.command.runUnlogged(func() { reply.Data, reply.Err = m.courier.answer(query, noMessage, r, payload) }); err != nil {
+		reply.Data, reply.Err = nil, bus.ErrFailed.Withf("the query %s may change nothing, and its change could not be undone: %v", query.Topic, err)
+	}
+	return reply
 }

@@ -201,10 +201,13 @@ func (s *scope) use(c *component) {
 	if s.witness != nil {
 		s.witness.add(c)
 	}
+	m := s.m
 	if s.readOnly {
+		if s.unlogged && m.command.memory != nil && !c.kept {
+			m.command.keep(c)
+		}
 		return
 	}
-	m := s.m
 	if s.give(c); m.journal.open && !c.kept {
 		m.command.keep(c)
 	}

@@ -80,7 +80,7 @@ func (s *scope) runWatched(f frame, topic string, code func() error) error {
 		w.did = cmp.Or(w.did, "changing "+first.String())
 	}
 	if f.unlogged && w.did != "" { // it is watched, so there is no step to report it in
-		return bus.ErrFailed.Withf("the query %s may change nothing, and is %s: the log will not replay", topic, w.did)
+		return bus.ErrFailed.Withf("the query %s may change nothing, and is %s", topic, w.did)
 	}
 	switch {
 	case first != nil && f.readOnly:

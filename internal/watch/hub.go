@@ -32,17 +32,29 @@ var ErrBroken = errors.New("the game has stopped with an error")
 // Game is what a hub asks.
 type Game interface {
 	// Ask answers a query as of the last step, and ends the reading once the answer may have
-	// changed. It returns an error in place of a refusal that no state of the game would change.
+	// changed. It returns an error in place of a refusal that no state of the game would change,
+	// or a seq and [ForGuest].
 	Ask(query bus.Message, r *Reading) (bus.Reply, error)
 	// Sync returns once a seq is on disk.
 	Sync(seq uint64) error
 }
+
+// ForGuest says that the guest of this name answers a query.
+type ForGuest string
+
+func (name ForGuest) Error() string { return "the query is for the guest " + string(name) }
+
+// GuestAsker has a guest answer a query, as of the query's seq or a later one, and ends the reading once the answer may have changed.
+type GuestAsker func(guest string, query bus.Message, r *Reading) bus.Reply
 
 // Reading stands for all that a query has read, in one asking.
 type Reading struct {
 	over    atomic.Bool
 	changed func()
 }
+
+// NewReading returns a reading that calls changed when it ends. That must not wait.
+func NewReading(changed func()) *Reading { return &Reading{changed: changed} }
 
 // End says that something which the query has read may have changed. It does not wait.
 func (r *Reading) End() {
@@ -59,11 +71,15 @@ type Hub struct {
 	game Game
 
 	mu      sync.Mutex
+	guests  GuestAsker // or nil
 	queries map[key]*query
 	due     turns
 	asker   chan struct{} // closed when the goroutine that asks has ended; nil if there is none
 	closing bool          // every last answer is wanted
 	closed  error
+
+	// work is askWhileDue. Watch sets it, so that a program which watches nothing links none of the asking.
+	work func()
 }
 
 // key is what makes two watches equal.
@@ -91,6 +107,13 @@ func NewHub(game Game) *Hub {
 	return &Hub{game: game, queries: map[key]*query{}, due: turns{bySource: map[string][]*query{}}}
 }
 
+// ReachGuests says how to ask the game's guests.
+func (h *Hub) ReachGuests(ask GuestAsker) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.guests = ask
+}
+
 // Watch is one watcher's place among a query's answers. One goroutine may use it at a time.
 type Watch struct {
 	hub   *Hub
@@ -103,6 +126,7 @@ type Watch struct {
 func (h *Hub) Watch(message bus.Message) *Watch {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.work = h.askWhileDue
 	k := key{message.Source, message.Topic, string(message.Data), message.To}
 	q := h.queries[k]
 	if q == nil {
@@ -189,7 +213,7 @@ func (h *Hub) schedule(q *query) {
 	q.due = true
 	if h.due.add(q); h.asker == nil {
 		h.asker = make(chan struct{})
-		go h.askWhileDue()
+		go h.work()
 	}
 }
 
@@ -198,18 +222,20 @@ func (h *Hub) askWhileDue() {
 	for {
 		began := time.Now()
 		var round []asking
-		for len(round) == 0 || time.Since(began) < maxRound {
-			a, ok := h.begin(len(round) == 0)
+		asked := 0
+		for ; asked == 0 || time.Since(began) < maxRound; asked++ {
+			a, ok := h.begin(asked == 0)
 			if !ok {
 				break
 			}
 			reply, err := h.game.Ask(a.message(), a.reading)
-			if a.answer, a.err = (&Answer{Reply: reply}), err; a.answer.same(a.query.answer) { // only this goroutine sets that
-				a.answer = a.query.answer
+			if guest, ok := errors.AsType[ForGuest](err); ok && a.guests != nil {
+				go h.askGuest(a, string(guest), reply.Seq)
+			} else {
+				round = append(round, a.answered(reply, err))
 			}
-			round = append(round, a)
 		}
-		if len(round) == 0 {
+		if asked == 0 {
 			return
 		}
 		worked := time.Since(began)
@@ -218,12 +244,31 @@ func (h *Hub) askWhileDue() {
 	}
 }
 
-// asking is one of a query.
+// askGuest has a goroutine of its own, so that a slow guest holds up no other watch.
+func (h *Hub) askGuest(a asking, guest string, seq uint64) {
+	query, reply := a.message(), bus.Reply{}
+	query.Seq = seq
+	err := h.game.Sync(seq) // a guest hears only what is on disk
+	if err == nil {
+		reply = a.guests(guest, query, a.reading)
+	}
+	h.handOut([]asking{a.answered(reply, err)})
+}
+
+// asking is one of a query. A query has one at a time.
 type asking struct {
+	guests  GuestAsker
 	query   *query
 	reading *Reading
 	answer  *Answer
 	err     error
+}
+
+func (a asking) answered(reply bus.Reply, err error) asking {
+	if a.answer, a.err = (&Answer{Reply: reply}), err; a.answer.same(a.query.answer) { // only an asking sets that
+		a.answer = a.query.answer
+	}
+	return a
 }
 
 func (a asking) message() bus.Message {
@@ -241,6 +286,9 @@ func (h *Hub) handOut(round []asking) {
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.closed != nil { // nobody waits for a guest once the game has stopped
+		return
+	}
 	for _, a := range round {
 		q := a.query
 		q.answer, q.err, q.due, q.done = a.answer, cmp.Or(lost, a.err), false, q.done+1
@@ -263,14 +311,14 @@ func (h *Hub) begin(startsRound bool) (a asking, ok bool) {
 		return a, false
 	}
 	q.stale, q.begun = false, q.begun+1
-	q.reading = &Reading{changed: func() {
+	q.reading = NewReading(func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		if q.stale = true; q.waiting > 0 {
 			h.schedule(q)
 		}
-	}}
-	return asking{query: q, reading: q.reading}, true
+	})
+	return asking{guests: h.guests, query: q, reading: q.reading}, true
 }
 
 func (q *query) tell() {

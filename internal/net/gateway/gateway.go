@@ -76,6 +76,8 @@ type Options struct {
 	Describe func(forPlayers bool) any
 	// Present has the players that a recovered game takes to be connected.
 	Present []string
+	// InferPresence takes a player to be present while it is heard from. It is for a server that does not tell of connections.
+	InferPresence bool
 
 	// Players is the connection on which to hear the players. If nil, it is the gateway's own.
 	Players *natsgo.Conn
@@ -104,6 +106,7 @@ type Gateway struct {
 	uploads   uploads
 	rates     *playerRates
 	watchers  *watchers
+	guests    *guests
 	presence  presence
 
 	batchLanes, playerLanes *lanes
@@ -147,7 +150,11 @@ func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
 	}
 	g.batchLanes, g.playerLanes = newLanes(g.feed.closed), newLanes(g.feed.closed)
 	g.close = sync.OnceValue(g.stop)
-	g.awaitPlayers(o.Present)
+	g.guests = newGuests(g.watchers.open)
+	if o.Watches != nil {
+		o.Watches.ReachGuests(g.askGuest)
+	}
+	g.startPresence(o)
 
 	players, owners := &inbox{Gateway: g, prefix: subjects.Players()}, &inbox{Gateway: g, prefix: subjects.In()}
 	err = g.subscribe(cmp.Or(o.Players, conn), subjects.PlayerIn("*")+">", players.receivePlayers)

@@ -48,6 +48,9 @@ func (b *inbox) receivePlayers(msg *natsgo.Msg) {
 		b.receivePresence(topic)
 		return
 	}
+	if b.hearFrom(player); topic == protocol.Here && msg.Reply == "" {
+		return
+	}
 	in, ok := b.read(msg, topic, player)
 	if !ok {
 		return
@@ -68,6 +71,10 @@ func (b *inbox) receivePlayers(msg *natsgo.Msg) {
 func (b *inbox) read(msg *natsgo.Msg, topic, player string) (in bus.Message, ok bool) {
 	if msg.Reply != "" && !mayReplyTo(b.subjects, msg.Reply, player) {
 		b.drop(msg, 1, errBadReplySubject)
+		return in, false
+	}
+	if topic == protocol.GuestWatch && player == "" {
+		b.guests.receive(msg)
 		return in, false
 	}
 	in = bus.Message{Topic: topic, Source: bus.SourceOwner, Data: msg.Data}

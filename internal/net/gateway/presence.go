@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -10,29 +12,67 @@ import (
 	"github.com/reprise/reprise/internal/net/protocol"
 )
 
-// presence passes on what the server says of its players' connections.
+// silenceChecks is how often a quiet player is looked at within [protocol.PlayerSilence].
+const silenceChecks = 28
+
+// presence passes on what the embedded server says of its players' connections. On a
+// cluster nothing says that, so a player is present while it is heard from.
 type presence struct {
-	mu      sync.Mutex
-	awaited map[string]bool // were present when the last host crashed, and have yet to come back
+	inferred bool
+
+	mu sync.Mutex
+	// quiet has the players who will have left unless they are heard of, and the checks that have found them so.
+	// It counts checks and not time, since a host that was frozen has heard nobody meanwhile.
+	quiet    map[string]int
+	checking bool
 }
 
-// awaitPlayers gives the players of a crashed game time to reconnect. Those who do have never left.
-func (g *Gateway) awaitPlayers(players []string) {
-	g.presence.awaited = map[string]bool{}
-	for _, player := range players {
-		g.presence.awaited[player] = true
+// startPresence gives the players of a crashed game time to come back. Those who do have never left.
+func (g *Gateway) startPresence(o Options) {
+	g.presence.mu.Lock()
+	defer g.presence.mu.Unlock()
+	g.presence.inferred, g.presence.quiet = o.InferPresence, map[string]int{}
+	for _, player := range o.Present {
+		g.presence.quiet[player] = 0
 	}
-	if len(players) > 0 {
-		time.AfterFunc(protocol.PlayerSilence, func() {
-			g.presence.mu.Lock()
-			defer g.presence.mu.Unlock()
-			for _, player := range players {
-				if g.presence.awaited[player] && g.watchers.open.Err() == nil {
-					g.tellPresence(player, false)
-				}
-			}
-		})
+	g.planSilenceCheck()
+}
+
+// hearFrom is called ahead of each message of a player.
+func (g *Gateway) hearFrom(player string) {
+	p := &g.presence
+	if !p.inferred || bus.CheckName("player", player) != nil {
+		return
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, present := p.quiet[player]; !present {
+		g.tellPresence(player, true)
+	}
+	p.quiet[player] = 0
+	g.planSilenceCheck()
+}
+
+// planSilenceCheck is called with the lock held.
+func (g *Gateway) planSilenceCheck() {
+	if p := &g.presence; !p.checking && len(p.quiet) > 0 && g.watchers.open.Err() == nil {
+		p.checking = true
+		time.AfterFunc(protocol.PlayerSilence/silenceChecks, g.checkSilence)
+	}
+}
+
+func (g *Gateway) checkSilence() {
+	p := &g.presence
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, player := range slices.Sorted(maps.Keys(p.quiet)) {
+		if p.quiet[player]++; p.quiet[player] > silenceChecks {
+			delete(p.quiet, player)
+			g.tellPresence(player, false)
+		}
+	}
+	p.checking = false
+	g.planSilenceCheck()
 }
 
 // receivePresence takes what follows the prefix in a subject from [protocol.Subjects.Presence].
@@ -43,7 +83,7 @@ func (g *Gateway) receivePresence(news string) {
 	}
 	g.presence.mu.Lock()
 	defer g.presence.mu.Unlock()
-	delete(g.presence.awaited, player)
+	delete(g.presence.quiet, player)
 	g.tellPresence(player, verb == protocol.Arrived)
 }
 

@@ -1,13 +1,16 @@
 package gateway_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
+	"log/slog"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -19,6 +22,7 @@ import (
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/client"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
 	"github.com/reprise/reprise/internal/vcdiff"
@@ -93,6 +97,8 @@ func (g *gate) look(ctx *lifecycle.Context, v view) (any, error) {
 		return weigh.To(animalID(1)).Ask(ctx, bus.None{})
 	case "setting":
 		return []any{ctx.Paused(), ctx.Players()}, nil
+	case "pause":
+		return ctx.Paused(), nil
 	case "vandal":
 		z, _ := lifecycle.First[zoo](ctx)
 		z.Visits++
@@ -204,11 +210,21 @@ func TestAWatchersCopyIsTheAnswerAtItsSeq(t *testing.T) {
 	defer func() {
 		assert.Len(t, patches, 3, "patches have come in the default format, and in each that was named")
 	}()
-	for seed := range uint64(3) {
-		r, n := rand.New(rand.NewPCG(seed, 0)), openGame(t, zooGame(nil), reprise.Options{PlayerRate: 1e6})
+	for seed := range uint64(5) {
+		game, inGuest := zooGame(nil), seed%2 == 1
+		if inGuest {
+			game = withGuest(game)
+		}
+		r, n := rand.New(rand.NewPCG(seed, 0)), openGame(t, game, reprise.Options{PlayerRate: 1e6})
+		if inGuest {
+			n.join(game.Guests[0])
+		}
 		watches, players := map[*plainWatch]string{}, map[string]*hosttest.Conn{"ann": n.player("ann"), "bob": n.player("bob")}
 		for player, conn := range players {
 			for _, of := range views {
+				if inGuest && of == "setting" {
+					of = "pause" // only the host knows who is present
+				}
 				watches[watchPlainly(t, conn, app.PlayerIn(player)+look.Topic(), `{"Of":"`+of+`"}`)] = player
 			}
 		}
@@ -227,6 +243,19 @@ func TestAWatchersCopyIsTheAnswerAtItsSeq(t *testing.T) {
 					n.player(fmt.Sprint("visitor", round)).Ask(app.PlayerIn(fmt.Sprint("visitor", round))+look.Topic(), "{}")
 				default:
 					_ = act.Call(t.Context(), n, deed{[]string{"feed", "feed", "feed", "free", "visit"}[what%5], []string{"ann", "bob"}[r.IntN(2)], r.IntN(42)}) // some are refused
+				}
+			}
+			if round%10 == 4 { // a player's connection is lost
+				lost := []string{"ann", "bob"}[r.IntN(2)]
+				left := n.owner().Listen("app." + lifecycle.PlayerLeft.Topic())
+				players[lost].Close()
+				left()
+				players[lost] = n.player(lost)
+				for w, player := range watches {
+					if player == lost {
+						w.conn = players[lost]
+						w.begin()
+					}
 				}
 			}
 			for w, player := range watches {
@@ -250,18 +279,31 @@ func TestAWatchersCopyIsTheAnswerAtItsSeq(t *testing.T) {
 			maps.Copy(patches, w.patches)
 		}
 
-		require.NoError(t, n.Close())
-		log, err := replay.Open(n.dir)
-		require.NoError(t, err)
-		tape, err := replay.NewPlayer(zooGame(nil), log)
-		require.NoError(t, err)
+		answerAt := n.hostsAnswers
+		if inGuest {
+			answerAt = n.guestsAnswers
+		}
+		ask := answerAt(zooGame(nil))
+		slices.SortStableFunc(seen, func(a, b sighting) int { return cmp.Compare(a.seq, b.seq) })
 		for _, s := range seen {
-			require.NoError(t, tape.Seek(t.Context(), s.seq))
-			reply, _ := tape.Call(t.Context(), bus.Message{Topic: look.Topic(), Source: bus.PlayerPrefix + s.player, Data: []byte(s.payload)})
+			reply := ask(s.seq, bus.Message{Topic: look.Topic(), Source: bus.PlayerPrefix + s.player, Data: []byte(s.payload)})
 			require.Equal(t, said(reply.Data, reply.Err), s.said, "seed %d: %+v", seed, s)
 		}
-		tape.Close()
-		require.NoError(t, log.Close())
+	}
+}
+
+// hostsAnswers closes the node, and returns what answers a query from its log.
+func (n node) hostsAnswers(game *lifecycle.Game) func(seq uint64, query bus.Message) bus.Reply {
+	require.NoError(n.t, n.Close())
+	log, err := replay.Open(n.dir)
+	require.NoError(n.t, err)
+	tape, err := replay.NewPlayer(game, log)
+	require.NoError(n.t, err)
+	n.t.Cleanup(func() { tape.Close(); assert.NoError(n.t, log.Close()) })
+	return func(seq uint64, query bus.Message) bus.Reply {
+		require.NoError(n.t, tape.Seek(n.t.Context(), seq))
+		reply, _ := tape.Call(n.t.Context(), query)
+		return reply
 	}
 }
 
@@ -345,6 +387,110 @@ func TestAWatchEndsWithTheGamesLastAnswer(t *testing.T) {
 		}
 		assert.EqualValues(t, (1<<60+49)%1000, last)
 	}
+}
+
+func requireReplays(t *testing.T, game *lifecycle.Game, n node) {
+	require.NoError(t, n.Close())
+	log, err := replay.Open(n.dir)
+	require.NoError(t, err)
+	defer log.Close()
+	result, err := replay.Verify(t.Context(), game, log, replay.VerifyOptions{})
+	require.NoError(t, err)
+	require.True(t, result.OK, result.String())
+}
+
+// hoard has state of each kind that a careless query can change.
+type hoard struct {
+	Gems  []int
+	Named map[string]int
+	Purse purse
+	dice  *rand.Rand `reprise:"transient"`
+}
+
+// purse keeps its coins where only its own methods reach them.
+type purse struct{ coins *atomic.Value }
+
+func (p purse) MarshalText() ([]byte, error) {
+	if p.coins == nil {
+		return nil, nil
+	}
+	return []byte(p.coins.Load().(string)), nil
+}
+
+func (p *purse) UnmarshalText(text []byte) error {
+	p.coins = new(atomic.Value)
+	p.coins.Store(string(text))
+	return nil
+}
+
+func TestAWatchedQueryThatChangesTheGameLeavesNoTrace(t *testing.T) {
+	rummage, roll := bus.NewQuery[string, []int]("hoard", "rummage"), bus.NewCommand[bus.None]("hoard", "roll")
+	game := &lifecycle.Game{
+		Name: "hoard",
+		Types: []lifecycle.Type{
+			lifecycle.Define[zoo]("zoo"),
+			lifecycle.Define[hoard]("hoard",
+				lifecycle.Handle(roll, func(h *hoard, ctx *lifecycle.Context, _ bus.None) error {
+					h.dice = ctx.Rand()
+					h.Gems = slices.Insert(h.Gems, 0, len(h.Gems), 100+h.dice.IntN(1000))
+					return nil
+				}),
+				lifecycle.Answer(rummage, func(h *hoard, ctx *lifecycle.Context, how string) ([]int, error) {
+					switch how {
+					case "sort":
+						slices.Sort(h.Gems)
+					case "name":
+						h.Named["new"]++
+					case "spend":
+						h.Purse.coins.Store("spent")
+					case "roll":
+						h.dice.Uint64()
+					case "visit and panic":
+						for _, z := range lifecycle.PeekAll[zoo](ctx) {
+							z.Visits++
+						}
+						panic("caught")
+					}
+					return h.Gems, nil
+				})),
+		},
+		Setup: func(ctx *lifecycle.Context) error {
+			h := &hoard{Named: map[string]int{}}
+			lifecycle.Register(ctx, state.IDFor("zoo"), &zoo{})
+			lifecycle.Register(ctx, state.IDFor("hoard"), h)
+			return h.Purse.UnmarshalText([]byte("full"))
+		},
+	}
+	for _, how := range []string{"sort", "name", "spend", "roll", "visit and panic"} {
+		t.Run(how, func(t *testing.T) {
+			n := openGame(t, game, reprise.Options{Logger: slog.New(slog.DiscardHandler)})
+			for range 3 {
+				require.NoError(t, roll.Call(t.Context(), n, bus.None{}))
+				got, err, _ := pull(t, rummage.Watch(t.Context(), n, how))()
+				require.Equal(t, how == "visit and panic", err != nil, err)
+				require.True(t, how != "sort" || slices.IsSorted(got.Answer), "the answer is the one that a request would get")
+			}
+			requireReplays(t, game, n)
+		})
+	}
+}
+
+func TestWatchingABuiltInQueryLeavesNoTrace(t *testing.T) {
+	n := openGame(t, zooGame(nil), reprise.Options{})
+	require.NoError(t, lifecycle.WriteSave.Call(t.Context(), n, lifecycle.SaveRequest{Slot: "early"}))
+	owner, queries := n.owner(), 0
+	for _, topic := range machine.DescribeBuiltIn().Topics {
+		if topic.Answer != nil {
+			seq := n.Status().Seq
+			reply := owner.Ask("app."+topic.Name, "{}", protocol.HeaderWatch, protocol.WatchNew)
+			require.NotEqual(t, 500, hosttest.Code(reply), reply.Header)
+			require.Equal(t, seq, n.Status().Seq, topic.Name)
+			queries++
+		}
+	}
+	require.Greater(t, queries, 2)
+	require.NoError(t, act.Call(t.Context(), n, deed{N: 1}))
+	requireReplays(t, zooGame(nil), n)
 }
 
 func TestStrictModeTellsOfAWatchedQueryThatChangesTheGame(t *testing.T) {

@@ -122,6 +122,10 @@ func (g *Driver) hear(step *bus.Step, tasks *session.Tasks) (stopped, heard bool
 func (g *Driver) afterStep(step *bus.Step) {
 	g.report(step)
 	g.post.wake()
+	if g.stepped != nil {
+		close(g.stepped)
+		g.stepped = nil
+	}
 	g.clock.Set(g.machine.Now())
 	g.clock.WakeAt(g.machine.NextDue())
 	select {

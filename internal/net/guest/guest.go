@@ -1,5 +1,5 @@
 // Package guest drives a guest's machine: it joins the host, follows its feed
-// (feed.go), and sends it what the guest raises (post.go).
+// (feed.go), sends it what the guest raises (post.go), and answers watched queries (watch.go).
 package guest
 
 import (
@@ -31,6 +31,7 @@ type Driver struct {
 	clock   *session.Clock
 	pace    session.Pace
 	post    post
+	stepped chan struct{} // closed after the next step, or nil if nobody waits for that
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -99,6 +100,7 @@ func (g *Driver) Close() error {
 func (g *Driver) run() {
 	var wg sync.WaitGroup
 	wg.Go(g.keepPosting)
+	wg.Go(func() { g.client.AnswerWatches(g.ctx, g.answerWatch) })
 	wg.Go(func() { g.clock.Run(g.ctx, g.sendDue) })
 
 	err := g.takePart(false)

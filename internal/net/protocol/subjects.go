@@ -89,6 +89,12 @@ const PlayerSilence = 14 * time.Second
 // Describe is the topic on which the owner or a player asks for the game's description. Nothing is logged.
 const Describe = "lifecycle.describe"
 
+// Here is the topic on which a player says only that it is still there. Nothing is logged.
+const Here = "lifecycle.here"
+
+// GuestWatch is the topic on which a guest tells the host where to ask it watched queries, and answers those. Nothing is logged.
+const GuestWatch = "lifecycle.guest-watch"
+
 // Owner is the name in the owner's credential. No player can have it.
 const Owner = "owner"
 

@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"testing"
 
@@ -38,8 +39,11 @@ func TestAWebSocketTakesTextFramesAndCompresses(t *testing.T) {
 		assert.Contains(t, string(data), want)
 	}
 
-	_, _, err = dial("https://other.example.com")
+	_, response, err = dial("https://other.example.com")
 	require.Error(t, err)
+	why, _ := io.ReadAll(response.Body)
+	assert.Equal(t, http.StatusForbidden, response.StatusCode)
+	assert.Contains(t, string(why), "allowed origins")
 	assert.Contains(t, log.String(), "https://other.example.com")
 }
 

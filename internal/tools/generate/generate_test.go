@@ -2,6 +2,8 @@ package generate_test
 
 import (
 	"context"
+	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -64,16 +66,42 @@ func TestATypeScriptProgramPlaysThroughAKill(t *testing.T) {
 	play(t, sokoban, dir, "node", "play.mjs")
 }
 
-func TestACSharpProgramPlaysThroughAKill(t *testing.T) {
+// compileCSharp builds a file of testdata with Sokoban's client, as program.exe in a new folder.
+func compileCSharp(t *testing.T, source string) (sokoban processtest.Binary, dir string) {
 	if _, err := os.Stat(newtonsoft); err != nil || exec.Command("mcs").Err != nil {
 		t.Skip("install Debian's mono-mcs and libnewtonsoft-json5.0-cil first")
 	}
-	sokoban, dir := processtest.Build(t, "examples/sokoban"), t.TempDir()
+	sokoban, dir = processtest.Build(t, "examples/sokoban"), t.TempDir()
 	sokoban.Succeed(t, "generate", "--lang", "csharp", "-o", filepath.Join(dir, "client"))
-	copyFile(t, "testdata/Play.cs", filepath.Join(dir, "Play.cs"))
+	copyFile(t, filepath.Join("testdata", source), filepath.Join(dir, source))
 	copyFile(t, newtonsoft, filepath.Join(dir, filepath.Base(newtonsoft)))
-	run(t, dir, "mcs", "-warnaserror", "-r:Newtonsoft.Json.dll", "-r:System.Numerics.dll", "-recurse:*.cs", "-out:play.exe")
-	play(t, sokoban, dir, "mono", "play.exe")
+	run(t, dir, "mcs", "-warnaserror", "-r:Newtonsoft.Json.dll", "-r:System.Numerics.dll", "-recurse:*.cs", "-out:program.exe")
+	return sokoban, dir
+}
+
+func TestACSharpProgramPlaysThroughAKill(t *testing.T) {
+	sokoban, dir := compileCSharp(t, "Play.cs")
+	play(t, sokoban, dir, "mono", "program.exe")
+}
+
+func TestACSharpPlayerSaysThatItIsThereAndNoticesADeadConnection(t *testing.T) {
+	t.Parallel()
+	_, dir := compileCSharp(t, "Wait.cs")
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	heard := make(chan []byte, 1)
+	go func() { // a server that lets the client in, and then says nothing more
+		defer close(heard)
+		if conn, err := listener.Accept(); err == nil {
+			defer conn.Close()
+			_, _ = conn.Write([]byte("INFO {}\r\nPONG\r\n"))
+			all, _ := io.ReadAll(conn)
+			heard <- all
+		}
+	}()
+	assert.Contains(t, run(t, dir, "mono", "program.exe", "nats://"+listener.Addr().String()), "connecting again")
+	assert.Contains(t, string(<-heard), "PUB _reprise.app.player.ann.in.lifecycle.here 0")
 }
 
 func TestAFileThatIsNotGeneratedIsNeverOverwritten(t *testing.T) {

@@ -34,6 +34,7 @@ namespace Reprise
         readonly TcpClient socket = new TcpClient { NoDelay = true, ReceiveTimeout = Silence, SendTimeout = Silence };
         readonly BlockingCollection<byte[]> outbox = new BlockingCollection<byte[]>();
         readonly ConcurrentQueue<Message> inbox = new ConcurrentQueue<Message>();
+        readonly string ping;
         Stream stream, input;
         volatile Exception failure;
         int unread;
@@ -41,8 +42,10 @@ namespace Reprise
         /// <summary>Why the connection has ended, or null. What came before that can still be taken.</summary>
         public Exception Failure => failure;
 
-        public Connection(Uri url, string user, string password)
+        /// <param name="pulse">A subject to publish on with each ping, or null.</param>
+        public Connection(Uri url, string user, string password, string pulse)
         {
+            ping = (pulse == null ? "" : $"PUB {pulse} 0\r\n\r\n") + "PING\r\n";
             try
             {
                 Greet(url, user, password);
@@ -117,12 +120,14 @@ namespace Reprise
 
         void Write()
         {
-            for (var pinged = Environment.TickCount; failure == null;)
+            for (var pinged = Environment.TickCount - PingEvery; failure == null;)
             {
+                if (Environment.TickCount - pinged >= PingEvery)
+                {
+                    pinged = Environment.TickCount;
+                    Send(ping); // so that only a dead connection is silent
+                }
                 if (outbox.TryTake(out var bytes, PingEvery / 4)) stream.Write(bytes, 0, bytes.Length);
-                if (Environment.TickCount - pinged < PingEvery) continue;
-                pinged = Environment.TickCount;
-                Send("PING\r\n"); // so that only a dead connection is silent
             }
         }
 

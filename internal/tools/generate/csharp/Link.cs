@@ -26,8 +26,9 @@ namespace Reprise
             string player = options.Player, own = "_reprise." + space, mine = own + ".player." + player;
 
             var user = player == null ? credential[0] : space == "app" ? player : space + "." + player;
-            Connection = new Connection(url, user, options.Password ?? credential[credential.Length - 1]);
             SendPrefix = player == null ? space + "." : mine + ".in.";
+            var pulse = player == null ? null : SendPrefix + "lifecycle.here"; // on a cluster, a player is present while it is heard from
+            Connection = new Connection(url, user, options.Password ?? credential[credential.Length - 1], pulse);
             EventPrefixes = player == null ? new[] { space + "." } : new[] { own + ".public.", mine + ".events." };
             inbox = (player == null ? "_INBOX." : mine + ".inbox.") + Guid.NewGuid().ToString("N");
             Listen(inbox + ".*", reply =>
