@@ -105,12 +105,7 @@ func (g *Game) Held() []string {
 // Fail ends the oldest held task of a name with an error, without running it.
 func (g *Game) Fail(task string, err error) {
 	g.t.Helper()
-	work := g.takeTask(func(p pendingTask) bool { return p.Name == task })
-	if work == nil {
-		g.t.Fatalf("no task %q is held; these are: %q", task, g.Held())
-	}
-	g.step(work.Fail(err), nil)
-	g.settle()
+	g.endTask(task, func(work *pendingTask) { g.step(work.Fail(err), nil) })
 }
 
 // settle runs the game until it needs more time, or the test.
@@ -128,7 +123,7 @@ func (r *run) stepOnce() bool {
 		request := r.unsent[0]
 		r.unsent = r.unsent[1:]
 		r.step(request.input, request)
-	} else if work := r.takeTask(func(p pendingTask) bool { return !slices.Contains(r.hold, p.Name) }); work != nil {
+	} else if work := r.takeTask(func(p pendingTask) bool { return !r.holds(p) }); work != nil {
 		r.runTask(work)
 	} else if work := r.takeTask(func(p pendingTask) bool { return p.expires <= r.now }); work != nil {
 		r.step(work.Fail(context.DeadlineExceeded), nil)
@@ -165,7 +160,11 @@ func (r *run) takeTask(wanted func(pendingTask) bool) *pendingTask {
 func (l *life) changeTasks(start []*machine.Work, drop []uint64, store machine.Store) {
 	l.changes = append(l.changes, func() {
 		for _, work := range start {
-			l.tasks = append(l.tasks, pendingTask{work, store, l.now + work.Deadline})
+			expires := l.now + work.Deadline
+			if l.scripted {
+				expires = math.MaxInt64
+			}
+			l.tasks = append(l.tasks, pendingTask{work, store, expires})
 		}
 		if slices.Sort(drop); len(drop) > 0 {
 			l.tasks = slices.DeleteFunc(l.tasks, func(p pendingTask) bool { _, found := slices.BinarySearch(drop, p.ID); return found })

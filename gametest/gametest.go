@@ -21,6 +21,7 @@ package gametest
 import (
 	"context"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/reprise/reprise/application"
@@ -28,6 +29,7 @@ import (
 	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/ration"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -76,10 +78,16 @@ type options struct {
 	hold     []string
 	mayStop  bool
 	noReplay bool
+	scripted bool
+	date     time.Time
+	moment   *records.Keyframe // from which it goes on, if it does not boot
 }
 
 // Seed sets the seed of a new game. The default is 1.
 func Seed(seed uint64) Option { return func(o *options) { o.boot.Seed = seed } }
+
+// Date sets the date at which a session begins.
+func Date(date time.Time) Option { return func(o *options) { o.date = date } }
 
 // NewGame begins a new game, even if there is an autosave.
 func NewGame() Option { return func(o *options) { o.boot.New = true } }
@@ -112,10 +120,14 @@ func gather(given []Option) options {
 }
 
 // Start boots a game, and returns when its first scene is ready. The date is
-// 2000-01-01 00:00 UTC.
+// 2000-01-01 00:00 UTC, unless [Date] gives another.
 func Start(t TB, game *lifecycle.Game, options ...Option) *Game {
 	t.Helper()
-	o := gather(options)
+	return start(t, game, gather(options))
+}
+
+func start(t TB, game *lifecycle.Game, o options) *Game {
+	t.Helper()
 	if o.dir == "" {
 		o.dir = t.TempDir()
 	}
@@ -169,6 +181,18 @@ func (g *Game) AsPlayer(user string) *Game {
 	g.t.Helper()
 	g.accepted("AsPlayer", bus.CheckName("the user", user))
 	return &Game{g.run, bus.PlayerPrefix + user}
+}
+
+// As returns the same game as another sender has it, such as [bus.SourceAdapter] or "client:editor".
+func (g *Game) As(source string) *Game {
+	g.t.Helper()
+	if user, isPlayer := strings.CutPrefix(source, bus.PlayerPrefix); isPlayer {
+		return g.AsPlayer(user)
+	}
+	if source != bus.SourceOwner && source != bus.SourceAdapter && !strings.HasPrefix(source, bus.ClientPrefix) {
+		g.t.Fatalf("a test cannot send as %q: give the owner, the adapter, a client or a player", source)
+	}
+	return &Game{g.run, source}
 }
 
 // Dir returns the data folder.

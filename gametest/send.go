@@ -15,7 +15,7 @@ var ErrNoReply = errors.New("no reply yet, since it waits for time to pass or fo
 // Send sends a command, and fails the test unless it is carried out.
 func Send[P any](g *Game, command bus.Command[P], payload P) {
 	g.t.Helper()
-	g.accepted(command.Topic(), Try(g, command, payload))
+	g.carriedOut(command.Topic(), Try(g, command, payload))
 }
 
 // Try sends a command, and returns its refusal.
@@ -35,14 +35,14 @@ func Begin[P any](g *Game, command bus.Command[P], payload P) *Request {
 func Publish[P any](g *Game, event bus.Event[P], payload P) {
 	g.t.Helper()
 	codec.Teach(&event, g)
-	g.accepted(event.Topic(), g.submitEncoded(event.Message(payload)).Err())
+	g.carriedOut(event.Topic(), g.submitEncoded(event.Message(payload)).Err())
 }
 
 // Ask returns the answer to a query, and fails the test if there is none.
 func Ask[Q, A any](g *Game, query bus.Query[Q, A], question Q) A {
 	g.t.Helper()
 	answer, err := query.Call(context.Background(), g, question)
-	g.accepted(query.Topic(), err)
+	g.carriedOut(query.Topic(), err)
 	return answer
 }
 

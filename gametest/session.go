@@ -55,9 +55,12 @@ type knowing = codec.Knowing
 
 func (r *run) begin(game *lifecycle.Game, o options) {
 	r.t.Helper()
+	if !o.date.IsZero() {
+		r.date = o.date
+	}
 	o.boot.Date = r.date
 	l := &life{options: o, game: game, heard: map[listener]int{}, captures: ration.Ration{PerStep: capturePerStep, Credit: captureCredit}}
-	plan, err := session.NewPlan(session.Config{
+	plan, err := o.plan(session.Config{
 		Game: game, Topics: machine.DescriptionText(game), Boot: o.boot, Machine: machine.Options{OnPanic: func(cause string, stack []byte) { r.t.Logf("%s\n%s", cause, stack) }},
 		Logs: r.logs(), Log: logfile.Options{NoSync: true, MaxSize: math.MaxInt64}, WantsCapture: l.wantsCapture,
 		Store: savestore.New(r.dir), Logger: slog.New(slog.NewTextHandler(testLog{r.t}, &slog.HandlerOptions{Level: slog.LevelWarn})),
@@ -71,7 +74,11 @@ func (r *run) begin(game *lifecycle.Game, o options) {
 	if r.life = l; !o.noReplay {
 		r.played = append(r.played, played{game, filepath.Join(r.logs(), l.session.Name()+layout.LogExt)})
 	}
-	r.step(plan.First, nil)
+	if o.moment == nil {
+		r.step(plan.First, nil)
+	} else {
+		r.takeUpTasks()
+	}
 	r.settle()
 }
 

@@ -168,19 +168,24 @@ func Boot(game *lifecycle.Game, o Options, before *Recovery, lastSeq uint64, boo
 func (r *Recovery) Resume(lastSeq uint64, boot BootOptions, after ResumeOptions) (*Host, bus.Message) {
 	h := r.host
 	h.state.Seq, h.once = lastSeq, r.once
+	h.takeSettings(boot.Strict)
+	h.forgetRecovery()
+	h.state.Overdue = slices.Insert(h.state.Overdue, 0, ownInput(lifecycle.Recovered, bus.SourceHost, lifecycle.Recovery{Restarted: r.reloaded}))
+	after.Date, after.Changed, after.TickEvery, after.Strict = boot.Date.UTC(), r.Changed != "", h.state.TickEvery, boot.Strict
+	return h, ownCommand(resume, bus.SourceHost, after)
+}
+
+// takeSettings gives a restored host this build's settings, in place of those of the session before.
+func (h *Host) takeSettings(strict bool) {
 	was := h.state.Build
 	h.state.Build = h.build()
-	if h.state.Strict = boot.Strict; h.state.TickEvery != was.TickEvery {
+	if h.state.Strict = strict; h.state.TickEvery != was.TickEvery {
 		h.alignTicks()
 	}
 	if h.state.Unsaved && h.state.AutosaveEvery != was.AutosaveEvery {
 		h.cancelAlarm(alarmCall{For: forAutosave})
 		h.saver.planAutosave()
 	}
-	h.forgetRecovery()
-	h.state.Overdue = slices.Insert(h.state.Overdue, 0, ownInput(lifecycle.Recovered, bus.SourceHost, lifecycle.Recovery{Restarted: r.reloaded}))
-	after.Date, after.Changed, after.TickEvery, after.Strict = boot.Date.UTC(), r.Changed != "", h.state.TickEvery, boot.Strict
-	return h, ownCommand(resume, bus.SourceHost, after)
 }
 
 // forgetRecovery drops the announcement that an earlier process had yet to make.

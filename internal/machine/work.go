@@ -63,8 +63,8 @@ type Work struct {
 
 type workFunc func(context.Context, Store) ([]byte, error)
 
-// AllWork returns every pending task, for a driver that takes a guest over.
-func (g *Guest) AllWork() []*Work { return g.workFor(sortedKeys(g.tasks.pending)) }
+// AllWork returns every pending task, for a driver that takes a machine over.
+func (m *Machine) AllWork() []*Work { return m.workFor(sortedKeys(m.tasks.pending)) }
 
 func (m *Machine) workFor(ids []uint64) (work []*Work) {
 	for _, id := range ids {
@@ -196,9 +196,8 @@ func (m *meter) show(fraction float64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if fraction = min(fraction, 1); m.send != nil && (fraction >= m.shown+0.01 || fraction == 1 && m.shown < 1) {
-		report := m.work.About
-		m.shown, report.Fraction = fraction, fraction
-		m.send(ownInput(lifecycle.TaskProgress, bus.SourceTask, report))
+		m.shown = fraction
+		m.send(m.work.Progress(fraction))
 	}
 }
 

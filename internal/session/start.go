@@ -41,9 +41,7 @@ type Plan struct {
 // or to boot. Whatever game would otherwise be lost, it first puts in a slot
 // (rescue.go). It changes no file until it has read all that it depends on.
 func NewPlan(c Config) (*Plan, error) {
-	p := &Plan{config: c, header: logfile.ThisBuild(c.Game.Name, c.Game.Version)}
-	p.header.Seed, p.header.Started = c.Boot.Seed, c.Boot.Date.UTC()
-	p.header.Topics = c.Topics
+	p := planFor(c)
 	if _, err := c.Store.Meta(p.bootSlot()); errors.Is(err, state.ErrNewer) && !c.Boot.New { // boot reports any other trouble
 		return nil, err
 	}
@@ -74,6 +72,12 @@ func NewPlan(c Config) (*Plan, error) {
 		}
 	}
 	return p, p.boot(last)
+}
+
+func planFor(c Config) *Plan {
+	p := &Plan{config: c, header: logfile.ThisBuild(c.Game.Name, c.Game.Version)}
+	p.header.Seed, p.header.Started, p.header.Topics = c.Boot.Seed, c.Boot.Date.UTC(), c.Topics
+	return p
 }
 
 // HasSecrets reports whether the game, or an earlier build in its folder, marks any.

@@ -114,9 +114,13 @@ func (s *Session) replyInside() {
 }
 
 func (s *Session) startWork(out *machine.Output) {
-	if len(out.Start)+len(out.Drop) == 0 {
-		return
+	if len(out.Start)+len(out.Drop) > 0 {
+		s.changeTasks(out.Step.LastSeq(), out.Start, slices.Clone(out.Drop))
 	}
-	start, drop, store := out.Start, slices.Clone(out.Drop), sessionStore{s.config.Store, s.Name()}
-	s.held.until(out.Step.LastSeq(), func() { s.owner.Tasks(start, drop, storeInPlace{store, s.inPlace}) })
+}
+
+// changeTasks starts and cancels tasks once seq is on disk.
+func (s *Session) changeTasks(seq uint64, start []*machine.Work, drop []uint64) {
+	store := sessionStore{s.config.Store, s.Name()}
+	s.held.until(seq, func() { s.owner.Tasks(start, drop, storeInPlace{store, s.inPlace}) })
 }
