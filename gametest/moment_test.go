@@ -179,9 +179,8 @@ func (g *greedy) Start(*lifecycle.Context) error { g.Gold += 10; return nil }
 func TestExpectRestored(t *testing.T) {
 	reload := func(g *gametest.Game) {
 		g.Save("one")
-		saved := g.Records()
 		g.Load("one")
-		g.ExpectRestored(saved)
+		g.ExpectRestored("one")
 	}
 	game := gameOf[greedy]()
 	require.Contains(t, failureOf(game, reload), "toy "+state.IDFor("toy").String()+" .Gold goes from 10 to 20")

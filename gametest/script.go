@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )
 
@@ -152,17 +154,18 @@ func (g *Game) Suspend(d time.Duration) {
 	g.settle()
 }
 
-// ExpectRestored fails the test unless each component that a slot holds is as in saved,
-// which is what [Game.Records] returned after the save. Call it after the load. It passes over
-// the types that the game lists in [lifecycle.Explore.ChangedByLoad].
-func (g *Game) ExpectRestored(saved []state.Record) {
+// ExpectRestored fails the test unless the game is as a slot has it. Call it just after loading that
+// slot. It passes over the types that the game lists in [lifecycle.Explore.ChangedByLoad].
+func (g *Game) ExpectRestored(slot string) {
 	g.t.Helper()
+	saved, err := savestore.New(g.dir).Read(slot)
+	g.must(err)
 	compared := func(list []state.Record) []state.Record {
-		return slices.DeleteFunc(slices.Clone(list), func(r state.Record) bool {
-			return r.Flags&(state.Unsaved|state.Profile) != 0 || slices.Contains(g.game.Explore.ChangedByLoad, r.Type)
+		return slices.DeleteFunc(list, func(r state.Record) bool {
+			return r.Flags&(state.Unsaved|state.Profile) != 0 || r.Type == image.WorldType || slices.Contains(g.game.Explore.ChangedByLoad, r.Type)
 		})
 	}
-	diffs, err := records.Diff(compared(saved), compared(g.Records()))
+	diffs, err := records.Diff(compared(saved.Records), compared(g.Records()))
 	g.must(err)
 	for _, d := range diffs[:min(len(diffs), maxListed)] {
 		for difference := range d.Changes() {

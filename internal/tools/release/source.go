@@ -1,27 +1,21 @@
 package release
 
 import (
-	"bytes"
 	"cmp"
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-)
 
-// listWait is how long the go command may take. It may have to download modules.
-const listWait = 5 * time.Minute
+	"github.com/reprise/reprise/internal/tools/golist"
+)
 
 // source is some packages and those that they import. It compiles nothing, and checks
 // types only as far as the values of constants need.
@@ -44,7 +38,7 @@ type pkg struct {
 }
 
 func listSource(paths []string) (*source, error) {
-	main, flags := ".", []string{"list", "-e", "-deps", "-json=ImportPath,Name,Dir,Standard,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Error"}
+	main, flags := ".", []string{"-e", "-deps", "-json=ImportPath,Name,Dir,Standard,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Error"}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		if build.Path != "command-line-arguments" {
 			main = cmp.Or(strings.TrimSuffix(build.Path, ".test"), main)
@@ -64,7 +58,7 @@ func listSource(paths []string) (*source, error) {
 	for _, path := range paths {
 		flags = append(flags, listedAs(path))
 	}
-	listed, err := goList(flags)
+	listed, err := golist.Run[pkg]("", flags...)
 	if err != nil {
 		return nil, err
 	}
@@ -88,20 +82,6 @@ func listSource(paths []string) (*source, error) {
 		}
 	}
 	return s, nil
-}
-
-func goList(args []string) (listed []*pkg, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), listWait)
-	defer cancel()
-	out, err := exec.CommandContext(ctx, "go", args...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return nil, fmt.Errorf("go list: %w: %s", err, bytes.TrimSpace(exit.Stderr))
-	}
-	for in := json.NewDecoder(bytes.NewReader(out)); err == nil && in.More(); {
-		listed = append(listed, new(pkg))
-		err = in.Decode(listed[len(listed)-1])
-	}
-	return listed, err
 }
 
 // load parses and checks a package, once.
