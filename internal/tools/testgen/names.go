@@ -1,6 +1,7 @@
 package testgen
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"iter"
@@ -89,37 +90,26 @@ func (s *source) topic(topic string, kind bus.Kind, payload reflect.Type) string
 	return ""
 }
 
-// game returns an expression for the game of a name. If it is not complete, it is empty or
-// lacks its arguments. A game that is seen to have that name comes before one whose name is not seen.
+// game returns an expression for the game of a name, the nearest to the test. If there is no
+// complete one, it is empty or lacks its arguments.
 func (s *source) game(gameName string) (expression string, complete bool) {
-	best := 0
 	for p, name := range s.using("lifecycle") {
-		suffix, code := p.gameIn(name)
-		if code == nil {
+		suffix, code := s.gameIn(p, name)
+		if code == nil || cmp.Or(p.nameOfGame(code), gameName) != gameName || s.named(p.ImportPath, name) == "" {
 			continue
 		}
-		rank := 1
-		switch p.nameOfGame(code) {
-		case gameName:
-			rank++
-		case "":
-		default:
-			continue
+		named := s.named(p.ImportPath, name) + suffix
+		if suffix == "" || suffix == "()" {
+			return named, true
 		}
-		whole := suffix == "" || suffix == "()"
-		if whole {
-			rank += 2
-		}
-		if named := s.named(p.ImportPath, name); named != "" && rank > best {
-			expression, complete, best = named+suffix, whole, rank
-		}
+		expression = cmp.Or(expression, named)
 	}
-	return expression, complete
+	return expression, false
 }
 
 // gameIn returns the code that makes a *lifecycle.Game, if a name stands for one or for a function
 // that returns one, and what has to follow the name.
-func (p *pkg) gameIn(name string) (suffix string, code ast.Node) {
+func (s *source) gameIn(p *pkg, name string) (suffix string, code ast.Node) {
 	if function := p.gameMaker(name); function != nil {
 		var parameters []string
 		for _, field := range function.Type.Params.List {
@@ -135,8 +125,11 @@ func (p *pkg) gameIn(name string) (suffix string, code ast.Node) {
 			return "", literal
 		}
 	case *ast.CallExpr:
-		if called, ok := value.Fun.(*ast.Ident); ok && p.gameMaker(called.Name) != nil {
-			return "", p.gameMaker(called.Name)
+		if called, ok := value.Fun.(*ast.SelectorExpr); ok {
+			p = s.imported(lastName(called.X))
+		}
+		if p != nil && p.gameMaker(lastName(value.Fun)) != nil {
+			return "", p.gameMaker(lastName(value.Fun))
 		}
 	}
 	return "", nil

@@ -159,8 +159,18 @@ func (s *source) importFor(expression string) error {
 		return fmt.Errorf("--game: %.80q is no Go expression: %w", expression, err)
 	}
 	for name := range qualifiers(parsed) {
-		if i := slices.IndexFunc(s.packages, func(p *pkg) bool { return p.Name == name && p != s.home }); i >= 0 && s.unusedName(name) == name {
-			s.imports[name] = s.packages[i].ImportPath
+		if p := s.imported(name); p != nil && s.unusedName(name) == name {
+			s.imports[name] = p.ImportPath
+		}
+	}
+	return nil
+}
+
+// imported returns the nearest package of a name, other than the test's own, or nil.
+func (s *source) imported(name string) *pkg {
+	for _, p := range s.packages {
+		if p.Name == name && p != s.home {
+			return p
 		}
 	}
 	return nil

@@ -81,7 +81,7 @@ func (s *script) findGame(name string) error {
 	var complete bool
 	if s.game, complete = s.source.game(name); !complete {
 		s.game = cmp.Or(s.game, "game")
-		s.note("the test does not compile yet: replace %s with an expression for the game, or give one with --game", s.game)
+		s.note("the test does not compile yet: replace %s with an expression for the game. --game gives one, and so does a top-level variable in one of the package's tests", s.game)
 	}
 	return nil
 }

@@ -87,7 +87,7 @@ func TestATestInAnotherPackageImportsTheGames(t *testing.T) {
 	processtest.NeedGo(t)
 	dir, _ := playEverything(t)
 	test := write(t, dir, testgen.Options{Dir: "testdata/mall"})
-	require.Contains(t, test.Source, `gametest.Start(t, shop.Game, `)
+	require.Contains(t, test.Source, `gametest.Start(t, outlet, `)
 	require.Contains(t, test.Source, `gametest.Send(g, shop.Quote, 1)`)
 	require.Contains(t, test.Source, `time2.Millisecond`, "the package has a time of its own")
 	require.Contains(t, test.Source, `gametest.Finish(g, "quote#2", json.RawMessage(`, "the result's type is not exported")

@@ -12,4 +12,6 @@ const time = "nine to five"
 
 func open(game *lifecycle.Game) *lifecycle.Game { return game }
 
-func main() { fmt.Println(open(shop.Game).Name, time) }
+var outlet = shop.Branch("outlet")
+
+func main() { fmt.Println(open(outlet).Name, time) }

@@ -130,6 +130,13 @@ func (t *till) audit(_ *lifecycle.Context, trail uint32) error {
 	return nil
 }
 
+// Branch returns the game under another version.
+func Branch(version string) *lifecycle.Game {
+	game := *Game
+	game.Version = version
+	return &game
+}
+
 // Game is the game.
 var Game = &lifecycle.Game{
 	Name:  domain,
