@@ -187,3 +187,16 @@ func TestExpectRestored(t *testing.T) {
 	game.Explore.ChangedByLoad = []string{"toy"}
 	require.Empty(t, failureOf(game, reload))
 }
+
+func TestStartAtWaitsForNoClient(t *testing.T) {
+	game := toyGame(score)
+	was := gametest.Start(t, game)
+	require.NoError(t, was.As("client:map").Submit(bus.Message{Topic: "lifecycle.join", Data: []byte(`{"process":"map","barriers":["save"]}`)}).Err())
+	seq := lastSeq(was)
+	require.ErrorIs(t, gametest.Try(was, lifecycle.WriteSave, lifecycle.SaveRequest{Slot: "one"}), gametest.ErrNoReply)
+	was.Crash()
+
+	g := gametest.StartAt(t, game, was.Dir(), seq)
+	g.Save("one")
+	require.Equal(t, []string{"map"}, gametest.Ask(g, lifecycle.GetStatus, bus.None{}).Processes)
+}

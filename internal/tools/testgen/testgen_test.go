@@ -8,11 +8,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/testkit/processtest"
 	"github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/internal/tools/testgen"
@@ -120,4 +122,27 @@ func TestALongLogIsRefused(t *testing.T) {
 	_, err := testgen.Write(t.Context(), shop.Game, replaytest.Open(t, dir), testgen.Options{Dir: shopDir})
 	require.ErrorContains(t, err, "replay shrink")
 	require.NotContains(t, write(t, dir, testgen.Options{Dir: shopDir, From: last - 5, To: last}).Source, "ark")
+}
+
+func TestALogWithAGuestIsRefused(t *testing.T) {
+	var next uint64
+	dir, _ := asFind(t, play(t), nil, func(h *machine.Host, give func(time.Duration, bus.Message)) {
+		give(0, bus.Message{Topic: "lifecycle.join", Source: bus.GuestPrefix + "ai", Data: []byte(`{"process":"ai"}`)})
+		next = h.Seq() + 1
+		give(0, owners(shop.Pay, 1))
+	})
+	for _, from := range []uint64{0, next} {
+		_, err := testgen.Write(t.Context(), shop.Game, replaytest.Open(t, dir), testgen.Options{Dir: shopDir, From: from})
+		require.ErrorContains(t, err, "a test runs the host alone")
+	}
+}
+
+func TestALateTickIsPointedOut(t *testing.T) {
+	g := play(t)
+	gametest.Send(g, shop.Wind, none)
+	dir, _ := asFind(t, g, nil, func(h *machine.Host, give func(time.Duration, bus.Message)) {
+		tick, _ := h.Due(20 * time.Millisecond)
+		give(20*time.Millisecond, tick)
+	})
+	require.Contains(t, fmt.Sprint(write(t, dir, testgen.Options{Dir: shopDir}).Notes), "exact moment")
 }
