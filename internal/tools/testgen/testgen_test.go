@@ -121,7 +121,7 @@ func TestALongLogIsRefused(t *testing.T) {
 	dir, _ := stop(g)
 	_, err := testgen.Write(t.Context(), shop.Game, replaytest.Open(t, dir), testgen.Options{Dir: shopDir})
 	require.ErrorContains(t, err, "replay shrink")
-	require.NotContains(t, write(t, dir, testgen.Options{Dir: shopDir, From: last - 5, To: last}).Source, "ark")
+	require.NotRegexp(t, `g, Mark|shop\.mark`, write(t, dir, testgen.Options{Dir: shopDir, From: last - 5, To: last}).Source)
 }
 
 func TestALogWithAGuestIsRefused(t *testing.T) {
