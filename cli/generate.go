@@ -24,6 +24,7 @@ A game's own program needs no running game. Otherwise, name one with --dir or --
 	host.addTo(cmd)
 	language := cmd.Flags().String("lang", "", "the client's `language`: "+strings.Join(generate.Languages(), " or "))
 	folder := cmd.Flags().StringP("output", "o", "", "the `folder` to write to")
+	players := cmd.Flags().Bool("players", false, "only what players may send and see")
 	_, _ = cmd.MarkFlagRequired("lang"), cmd.MarkFlagRequired("output") // the flags exist
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -32,6 +33,9 @@ A game's own program needs no running game. Otherwise, name one with --dir or --
 			return err
 		}
 		d, _ := doc.Description()
+		if *players {
+			d = d.ForPlayers()
+		}
 		paths, err := generate.Write(generate.Game{Name: doc.Info.Title, Version: doc.Info.Version, Description: d}, *language, *folder)
 		switch {
 		case err != nil:

@@ -59,7 +59,7 @@ func tsIndex(game Game) []byte {
 	}
 	return fmt.Appendf(nil, `import { Game } from "./game.js";
 
-export { Refusal } from "./link.js";
+export { Refusal } from "./refusal.js";
 
 const topics = %s;
 const types = %s;

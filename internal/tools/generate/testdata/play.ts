@@ -16,7 +16,18 @@ async function until(done: () => unknown) {
 
 let host = start();
 await until(() => url().catch(() => ""));
-const game = await connect({ url });
+await assert.rejects(connect({ url, password: "wrong" }), (error) => error instanceof Refusal && error.code === 403);
+const states: string[] = [];
+const game = await connect({ url, onState: (state, cause) => states.push(cause ? `${state} for a cause` : state) });
+
+// What a callback throws is the program's own affair, and leaves the connection as it was.
+const thrown = once(process, "uncaughtException");
+const unwatch = game.watch("sokoban.get", {}, () => assert.fail("on purpose"));
+assert.equal((await thrown)[0].message, "on purpose");
+unwatch();
+await game.call("sokoban.get");
+assert.deepEqual(states.slice(), ["connected"]);
+
 let board: Got.Status | undefined;
 let ended = false;
 let solved = 0;
@@ -44,6 +55,7 @@ await once(host, "exit");
 host = start();
 await Promise.all(calls);
 await until(() => boots === 2);
+assert.deepEqual([states[1], states.at(-1)], ["reconnecting for a cause", "connected"]);
 await game.call("sokoban.move", { dir: moves.at(-1) });
 await until(() => board?.solved && solved);
 assert.equal(board?.moves, moves.length);

@@ -11,14 +11,21 @@ export interface Options {
   password?: string;
   /** By default the one in the owner's credential, or else `app`. */
   namespace?: string;
-  /** For how many milliseconds it tries to reconnect. The default is a minute. */
+  /** For how many milliseconds it tries to reconnect. The default is a minute, and a page may want `Infinity`. */
   patience?: number;
-  onState?(state: State): void;
+  /**
+   * Hears of the first connection, of each change of state, and of each attempt to reconnect that fails.
+   * The cause is a Refusal if the server has turned the client away. A silent connection is given up within 12 seconds.
+   */
+  onState?(state: State, cause?: Error): void;
 }
 
 export type State = "connected" | "reconnecting" | "closed";
 
-/** The game's refusal of a message, with a code such as 409. */
+/**
+ * The game's refusal of a message, with a code such as 409.
+ * Or the server's refusal of a connection: 403 for its credential, and 429 if the player has too many.
+ */
 export class Refusal extends Error {
   constructor(code: number, text: string);
   readonly code: number;

@@ -1,7 +1,8 @@
 // A client of a Reprise game. index.js gives it the game's topics, and index.d.ts their types.
 
 import { nuid } from "@nats-io/nats-core";
-import { Link, Refusal, refusalOf, reopen } from "./link.js";
+import { Link, reopen, shielded } from "./link.js";
+import { Refusal, refusalOf } from "./refusal.js";
 import { read, Values } from "./values.js";
 import { Watch } from "./watch.js";
 
@@ -51,6 +52,7 @@ export class Game {
     this.#options = options;
     this.closed = new Promise((resolve) => (this.#ended = resolve));
     this.#use(link);
+    this.#become("connected");
   }
 
   /**
@@ -67,17 +69,19 @@ export class Game {
     for (const setUp of this.#standing) setUp(link);
     this.#sendCalls();
     for (const watch of this.#watches) watch.begin(link);
-    link.nats.closed().then(() => this.#reconnect());
+    link.lost.then((cause) => this.#reconnect(cause));
   }
 
-  async #reconnect() {
+  /** @param {Error} cause */
+  async #reconnect(cause) {
     if (this.#isClosed()) return;
     this.#link = undefined;
     for (const watch of this.#watches) watch.stop();
-    this.#become("reconnecting");
+    const failed = (/** @type {Error} */ cause) => this.#become("reconnecting", cause);
+    failed(cause);
     try {
-      const link = await reopen(() => locate(this.#options), this.#options.patience ?? 60_000, () => !this.#isClosed());
-      if (!link || this.#isClosed()) return await link?.nats.close();
+      const link = await reopen(() => locate(this.#options), this.#options.patience ?? 60_000, () => !this.#isClosed(), failed);
+      if (!link || this.#isClosed()) return link?.close(cause);
       this.#use(link);
       this.#become("connected");
     } catch (error) {
@@ -89,20 +93,24 @@ export class Game {
     return this.state === "closed";
   }
 
-  /** @param {import("./client.js").State} state */
-  #become(state) {
+  /**
+   * @param {import("./client.js").State} state
+   * @param {Error} [cause]
+   */
+  #become(state, cause) {
     this.state = state;
-    this.#options.onState?.(state);
+    shielded(() => this.#options.onState?.(state, cause));
   }
 
   /** @param {Error} [cause] */
   async close(cause) {
     if (this.#isClosed()) return;
-    this.#become("closed");
+    this.#become("closed", cause);
     clearTimeout(this.#resender);
     for (const watch of this.#watches) watch.stop();
-    for (const call of this.#calls.keys()) call.settle(cause ?? new Error("the client is closed"));
-    await this.#link?.nats.close();
+    const error = cause ?? new Error("the client is closed");
+    for (const call of this.#calls.keys()) call.settle(error);
+    this.#link?.close(error);
     this.#ended(cause);
   }
 
@@ -145,7 +153,7 @@ export class Game {
     if (!link) return;
     link.listeners.delete(this.#calls.get(call) ?? "");
     const subject = link.replySubject((reply) => {
-      if (reply.headers?.code === 503) link.nats.close(); // no host is there, and a later call must not get ahead
+      if (reply.headers?.code === 503) link.close(new Error("no host is there")); // a later call must not get ahead
       else call.settle(reply);
     });
     this.#calls.set(call, subject);

@@ -1,7 +1,8 @@
 // A connection to a game's host, which is made again whenever it is lost.
 
-import { createInbox, headers } from "@nats-io/nats-core";
+import { AuthorizationError, createInbox, headers } from "@nats-io/nats-core";
 import { dial } from "#transport";
+import { Refusal } from "./refusal.js";
 
 /**
  * @typedef {import("@nats-io/nats-core").Msg} Msg
@@ -14,29 +15,11 @@ import { dial } from "#transport";
  * @property {string} [namespace] by default the one in the owner's credential, or else `app`
  */
 
-/** Three pings in a row that get no answer end a connection. */
+/** A connection is lost when two pings have had no answer and a third is due: after 12 seconds at most. */
 const pingInterval = 4000;
+const dialTimeout = 10_000;
 const firstPause = 50;
 const longestPause = 2000;
-
-/** The game's refusal of a message, with a code such as 409. */
-export class Refusal extends Error {
-  /**
-   * @param {number} code
-   * @param {string} text
-   */
-  constructor(code, text) {
-    super(text);
-    this.name = "Refusal";
-    this.code = code;
-  }
-}
-
-/** @param {Msg} message */
-export function refusalOf(message) {
-  const code = message.headers?.get("Nats-Service-Error-Code");
-  return code ? new Refusal(Number(code), message.headers?.get("Nats-Service-Error") ?? "") : undefined;
-}
 
 /** One connection, and the subjects that its user has. */
 export class Link {
@@ -55,10 +38,31 @@ export class Link {
     /** @type {Map<string, (reply: Msg) => void>} by reply subject */
     this.listeners = new Map();
     this.listen(`${this.inbox}.*`, (reply) => this.listeners.get(reply.subject)?.(reply));
-    if (!player) this.listen(`${own}.started`, () => void nats.close()); // another host has taken over
+    if (!player) this.listen(`${own}.started`, () => this.close(new Error("another host has taken over")));
+    void this.#mind();
   }
 
   #subjects = 0;
+  /** @type {(cause: Error) => void} */
+  #lose = () => {};
+  /** @type {Promise<Error>} */
+  lost = new Promise((resolve) => (this.#lose = resolve));
+
+  async #mind() {
+    for await (const { type } of this.nats.status()) {
+      if (type === "staleConnection") this.close(new Error("the server has gone silent"));
+    }
+    this.#lose(new Error("the connection has closed"));
+  }
+
+  /**
+   * Does not wait for the socket: a browser takes 20 seconds or more to give up a dead one.
+   * @param {Error} cause
+   */
+  close(cause) {
+    this.#lose(cause);
+    void this.nats.close();
+  }
 
   /** @param {Address} address */
   static async open({ url, player, password, namespace }) {
@@ -72,6 +76,11 @@ export class Link {
       reconnect: false,
       pingInterval,
       maxPingOut: 2,
+      timeout: dialTimeout,
+    }).catch((error) => {
+      if (!(error instanceof AuthorizationError)) throw error;
+      const orCrowded = player && !url.startsWith("ws") ? ", or the player has too many connections" : ""; // only a WebSocket learns which
+      throw new Refusal(403, `the name or the password is wrong, or the game is not running${orCrowded}`);
     });
     return new Link(nats, namespace, player);
   }
@@ -81,7 +90,7 @@ export class Link {
    * @param {(message: Msg) => void} hear
    */
   listen(subject, hear) {
-    return this.nats.subscribe(subject, { callback: (error, message) => (error ? undefined : hear(message)) });
+    return this.nats.subscribe(subject, { callback: (error, message) => (error ? undefined : shielded(() => hear(message))) });
   }
 
   /**
@@ -108,12 +117,27 @@ export class Link {
 }
 
 /**
+ * Runs the program's own code. What that throws is an uncaught error, as in any callback, and leaves the client working.
+ * @param {() => void} callback
+ */
+export function shielded(callback) {
+  try {
+    callback();
+  } catch (error) {
+    queueMicrotask(() => {
+      throw error;
+    });
+  }
+}
+
+/**
  * Opens a link again and again, until that works or `patience` milliseconds have passed.
  * @param {() => Address | Promise<Address>} locate
  * @param {number} patience
  * @param {() => boolean} wanted
+ * @param {(cause: Error) => void} failed hears of each attempt that another follows
  */
-export async function reopen(locate, patience, wanted) {
+export async function reopen(locate, patience, wanted, failed) {
   const end = Date.now() + patience;
   for (let pause = firstPause; ; pause = Math.min(2 * pause, longestPause)) {
     await new Promise((resolve) => setTimeout(resolve, pause * (0.5 + Math.random())));
@@ -122,6 +146,7 @@ export async function reopen(locate, patience, wanted) {
       return await Link.open(await locate());
     } catch (cause) {
       if (Date.now() >= end) throw new Error("the game's host is gone", { cause });
+      if (wanted()) failed(/** @type {Error} */ (cause));
     }
   }
 }

@@ -1,7 +1,7 @@
 // A copy of a query's answer, kept up to date by the host's patches.
 
 import { immutableJSONPatch } from "immutable-json-patch";
-import { refusalOf } from "./link.js";
+import { refusalOf } from "./refusal.js";
 import { read } from "./values.js";
 
 /** @typedef {import("./link.js").Link} Link */
