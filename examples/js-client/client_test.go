@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -41,16 +42,27 @@ type pair struct {
 	t             *testing.T
 }
 
+// nodeJS runs in a folder that has the program, and a client that is generated anew.
 func nodeJS(t *testing.T) processtest.Binary {
 	path, err := exec.LookPath("node")
 	if err != nil {
 		t.Skip("Node.js is not on PATH")
 	}
-	if _, err := os.Stat("node_modules"); err != nil {
+	installed, err := filepath.Abs("node_modules")
+	require.NoError(t, err)
+	if _, err := os.Stat(installed); err != nil {
 		t.Skip("run npm ci in examples/js-client first")
 	}
-	_, _ = os.ReadDir(".") // so that go test notices a change to the program
-	return processtest.Binary{Path: path}
+	top := t.TempDir()
+	dir := filepath.Join(top, "program")
+	processtest.Build(t, "cmd/node").Succeed(t, "generate", "--lang", "ts", "-o", filepath.Join(dir, "node_modules", "reprise-node-client"))
+	require.NoError(t, os.Symlink(installed, filepath.Join(top, "node_modules"))) // for what the client depends on
+	for _, name := range []string{"main.js", "package.json"} {
+		source, err := os.ReadFile(name)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), source, 0o600))
+	}
+	return processtest.Binary{Path: path, Dir: dir}
 }
 
 func start(t *testing.T, dir string) pair {
@@ -112,8 +124,19 @@ func TestAcknowledgedCoinsSurviveACrashOfBoth(t *testing.T) {
 	p := start(t, dir)
 	require.NoError(t, add.Call(p.ctx, p, coins{3}))
 	p.node.Kill()
-	assert.Equal(t, 1, p.program.Wait().Code)
+	p.program.Kill()
 	assert.Equal(t, 3, start(t, dir).purse().Coins)
+}
+
+func TestProgramOutlastsACrashOfTheNode(t *testing.T) {
+	dir := t.TempDir()
+	p := start(t, dir)
+	require.NoError(t, add.Call(p.ctx, p, coins{3}))
+	p.node.Kill()
+	p.node = processtest.Build(t, "cmd/node").StartNode(t, dir)
+	p.program.AwaitOutput("the purse holds 3 coins")
+	assert.Contains(t, p.program.Quit().Stderr, "reconnecting")
+	assert.Zero(t, p.node.Wait().Code, "the program's quit ends the new node")
 }
 
 func TestLoadWinsOverCommandsThatAreStillBeingHandled(t *testing.T) {
@@ -133,6 +156,7 @@ func TestProgramIsTheAdapter(t *testing.T) {
 	defer c.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), processtest.Patience)
 	program := exec.CommandContext(ctx, js.Path, "main.js", dir)
+	program.Dir = js.Dir
 	program.Stdin = strings.NewReader("blur\r\n")
 	changes := client.Subscribe(ctx, c, application.Changed, client.Now)
 	require.NoError(t, program.Start())
