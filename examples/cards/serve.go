@@ -24,6 +24,7 @@ type config struct {
 	dir, listen, webSocket string
 	origins                []string
 	certificate, key       string
+	tables                 int
 }
 
 func serveCommand() *cobra.Command {
@@ -46,12 +47,16 @@ func serveCommand() *cobra.Command {
 	flags.StringSliceVar(&c.origins, "origin", nil, "the page's `URL` as players type it, if that is not --listen")
 	flags.StringVar(&c.certificate, "tls-cert", "", "a certificate `file` for both addresses, needed beyond loopback")
 	flags.StringVar(&c.key, "tls-key", "", "the `file` with its private key")
+	flags.IntVar(&c.tables, "tables", defaultTables, "no new game starts while this `number` of tables are open")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
 
 // serve runs until ctx ends, and then saves and closes every table.
 func serve(ctx context.Context, c config, log *slog.Logger, ready func(url string)) (err error) {
+	if c.tables < 1 {
+		return fmt.Errorf("--tables is %d, and must be at least 1", c.tables)
+	}
 	secure, err := c.tlsConfig()
 	if err != nil {
 		return err
@@ -66,7 +71,7 @@ func serve(ctx context.Context, c config, log *slog.Logger, ready func(url strin
 		return err
 	}
 	defer server.Close()
-	tables, err := newLobby(c.dir, server, log)
+	tables, err := newLobby(c.dir, c.tables, server, log)
 	if err != nil {
 		return err
 	}

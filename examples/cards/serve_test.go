@@ -35,13 +35,17 @@ type casino struct {
 }
 
 func start(t *testing.T, dir, listen string) casino {
+	return startWith(t, config{dir: dir, listen: listen, tables: defaultTables})
+}
+
+func startWith(t *testing.T, flags config) casino {
 	ctx, cancel := context.WithCancel(context.Background())
 	urls := make(chan string, 1)
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		defer close(urls)
-		c := config{dir: dir, listen: listen, webSocket: "127.0.0.1:0"}
-		assert.NoError(t, serve(ctx, c, slog.New(slog.DiscardHandler), func(url string) { urls <- url }))
+		flags.webSocket = "127.0.0.1:0"
+		assert.NoError(t, serve(ctx, flags, slog.New(slog.DiscardHandler), func(url string) { urls <- url }))
 	})
 	c := casino{t, <-urls, func() { cancel(); serving.Wait() }}
 	t.Cleanup(c.stop)
@@ -105,6 +109,7 @@ func (c casino) seat(t ticket) *player {
 }
 
 func (p *player) Call(_ context.Context, m bus.Message) (bus.Reply, error) {
+	time.Sleep(time.Second / 100) // so that a seat's page is never refused for the test's haste
 	reply, err := p.Request(p.prefix+m.Topic, m.Data, patience)
 	if err != nil {
 		return bus.Reply{}, err
@@ -149,7 +154,7 @@ func TestPlayerLearnsNoCardBeforeItsTime(t *testing.T) {
 func TestTablesAreApartAndSurviveARestart(t *testing.T) {
 	tables := 10
 	if os.Getenv("REPRISE_SOAK") == "1" {
-		tables = maxOpenTables
+		tables = defaultTables
 	}
 	dir := t.TempDir()
 	c := start(t, dir, "127.0.0.1:0")
@@ -177,6 +182,40 @@ func TestTablesAreApartAndSurviveARestart(t *testing.T) {
 	}
 }
 
+func TestARequestThatIsSentAgainGetsTheSameSeat(t *testing.T) {
+	dir := t.TempDir()
+	c := start(t, dir, "127.0.0.1:0")
+	const create = `{"name": "Ada", "house": true, "key": "a key to keep"}`
+	first := ask[ticket](c, "/tables", create)
+	assert.Equal(t, first, ask[ticket](c, "/tables", create))
+	for _, key := range []string{"a key to keep", "house"} {
+		status, _ := c.post("/tables/"+first.Table+"/seat", fmt.Sprintf(`{"name": "Ada", "key": %q}`, key))
+		assert.Equal(t, http.StatusConflict, status, "the house's seat, with %q", key)
+	}
+}
+
+func TestAGameInProgressTakesThePlaceOfAnEmptyTable(t *testing.T) {
+	flags := config{dir: t.TempDir(), listen: "127.0.0.1:0", tables: 3}
+	c := startWith(t, flags)
+	games := [][2]ticket{c.newTable(), c.newTable(), c.newTable()}
+	c.stop()
+
+	flags.tables = 1
+	c = startWith(t, flags)
+	playing := c.seat(games[0][0])
+	before := playing.view(t)
+	for range 5 {
+		for _, game := range games[1:] {
+			ask[any](c, "/tables/"+game[0].Table+"/open", "{}")
+		}
+	}
+	assert.Equal(t, before, playing.view(t), "a table with a player stays open")
+
+	c.seat(games[1][0]).view(t)
+	status, _ := c.post("/tables/"+games[2][0].Table+"/open", "{}")
+	assert.Equal(t, http.StatusTooManyRequests, status, "twice the limit are in use")
+}
+
 func TestLobbyRefusals(t *testing.T) {
 	dir := t.TempDir()
 	c := start(t, dir, "127.0.0.1:0")
@@ -189,6 +228,9 @@ func TestLobbyRefusals(t *testing.T) {
 		{"/tables", `{"name": "` + strings.Repeat("x", 25) + `"}`, 400},
 		{"/tables", strings.Repeat(" ", maxRequest) + `{"name": "Ada"}`, 400},
 		{"/tables/" + full + "/seat", `{"name": "Late"}`, 409},
+		{"/tables/" + full + "/invitation", `{"key": "another"}`, 409},
+		{"/tables/" + full + "/invitation", "{}", 409},
+		{"/tables/unknown/invitation", "{}", 404},
 		{"/tables/unknown/seat", `{"name": "Ada"}`, 404},
 		{"/tables/secret/open", "{}", 404},
 		{"/tables/..%2F" + filepath.Base(dir) + "%2F" + full + "/open", "{}", 404},
@@ -201,6 +243,6 @@ func TestLobbyRefusals(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, entries, 2, "the secret and one table")
 
-	err = serve(t.Context(), config{dir: dir, listen: ":0"}, nil, nil)
+	err = serve(t.Context(), config{dir: dir, listen: ":0", tables: 1}, nil, nil)
 	assert.ErrorContains(t, err, "--tls-cert")
 }

@@ -20,6 +20,7 @@ const maxRequest = 1 << 10
 type request struct {
 	Name  string `json:"name"`
 	House bool   `json:"house"`
+	Key   string `json:"key"` // random, and the same when a request is sent again
 }
 
 // ticket is what a player needs to join a table over NATS.
@@ -27,6 +28,12 @@ type ticket struct {
 	Table    string `json:"table"`
 	User     string `json:"user"`
 	Password string `json:"password"`
+}
+
+// invitation has a ticket if the seat is the asker's already.
+type invitation struct {
+	From   string  `json:"from"`
+	Ticket *ticket `json:"ticket,omitempty"`
 }
 
 // site serves the page and the lobby. The game itself is played over NATS.
@@ -39,13 +46,24 @@ func site(l *lobby) http.Handler {
 	mux.Handle("GET /", http.FileServerFS(page))
 
 	mux.Handle("POST /tables", l.api(func(r *http.Request, body request) (any, error) {
-		id, err := l.create(r.Context(), briscola.Sitting{Seat: 0, Name: body.Name}, body.House)
+		id, err := l.create(r.Context(), briscola.Sitting{Seat: 0, Name: body.Name, Claim: l.claim(body.Key)}, body.House)
 		return ticketFor(id, 0), err
+	}))
+	mux.Handle("POST /tables/{id}/invitation", l.api(func(r *http.Request, body request) (any, error) {
+		node, err := l.find(r.PathValue("id"), false)
+		if err != nil {
+			return nil, err
+		}
+		vacancy, err := briscola.Vacancy.Call(r.Context(), node, briscola.Sitting{Seat: 1, Claim: l.claim(body.Key)})
+		if vacancy.Seated {
+			return invitation{vacancy.From, new(ticketFor(r.PathValue("id"), 1))}, err
+		}
+		return invitation{From: vacancy.From}, err
 	}))
 	mux.Handle("POST /tables/{id}/seat", l.api(func(r *http.Request, body request) (any, error) {
 		node, err := l.find(r.PathValue("id"), false)
 		if err == nil {
-			err = briscola.Sit.Call(r.Context(), node, briscola.Sitting{Seat: 1, Name: body.Name})
+			err = briscola.Sit.Call(r.Context(), node, briscola.Sitting{Seat: 1, Name: body.Name, Claim: l.claim(body.Key)})
 		}
 		return ticketFor(r.PathValue("id"), 1), err
 	}))

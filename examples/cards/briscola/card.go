@@ -11,6 +11,8 @@ type Card string
 const (
 	ranks = "24567JQK3A" // weakest first
 	suits = "SHDC"
+
+	deckSize = len(ranks) * len(suits)
 )
 
 func (c Card) suit() byte    { return c[1] }

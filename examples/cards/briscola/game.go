@@ -18,11 +18,11 @@ var Users = [2]string{"south", "north"}
 // What players may send. Who sends it is never in the payload: the handler asks its context.
 var (
 	Play  = bus.NewCommand[Move]("table", "play", bus.ForPlayers)
-	Again = bus.NewCommand[bus.None]("table", "again", bus.ForPlayers)
+	Ready = bus.NewCommand[bus.None]("table", "ready", bus.ForPlayers) // for another deal
 	Get   = bus.NewQuery[bus.None, View]("table", "get", bus.ForPlayers)
 )
 
-// What players see.
+// What players hear, if they subscribe. The page has no need to, since it watches [Get].
 var (
 	// Changed goes to both players.
 	Changed = bus.NewEvent[Public]("table", "changed", bus.ForPlayers)
@@ -35,9 +35,15 @@ var Sit = bus.NewCommand[Sitting]("table", "sit")
 
 var houseMoves = bus.NewEvent[bus.None]("table", "house-moves")
 
+// Vacancy is the lobby's too. It is refused if [Sit] would find the table full.
+var Vacancy = bus.NewQuery[Sitting, Invitation]("table", "vacancy")
+
 // Move is the payload of [Play].
 type Move struct {
 	Card Card `json:"card"`
+	// Moment is that of the [Public] in which the player chose the card, so a move that
+	// comes late is refused. With none, the move is for whichever turn it meets.
+	Moment int `json:"moment"`
 }
 
 // Sitting is the payload of [Sit].
@@ -45,16 +51,25 @@ type Sitting struct {
 	Seat  int    `json:"seat"`
 	Name  string `json:"name"`
 	House bool   `json:"house"` // the game plays this seat itself
+	// Claim stands for who sits. The same claim may sit again, as it will if a reply is lost.
+	Claim string `json:"claim"`
+}
+
+// Invitation is the answer to [Vacancy].
+type Invitation struct {
+	From   string `json:"from"`   // the name in the other seat
+	Seated bool   `json:"seated"` // the claim has the seat already
 }
 
 // Public is all that both players may know.
 type Public struct {
-	Seats [2]PublicSeat `json:"seats"`
-	Trump Card          `json:"trump"` // empty until both seats are taken
-	Stock int           `json:"stock"` // cards left to draw, the trump among them
-	Trick [2]Card       `json:"trick"` // by seat; a whole trick lies there until the next is led
-	Turn  int           `json:"turn"`  // the seat that plays next, which is the taker of a whole trick
-	Over  bool          `json:"over"`
+	Seats  [2]PublicSeat `json:"seats"`
+	Trump  Card          `json:"trump"` // empty until both seats are taken
+	Stock  int           `json:"stock"` // cards left to draw, the trump among them
+	Trick  [2]Card       `json:"trick"` // by seat; a whole trick lies there until the next is led
+	Turn   int           `json:"turn"`  // the seat that plays next, which is the taker of a whole trick
+	Over   bool          `json:"over"`
+	Moment int           `json:"moment"` // grows with each deal and each card played
 }
 
 // PublicSeat is a seat as the other player sees it.
@@ -63,6 +78,7 @@ type PublicSeat struct {
 	Cards  int    `json:"cards"`
 	Points int    `json:"points"`
 	Wins   int    `json:"wins"`
+	Ready  bool   `json:"ready"` // has asked for another deal
 }
 
 // Hand is what only one player may know.
@@ -75,16 +91,19 @@ type View struct {
 	Table Public `json:"table"`
 	Seat  int    `json:"seat"`
 	Hand  Hand   `json:"hand"`
+	Alone bool   `json:"alone"` // the opponent has a seat, and no connection
 }
 
 // Game is one table.
 var Game = &lifecycle.Game{
 	Name:    "cards",
-	Version: "1.0.0",
+	Version: "1.1.0",
 	Types: []lifecycle.Type{lifecycle.Define[Table]("table",
 		lifecycle.Handle(Sit, (*Table).sit),
 		lifecycle.Handle(Play, (*Table).play),
-		lifecycle.Handle(Again, (*Table).again),
+		lifecycle.Handle(Ready, (*Table).ready),
+		lifecycle.Handle(again, (*Table).dealAtOnce),
+		lifecycle.Answer(Vacancy, (*Table).vacancy),
 		lifecycle.Answer(Get, (*Table).view),
 		lifecycle.On(houseMoves, (*Table).moveForHouse),
 		lifecycle.Raises(Changed, Holding),

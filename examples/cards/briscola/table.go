@@ -16,6 +16,11 @@ const (
 	maxName  = 24 // characters
 )
 
+var (
+	errNoSeat  = bus.ErrBadPayload.Withf("the seat is 0 or 1")
+	errNotOver = errors.New("this deal is not over")
+)
+
 // Table is the whole game, secrets included.
 type Table struct {
 	Seats [2]Seat
@@ -30,6 +35,8 @@ type Table struct {
 type Seat struct {
 	Name   string
 	House  bool
+	Claim  string
+	Ready  bool
 	Hand   []Card
 	Points int
 	Wins   int
@@ -39,21 +46,33 @@ type Seat struct {
 func (s Sitting) Check() error {
 	switch {
 	case s.Seat != 0 && s.Seat != 1:
-		return bus.ErrBadPayload.Withf("the seat is 0 or 1")
+		return errNoSeat
 	case strings.TrimSpace(s.Name) == "" || utf8.RuneCountInString(s.Name) > maxName:
 		return bus.ErrBadPayload.Withf("a name has 1 to %d characters", maxName)
 	}
 	return nil
 }
 
+func (t *Table) vacancy(_ *lifecycle.Context, s Sitting) (Invitation, error) {
+	if s.Seat != 0 && s.Seat != 1 {
+		return Invitation{}, errNoSeat
+	}
+	seat := t.Seats[s.Seat]
+	seated := s.Claim != "" && s.Claim == seat.Claim
+	if seat.Name != "" && !seated {
+		return Invitation{}, errors.New("the table is full")
+	}
+	return Invitation{From: t.Seats[1-s.Seat].Name, Seated: seated}, nil
+}
+
 func (t *Table) sit(ctx *lifecycle.Context, s Sitting) error {
 	if err := s.Check(); err != nil {
 		return err
 	}
-	if t.Seats[s.Seat].Name != "" {
-		return errors.New("the table is full")
+	if invitation, err := t.vacancy(ctx, s); err != nil || invitation.Seated {
+		return err
 	}
-	t.Seats[s.Seat] = Seat{Name: s.Name, House: s.House}
+	t.Seats[s.Seat] = Seat{Name: s.Name, House: s.House, Claim: s.Claim}
 	if t.Seats[1-s.Seat].Name != "" {
 		t.deal(ctx)
 	}
@@ -61,11 +80,19 @@ func (t *Table) sit(ctx *lifecycle.Context, s Sitting) error {
 	return nil
 }
 
-func (t *Table) again(ctx *lifecycle.Context, _ bus.None) error {
-	if !t.over() {
-		return errors.New("this deal is not over")
+// ready deals again once both players have seen enough of the result.
+func (t *Table) ready(ctx *lifecycle.Context, _ bus.None) error {
+	seat, err := seatOf(ctx)
+	if err != nil {
+		return err
 	}
-	t.deal(ctx)
+	if !t.over() {
+		return errNotOver
+	}
+	t.Seats[seat].Ready = true
+	if other := t.Seats[1-seat]; other.Ready || other.House {
+		t.deal(ctx)
+	}
 	t.announce(ctx)
 	return nil
 }
@@ -75,6 +102,7 @@ func (t *Table) deal(ctx *lifecycle.Context) {
 	t.Trump, t.Trick, t.Turn = t.Stock[len(t.Stock)-1], [2]Card{}, t.Deals%2
 	t.Deals++
 	t.Seats[0].Points, t.Seats[1].Points = 0, 0
+	t.Seats[0].Ready, t.Seats[1].Ready = false, false
 	for range handSize {
 		t.draw()
 	}
@@ -96,6 +124,8 @@ func (t *Table) play(ctx *lifecycle.Context, move Move) error {
 	switch {
 	case err != nil:
 		return err
+	case move.Moment != 0 && move.Moment != t.moment():
+		return errors.New("that move was for another turn")
 	case seat != t.Turn:
 		return errors.New("it is not your turn")
 	case !slices.Contains(t.Seats[seat].Hand, move.Card):
@@ -141,7 +171,11 @@ func (t *Table) led() Card {
 	return t.Trick[1-t.Turn]
 }
 
-func (t *Table) over() bool { return t.Deals > 0 && len(t.Seats[0].Hand)+len(t.Seats[1].Hand) == 0 }
+func (t *Table) unplayed() int { return len(t.Stock) + len(t.Seats[0].Hand) + len(t.Seats[1].Hand) }
+func (t *Table) over() bool    { return t.Deals > 0 && t.unplayed() == 0 }
+
+// moment counts the deals and the cards played.
+func (t *Table) moment() int { return t.Deals*(1+deckSize) - t.unplayed() }
 
 // announce tells each player what that player may know, and wakes the house on its turn.
 func (t *Table) announce(ctx *lifecycle.Context) {
@@ -155,9 +189,9 @@ func (t *Table) announce(ctx *lifecycle.Context) {
 }
 
 func (t *Table) public() Public {
-	p := Public{Trump: t.Trump, Stock: len(t.Stock), Trick: t.Trick, Turn: t.Turn, Over: t.over()}
+	p := Public{Trump: t.Trump, Stock: len(t.Stock), Trick: t.Trick, Turn: t.Turn, Over: t.over(), Moment: t.moment()}
 	for i, s := range t.Seats {
-		p.Seats[i] = PublicSeat{Name: s.Name, Cards: len(s.Hand), Points: s.Points, Wins: s.Wins}
+		p.Seats[i] = PublicSeat{Name: s.Name, Cards: len(s.Hand), Points: s.Points, Wins: s.Wins, Ready: s.Ready}
 	}
 	return p
 }
@@ -167,5 +201,8 @@ func (t *Table) view(ctx *lifecycle.Context, _ bus.None) (View, error) {
 	if err != nil {
 		return View{}, err
 	}
-	return View{Table: t.public(), Seat: seat, Hand: Hand{t.Seats[seat].Hand}}, nil
+	// A watch asks again whenever a player arrives or leaves.
+	other := t.Seats[1-seat]
+	alone := other.Name != "" && !other.House && !slices.Contains(ctx.Players(), Users[1-seat])
+	return View{Table: t.public(), Seat: seat, Hand: Hand{t.Seats[seat].Hand}, Alone: alone}, nil
 }

@@ -17,3 +17,12 @@ export function make(tag, className, ...children) {
   element.append(...children);
   return element;
 }
+
+/**
+ * Sets an element's text only if that is news, since a screen reader would read it out again.
+ * @param {string} id
+ * @param {string} text
+ */
+export function say(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
