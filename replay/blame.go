@@ -34,9 +34,14 @@ type BlameOptions struct {
 	From, To    uint64 // seqs, inclusive; zero leaves that end open
 	ThisSession bool   // leave the parent sessions out
 
-	// Game, if set, is run where captures are sparse, which makes every change
-	// exact for as long as this build does what was recorded.
+	// Game, if set, is run where captures are sparse. What it makes of a stretch
+	// that it does not reproduce is left out.
 	Game *lifecycle.Game
+
+	// OnBasis, if set, is told how sure the component's state is: at the first step, and
+	// at each that differs in this from the one before. That comes ahead of the step's changes.
+	// Where the state is Unknown, a change that is undone again is not listed.
+	OnBasis func(input uint64, at time.Duration, basis Basis)
 }
 
 // Change is one new value of a field, and the input of the step that gave it.
@@ -50,10 +55,12 @@ type Change struct {
 	Field    string
 	From, To json.RawMessage // nil where there is no value
 
-	// Exact is false where captures are sparse. The change was then seen after
-	// this step, and made by it or by any from the seq Since on.
-	Exact bool
+	// Basis is the less sure of the two values' bases. The change was seen after this
+	// step, and made by it or, where captures are sparse, by any from the seq Since on.
+	// Exact says that both the values and the step are sure.
+	Basis Basis
 	Since uint64
+	Exact bool
 
 	box[*codec.Difference] //nolint:unused // erased.Open reaches the whole values of a change that was cut
 }
@@ -71,9 +78,10 @@ func (c Change) MarshalJSON() ([]byte, error) {
 		From    json.RawMessage `json:"from"`
 		To      json.RawMessage `json:"to"`
 		Exact   bool            `json:"exact"`
+		Basis   Basis           `json:"basis"`
 		Since   uint64          `json:"since"`
 		Session string          `json:"session"`
-	}{c.Seq, c.Subject, c.Source, seconds(c.Time), c.Field, c.From, c.To, c.Exact, c.Since, c.Session})
+	}{c.Seq, c.Subject, c.Source, seconds(c.Time), c.Field, c.From, c.To, c.Exact, c.Basis, c.Since, c.Session})
 }
 
 // Blame yields the changes to a component, oldest first, through the parent
@@ -99,11 +107,10 @@ type blamer struct {
 	yield func(Change, error) bool
 
 	started  bool
-	captured []byte // the state as of the last capture or keyframe
-	value    []byte // the latest state known
-	known    uint64 // the seq after which it was
-	reported []byte // the state that the changes so far add up to
-	pending  Change // the step that gave value, if that is not yet reported
+	last     sighting // the latest state known
+	told     Basis    // what OnBasis has heard last
+	reported []byte   // the state that the changes so far add up to
+	pending  Change   // the step that gave value, if that is not yet reported
 }
 
 func (b *blamer) run(ctx context.Context, l *Log) error {
@@ -119,28 +126,27 @@ func (b *blamer) run(ctx context.Context, l *Log) error {
 }
 
 func (b *blamer) follow(ctx context.Context, log *Log) error {
-	info, marks, session := log.Info(), log.Keyframes(), log.Header().Session
+	info, session := log.Info(), log.Header().Session
 	if b.To != 0 && b.To < info.FirstSeq {
 		return nil
 	}
-	start, err := log.Keyframe(max(b.From, info.FirstSeq) - 1)
+	t := &tracker{id: b.ID, game: b.Game, log: log}
+	defer t.close()
+	start, first, err := t.begin(ctx, max(b.From, info.FirstSeq)-1, b.To)
 	if err != nil {
 		return err
 	}
-	b.captured, b.known = b.stateIn(start.Records, nil), start.Seq
 	restarted := b.started
-	if !b.started {
-		b.started, b.value, b.reported = true, b.captured, b.captured
+	if b.last.seq = first.seq; !b.started {
+		b.started, b.last, b.reported = true, first, first.state
 	}
-	live := liveRecords{game: b.Game, log: log}
-	defer live.close()
 
 	booting := false
-	for step, err := range log.steps(ctx, start.Seq+1, b.To) {
+	for step, err := range log.steps(ctx, start+1, b.To) {
 		if err != nil {
-			return err
+			return cmp.Or(log.wrap(b.report()), err)
 		}
-		in, last := step.Input(), step.LastSeq()
+		in := step.Input()
 		// A boot goes through empty and default values on its way to the saved ones.
 		if booting = booting || restarted && in.Topic == bootTopic; !booting {
 			if err := b.report(); err != nil {
@@ -148,45 +154,33 @@ func (b *blamer) follow(ctx context.Context, log *Log) error {
 			}
 		}
 		booting = booting && !slices.ContainsFunc(step.Messages, func(m bus.Message) bool { return m.Topic == lifecycle.Started.Topic() })
-		var now []byte
-		ok := true
-		switch {
-		case step.Captured:
-			now = b.stateIn(step.Capture, b.captured)
-			b.captured = now
-		case keyframeAt(marks, last):
-			keyframe, err := log.Keyframe(last)
-			if err != nil {
-				return err
-			}
-			now = b.stateIn(keyframe.Records, nil)
-			b.captured, live.lost = now, false
-		default:
-			if now, ok, err = live.stateAfter(ctx, last, b.ID); err != nil {
-				return err
-			}
+		now, err := t.after(ctx, step)
+		if err != nil {
+			return err
 		}
-		if !ok {
+		if now.starting && b.last.state != nil {
+			now.state = b.last.state // and so does a guest's
+		}
+		if b.OnBasis != nil && now.basis != b.told && now.seq >= b.From {
+			b.told = now.basis
+			b.OnBasis(in.Seq, step.Time, now.basis)
+		}
+		if now.basis == Unknown {
 			continue
 		}
-		if !bytes.Equal(now, b.value) {
-			b.value = now
-			b.pending = Change{Session: session, Seq: in.Seq, Subject: subjectOf(in.Topic), Source: in.Source, Time: step.Time, Since: b.known + 1, Exact: b.known+1 == in.Seq}
-			if last < b.From {
-				b.reported, b.pending = now, Change{}
+		if !bytes.Equal(now.state, b.last.state) {
+			basis, since := now.basis.Weaker(b.last.basis), b.last.seq+1
+			b.pending = Change{
+				Session: session, Seq: in.Seq, Subject: subjectOf(in.Topic), Source: in.Source, Time: step.Time,
+				Basis: basis, Since: since, Exact: basis.Exact() && since == in.Seq,
+			}
+			if now.seq < b.From {
+				b.reported, b.pending = now.state, Change{}
 			}
 		}
-		b.known = last
+		b.last = now
 	}
 	return log.wrap(b.report())
-}
-
-// stateIn returns a copy of the component's state in records, or else otherwise.
-func (b *blamer) stateIn(records []state.Record, otherwise []byte) []byte {
-	if i := slices.IndexFunc(records, func(r state.Record) bool { return r.ID == b.ID }); i >= 0 {
-		return bytes.Clone(records[i].State)
-	}
-	return otherwise
 }
 
 // report yields the pending step's changes.
@@ -195,8 +189,8 @@ func (b *blamer) report() error {
 		return nil
 	}
 	change, from := b.pending, b.reported
-	b.pending, b.reported = Change{}, b.value
-	differences, err := diffField(from, b.value, b.Field)
+	b.pending, b.reported = Change{}, b.last.state
+	differences, err := diffField(from, b.reported, b.Field)
 	if err != nil {
 		return fmt.Errorf("%w: at seq %d: %w", state.ErrDamaged, change.Seq, err)
 	}
@@ -238,39 +232,4 @@ func diffField(from, to []byte, path string) (iter.Seq[codec.Difference], error)
 			}
 		}
 	}, nil
-}
-
-// liveRecords runs the game, if there is one, for the steps that have no capture.
-type liveRecords struct {
-	game   *lifecycle.Game
-	log    *Log
-	player *Player
-	last   codec.Still
-	lost   bool // this build has diverged since the last keyframe
-}
-
-func (l *liveRecords) stateAfter(ctx context.Context, seq uint64, id state.SaveID) (_ []byte, ok bool, err error) {
-	if l.game == nil || l.lost {
-		return nil, false, nil
-	}
-	if l.player == nil {
-		l.player, err = NewPlayer(l.game, l.log)
-	}
-	if err == nil {
-		err = l.player.Seek(ctx, seq)
-	}
-	if err != nil {
-		if l.lost = asDivergence(err) != nil; l.lost {
-			err = nil
-		}
-		return nil, false, err
-	}
-	now, err := l.player.runner.machine.StateOf(id, &l.last)
-	return now, err == nil, err
-}
-
-func (l *liveRecords) close() {
-	if l.player != nil {
-		l.player.Close()
-	}
 }

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/state"
@@ -17,18 +19,19 @@ import (
 // Filter picks messages. A message must pass every field that is set.
 type Filter struct {
 	// Subjects are NATS patterns, of which one must match: "app.arena.*". The
-	// leading "app." may be left out.
+	// leading "app." may be left out, and "app.arena" stands for that whole domain.
 	Subjects []string
 	// Except are patterns of which none may match.
 	Except []string
 	// Source is a whole source ("guest:ai"), or the part on either side of its colon.
-	// Commas separate several.
+	// Commas or spaces separate several. Letter case does not count.
 	Source string
 	Kind   bus.Kind
 	// ID is a component that raised the message, was addressed by it, or is
 	// named in its payload.
 	ID state.SaveID
-	// Text is in the subject, the payload or the error, in any letter case.
+	// Text is in the subject, the payload or the error, in any letter case and however its JSON
+	// is spaced. The error begins with its code. A component's label finds what ID would.
 	Text    string
 	Refused bool
 	Inputs  bool // only the messages that start a step
@@ -75,11 +78,14 @@ func match(pattern, subject string) bool {
 	}
 }
 
-// topicPattern drops a pattern's namespace.
+// topicPattern drops a pattern's namespace, and completes a domain.
 func topicPattern(pattern string) string {
 	first, rest, _ := strings.Cut(pattern, ".")
 	if (first == bus.DefaultNamespace || first == "*") && (rest == ">" || strings.Contains(rest, ".")) {
 		return rest
+	}
+	if first == bus.DefaultNamespace && bus.CheckName("domain", rest) == nil {
+		return rest + ".*"
 	}
 	return pattern
 }
@@ -89,21 +95,13 @@ func (f Filter) matcher() (func(*Message) bool, error) {
 	wanted, errWanted := topicPatterns(f.Subjects)
 	unwanted, errUnwanted := topicPatterns(f.Except)
 	guid := []byte(f.ID.String())
-	text := bytes.ToLower([]byte(f.Text))
-	var buffer []byte
-	mentions := func(m *Message) bool {
-		buffer = append(append(append(buffer[:0], bus.DefaultNamespace+"."...), m.Topic...), '\n')
-		if buffer = append(buffer, m.Data...); m.Err != nil {
-			buffer = append(append(buffer, '\n'), m.Err.Text...)
-		}
-		return bytes.Contains(bytes.ToLower(buffer), text)
-	}
+	sources, mentions := strings.FieldsFunc(f.Source, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }), mentioning(f.Text)
 	return func(m *Message) bool {
 		switch {
 		case m.Seq < f.From, f.To != 0 && m.Seq > f.To:
 		case f.Kind != 0 && m.Kind != f.Kind, f.Refused && m.Err == nil, f.Inputs && m.Seq != m.Input:
 		case len(wanted) > 0 && !matchesAny(wanted, m.Topic), matchesAny(unwanted, m.Topic):
-		case f.Source != "" && !isSource(m.Source, f.Source):
+		case len(sources) > 0 && !isSource(m.Source, sources):
 		case !f.ID.IsZero() && m.From != f.ID && m.To != f.ID && !bytes.Contains(m.Data, guid):
 		case f.Text != "" && !mentions(m):
 		default:
@@ -113,14 +111,41 @@ func (f Filter) matcher() (func(*Message) bool, error) {
 	}, cmp.Or(errWanted, errUnwanted)
 }
 
-func isSource(source, wanted string) bool {
+func isSource(source string, wanted []string) bool {
 	role, name, _ := strings.Cut(source, ":")
-	for want := range strings.SplitSeq(wanted, ",") {
-		if want != "" && (want == source || want == role || want == name) {
-			return true
+	return slices.ContainsFunc(wanted, func(want string) bool {
+		return strings.EqualFold(want, source) || strings.EqualFold(want, role) || strings.EqualFold(want, name)
+	})
+}
+
+// label matches how the tools name a component: the start of its SaveID, perhaps after its type.
+var label = regexp.MustCompile(`^(?:\S+ )?([0-9a-f]{8}[-0-9a-f]*)…?$`)
+
+// mentioning returns the test for [Filter.Text], for one goroutine.
+func mentioning(text string) func(*Message) bool {
+	text = strings.ToLower(text)
+	var id string
+	if parts := label.FindStringSubmatch(text); parts != nil {
+		id = parts[1]
+	}
+	fold := bytes.ToLower
+	if strings.ContainsAny(text, `:,{}[]`) { // the tools space JSON in their own ways
+		fold = func(text []byte) []byte {
+			return slices.DeleteFunc(bytes.ToLower(text), func(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' })
 		}
 	}
-	return false
+	wanted := fold([]byte(text))
+	var buffer []byte
+	return func(m *Message) bool {
+		if id != "" && (strings.HasPrefix(m.From.String(), id) && !m.From.IsZero() || strings.HasPrefix(m.To.String(), id) && !m.To.IsZero() || bytes.Contains(m.Data, []byte(id))) {
+			return true
+		}
+		buffer = append(append(append(buffer[:0], bus.DefaultNamespace+"."...), m.Topic...), 0)
+		if buffer = append(buffer, m.Data...); m.Err != nil {
+			buffer = fmt.Appendf(buffer, "\x00%d %s", m.Err.Code, m.Err.Text)
+		}
+		return bytes.Contains(fold(buffer), wanted)
+	}
 }
 
 // Messages yields the messages that pass the filter. The Message and its bytes

@@ -1,13 +1,10 @@
 package replay
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"iter"
-	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/bus"
@@ -15,7 +12,6 @@ import (
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
-	"github.com/reprise/reprise/state"
 )
 
 // verifyGuests replays each named guest alone, on the host's recorded steps. It
@@ -24,8 +20,8 @@ func verifyGuests(ctx context.Context, game *lifecycle.Game, log *Log, names []s
 	unverified = []string{}
 	for _, name := range names {
 		ran := false
-		if at := slices.IndexFunc(game.Guests, func(g *lifecycle.Game) bool { return g.Name == name }); at >= 0 && err == nil {
-			g := &guestReplay{game: game.Guests[at], log: log, source: bus.GuestPrefix + name}
+		if code := guestOf(game, name); code != nil && err == nil {
+			g := &guestReplay{game: code, log: log}
 			if deep {
 				g.sharing = newSharingCheck()
 			}
@@ -58,7 +54,6 @@ func verifyGuests(ctx context.Context, game *lifecycle.Game, log *Log, names []s
 type guestReplay struct {
 	game    *lifecycle.Game
 	log     *Log
-	source  string
 	deep    bool
 	sharing *sharingCheck // nil unless it is to look for that
 
@@ -68,6 +63,7 @@ type guestReplay struct {
 	types    map[string]int // of the build that was recorded, if the log says
 	recorded recordedState  // as of its last report
 	since    uint64         // the first seq after that report
+	inbox    *inbox         // the reports to come
 }
 
 // verify runs each of the guest's lives in the log, and reports whether it found any.
@@ -78,7 +74,7 @@ func (g *guestReplay) verify(ctx context.Context) (ran bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if step.Input().Source == g.source {
+		if step.Input().Source == bus.GuestPrefix+g.game.Name {
 			if last = step.LastSeq(); g.types == nil {
 				g.types = machine.RecordedTypes(step.Input())
 			}
@@ -130,67 +126,52 @@ func (g *guestReplay) begin(ctx context.Context, from, last uint64) (next uint64
 	return 0, nil
 }
 
-// reported is a guest's state just after a seq, as it was recorded.
-type reported struct {
-	seq     uint64
-	records []state.Record
-	whole   bool
-}
-
-// reports reads ahead of the machine, since a report is logged after the moment that it is about.
-func (g *guestReplay) reports(ctx context.Context, from, last uint64) iter.Seq2[reported, error] {
-	return func(yield func(reported, error) bool) {
-		for step, err := range g.log.steps(ctx, from, last) {
-			var r reported
-			if err == nil && step.Input().Source == g.source {
-				in := *step.Input()
-				in.Blob, r.seq = bytes.Clone(in.Blob), in.Cause
-				r.records, r.whole, err = machine.Reported(&in)
-			}
-			if (err != nil || r.whole || len(r.records) > 0) && !yield(r, err) {
-				return
-			}
-		}
-	}
-}
-
 // follow runs the machine until the guest's life ends, and returns the seq of the step at which it did.
 func (g *guestReplay) follow(ctx context.Context, last uint64) (ended uint64, err error) {
-	nextReport, stop := iter.Pull2(g.reports(ctx, g.since, last))
-	defer stop()
-	due, reportErr, more := nextReport()
+	g.inbox = g.log.inbox(g.game.Name, g.since, last)
+	defer g.inbox.close()
 	for step, err := range g.log.steps(ctx, g.since, last) {
 		if err != nil {
 			return 0, err
 		}
-		_, err = g.machine.Follow(g.recorded.Heard(step))
-		if mismatch, ok := errors.AsType[*machine.Mismatch](err); ok {
-			return 0, messageDivergence(step, mismatch.Recorded.Seq, &mismatch.Recorded, mismatch.Replayed)
+		stopped, err := g.hear(step)
+		if stopped {
+			return step.Input().Seq, nil
 		}
-		if err != nil || g.machine.Done() && len(g.machine.Outbox(0)) == 0 {
-			return step.Input().Seq, nil // it stopped here when it was recorded, too
+		if err == nil {
+			err = checkInvariants(g.machine.Machine, g.game.Name, step)
 		}
-		for ; more && reportErr == nil && due.seq <= step.LastSeq(); due, reportErr, more = nextReport() {
-			if due.seq == step.LastSeq() {
-				if err := g.compare(step, due); err != nil {
-					return 0, err
-				}
-			}
+		if err == nil && g.sharing != nil {
+			err = g.sharing.after(step, g.machine.Machine, step.LastSeq() == last)
 		}
-		if reportErr == nil {
-			reportErr = checkInvariants(g.machine.Machine, g.game.Name, step)
+		if err == nil && g.deep {
+			err = g.machine.Reconstitute(nil)
 		}
-		if reportErr == nil && g.sharing != nil {
-			reportErr = g.sharing.after(step, g.machine.Machine, step.LastSeq() == last)
-		}
-		if reportErr == nil && g.deep {
-			reportErr = g.machine.Reconstitute(nil)
-		}
-		if reportErr != nil {
-			return 0, reportErr
+		if err != nil {
+			return 0, err
 		}
 	}
 	return last + 1, nil
+}
+
+// hear runs the machine on one step, and compares it with any report of that moment.
+func (g *guestReplay) hear(step *bus.Step) (stopped bool, err error) {
+	_, err = g.machine.Follow(g.recorded.Heard(step))
+	if mismatch, ok := errors.AsType[*machine.Mismatch](err); ok {
+		return false, messageDivergence(step, mismatch.Recorded.Seq, &mismatch.Recorded, mismatch.Replayed)
+	}
+	if err != nil || g.machine.Done() && len(g.machine.Outbox(0)) == 0 {
+		return true, nil // it stopped here when it was recorded, too
+	}
+	for r, err := range g.inbox.due(step.LastSeq()) {
+		if err == nil && r.seq == step.LastSeq() {
+			err = g.compare(step, r)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return false, nil
 }
 
 func (g *guestReplay) compare(step *bus.Step, r reported) error {

@@ -37,14 +37,21 @@ func withHealer(setup error) *lifecycle.Game {
 	return game
 }
 
-func TestAGuestThatStopsWhereTheRecordedOneWentOnDiverges(t *testing.T) {
-	game, dir, quiet := withHealer(nil), t.TempDir(), slog.New(slog.DiscardHandler)
+func startWithGuest(t *testing.T, game *lifecycle.Game, dir string) (*reprise.Node, *reprise.Guest) {
+	t.Helper()
+	quiet := slog.New(slog.DiscardHandler)
 	node, err := reprise.Open(game, reprise.Options{Dir: dir, NoSync: true, Logger: quiet})
 	require.NoError(t, err)
-	defer node.Close()
+	t.Cleanup(func() { node.Close() })
 	guest, err := reprise.Join(game.Guests[0], reprise.GuestOptions{Dir: dir, Logger: quiet})
 	require.NoError(t, err)
-	defer guest.Close()
+	t.Cleanup(func() { guest.Close() })
+	return node, guest
+}
+
+func TestAGuestThatStopsWhereTheRecordedOneWentOnDiverges(t *testing.T) {
+	game, dir := withHealer(nil), t.TempDir()
+	node, guest := startWithGuest(t, game, dir)
 	require.NoError(t, heal.Call(t.Context(), node, bus.None{}))
 	require.NoError(t, node.Close())
 	require.NoError(t, guest.Wait())

@@ -5,6 +5,9 @@
 // happened. With the game's code, [Verify] checks that it would happen again,
 // and a [Player] stands at any moment with a live machine.
 //
+// A log need not have the state of every moment. So each value comes with a
+// [Basis], which says how sure it is.
+//
 // Everything streams, so memory follows the size of the game's state and not
 // the length of its log. An error about a log that cannot be trusted wraps
 // [state.ErrDamaged].

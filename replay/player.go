@@ -2,21 +2,16 @@ package replay
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"iter"
-	"slices"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/machine"
-	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
-	"github.com/reprise/reprise/state"
 )
 
-// Player holds a live machine at any moment of a session, so that state is exact
-// and queries can be asked. Going forward runs the steps between; going back or
+// Player holds a live machine at any moment of a session, so that state needs no
+// capture and queries can be asked. Going forward runs the steps between; going back or
 // far ahead starts from the nearest keyframe. It is not safe for concurrent use.
 type Player struct {
 	knowing
@@ -34,6 +29,9 @@ type Player struct {
 	fromStart   bool // the log's later keyframes lack components that this build needs
 	rewound     bool // it has gone back, so checkpoints are likely to pay
 	checkpoints checkpoints
+
+	check  *check
+	guests map[string]*guestPlayer
 }
 
 type knowing = codec.Knowing
@@ -41,7 +39,8 @@ type knowing = codec.Knowing
 // NewPlayer returns a player that stands before the session's first step. The
 // log stays the caller's, to close after the player.
 func NewPlayer(game *lifecycle.Game, log *Log) (*Player, error) {
-	p := &Player{game: machine.WithApplication(game), log: log}
+	p := &Player{game: machine.WithApplication(game), log: log, guests: map[string]*guestPlayer{}}
+	p.check = newCheck(game, log, func() (process, error) { return NewPlayer(game, log) })
 	if err := machine.Check(p.game); err != nil {
 		return nil, err
 	}
@@ -53,6 +52,14 @@ func NewPlayer(game *lifecycle.Game, log *Log) (*Player, error) {
 
 // Close lets go of the log.
 func (p *Player) Close() {
+	p.stopReading()
+	p.check.close()
+	for _, g := range p.guests {
+		g.Close()
+	}
+}
+
+func (p *Player) stopReading() {
 	if p.stop != nil {
 		p.stop()
 	}
@@ -61,6 +68,13 @@ func (p *Player) Close() {
 
 // Seq returns the last seq of the step that the player stands after.
 func (p *Player) Seq() uint64 { return p.seq }
+
+func (p *Player) agreed() uint64 { return p.runner.agreed }
+
+func (p *Player) advance(ctx context.Context) error {
+	_, err := p.Next(ctx)
+	return err
+}
 
 // Seek goes to just after the step that holds seq. The seq before the session's
 // first stands for its start.
@@ -144,7 +158,7 @@ func (p *Player) read(ctx context.Context) (*bus.Step, error) {
 		if ok && err == nil {
 			return step, nil
 		}
-		if p.Close(); err != nil {
+		if p.stopReading(); err != nil {
 			return nil, err
 		}
 	}
@@ -176,7 +190,7 @@ func (p *Player) restore(seq uint64) (err error) {
 	if err != nil {
 		return err
 	}
-	p.Close()
+	p.stopReading()
 	p.runner, p.first, p.seq, p.diverged = r, keyframe.Seq, keyframe.Seq, false
 	p.knowing = codec.Know(r.machine.Types())
 	p.checkpoints.restart()
@@ -195,50 +209,3 @@ func (p *Player) View(read func(*lifecycle.Context)) error { return p.runner.mac
 
 // Picture returns the game's picture of this moment, if it draws one.
 func (p *Player) Picture() (string, error) { return p.runner.machine.Picture() }
-
-// Records returns every record, in the order of [State.Records].
-func (p *Player) Records() ([]state.Record, error) {
-	records, err := p.runner.machine.Records()
-	sortRecords(records)
-	return records, err
-}
-
-// StateAt seeks to seq, and returns the exact state there.
-func (p *Player) StateAt(ctx context.Context, seq uint64) (*State, error) {
-	step, err := p.log.Step(seq)
-	if err != nil {
-		return nil, err
-	}
-	s := &State{Seq: seq, Time: step.Time, Exact: true, Since: step.Input().Seq, AsOf: step.LastSeq(), Through: step.LastSeq()}
-	if err := p.Seek(ctx, s.Since-1); err != nil {
-		return nil, err
-	}
-	if s.Before, err = p.runner.machine.Records(); err != nil {
-		return nil, err
-	}
-	if err := p.Seek(ctx, seq); err != nil {
-		return nil, err
-	}
-	s.Records, err = p.Records()
-	s.After = slices.Clone(s.Records)
-	return s, err
-}
-
-// Fork returns this moment as a slot, from which a game plays on.
-func (p *Player) Fork(name string) (*state.Slot, error) {
-	if err := valid.SlotName(name); err != nil {
-		return nil, err
-	}
-	if p.diverged {
-		return nil, errors.New("the player has left the recording: seek to a moment before the divergence")
-	}
-	if p.runner.machine.BetweenWorlds() {
-		return nil, fmt.Errorf("at seq %d the game is starting or loading, and has no whole state: choose a later moment", p.seq)
-	}
-	slot, err := p.runner.machine.Snapshot(name)
-	if err != nil {
-		return nil, fmt.Errorf("seq %d cannot be a slot: %w", p.seq, err)
-	}
-	slot.Meta.Slot, slot.Meta.Session, slot.Meta.Seq = name, p.log.Header().Session, p.seq
-	return slot, nil
-}

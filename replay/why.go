@@ -32,6 +32,8 @@ type Chain struct {
 	MoreEffects bool `json:"more_effects"`
 	// Searched is the last seq that was searched for effects.
 	Searched uint64 `json:"searched"`
+	// Damage is what ended the search for causes or effects early, or nil.
+	Damage error `json:"-"`
 }
 
 // Effect is a message that followed from another. Direct effects have Depth 1.
@@ -42,17 +44,21 @@ type Effect struct {
 
 // Why returns the causes and effects of the message seq, across steps and
 // processes. Causes are followed into parent sessions. Effects are looked for in
-// the reach seqs after the message; zero means a million.
+// the reach seqs after the message; zero means a million. Damage to any other step
+// only ends the search.
 func (l *Log) Why(ctx context.Context, seq, reach uint64) (*Chain, error) {
 	step, err := l.Step(seq)
 	if err != nil {
 		return nil, err
 	}
 	chain := &Chain{Causes: []Message{}, Message: messageOf(step, int(seq-step.Input().Seq))}
-	if err := l.findCauses(ctx, chain, step); err != nil {
-		return nil, err
+	for _, err := range []error{l.findCauses(ctx, chain, step), l.findEffects(ctx, chain, cmp.Or(reach, maxEffectSearch))} {
+		if err != nil && !isDamage(err) {
+			return nil, err
+		}
+		chain.Damage = cmp.Or(chain.Damage, err)
 	}
-	return chain, l.findEffects(ctx, chain, cmp.Or(reach, maxEffectSearch))
+	return chain, nil
 }
 
 func (l *Log) findCauses(ctx context.Context, chain *Chain, step *bus.Step) error {
@@ -82,6 +88,7 @@ func (l *Log) findEffects(ctx context.Context, chain *Chain, reach uint64) error
 	root := chain.Message.Seq
 	effects := map[uint64][]Message{root: nil} // by cause, for the root and each effect
 	latest := root
+	defer func() { chain.Effects = flatten([]Effect{}, effects, root, 1) }()
 	for step, err := range l.steps(ctx, root, 0) {
 		if err != nil {
 			return err
@@ -105,7 +112,6 @@ func (l *Log) findEffects(ctx context.Context, chain *Chain, reach uint64) error
 			break
 		}
 	}
-	chain.Effects = flatten([]Effect{}, effects, root, 1)
 	return nil
 }
 

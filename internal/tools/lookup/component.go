@@ -3,11 +3,13 @@ package lookup
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
@@ -36,20 +38,28 @@ func ID(ctx context.Context, l *replay.Log, name string) (state.SaveID, error) {
 			}
 		}
 	}
+	var damage error
 	for _, mark := range l.Keyframes() {
 		keyframe, err := l.Keyframe(mark.Seq)
-		if err != nil {
-			return state.SaveID{}, err
+		if damage = cmp.Or(damage, err); err == nil {
+			consider(keyframe.Records)
 		}
-		consider(keyframe.Records)
 	}
 	for step, err := range l.Steps(l.Info().FirstSeq) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return state.SaveID{}, err
+		if damage = cmp.Or(damage, err); err != nil || ctx.Err() != nil {
+			break
 		}
+		reported, _, _ := machine.Reported(step.Input()) // the host's captures may be sparser than a guest's
+		consider(reported)
 		if consider(step.Capture); best == cmdline.FitsType && len(found) > maxCandidates {
 			break
 		}
+	}
+	if len(found) > 0 && errors.Is(damage, state.ErrDamaged) {
+		damage = nil // what can be read has the name
+	}
+	if err := cmp.Or(ctx.Err(), damage); err != nil {
+		return state.SaveID{}, err
 	}
 	return onlyOne(name, found)
 }

@@ -12,6 +12,7 @@ import (
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
 
@@ -31,7 +32,7 @@ func TestPositionsAreSeqsOrTimes(t *testing.T) {
 	require.NoError(t, err)
 
 	for text, want := range map[string]uint64{
-		"17": 17, "start": 1, "END": log.Info().LastSeq, "100h": log.Info().LastSeq, "99:00:00": log.Info().LastSeq,
+		"17": 17, "start": 1, "END": log.Info().LastSeq, cmdline.Clock(log.Info().End): log.Info().LastSeq,
 		step.Time.String(): step.LastSeq(), cmdline.Clock(step.Time): step.LastSeq(), (step.Time - 1).String(): seqs[1] - 1,
 	} {
 		seq, err := lookup.Position(log, text)
@@ -41,6 +42,13 @@ func TestPositionsAreSeqsOrTimes(t *testing.T) {
 	for _, bad := range []string{"", "-1", "-1s", "1.5", "1:99", "soon"} {
 		_, err := lookup.Position(log, bad)
 		assert.ErrorContains(t, err, "is not a position", bad)
+	}
+	for _, late := range []string{"100h", "99:00:00", (log.Info().End + 1).String()} {
+		_, err := lookup.Position(log, late)
+		assert.ErrorIs(t, err, replay.ErrOutside, late)
+		_, to, err := lookup.Range(log, "", late)
+		require.NoError(t, err)
+		assert.Equal(t, log.Info().LastSeq, to)
 	}
 	from, to, err := lookup.Range(log, cmdline.Clock(step.Time), cmdline.Clock(step.Time))
 	require.NoError(t, err)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/replay"
 )
 
@@ -18,9 +19,19 @@ var clockTime = regexp.MustCompile(`^(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)$`)
 
 // Position returns the seq that a person's words stand for: a seq, "start",
 // "end", or a time on the session's clock such as 90s, 3m11s or 00:03:11.250.
-// A time stands for the last step at or before it, or for the first step if there
-// is none. A seq is returned as it is, since it may lie in a parent session.
+// A time stands for the last step at or before it, or for the first step if there is
+// none. It must be 0 or lie within the session. A seq is returned as it is, since it
+// may lie in a parent session.
 func Position(l *replay.Log, text string) (uint64, error) {
+	info := l.Info()
+	if at, slack, ok := parseTime(strings.ToLower(strings.TrimSpace(text))); ok && at != 0 && (at > info.End || at+slack < info.Start) {
+		return 0, fmt.Errorf("%s is %w: %s reaches from %s to %s", cmdline.Clock(at), replay.ErrOutside, l.Path(), cmdline.Clock(info.Start), cmdline.Clock(info.End))
+	}
+	return nearest(l, text)
+}
+
+// nearest is [Position], but takes a time outside the session for one of its ends.
+func nearest(l *replay.Log, text string) (uint64, error) {
 	text = strings.ToLower(strings.TrimSpace(text))
 	if seq, err := strconv.ParseUint(text, 10, 64); err == nil {
 		return seq, nil
@@ -41,6 +52,7 @@ func Position(l *replay.Log, text string) (uint64, error) {
 
 // Range returns the seqs between two positions, inclusive. An empty position
 // gives 0, an open end. A time in from stands for the first step at or after it.
+// A range may reach past the session.
 func Range(l *replay.Log, from, to string) (first, last uint64, err error) {
 	if at, _, ok := parseTime(from); ok {
 		first, err = l.SeqAt(at - 1)
@@ -49,7 +61,7 @@ func Range(l *replay.Log, from, to string) (first, last uint64, err error) {
 		first, err = Position(l, from)
 	}
 	if err == nil && to != "" {
-		last, err = Position(l, to)
+		last, err = nearest(l, to)
 	}
 	if err == nil && to != "" && last < max(first, 1) {
 		err = fmt.Errorf("nothing lies from %.80s to %.80s: the end is before the start", cmp.Or(from, "the start"), to)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +26,7 @@ func blameCommand(game *lifecycle.Game) *cobra.Command {
 the input that made it. The last line says which input gave a field its value.
 
 Where captures are sparse, a change is known only to lie in a range of seqs. The
-game's own program replays those stretches, and is exact.`,
+game's own program replays those stretches, and checks them against the log.`,
 		Example: `  reprise replay blame data --id cellar/player --field .At
   reprise replay blame data --id 6f1c2a9e --field .Health --to 4812 --last 1`,
 		Args: cmdline.Takes(1, 1),
@@ -48,17 +49,22 @@ game's own program replays those stretches, and is exact.`,
 			return err
 		}
 		p := newPrinter(cmd)
-		printed, err := p.blame(cmd.Context(), log, o, int(*last))
-		if err == nil && printed == 0 {
+		printed, doubt, err := p.blame(cmd.Context(), log, o, int(*last))
+		switch err = cmp.Or(p.Flush(), err); {
+		case err != nil:
+		case doubt != "":
+			warn(cmd, "%s", doubt)
+		case printed == 0:
 			warn(cmd, "nothing changed %s of %v; replay state shows the components and their fields", cmp.Or(o.Field, "any field"), o.ID)
 		}
-		return cmp.Or(p.Flush(), err)
+		return err
 	})
 	return cmd
 }
 
-// blame prints the changes, or only the last few, and returns how many.
-func (p *printer) blame(ctx context.Context, log *replay.Log, o replay.BlameOptions, last int) (printed int, err error) {
+// blame prints the changes, or only the last few, and returns how many. doubt says why there may have been others.
+func (p *printer) blame(ctx context.Context, log *replay.Log, o replay.BlameOptions, last int) (printed int, doubt string, err error) {
+	o.OnBasis = noteDoubt(&doubt)
 	changes := log.Blame(ctx, o)
 	if last > 0 {
 		changes = tail(changes, last)
@@ -68,11 +74,22 @@ func (p *printer) blame(ctx context.Context, log *replay.Log, o replay.BlameOpti
 			err = p.change(c)
 		}
 		if err != nil {
-			return printed, err
+			return printed, doubt, err
 		}
 		printed++
 	}
-	return printed, nil
+	return printed, doubt, nil
+}
+
+// noteDoubt returns a [replay.BlameOptions.OnBasis] that describes the first of the least sure stretches.
+func noteDoubt(doubt *string) func(uint64, time.Duration, replay.Basis) {
+	weakest := replay.Checked
+	return func(seq uint64, _ time.Duration, basis replay.Basis) {
+		if weakest.Weaker(basis) != weakest {
+			weakest = basis
+			*doubt = fmt.Sprintf("changes may be missing: in some steps, such as seq %d, the component's state is %s", seq, basis.Explain())
+		}
+	}
 }
 
 func (p *printer) change(c replay.Change) error {
@@ -80,8 +97,11 @@ func (p *printer) change(c replay.Change) error {
 		return p.changeAsJSON(c)
 	}
 	doubt := ""
-	if !c.Exact {
+	if c.Since != c.Seq {
 		doubt = p.Yellow(fmt.Sprintf("  by one of seqs %d to %d", c.Since, c.Seq))
+	}
+	if !c.Basis.Exact() {
+		doubt += p.Yellow("  " + string(c.Basis))
 	}
 	subject := p.Cyan(fmt.Sprintf("%-24s", cmdline.Clip(c.Subject)))
 	_, err := fmt.Fprintf(p, "%8d  %s  %s  %-8s  %-10s  %s%s\n",

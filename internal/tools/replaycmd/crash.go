@@ -5,61 +5,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise/reprise/internal/cmdline"
-	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
-	"github.com/reprise/reprise/state"
 )
-
-// crash is the input during which a process died.
-type crash struct {
-	Session string         `json:"session"`
-	Input   replay.Message `json:"input"`
-	Running state.SaveID   `json:"running,omitzero"`
-}
-
-func summarize(log *replay.Log, c *logfile.Crash) *crash {
-	step := &c.Steps[len(c.Steps)-1]
-	return &crash{log.Header().Session, replay.Message{Message: *step.Input(), Time: step.Time, Input: step.Input().Seq}, c.Running}
-}
-
-// crashOf returns the crash that ended this session or else the one before it,
-// which is where it lies once the game has been started again.
-func crashOf(log *replay.Log) (*crash, error) {
-	if c, err := lookup.Kept(log).Crash(); err != nil {
-		return nil, err
-	} else if c != nil {
-		return summarize(log, c), nil
-	}
-	parent, _ := log.Parent() // damage there is no fault of this log
-	if parent == nil {
-		return nil, nil
-	}
-	defer parent.Close()
-	if c, _ := lookup.Kept(parent).Crash(); c != nil {
-		return summarize(parent, c), nil
-	}
-	return nil, nil
-}
-
-func (c *crash) String() string {
-	text := fmt.Sprintf("session %s died in %s from %q at %s", c.Session, c.Input.Subject(), c.Input.Source, cmdline.Clock(c.Input.Time))
-	if !c.Running.IsZero() {
-		text += ", in the code of " + cmdline.ShortID(c.Running)
-	}
-	return cmdline.Text(text)
-}
 
 // lastCrash opens the latest session that died inside a step: log's own again, or
 // one of its parents. It returns nil if none did. The caller closes it.
-func lastCrash(log *replay.Log) (*replay.Log, *logfile.Crash, error) {
+func lastCrash(log *replay.Log) (*replay.Log, *lookup.Crash, error) {
 	session, err := log.Session(lookup.Kept(log).Name)
 	for session != nil {
 		child := session
-		var c *logfile.Crash
-		if c, err = lookup.Kept(child).Crash(); c != nil {
+		var c *lookup.Crash
+		if c, err = lookup.CrashIn(child); c != nil {
 			return child, c, nil
 		}
 		if session = nil; err == nil {
@@ -73,7 +31,7 @@ func lastCrash(log *replay.Log) (*replay.Log, *logfile.Crash, error) {
 // runCrash runs the latest input that killed a process. It returns only if this
 // process survives it.
 func runCrash(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log) error {
-	session, inputs, err := lastCrash(log)
+	session, died, err := lastCrash(log)
 	if err != nil {
 		return err
 	}
@@ -81,7 +39,6 @@ func runCrash(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log) error {
 		return fmt.Errorf("neither %s nor a parent of it died inside a step; if the log was copied alone, ask for a report", log.Path())
 	}
 	defer session.Close()
-	died := summarize(session, inputs)
 	err = replay.RunCrash(cmd.Context(), game, session, func() {
 		warn(cmd, "%v", died)
 		warn(cmd, "running that input; if this hangs, Ctrl-\\ shows where")

@@ -26,6 +26,8 @@ type debugger struct {
 	game   *lifecycle.Game
 	log    *replay.Log
 	player *replay.Player
+
+	arrived *replay.State // nil if the last move failed
 }
 
 // verb is one command of the prompt.
@@ -59,15 +61,30 @@ func (d *debugger) arrive(ctx context.Context, seq uint64) error {
 		return err
 	}
 	s, err := d.player.StateAt(ctx, seq)
-	if err != nil {
+	if d.arrived = s; err != nil {
 		return err
 	}
 	d.step(step)
 	changes, err := records.Diff(s.Before, s.After)
-	if err != nil || len(changes) == 0 {
-		return err
+	if err == nil && len(changes) > 0 {
+		err = d.diffs(changes, d.labeller(s.Records))
 	}
-	return d.diffs(changes, d.labeller(s.Records))
+	d.doubt(certaintyOf(s, &cmdline.Selection{}).doubts(d.game)...)
+	return err
+}
+
+func (d *debugger) doubt(lines ...string) {
+	for _, line := range lines {
+		d.printf("%s", d.Yellow(cmdline.Text(line)))
+	}
+}
+
+// now returns the components at this moment. After a divergence, they are what this build has made of the host's.
+func (d *debugger) now() ([]state.Record, error) {
+	if d.arrived != nil {
+		return d.arrived.Records, nil
+	}
+	return d.player.Records()
 }
 
 func stepCount(argument string) (uint64, error) {
@@ -152,7 +169,7 @@ func (d *debugger) until(ctx context.Context, pattern string) error {
 // component reads "COMPONENT [FIELD]". Those that exist at this moment come first.
 func (d *debugger) component(ctx context.Context, argument string) (id state.SaveID, field string, err error) {
 	name, field := firstWord(argument)
-	all, err := d.player.Records()
+	all, err := d.now()
 	if records := (&cmdline.Selection{ID: name}).Pick(all); err == nil && len(records) == 1 {
 		return records[0].ID, field, nil
 	}
@@ -166,18 +183,23 @@ func (d *debugger) watch(ctx context.Context, argument string) error {
 		return err
 	}
 	o := replay.BlameOptions{ID: id, Field: field, From: d.player.Seq() + 1, ThisSession: true, Game: d.game, MaxValue: cmdline.MaxText}
+	var doubt string
+	o.OnBasis = noteDoubt(&doubt)
 	for change, err := range d.log.Blame(ctx, o) {
 		if err != nil {
 			return err
 		}
 		return d.arrive(ctx, change.Seq)
 	}
+	if doubt != "" {
+		return errors.New("no further change is known, but " + doubt)
+	}
 	return errors.New("it does not change again")
 }
 
 func (d *debugger) state(_ context.Context, argument string) error {
 	name, field := firstWord(argument)
-	all, err := d.player.Records()
+	all, err := d.now()
 	if err != nil {
 		return err
 	}
@@ -235,7 +257,7 @@ func (d *debugger) why(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
-	return d.chain(chain)
+	return cmp.Or(d.chain(chain), cutShortBy(chain.Damage))
 }
 
 func (d *debugger) blame(ctx context.Context, argument string) error {
@@ -243,8 +265,10 @@ func (d *debugger) blame(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
-	printed, err := d.printer.blame(ctx, d.log, replay.BlameOptions{ID: id, Field: field, To: max(d.player.Seq(), 1), Game: d.game}, blamedChanges)
-	if err == nil && printed == 0 {
+	printed, doubt, err := d.printer.blame(ctx, d.log, replay.BlameOptions{ID: id, Field: field, To: max(d.player.Seq(), 1), Game: d.game}, blamedChanges)
+	if err == nil && doubt != "" {
+		d.doubt(doubt)
+	} else if err == nil && printed == 0 {
 		d.printf("nothing has changed it")
 	}
 	return err

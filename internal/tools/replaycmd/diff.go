@@ -15,6 +15,7 @@ import (
 type comparison struct {
 	Equal   bool                 `json:"equal"`
 	Exact   bool                 `json:"exact"`
+	Basis   replay.Basis         `json:"basis"`
 	From    uint64               `json:"from"`
 	To      uint64               `json:"to"`
 	Parting *replay.Parting      `json:"parting,omitempty"`
@@ -64,7 +65,12 @@ states at their ends.`,
 		if c.Records, err = only.Diff(one.Records, other.Records); err != nil {
 			return err
 		}
-		c.Equal, c.Exact, c.From, c.To = c.Parting == nil && len(c.Records) == 0, one.Exact && other.Exact, one.Seq, other.Seq
+		for _, s := range []*replay.State{one, other} {
+			sure := certaintyOf(s, only)
+			sure.warnOf(cmd, game)
+			c.Basis = c.Basis.Weaker(sure.Basis)
+		}
+		c.Equal, c.Exact, c.From, c.To = c.Parting == nil && len(c.Records) == 0, c.Basis.Exact(), one.Seq, other.Seq
 		p := newPrinter(cmd)
 		if err = cmp.Or(c.print(p, p.labeller(one.Records, other.Records)), p.Flush()); err != nil || c.Equal {
 			return err
@@ -78,8 +84,12 @@ func (c *comparison) print(p *printer, label labeller) error {
 	switch {
 	case p.json:
 		return cmp.Or(cmdline.OpenJSON(p, c), cmdline.PrintDiffs(p, "records", c.Records))
+	case c.Equal && !c.Exact:
+		p.printf("no differences in what is known of the states")
 	case c.Equal:
 		p.printf("no differences")
+	case c.Parting != nil && len(c.Records) == 0 && !c.Exact:
+		p.printf("%s\nwhat is known of their last states is the same", c.Parting)
 	case c.Parting != nil && len(c.Records) == 0:
 		p.printf("%s\nthey end in the same state", c.Parting)
 	case c.Parting != nil:

@@ -53,6 +53,9 @@ is kept as a backup.`,
 			if f.Backup, err = place(slot, file, *force); err != nil {
 				return err
 			}
+			if err := warnOfGuests(cmd, player); err != nil {
+				return err
+			}
 			if log.Header().Redacted {
 				warn(cmd, "the slot has the report's stand-ins, such as \"secret1\", in place of the game's secrets: for a slot to give to the player, fork their own logs")
 			}
@@ -67,6 +70,24 @@ is kept as a backup.`,
 		})
 	})
 	return cmd
+}
+
+// warnOfGuests names the guests whose state in a fork is not exact.
+func warnOfGuests(cmd *cobra.Command, player *replay.Player) error {
+	s, err := player.StateAt(cmd.Context(), player.Seq())
+	if err != nil {
+		return err
+	}
+	for _, part := range s.Parts[1:] {
+		switch part.Basis {
+		case replay.Checked:
+		case replay.Unchecked, replay.OtherBuild:
+			warn(cmd, "not exact: %v", part)
+		default:
+			warn(cmd, "not exact: the guest %.80q cannot be replayed here, so the slot has it as the host last heard of it", part.Process)
+		}
+	}
+	return nil
 }
 
 // place writes a slot where there is none or a damaged one, and with force anywhere.

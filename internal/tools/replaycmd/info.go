@@ -20,20 +20,20 @@ const maxCheckedBytes = 64 << 20
 type info struct {
 	Path string `json:"path"`
 	eventlog.Header
-	FirstSeq  uint64  `json:"first_seq"`
-	LastSeq   uint64  `json:"last_seq"`
-	Messages  uint64  `json:"messages"`
-	Start     float64 `json:"start"`
-	End       float64 `json:"end"`
-	Sealed    bool    `json:"sealed"`
-	Cut       bool    `json:"cut"`
-	Live      bool    `json:"live"`
-	Next      string  `json:"next,omitempty"`
-	Bytes     int64   `json:"bytes"`
-	Blocks    int     `json:"blocks"`
-	Keyframes int     `json:"keyframes"`
-	Checked   bool    `json:"checked"`
-	Crash     *crash  `json:"crash,omitempty"`
+	FirstSeq  uint64        `json:"first_seq"`
+	LastSeq   uint64        `json:"last_seq"`
+	Messages  uint64        `json:"messages"`
+	Start     float64       `json:"start"`
+	End       float64       `json:"end"`
+	Sealed    bool          `json:"sealed"`
+	Cut       bool          `json:"cut"`
+	Live      bool          `json:"live"`
+	Next      string        `json:"next,omitempty"`
+	Bytes     int64         `json:"bytes"`
+	Blocks    int           `json:"blocks"`
+	Keyframes int           `json:"keyframes"`
+	Checked   bool          `json:"checked"`
+	Crash     *lookup.Crash `json:"crash,omitempty"`
 
 	LeftOut *shelf.LeftOut `json:"left_out,omitempty"`
 }
@@ -61,7 +61,7 @@ func infoCommand() *cobra.Command {
 				return err
 			}
 		}
-		if i.Crash, err = crashOf(log); err != nil {
+		if i.Crash, err = lookup.RecentCrash(log); err != nil {
 			return err
 		}
 		return output(cmd, i, func(p *printer) error { return i.print(p, n) })

@@ -50,11 +50,18 @@ func withPlayer(game *lifecycle.Game, log *replay.Log, position string, work fun
 	return work(session, seq, player)
 }
 
-// playTo calls work with a player that stands at a position.
+// playTo calls work with a player that stands at a position. It says so if the host's state there is not exact.
 func playTo(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log, position string, work func(*replay.Player) error) error {
 	return withPlayer(game, log, position, func(_ *replay.Log, seq uint64, player *replay.Player) error {
 		if err := player.Seek(cmd.Context(), seq); err != nil {
 			return err
+		}
+		basis, err := player.Basis(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if !basis.Exact() {
+			warn(cmd, "not exact: %v", replay.Part{Basis: basis})
 		}
 		return work(player)
 	})

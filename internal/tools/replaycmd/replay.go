@@ -62,7 +62,8 @@ func open(cmd *cobra.Command, path string) (*replay.Log, error) {
 func settle(cmd *cobra.Command, err error) error {
 	if d, ok := errors.AsType[*replay.Divergence](err); ok {
 		fmt.Fprintln(cmd.ErrOrStderr(), d)
-		return fmt.Errorf("%w: this build does not do what was recorded, so it cannot reach that moment; use the build that recorded the log", cmdline.ErrFailed)
+		return fmt.Errorf("%w: this build does not do what was recorded, so it cannot be trusted with that moment\n"+
+			"use the build that recorded the log, or an earlier moment: replay verify finds the first divergence", cmdline.ErrFailed)
 	}
 	return cmdline.SystemFailure(err)
 }

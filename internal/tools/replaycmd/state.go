@@ -2,10 +2,8 @@ package replaycmd
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,8 +13,7 @@ import (
 	"github.com/reprise/reprise/replay"
 )
 
-// stateAt returns the state at a position. Where captures are sparse, it runs
-// the game if there is one. If the state is not exact, it says so.
+// stateAt returns the surest state at a position. Where the log's is not exact, it runs the game if there is one.
 func stateAt(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log, position string) (*replay.State, error) {
 	session, seq, err := locate(log, position)
 	if err != nil {
@@ -24,29 +21,18 @@ func stateAt(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log, position
 	}
 	defer session.Close()
 	s, err := session.StateAt(cmd.Context(), seq)
-	if err != nil || s.Exact {
+	if err != nil || s.Exact || game == nil {
 		return s, err
 	}
-	advice := "the game's own program gives it exactly"
-	if game != nil {
-		exact, err := playedState(cmd.Context(), game, session, seq)
-		d, diverged := errors.AsType[*replay.Divergence](err)
-		if !diverged {
-			return exact, err
-		}
-		advice = fmt.Sprintf("this build cannot fill them in, since it diverges at seq %d", d.Seq)
-	}
-	warn(cmd, "captures are sparse here: this is the state after seq %d, without what seqs %d to %d changed; %s", s.AsOf, s.AsOf+1, s.Through, advice)
-	return s, nil
-}
-
-func playedState(ctx context.Context, game *lifecycle.Game, log *replay.Log, seq uint64) (*replay.State, error) {
-	player, err := replay.NewPlayer(game, log)
-	if err != nil {
+	player, err := replay.NewPlayer(game, session)
+	if _, diverged := errors.AsType[*replay.Divergence](err); diverged {
+		s.Parts[0].Diverges = true
+		return s, nil
+	} else if err != nil {
 		return nil, err
 	}
 	defer player.Close()
-	return player.StateAt(ctx, seq)
+	return player.SurestAt(cmd.Context(), seq)
 }
 
 func stateCommand(game *lifecycle.Game) *cobra.Command {
@@ -68,13 +54,17 @@ func stateCommand(game *lifecycle.Game) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		p := newPrinter(cmd)
-		if p.json {
-			fmt.Fprintf(p, `{"seq":%d,"time":%s,"exact":%t,"as_of":%d,"through":%d,`,
-				s.Seq, strconv.FormatFloat(float64(s.Time)/float64(time.Second), 'f', -1, 64), s.Exact, s.AsOf, s.Through)
-			return cmp.Or(cmdline.PrintRecords(p, picked, ""), p.Flush())
+		p, sure := newPrinter(cmd), certaintyOf(s, only)
+		if sure.warnOf(cmd, game); p.json {
+			head := struct {
+				Seq  uint64  `json:"seq"`
+				Time float64 `json:"time"`
+				certainty
+				Through uint64 `json:"through"`
+			}{s.Seq, float64(s.Time) / float64(time.Second), sure, s.Through}
+			return cmp.Or(cmdline.OpenJSON(p, head), cmdline.PrintRecords(p, picked, ""), p.Flush())
 		}
-		p.printf("%s", p.Dim(fmt.Sprintf("%s after seq %d, %s", cmdline.Count(len(picked), "component"), s.AsOf, cmdline.Clock(s.Time))))
+		p.printf("%s", p.Dim(fmt.Sprintf("%s after seq %d, %s%s", cmdline.Count(len(picked), "component"), s.Through, cmdline.Clock(s.Time), sure.brief())))
 		return cmp.Or(p.records(picked, *field, p.labeller(s.Records)), p.Flush())
 	})
 	return cmd

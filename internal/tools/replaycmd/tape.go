@@ -164,7 +164,11 @@ func (t *tape) Ask(query bus.Message, reading *watch.Reading) (bus.Reply, error)
 	if t.asked.Store(true); t.player == nil {
 		return bus.Reply{}, errRecording
 	}
-	if err := t.player.Seek(context.Background(), t.played.Load()); err != nil {
+	err := t.player.Seek(context.Background(), t.played.Load())
+	if err == nil {
+		_, err = t.player.Basis(context.Background())
+	}
+	if err != nil {
 		return bus.Reply{}, bus.ErrFailed.Withf("%v", err)
 	}
 	if reading != nil {

@@ -22,10 +22,12 @@ import (
 // verdict is the result for one log.
 type verdict struct {
 	replay.Result
-	Path  string `json:"path"`
-	Cut   bool   `json:"cut"`
-	Crash *crash `json:"crash,omitempty"`
-	Error string `json:"error,omitempty"` // why a log of a folder could not be verified
+	Path  string        `json:"path"`
+	Cut   bool          `json:"cut"`
+	Crash *lookup.Crash `json:"crash,omitempty"`
+	Error string        `json:"error,omitempty"` // why a log of a folder could not be verified
+	// Others is how many more sessions the data folder or the report has, which were not looked at.
+	Others int `json:"other_sessions,omitempty"`
 }
 
 type verifier struct {
@@ -59,6 +61,7 @@ under it is verified.`,
 	flags.StringVar(&v.breakAt, "break-at", "", "under a debugger, stop just before the step that holds this `position`")
 	flags.BoolVar(&v.all, "all", false, "verify every session of a data folder or a report, and not only the newest")
 	crashed := flags.Bool("crash", false, "run the input during which the process died")
+	var lone bool
 	one := onLog(func(cmd *cobra.Command, log *replay.Log, _ []string) error {
 		if *crashed {
 			return runCrash(cmd, game, log)
@@ -67,13 +70,17 @@ under it is verified.`,
 		if err != nil {
 			return err
 		}
+		if names, err := log.Sessions(); err == nil && !lone {
+			result.Others = max(len(names)-1, 0)
+		}
 		return cmp.Or(output(cmd, result, result.print), statusOf(&result.Result))
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		lone = filepath.Ext(args[0]) == layout.LogExt
 		if v.options.Repeat < 1 || v.options.Workers < 0 {
 			return errors.New("--repeat and --workers take a number from 1 up")
 		}
-		v.all = v.all && filepath.Ext(args[0]) != layout.LogExt
+		v.all = v.all && !lone
 		if stat, err := os.Stat(args[0]); err != nil || !v.all && (!stat.IsDir() || layout.IsDataFolder(args[0])) {
 			return one(cmd, args)
 		}
@@ -108,7 +115,7 @@ func (v *verifier) verify(cmd *cobra.Command, log *replay.Log) (_ *verdict, err 
 	if done(); err != nil {
 		return nil, err
 	}
-	died, err := crashOf(log)
+	died, err := lookup.RecentCrash(log)
 	return &verdict{Result: *result, Path: log.Path(), Cut: log.Info().Cut, Crash: died}, err
 }
 
@@ -128,6 +135,9 @@ func (v *verdict) print(p *printer) error {
 	}
 	if more {
 		p.printf("%s", rest)
+	}
+	if v.Others > 0 {
+		p.printf("%s", p.Yellow(fmt.Sprintf("  checked 1 of %d sessions, the newest; --all checks every one", v.Others+1)))
 	}
 	if v.Crash != nil {
 		p.printf("  %s; --crash runs that input", v.Crash)

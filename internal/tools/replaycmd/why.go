@@ -1,6 +1,7 @@
 package replaycmd
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -26,9 +27,17 @@ func whyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return output(cmd, chain, func(p *printer) error { return p.chain(chain) })
+			return cmp.Or(output(cmd, chain, func(p *printer) error { return p.chain(chain) }), cutShortBy(chain.Damage))
 		}),
 	}
+}
+
+// cutShortBy explains why a chain that has been printed is followed by an error.
+func cutShortBy(damage error) error {
+	if damage == nil {
+		return nil
+	}
+	return fmt.Errorf("any further causes or effects cannot be read: %w", damage)
 }
 
 // chain prints causes and effects as one tree.
