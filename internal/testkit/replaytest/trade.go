@@ -186,19 +186,24 @@ func (d *trading) hear(step *bus.Step, mayReport bool) []state.Record {
 		d.post(work.Run(context.Background(), nil, func(bus.Message) {}))
 	}
 	if mayReport && d.guest.Settled() {
-		var report bus.Message
-		if d.guest.NeedsPoint() || len(d.truth)%11 == 0 {
-			report, err = d.guest.ReportPoint()
-		} else if d.captured() {
-			report, err = d.guest.ReportCapture()
+		var capture bus.Message
+		if !d.guest.NeedsPoint() && d.captured() {
+			capture, err = d.guest.ReportCapture()
 		}
-		require.NoError(d.t, err)
-		if report.Blob == nil {
-			report = Do(Fall) // it does nothing, and keeps the seqs in line
+		if d.report(capture, err); d.guest.NeedsPoint() || len(d.truth)%11 == 0 {
+			d.report(d.guest.ReportPoint())
 		}
-		d.mail = append(d.mail, letter{report, true})
 	}
 	held, err := d.guest.Records()
 	require.NoError(d.t, err)
 	return held
+}
+
+// report posts a report of the guest's state. If there is none, an input that does nothing keeps the seqs in line.
+func (d *trading) report(in bus.Message, err error) {
+	require.NoError(d.t, err)
+	if in.Blob == nil {
+		in = Do(Fall)
+	}
+	d.mail = append(d.mail, letter{in, true})
 }

@@ -61,7 +61,7 @@ func TestStateSaysWhetherItIsExact(t *testing.T) {
 	sparse := cave.Rerecord(t, sound, dir, cave.Cadence{})
 	rough := run(t, nil, "replay", "state", sparse, "--at", seqs[1], "--json").exits(0)
 	has(t, rough.object(), object{"exact": false, "as_of": 0, "through": seqs[2] - 1})
-	assert.Contains(t, rough.errs, fmt.Sprintf("seqs 1 to %d", seqs[2]-1))
+	assert.Contains(t, rough.errs, "as of seq 0")
 	has(t, run(t, sound, "replay", "state", sparse, "--at", seqs[1], "--id", "troll", "--json").exits(0).object(), object{"exact": true, "records": s["records"]})
 	has(t, run(t, cave.Rules{Armour: 1}.Game(), "replay", "state", sparse, "--at", seqs[1], "--json").exits(0).object(), object{"exact": false})
 }

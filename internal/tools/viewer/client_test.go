@@ -19,7 +19,7 @@ import (
 	"github.com/reprise/reprise/lifecycle"
 )
 
-const patience = time.Minute
+const patience = 15 * time.Second
 
 // client calls a running view command.
 type client struct {

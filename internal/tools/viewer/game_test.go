@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
@@ -25,6 +26,10 @@ var (
 	deposited = bus.NewEvent[payment]("bank", "deposited")
 	explode   = bus.NewCommand[bus.None]("vault", "explode")
 
+	turn = bus.NewCommand[setting]("vault", "turn")
+	fill = bus.NewCommand[payment]("vault", "fill") // adds to every shelf, and lights that many more lamps
+
+	dialID    = state.IDFor("dial")
 	accountID = state.IDFor("account")
 )
 
@@ -43,6 +48,15 @@ type account struct {
 type vault struct{ Shelves []int }
 
 type lamp struct{ Lit bool }
+
+// dial is what the command turn sets, or makes. With no level, it is destroyed.
+type dial struct {
+	Level float64
+}
+
+type setting struct {
+	Level string `json:"level,omitempty"`
+}
 
 // bank is a small game. It takes fee from each deposit above 100, so that two
 // builds can diverge.
@@ -70,7 +84,30 @@ func bank(fee int64) *lifecycle.Game {
 				return nil
 			})),
 			lifecycle.Define[lamp]("lamp"),
-			lifecycle.Define[vault]("vault", lifecycle.Handle(explode, func(*vault, *lifecycle.Context, bus.None) error { panic("boom") })),
+			lifecycle.Define[vault]("vault", lifecycle.Handle(explode, func(*vault, *lifecycle.Context, bus.None) error { panic("boom") }),
+				lifecycle.Handle(fill, func(v *vault, ctx *lifecycle.Context, p payment) error {
+					for i := range v.Shelves {
+						v.Shelves[i] += int(1 + fee)
+					}
+					for range p.Amount {
+						lifecycle.Spawn(ctx, &lamp{})
+					}
+					return nil
+				}),
+				lifecycle.Handle(turn, func(_ *vault, ctx *lifecycle.Context, s setting) error {
+					level, _ := strconv.ParseFloat(s.Level, 64)
+					d, ok := lifecycle.RefTo[dial](dialID).Get(ctx)
+					switch {
+					case s.Level == "":
+						ctx.Destroy(dialID)
+					case ok:
+						d.Level = level
+					default:
+						lifecycle.SpawnAs(ctx, dialID, &dial{level})
+					}
+					return nil
+				})),
+			lifecycle.Define[dial]("dial"),
 		},
 		Setup: func(ctx *lifecycle.Context) error {
 			lifecycle.Register(ctx, accountID, &account{Key: math.MaxUint64, Boxes: map[[2]int]int{}})

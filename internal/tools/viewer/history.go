@@ -2,10 +2,13 @@ package viewer
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/erased"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
@@ -22,24 +25,30 @@ type historyAnswer struct {
 	Before int    `json:"before"` // changes that are not listed, on each side
 	After  int    `json:"after"`
 	plot
-	Progress  float64 `json:"progress"`
-	Replaying bool    `json:"replaying"`
+	// Basis is the least sure that the field is in the stretch. Unless it is exact, changes may be missing.
+	Basis     replay.Basis `json:"basis"`
+	Exact     bool         `json:"exact"`
+	Meaning   string       `json:"meaning"`
+	Trouble   string       `json:"trouble,omitempty"`
+	Progress  float64      `json:"progress"`
+	Replaying bool         `json:"replaying"`
 }
 
 type edit struct {
 	change
-	Seq     uint64  `json:"seq"`
-	Time    float64 `json:"time"`
-	Subject string  `json:"subject"`
-	Source  string  `json:"source"`
-	Exact   bool    `json:"exact"`
-	Since   uint64  `json:"since"`
+	Seq     uint64       `json:"seq"`
+	Time    float64      `json:"time"`
+	Subject string       `json:"subject"`
+	Source  string       `json:"source"`
+	Exact   bool         `json:"exact"`
+	Basis   replay.Basis `json:"basis"`
+	Since   uint64       `json:"since"`
 }
 
 // history sends the changes to a field, and their plot, as they are found.
 //
 // Replaying a long session takes a while. Its captures are therefore read first,
-// and what they show stands in until the game's code has made it exact.
+// and what they show stands in until the game's code has filled the gaps.
 func (s *session) history(r *request) error {
 	part, err := s.stretch(r)
 	if err != nil {
@@ -75,9 +84,18 @@ func (s *session) history(r *request) error {
 func (s *session) trace(r *request, part stretch, blame replay.BlameOptions, report func(historyAnswer) error) (historyAnswer, error) {
 	ctx, cursor := r.Context(), r.seq("seq")
 	h := historyAnswer{Type: s.typeOf(ctx, blame.ID, cursor), Edits: []edit{}, plot: newPlot(part, s.log.Info())}
+	h.doubt(replay.Recorded)
+	blame.OnBasis = func(seq uint64, at time.Duration, basis replay.Basis) {
+		h.turn(seq, at, basis)
+		h.doubt(basis)
+	}
 	for blame.From, blame.To = range s.chunks(part) {
 		for c, err := range s.log.Blame(ctx, blame) {
-			if err != nil {
+			if errors.Is(err, state.ErrDamaged) { // what lies before the damage stands
+				h.doubt(replay.Unknown)
+				h.Trouble, h.Progress = textOf(err), 1
+				return h, nil
+			} else if err != nil {
 				return h, err
 			}
 			if h.list(c, cursor); blame.Field != "" && c.Field == codec.Prefix(blame.Field) {
@@ -92,6 +110,11 @@ func (s *session) trace(r *request, part stretch, blame replay.BlameOptions, rep
 	}
 	h.Progress = 1
 	return h, nil
+}
+
+func (h *historyAnswer) doubt(basis replay.Basis) {
+	h.Basis = h.Basis.Weaker(basis)
+	h.Exact, h.Meaning = h.Basis.Exact(), h.Basis.Explain()
 }
 
 // typeOf returns a component's type, or "" if the log has none at seq.
@@ -130,8 +153,12 @@ func (h *historyAnswer) list(c replay.Change, cursor uint64) {
 		}
 		h.Edits, h.Before = h.Edits[1:], h.Before+1
 	}
+	values := change{c.Field, string(c.From), string(c.To)}
+	if whole := *erased.Open(&c); whole != nil {
+		values = changeOf(*whole, shortText)
+	}
 	h.Edits = append(h.Edits, edit{
-		change{c.Field, string(c.From), string(c.To)},
-		c.Seq, c.Time.Seconds(), clip(c.Subject, shortText), clip(c.Source, shortText), c.Exact, c.Since,
+		values,
+		c.Seq, c.Time.Seconds(), clip(c.Subject, shortText), clip(c.Source, shortText), c.Exact, c.Basis, c.Since,
 	})
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,7 +23,17 @@ import (
 const sceneJoint = " + "
 
 // marks is what the timeline shows above the lanes.
-type marks struct{ scene, focus, pause, save, load, failure track }
+type marks struct {
+	scene, players, speed, focus, pause, save, load, failure track
+
+	present []string // the players, sorted
+}
+
+// kinds yields the tracks by the names that the page has for them.
+func (m *marks) kinds(yield func(string, *track) bool) {
+	_ = yield("scene", &m.scene) && yield("players", &m.players) && yield("speed", &m.speed) && yield("focus", &m.focus) &&
+		yield("pause", &m.pause) && yield("save", &m.save) && yield("load", &m.load) && yield("failure", &m.failure)
+}
 
 // notices says which events leave a mark.
 var notices = map[string]func(m *marks, at moment, payload []byte){
@@ -30,6 +42,13 @@ var notices = map[string]func(m *marks, at moment, payload []byte){
 	lifecycle.PauseChanged.Topic(): reading(func(m *marks, at moment, p lifecycle.PauseState) {
 		m.pause.hold(at, p.Paused, "")
 	}),
+	lifecycle.PlayerArrived.Topic(): reading(func(m *marks, at moment, p lifecycle.Presence) {
+		m.changePlayers(at, append(m.present, p.Player))
+	}),
+	lifecycle.PlayerLeft.Topic(): reading(func(m *marks, at moment, p lifecycle.Presence) {
+		m.changePlayers(at, slices.DeleteFunc(m.present, func(name string) bool { return name == p.Player }))
+	}),
+	lifecycle.SpeedChanged.Topic(): reading((*marks).changeSpeed),
 	application.Changed.Topic(): reading(func(m *marks, at moment, c application.Change) {
 		m.focus.hold(at, !c.HasFocus, "")
 	}),
@@ -80,6 +99,45 @@ func (m *marks) changeScene(at moment, c lifecycle.SceneChange) {
 	m.scene.hold(at, len(c.Loaded) > 0, strings.Join(c.Loaded, sceneJoint))
 }
 
+func (m *marks) changePlayers(at moment, present []string) {
+	slices.Sort(present)
+	m.present = slices.Compact(present)
+	m.players.hold(at, false, "")
+	m.players.hold(at, len(m.present) > 0, strings.Join(head(m.present, shortText), ", "))
+}
+
+func (m *marks) changeSpeed(at moment, s lifecycle.Speed) {
+	label := strconv.FormatFloat(s.Factor, 'f', -1, 64) + "×"
+	if s.Full || s.Factor == image.Full.Factor() {
+		label = "full"
+	}
+	m.speed.hold(at, false, "")
+	m.speed.hold(at, s.Full || s.Factor != 1, label)
+}
+
+// bands names the tracks that few sessions have, if this one has them.
+func (m *marks) bands() []string {
+	names := []string{}
+	for kind, t := range m.kinds {
+		if (t == &m.players || t == &m.speed) && len(t.all(moment{})) > 0 {
+			names = append(names, kind)
+		}
+	}
+	return names
+}
+
+// next returns the start of the nearest mark after seq, or before it, or else 0.
+func (m *marks) next(seq uint64, back bool) (nearest uint64) {
+	for _, t := range m.kinds {
+		for _, each := range t.all(moment{}) {
+			if at := each.from.seq; back && nearest < at && at < seq || !back && seq < at && (nearest == 0 || at < nearest) {
+				nearest = at
+			}
+		}
+	}
+	return nearest
+}
+
 // begin opens the marks that a session inherits from its parent. They are read
 // from its first keyframe as plain data, since the game's code may not be here.
 func (m *marks) begin(first *records.Keyframe) {
@@ -87,6 +145,8 @@ func (m *marks) begin(first *records.Keyframe) {
 	if im, err := image.Decode(first.Machine); err == nil {
 		m.changeScene(at, lifecycle.SceneChange{Loaded: im.World.Loaded})
 		m.pause.hold(at, im.Paused, "")
+		m.changePlayers(at, slices.Collect(maps.Keys(im.Players)))
+		m.changeSpeed(at, lifecycle.Speed{Factor: im.Speed.Factor()})
 	}
 	if i := slices.IndexFunc(first.Records, func(r state.Record) bool { return r.Type == "application-focus" }); i >= 0 {
 		hasFocus, _, _ := codec.Field(first.Records[i].State, ".HasFocus")
@@ -107,15 +167,12 @@ type markAnswer struct {
 // column. One that has not ended reaches to now.
 func (m *marks) within(part stretch, column int64, now moment) []markAnswer {
 	found := []markAnswer{}
-	for _, kind := range []struct {
-		name  string
-		track *track
-	}{{"scene", &m.scene}, {"focus", &m.focus}, {"pause", &m.pause}, {"save", &m.save}, {"load", &m.load}, {"failure", &m.failure}} {
-		for _, each := range merge(kind.track.within(part, now), part.axis, column) {
+	for kind, t := range m.kinds {
+		for _, each := range merge(t.within(part, now), part.axis, column) {
 			if each.more > 0 {
 				each.label += fmt.Sprintf(" (and %d more)", each.more)
 			}
-			found = append(found, markAnswer{kind.name, each.label, each.from.seq, each.from.time.Seconds(), each.to.seq, each.to.time.Seconds()})
+			found = append(found, markAnswer{kind, each.label, each.from.seq, each.from.time.Seconds(), each.to.seq, each.to.time.Seconds()})
 		}
 	}
 	return found

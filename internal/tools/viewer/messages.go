@@ -80,14 +80,46 @@ func (s *session) messages(r *request) error {
 	return r.send(page)
 }
 
+type countAnswer struct {
+	Count    uint64 `json:"count"`
+	Searched uint64 `json:"searched"` // the last seq
+	Trouble  string `json:"trouble,omitempty"`
+}
+
+// matches counts the matches from a seq on, and now and then sends how far it has come.
+func (s *session) matches(r *request) error {
+	f, err := filterOf(r)
+	if err != nil {
+		return err
+	}
+	info := s.log.Info()
+	answer := countAnswer{Searched: max(r.seq("from"), info.FirstSeq) - 1}
+	for ; answer.Searched < info.LastSeq; answer.Searched = f.To {
+		if r.due() && f.To != 0 {
+			_ = r.send(answer) // a lost browser cancels the context
+		}
+		f.From, f.To = answer.Searched+1, min(answer.Searched+maxWindow, info.LastSeq)
+		for _, err := range s.log.Messages(r.Context(), f) {
+			if errors.Is(err, state.ErrDamaged) {
+				answer.Trouble = textOf(err)
+				return r.send(answer)
+			} else if err != nil {
+				return err
+			}
+			answer.Count++
+		}
+	}
+	return r.send(answer)
+}
+
 func filterOf(r *request) (replay.Filter, error) {
-	f := replay.Filter{Text: r.text("text"), Source: strings.TrimSpace(r.text("source")), ID: r.id("involving")}
+	f := replay.Filter{Text: r.text("text"), Source: r.text("source"), ID: r.id("involving")}
 	if kind := r.text("kind"); kind == "refused" {
 		f.Refused = true
 	} else if f.Kind, _ = valid.Kind(kind); f.Kind == 0 && kind != "" {
 		return f, fmt.Errorf("%.80q is not a kind of message", kind)
 	}
-	for _, word := range strings.Fields(r.text("subject")) {
+	for _, word := range strings.Fields(strings.ReplaceAll(r.text("subject"), ",", " ")) {
 		pattern, hide := strings.CutPrefix(word, "-")
 		if bus.CheckName("domain", pattern) == nil {
 			pattern += ".*"

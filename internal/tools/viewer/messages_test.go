@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/reprise/reprise/replay"
 )
 
 func TestPagesCoverEveryMatchInBothDirections(t *testing.T) {
@@ -80,10 +83,14 @@ func TestLocateStepsAndSeeks(t *testing.T) {
 		{second, 50, position{child, third, 4}},
 		{"3.5s", 0, position{child, second + 1, 3}},
 		{"0:00", 0, position{child, first, 2}},
-		{99999, 0, position{child, third + 1, 4}},
 		{early, 0, position{parent, early, 1}},
 	} {
 		assert.Equal(t, test.want, ask[position](c, "locate", "at", test.at, "steps", test.steps), "%+v", test)
+	}
+	assert.Equal(t, position{child, second, 3}, ask[position](c, "locate", "session", parent, "at", second))
+	for _, at := range []string{"99999", "90s", "0.5s"} {
+		_, body := c.fetch(c.route("locate", "at", at))
+		assert.Contains(t, string(body), "outside the log", at)
 	}
 }
 
@@ -112,7 +119,7 @@ func TestMoreSessionsThanStayOpen(t *testing.T) {
 	require.Len(t, names, 2*maxOpenSessions+1)
 	for _, name := range slices.Concat(names, names) {
 		last := ask[sessionAnswer](c, "session", "session", name).LastSeq
-		assert.True(t, ask[stateAnswer](c, "state", "session", name, "seq", last).Replayed)
+		assert.Equal(t, replay.Checked, ask[stateAnswer](c, "state", "session", name, "seq", last).Basis)
 	}
 }
 
@@ -137,4 +144,15 @@ func TestDamageLeavesTheRestReadable(t *testing.T) {
 	assert.Contains(t, page.Trouble, "damaged")
 	assert.Len(t, page.Messages, int(timeline.Read.Seq))
 	assert.True(t, ask[stateAnswer](c, "state", "seq", first).Exact)
+	why := ask[whyAnswer](c, "why", "seq", first)
+	assert.Len(t, why.Effects, 1)
+	assert.Contains(t, why.Trouble, "damaged")
+	history := ask[historyAnswer](c, "history", "id", accountID, "field", ".Balance")
+	assert.Greater(t, len(history.Edits), 10)
+	assert.False(t, history.Exact)
+	assert.Contains(t, ask[countAnswer](c, "count", "text", "deposit").Trouble, "damaged")
+
+	p := openTab(t, fmt.Sprintf("%s#seq=%d", c.url, timeline.Read.Seq))
+	p.shows("#detail pre", `"amount": 1`)
+	p.shows("#causes", "cannot be read")
 }

@@ -176,7 +176,7 @@ func TestPageShowsTheRecordedStateWhileAReplayIsSlow(t *testing.T) {
 	release()
 	p.shows("#picture", "done")
 	p.has("account", ".Balance", "11")
-	assert.Equal(t, []string{"exact"}, p.texts("#exactness"))
+	assert.Equal(t, []string{"exact: replayed"}, p.texts("#exactness"))
 }
 
 func TestPageJumpsToTheFirstDivergence(t *testing.T) {

@@ -3,33 +3,57 @@ package viewer
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/state"
 )
 
 // maxSteps is how far one request steps.
 const maxSteps = 100
 
 type sessionAnswer struct {
-	Name        string    `json:"name"`
-	Sessions    []string  `json:"sessions"`
-	Game        string    `json:"game"`
-	GameVersion string    `json:"game_version"`
-	Build       string    `json:"build"`
-	Seed        uint64    `json:"seed,string"`
-	Started     time.Time `json:"started"`
-	FirstSeq    uint64    `json:"first_seq"`
-	LastSeq     uint64    `json:"last_seq"`
-	Opening     uint64    `json:"opening"`
-	Start       float64   `json:"start"`
-	End         float64   `json:"end"`
-	Bytes       int64     `json:"bytes"`
-	Ending      string    `json:"ending"`
-	HasCode     bool      `json:"has_code"`
+	Name        string       `json:"name"`
+	Sessions    []string     `json:"sessions"`
+	Game        string       `json:"game"`
+	GameVersion string       `json:"game_version"`
+	Build       string       `json:"build"`
+	Seed        uint64       `json:"seed,string"`
+	Started     time.Time    `json:"started"`
+	FirstSeq    uint64       `json:"first_seq"`
+	LastSeq     uint64       `json:"last_seq"`
+	Opening     uint64       `json:"opening"`
+	Start       float64      `json:"start"`
+	End         float64      `json:"end"`
+	Bytes       int64        `json:"bytes"`
+	Ending      string       `json:"ending"`
+	HasCode     bool         `json:"has_code"`
+	Crash       *crashAnswer `json:"crash,omitempty"`
+}
+
+// crashAnswer is the input during which this session, or the one before it, died.
+type crashAnswer struct {
+	Session string       `json:"session"`
+	After   uint64       `json:"after"`
+	Input   row          `json:"input"`
+	Running state.SaveID `json:"running,omitzero"`
+	Own     bool         `json:"own"`
+}
+
+func (s *session) findCrash() *crashAnswer {
+	c, _ := lookup.RecentCrash(s.log) // a damaged record of it must not hide the session
+	if c == nil {
+		return nil
+	}
+	answer := &crashAnswer{c.Session, c.After, rowOf(&c.Input, longText), c.Running, c.Session == s.log.Header().Session}
+	if answer.Own {
+		answer.Session = s.name
+	}
+	return answer
 }
 
 // describe takes in what was written since the last call, and sums up the session.
@@ -38,13 +62,13 @@ func (s *session) describe(r *request) error {
 		return err
 	}
 	s.summary.wake()
-	names, err := s.log.Sessions()
+	names, err := s.all.names()
 	if err != nil {
 		return err
 	}
 	h, info := s.log.Header(), s.log.Info()
 	return r.send(sessionAnswer{
-		Name: s.name, Sessions: append([]string{}, names...), HasCode: s.game != nil,
+		Name: s.name, Sessions: append([]string{}, names...), HasCode: s.game != nil, Crash: s.crash[info.Live](),
 		Game: clip(h.Game, shortText), GameVersion: clip(h.GameVersion, shortText), Seed: h.Seed, Started: h.Started,
 		Build:    clip(fmt.Sprintf("Reprise %s, %s, %s/%s", h.Reprise, h.Go, h.GOOS, h.GOARCH), shortText),
 		FirstSeq: info.FirstSeq, LastSeq: info.LastSeq, Opening: s.opening(info),
@@ -79,24 +103,22 @@ type position struct {
 	Time    float64 `json:"time"`
 }
 
-// locate finds the seq that is some steps away from a position. A seq from
-// before this session leads into a parent, and any other is kept within it.
+// locate finds the seq that is some steps away from a position. A seq
+// outside this session leads into the one that has it.
 func (s *session) locate(r *request) error {
 	seq, err := lookup.Position(s.log, r.text("at"))
 	if err != nil {
 		return err
 	}
-	log := s.log
-	if seq < log.Info().FirstSeq {
-		if parent, err := lookup.Holding(log, seq); err == nil {
-			defer parent.Close()
-			log = parent
-		} else if !errors.Is(err, replay.ErrOutside) {
+	log, name := s.log, s.name
+	if info := log.Info(); seq < info.FirstSeq || seq > info.LastSeq {
+		if log, err = s.holding(seq); err != nil {
 			return err
 		}
+		defer log.Close()
+		name = s.all.nameOf(lookup.Kept(log).Name)
 	}
 	info := log.Info()
-	seq = max(info.FirstSeq, min(info.LastSeq, seq))
 	step, err := log.Step(seq)
 	for steps := max(-maxSteps, min(maxSteps, param(r, "steps", strconv.Atoi))); steps != 0 && err == nil; {
 		if steps > 0 {
@@ -111,5 +133,25 @@ func (s *session) locate(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.send(position{lookup.Kept(log).Name, seq, step.Time.Seconds()})
+	return r.send(position{name, seq, step.Time.Seconds()})
+}
+
+// holding opens the parent of this session, or the later session, that has a seq. The caller closes it.
+func (s *session) holding(seq uint64) (*replay.Log, error) {
+	log, err := lookup.Holding(s.log, seq)
+	if !errors.Is(err, replay.ErrOutside) || seq < s.log.Info().FirstSeq {
+		return log, err
+	}
+	names, _ := s.log.Sessions() // without them, err stands
+	for _, name := range names[slices.Index(names, lookup.Kept(s.log).Name)+1:] {
+		later, failed := s.log.Session(name)
+		if failed != nil {
+			continue
+		}
+		if info := later.Info(); info.FirstSeq <= seq && seq <= info.LastSeq && later.Header().Game == s.log.Header().Game {
+			return later, nil
+		}
+		later.Close()
+	}
+	return nil, err
 }

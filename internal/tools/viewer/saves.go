@@ -146,7 +146,10 @@ func (s *saves) diff(r *request) error {
 	if err != nil {
 		return err
 	}
-	matches := finder(r.text("find"))
-	diffs = slices.DeleteFunc(diffs, func(d records.Difference) bool { return !matches(diffOwner(d)) })
-	return r.send(diffOf(diffs, r.limit("limit", usualDiffs, maxItems), longText))
+	found := map[state.SaveID]bool{}
+	for _, record := range newSearch(r.text("find")).among(from.Records, to.Records) {
+		found[record.ID] = true
+	}
+	diffs = slices.DeleteFunc(diffs, func(d records.Difference) bool { return !found[d.ID] })
+	return r.send(param(r, "open", decode[opened]).diff(diffs, usualDiffs, longText))
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/reprise/reprise/internal/layout"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -33,7 +34,8 @@ func newServer(game *lifecycle.Game, path string) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &server{root: root, sessions: &sessions{game: game, root: root}, saves: &saves{root: root}}, nil
+	isFolder, _ := layout.IsFolder(path) // it has just been opened
+	return &server{root: root, sessions: &sessions{game: game, root: root, folder: isFolder}, saves: &saves{root: root}}, nil
 }
 
 func (s *server) close() {
@@ -50,6 +52,8 @@ func (s *server) routes() http.Handler {
 		"locate":   s.inSession((*session).locate),
 		"timeline": s.inSession((*session).timeline),
 		"messages": s.inSession((*session).messages),
+		"count":    s.inSession((*session).matches),
+		"mark":     s.inSession((*session).nextMark),
 		"why":      s.inSession((*session).why),
 		"state":    s.inSession((*session).state),
 		"history":  s.inSession((*session).history),

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -19,8 +18,9 @@ var errStopping = errors.New("the viewer is stopping")
 
 // sessions keeps the most recently used sessions open.
 type sessions struct {
-	game *lifecycle.Game
-	root *replay.Log
+	game   *lifecycle.Game
+	root   *replay.Log
+	folder bool // the viewer was given one, so its sessions come and go
 
 	mu      sync.Mutex
 	open    []*session // the most recent last
@@ -30,7 +30,8 @@ type sessions struct {
 
 // session is one open log, and what the viewer has worked out about it.
 type session struct {
-	name    string
+	name    string // as the page knows it
+	all     *sessions
 	log     *replay.Log
 	game    *lifecycle.Game // nil unless its code is at hand
 	summary *summary
@@ -38,15 +39,19 @@ type session struct {
 	// The channel holds the player while nobody uses it; nil until it is needed.
 	player chan *replay.Player
 
+	// crash is looked for once while the session is live, and once when it is not.
+	crash map[bool]func() *crashAnswer
+
 	users sync.WaitGroup
 	stop  context.CancelFunc
 }
 
-// hold returns a session by name, or the root's for "". The caller ends its use
+// hold returns a session by name, or for "" the one to show first. The caller ends its use
 // with users.Done.
 func (all *sessions) hold(name string) (*session, error) {
-	if name == "" {
-		name = lookup.Kept(all.root).Name
+	name, err := all.resolve(name)
+	if err != nil {
+		return nil, err
 	}
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -58,11 +63,11 @@ func (all *sessions) hold(name string) (*session, error) {
 		s = all.open[i]
 		all.open = slices.Delete(all.open, i, i+1)
 	} else {
-		log, err := all.root.Session(name)
+		log, err := all.openLog(name)
 		if err != nil {
 			return nil, err
 		}
-		s = startSession(name, log, all.game)
+		s = all.start(name, log)
 	}
 	if all.open = append(all.open, s); len(all.open) > maxOpenSessions {
 		all.closing.Go(all.open[0].close)
@@ -82,12 +87,13 @@ func (all *sessions) close() {
 	all.closing.Wait()
 }
 
-func startSession(name string, log *replay.Log, game *lifecycle.Game) *session {
-	s := &session{name: name, log: log, summary: newSummary(log), player: make(chan *replay.Player, 1)}
-	if game != nil && game.Name == cmp.Or(log.Header().Game, game.Name) {
+func (all *sessions) start(name string, log *replay.Log) *session {
+	s := &session{name: name, all: all, log: log, summary: newSummary(log), player: make(chan *replay.Player, 1)}
+	if game := all.game; game != nil && game.Name == cmp.Or(log.Header().Game, game.Name) {
 		s.game = game
 	}
 	s.player <- nil
+	s.crash = map[bool]func() *crashAnswer{true: sync.OnceValue(s.findCrash), false: sync.OnceValue(s.findCrash)}
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(context.Background())
 	s.users.Go(func() { s.summary.run(ctx) })

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 
 	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/replay"
@@ -16,29 +17,34 @@ import (
 const (
 	// maxPicture is the size of the largest picture, in bytes.
 	maxPicture = 4 << 20
-	// maxChanged is how many changed components are listed above the state.
-	maxChanged = 30
+	// usualChanged is how many changed components are listed above the state, until the user asks for more.
+	usualChanged = 30
 )
 
 type stateAnswer struct {
-	Exact    bool   `json:"exact"`
-	Replayed bool   `json:"replayed"`
-	Since    uint64 `json:"since"`
-	AsOf     uint64 `json:"as_of"`
-	Input    uint64 `json:"input"`
-	Through  uint64 `json:"through"`
+	Exact   bool         `json:"exact"`
+	Basis   replay.Basis `json:"basis"` // the weakest of the parts
+	Parts   []partAnswer `json:"parts"`
+	Input   uint64       `json:"input"`
+	Through uint64       `json:"through"`
 
-	Tree    tree       `json:"tree"`
+	Tree    tree   `json:"tree"`
+	Picture string `json:"picture,omitempty"`
+	Trouble string `json:"trouble,omitempty"`
+}
+
+type partAnswer struct {
+	replay.Part
+	Exact   bool       `json:"exact"`
+	Meaning string     `json:"meaning"`
 	Changes diffAnswer `json:"changes"`
-	Picture string     `json:"picture,omitempty"`
-	Trouble string     `json:"trouble,omitempty"`
 }
 
 // state shows the components just after a step. They come from the game's code
 // where that does what was recorded, and otherwise, or if the page cannot wait,
-// from the log's captures.
+// from the log alone.
 func (s *session) state(r *request) error {
-	ctx, seq := r.Context(), r.seq("seq")
+	ctx, seq, open := r.Context(), r.seq("seq"), param(r, "open", decode[opened])
 	step, err := s.log.Step(seq)
 	if err != nil {
 		return err
@@ -47,32 +53,38 @@ func (s *session) state(r *request) error {
 	var now *replay.State
 	if s.game != nil && !r.flag("recorded") {
 		now, err = s.replayed(ctx, seq, &answer)
-		if d, diverged := errors.AsType[*replay.Divergence](err); diverged {
-			answer.Trouble = fmt.Sprintf("This build diverges at seq %d, so this is the state as it was recorded.", d.Seq)
-		} else if err != nil {
-			return err
-		}
-		answer.Replayed = err == nil
 	}
-	if !answer.Replayed {
-		if now, err = s.log.StateAt(ctx, seq); err != nil {
-			return err
-		}
+	_, unplayable := errors.AsType[*replay.Divergence](err)
+	if now == nil && (err == nil || unplayable) {
+		now, err = s.log.StateAt(ctx, seq)
 	}
-	changes, err := records.Diff(now.Before, now.After)
 	if err != nil {
 		return err
 	}
-	answer.Exact, answer.Since, answer.AsOf, answer.Through = now.Exact, now.Since, now.AsOf, now.Through
+	now.Parts[0].Diverges = now.Parts[0].Diverges || unplayable
+
+	var changes []records.Difference
+	for _, part := range now.Parts {
+		own := func(list []state.Record) []state.Record {
+			return slices.DeleteFunc(slices.Clone(list), func(r state.Record) bool { return now.Part(r.Process) != part })
+		}
+		diffs, err := records.Diff(own(now.Before), own(now.After))
+		if err != nil {
+			return err
+		}
+		changes, answer.Basis = append(changes, diffs...), answer.Basis.Weaker(part.Basis)
+		answer.Parts = append(answer.Parts, partAnswer{part, part.Basis.Exact(), part.String(), open.diff(diffs, usualChanged, shortText)})
+	}
+	slices.SortFunc(changes, func(a, b records.Difference) int { return a.ID.Compare(b.ID) })
+	answer.Exact, answer.Through = now.Exact, now.Through
 	answer.Tree = treeOf(r, now.Records, s.summary.scenesAt(now.AsOf), changes)
-	answer.Changes = diffOf(changes, maxChanged, shortText)
 	return r.send(answer)
 }
 
 // replayed runs the game to seq, and puts its picture in the answer.
 func (s *session) replayed(ctx context.Context, seq uint64, answer *stateAnswer) (now *replay.State, err error) {
 	err = s.play(ctx, func(player *replay.Player) (err error) {
-		if now, err = player.StateAt(ctx, seq); err != nil {
+		if now, err = player.SurestAt(ctx, seq); err != nil || now.Parts[0].Diverges {
 			return err
 		}
 		switch picture, err := player.Picture(); {
@@ -95,10 +107,16 @@ func (s *session) fork(r *request) error {
 	var slot *state.Slot
 	err := s.play(r.Context(), func(player *replay.Player) (err error) {
 		if err = player.Seek(r.Context(), seq); err == nil {
+			_, err = player.Basis(r.Context())
+		}
+		if err == nil {
 			slot, err = player.Fork(name)
 		}
 		return err
 	})
+	if _, diverged := errors.AsType[*replay.Divergence](err); diverged {
+		err = errors.New("this build does not reproduce this part of the log, so it cannot make a slot of it: choose a moment before the first divergence")
+	}
 	if err = errors.Join(r.bad, err); err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func TestStateMarksWhatChanged(t *testing.T) {
 		assert.Equal(t, field{Path: ".Key", Label: "Key", Value: "18446744073709551615"}, fields[".Key"])
 		assert.True(t, fields[".Boxes"].Changed)
 		assert.Equal(t, "1", fields[".Boxes[[1,2]]"].Was)
-		assert.Equal(t, 1, answer.Changes.Size)
+		assert.Equal(t, 1, answer.Parts[0].Changes.Size)
 	}
 }
 
@@ -103,7 +103,7 @@ func TestSparseCapturesAreMarkedUnlessTheGameReplaysThem(t *testing.T) {
 	toolbox, game := serve(t, nil, dir), serve(t, bank(0), dir)
 	recorded, replayed := ask[stateAnswer](toolbox, "state", "seq", seq), ask[stateAnswer](game, "state", "seq", seq)
 	assert.False(t, recorded.Exact)
-	assert.Equal(t, captured+1, recorded.AsOf)
+	assert.Equal(t, captured+1, recorded.Parts[0].AsOf)
 	assert.Equal(t, "1", fieldsOf(recorded.Tree, "account")[".Balance"].Value)
 	assert.True(t, replayed.Exact)
 	assert.Equal(t, "11", fieldsOf(replayed.Tree, "account")[".Balance"].Value)
@@ -132,9 +132,9 @@ func TestADivergingBuildShowsBothValuesAndThenTheRecording(t *testing.T) {
 	assert.Equal(t, []difference{{"account " + accountID.String()[:8] + "… .Balance", "205", "202"}}, found.Differences)
 
 	after := ask[stateAnswer](c, "state", "seq", seq)
-	assert.Contains(t, after.Trouble, fmt.Sprintf("diverges at seq %d", seq))
+	assert.Equal(t, replay.Part{Basis: replay.Recorded, Since: seq, AsOf: seq + 1, Diverges: true}, after.Parts[0].Part)
 	assert.Equal(t, "205", fieldsOf(after.Tree, "account")[".Balance"].Value)
-	assert.True(t, ask[stateAnswer](c, "state", "seq", before).Replayed)
+	assert.Equal(t, replay.Checked, ask[stateAnswer](c, "state", "seq", before).Basis)
 }
 
 func TestAnotherGamesLogIsShownAsRecorded(t *testing.T) {
@@ -144,7 +144,7 @@ func TestAnotherGamesLogIsShownAsRecorded(t *testing.T) {
 	other.Name = "casino"
 	c := serve(t, other, r.seal())
 	assert.False(t, ask[sessionAnswer](c, "session").HasCode)
-	assert.False(t, ask[stateAnswer](c, "state", "seq", seq).Replayed)
+	assert.Equal(t, replay.Recorded, ask[stateAnswer](c, "state", "seq", seq).Basis)
 	for _, route := range []string{"verify", "fork"} {
 		_, body := c.fetch(c.route(route, "seq", seq))
 		assert.Contains(t, string(body), "needs the game's code")
@@ -183,11 +183,13 @@ func TestALongHistoryListsTheChangesNearTheCursor(t *testing.T) {
 	assert.Equal(t, "account", history.Type)
 	assert.Equal(t, seqs[499], history.Edits[maxEdits/2-1].Seq)
 	assert.Equal(t, 1001, history.Before+maxEdits+history.After)
-	assert.Equal(t, point{float64(seqs[999]), 1000, 1000}, history.Points[1000])
+	assert.Equal(t, point{seqs[999], 1000, new(1000.0), true}, history.Points[len(history.Points)-1])
 
 	zoomed := ask[historyAnswer](c, "history", "id", accountID, "field", ".Balance", "from", 10.5, "to", 12.5)
-	assert.Equal(t, []point{{float64(seqs[10]), 0, 10}, {float64(seqs[10]), 11, 11}, {float64(seqs[11]), 12, 12}}, zoomed.Points)
-	assert.Empty(t, ask[historyAnswer](c, "history", "id", accountID, "field", ".Note").Points)
+	assert.Equal(t, []point{{seqs[10], 11, new(11.0), true}, {seqs[11], 12, new(12.0), true}}, zoomed.Points)
+	for _, p := range ask[historyAnswer](c, "history", "id", accountID, "field", ".Note").Points {
+		assert.Nil(t, p.Value)
+	}
 }
 
 func TestALongHistoryIsReadBeforeItIsReplayed(t *testing.T) {
@@ -226,5 +228,5 @@ func TestAThinnedPlotKeepsItsExtremes(t *testing.T) {
 		require.LessOrEqual(t, len(curve.Points), maxPoints)
 	}
 	assert.True(t, curve.Thinned)
-	assert.Subset(t, curve.Points, []point{{777, 777, -5}, {54_321, 54_321, 9000}, {n, n, 1}})
+	assert.Subset(t, curve.Points, []point{{777, 777, new(-5.0), true}, {54_321, 54_321, new(9000.0), true}, {n, n, new(1.0), true}})
 }

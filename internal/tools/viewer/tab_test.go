@@ -204,3 +204,36 @@ func (p tab) has(componentType, path, want string) {
 	p.shows(valueOf(componentType, path), want)
 	assert.Equal(p.t, want, p.texts(valueOf(componentType, path))[0])
 }
+
+// resize gives the page a window of that size.
+func (p tab) resize(width, height int64) {
+	p.t.Helper()
+	p.do(chromedp.EmulateViewport(width, height))
+}
+
+// inWindow is JavaScript that tells whether all of the element e can be seen, without scrolling anything.
+const inWindow = `(e) => {
+	const r = e?.getBoundingClientRect();
+	if (!r?.height) return false;
+	const [x, y] = [r.x + r.width / 2, r.y + r.height / 2];
+	return [[r.left + 1, y], [r.right - 2, y], [x, r.top + 1], [x, r.bottom - 2]].every(([x, y]) =>
+		document.elementsFromPoint(x, y).some((found) => e.contains(found)));
+}`
+
+// sees waits until the first match of a selector that contains a text is visible in the window.
+func (p tab) sees(selector, text string) {
+	p.t.Helper()
+	require.True(p.t, p.await(func() bool {
+		return eval[bool](p, `(`+inWindow+`)([...document.querySelectorAll(%s)].find((e) => e.textContent.includes(%s)))`, selector, text)
+	}), "%s with %q is not in the window", selector, text)
+}
+
+// link waits until the URL has a text in it, and returns it.
+func (p tab) link(part string) (url string) {
+	p.t.Helper()
+	require.True(p.t, p.await(func() bool {
+		url = eval[string](p, "location.href")
+		return strings.Contains(url, part)
+	}), "%s lacks %s", url, part)
+	return url
+}

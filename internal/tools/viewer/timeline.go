@@ -2,11 +2,13 @@ package viewer
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/reprise/reprise/replay"
+	"github.com/reprise/reprise/state"
 )
 
 const (
@@ -25,6 +27,8 @@ type timelineAnswer struct {
 	Lanes   []lane       `json:"lanes"`
 	Marks   []markAnswer `json:"marks"`
 	Sources []string     `json:"sources"`
+	Domains []string     `json:"domains"`
+	Bands   []string     `json:"bands"` // the kinds of mark that need a row of their own
 	Read    position     `json:"read"`
 	Trouble string       `json:"trouble,omitempty"`
 }
@@ -51,10 +55,20 @@ func (s *session) timeline(r *request) error {
 	return r.send(answer)
 }
 
+// nextMark sends the seq at which the nearest mark after a seq starts, or before it, or 0 if there is none.
+func (s *session) nextMark(r *request) error {
+	s.summary.mu.Lock()
+	seq := s.summary.marks.next(r.seq("seq"), r.flag("back"))
+	s.summary.mu.Unlock()
+	return r.send(map[string]uint64{"seq": seq})
+}
+
 func (s *session) count(ctx context.Context, part stretch) (*tally, error) {
 	t := newTally(part.first, time.Duration(part.from), 2*maxColumns) // only part's own axis is read
 	for m, err := range s.log.Messages(ctx, replay.Filter{From: part.first, To: part.last}) {
-		if err != nil {
+		if errors.Is(err, state.ErrDamaged) { // the summary reports it
+			break
+		} else if err != nil {
 			return nil, err
 		}
 		t.add(&m.Message, m.Time)
@@ -79,6 +93,8 @@ func (s *summary) draw(part stretch, closeUp *tally, lanes string, columns int) 
 		Lanes:   make([]lane, len(all.names)),
 		Marks:   s.marks.within(part, (part.to-part.from)/int64(columns), moment{s.seq, s.time}),
 		Sources: append([]string{}, head(sources, maxSources)...),
+		Domains: append([]string{}, s.tally.domains.names...),
+		Bands:   s.marks.bands(),
 		Read:    position{Seq: s.seq, Time: s.time.Seconds()},
 		Trouble: textOf(s.err),
 	}

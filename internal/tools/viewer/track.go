@@ -68,13 +68,18 @@ func (t *track) labelAt(seq uint64) string {
 	return ""
 }
 
-// within returns a copy of the marks that reach into a stretch.
-func (t *track) within(part stretch, now moment) []mark {
+// all returns a copy of the marks. One that has not ended reaches to now.
+func (t *track) all(now moment) []mark {
 	found := slices.Clone(t.marks)
 	if t.open != nil {
 		found = append(found, mark{label: t.open.label, from: t.open.from, to: now})
 	}
-	return slices.DeleteFunc(found, func(m mark) bool { return m.to.on(part.axis) < part.from || m.from.on(part.axis) > part.to })
+	return found
+}
+
+// within returns those that reach into a stretch.
+func (t *track) within(part stretch, now moment) []mark {
+	return slices.DeleteFunc(t.all(now), func(m mark) bool { return m.to.on(part.axis) < part.from || m.from.on(part.axis) > part.to })
 }
 
 // merge joins, in place, each run of marks that fits within width on an axis.

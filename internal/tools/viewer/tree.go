@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/replay"
@@ -21,6 +20,8 @@ const (
 	usualFields     = 16 // of each component
 	// maxItems is the longest that any of these lists grows.
 	maxItems = 10_000
+	// A value with more bytes than rowText can be opened, like a list.
+	rowText = 32
 )
 
 // tree is the open part of a list of records.
@@ -48,6 +49,8 @@ type field struct {
 	Value   string  `json:"value"`
 	Changed bool    `json:"changed,omitempty"`
 	Was     string  `json:"was,omitempty"`
+	Found   bool    `json:"found,omitempty"` // it holds the text that was searched for
+	Long    bool    `json:"long,omitempty"`  // it has no members, and is too long for a row
 	Members []field `json:"members,omitempty"`
 	Size    int     `json:"size"`
 	List    bool    `json:"list,omitempty"`
@@ -55,7 +58,7 @@ type field struct {
 }
 
 // opened says how many items to show of the lists that the user has opened:
-// "scenes", "scene/NAME", and a SaveID followed by the path of a field.
+// "scenes", "scene/NAME", "changes", "changes/SAVEID", and a SaveID followed by the path of a field.
 // With "from/" before it, a field's key says at which index its members start.
 type opened map[string]int
 
@@ -66,13 +69,11 @@ func (o opened) shown(list string, usual int) int {
 // treeOf groups the records that a request finds by scene, and marks changes in
 // them. The globals and the loaded scenes come first, and the others start closed.
 func treeOf(r *request, records []state.Record, loaded []string, changes []records.Difference) tree {
-	open, matches := param(r, "open", decode[opened]), finder(r.text("find"))
+	open, find := param(r, "open", decode[opened]), newSearch(r.text("find"))
 	byScene, firstOrder := map[string][]*state.Record{}, map[string]uint64{}
-	for i := range records {
-		if record := &records[i]; matches(recordOwner(record)) {
-			byScene[record.Scene] = append(byScene[record.Scene], record)
-			firstOrder[record.Scene] = min(record.Order, cmp.Or(firstOrder[record.Scene], record.Order))
-		}
+	for _, record := range find.among(records) {
+		byScene[record.Scene] = append(byScene[record.Scene], record)
+		firstOrder[record.Scene] = min(record.Order, cmp.Or(firstOrder[record.Scene], record.Order))
 	}
 	left := func(scene string) bool { return scene != "" && !slices.Contains(loaded, scene) }
 	names := slices.SortedFunc(maps.Keys(byScene), func(a, b string) int {
@@ -89,7 +90,7 @@ func treeOf(r *request, records []state.Record, loaded []string, changes []recor
 		})
 		s := scene{Name: name, Components: []component{}, Size: len(members)}
 		for _, record := range head(members, open.shown("scene/"+name, usual)) {
-			s.Components = append(s.Components, componentOf(record, changes, open))
+			s.Components = append(s.Components, componentOf(record, changes, open, find))
 		}
 		t.Scenes = append(t.Scenes, s)
 	}
@@ -112,27 +113,18 @@ func last(a, b bool) int {
 	return -1
 }
 
-// finder matches a part of a type, scene or process, or the start of a SaveID.
-func finder(text string) func(replay.Component) bool {
-	text = strings.TrimSpace(text)
-	name := cmdline.NameOf(text)
-	return func(c replay.Component) bool {
-		return text == "" || containsFold(c.Type, text) || containsFold(c.Scene, text) || containsFold(c.Process, text) ||
-			name.Fit(c.ID, c.Type, c.Scene) != cmdline.NoFit
-	}
-}
-
 func recordOwner(r *state.Record) replay.Component {
 	return replay.Component{ID: r.ID, Type: r.Type, Scene: r.Scene, Process: r.Process}
 }
 
-func componentOf(record *state.Record, changes []records.Difference, open opened) component {
+func componentOf(record *state.Record, changes []records.Difference, open opened, find *search) component {
 	c := component{Component: recordOwner(record), Version: record.Version, BuiltIn: builtIn(record.Type)}
 	value, err := codec.Open(record.State)
 	c.State = open.walk(record.ID.String(), "", "value", value, usualFields)
 	if err != nil {
 		c.State.Value = textOf(err)
 	}
+	find.mark(&c.State, value)
 	if i, found := slices.BinarySearchFunc(changes, record.ID, func(d records.Difference, id state.SaveID) int { return d.ID.Compare(id) }); found {
 		c.State.mark(changes[i].Changes())
 	}
@@ -145,6 +137,9 @@ func (o opened) walk(id, path, label string, value codec.Value, usual int) field
 	shown := o.shown(id+f.Path, usual)
 	if shown == 0 || f.Size == 0 {
 		f.Value = string(value.Brief(shortText))
+		if f.Long = f.Size == 0 && len(f.Value) > rowText; f.Long && o[id+f.Path] > 0 {
+			f.Value = string(value.Brief(wholeText))
+		}
 		return f
 	}
 	f.From = max(0, min(o["from/"+id+f.Path], f.Size-1))
@@ -174,7 +169,7 @@ func (f *field) mark(changes iter.Seq[codec.Difference]) {
 	for c := range changes {
 		f.Changed = true
 		if same := listed[c.Field]; same != nil {
-			same.Changed, same.Was = true, string(c.From.Brief(shortText))
+			same.Changed, same.Was = true, changeOf(c, shortText).From
 		}
 		for i := range len(c.Field) {
 			if c.Field[i] != '.' && c.Field[i] != '[' {

@@ -7,9 +7,6 @@ import (
 	"github.com/reprise/reprise/replay"
 )
 
-// maxDifferences is how many fields of a divergence the page lists.
-const maxDifferences = 50
-
 type verdict struct {
 	Done       bool        `json:"done"`
 	Progress   float64     `json:"progress"`
@@ -56,16 +53,17 @@ func divergenceOf(d *replay.Divergence) *divergence {
 	if one, other := routeOf(d.Recorded), routeOf(d.Replayed); one != other {
 		answer.Differences = append(answer.Differences, difference{"message", one, other})
 	}
-	for _, each := range head(d.Differences, maxDifferences) {
+	for _, each := range d.Differences {
 		owner := "message"
 		if each.Component != nil {
 			owner = each.String()
 		}
 		what := strings.TrimSpace(owner + " " + clip(each.Field, shortText))
-		answer.Differences = append(answer.Differences, difference{what, clip(each.Recorded, longText), clip(each.Replayed, longText)})
+		recorded, replayed := clipPair(each.Recorded, each.Replayed, shortText)
+		answer.Differences = append(answer.Differences, difference{what, recorded, replayed})
 	}
-	if more := d.More + len(d.Differences) - maxDifferences; more > 0 {
-		answer.Notes = append([]string{fmt.Sprintf("and %d more fields", more)}, answer.Notes...)
+	if d.More > 0 {
+		answer.Notes = append([]string{fmt.Sprintf("and %d more fields", d.More)}, answer.Notes...)
 	}
 	return answer
 }

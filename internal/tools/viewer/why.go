@@ -21,6 +21,7 @@ type whyAnswer struct {
 	MoreCauses  bool     `json:"more_causes"`
 	MoreEffects bool     `json:"more_effects"`
 	Searched    uint64   `json:"searched"`
+	Trouble     string   `json:"trouble,omitempty"`
 }
 
 type detail struct {
@@ -55,7 +56,7 @@ func (s *session) why(r *request) error {
 			row: rowOf(m, bus.MaxPayload), Cause: m.Cause, From: m.From, To: m.To,
 			Audience: clip(m.Audience, shortText), ID: clip(m.ID, shortText), Deferred: m.Deferred,
 		},
-		Causes: []row{}, Effects: []effect{}, Searched: chain.Searched,
+		Causes: []row{}, Effects: []effect{}, Searched: chain.Searched, Trouble: textOf(chain.Damage),
 		MoreCauses: chain.MoreCauses, MoreEffects: chain.MoreEffects || len(chain.Effects) > maxEffects,
 	}
 	if m.Stream != "" {

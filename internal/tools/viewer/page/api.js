@@ -18,11 +18,14 @@
  * @property {number} bytes
  * @property {"live" | "sealed" | "unsealed"} ending
  * @property {boolean} has_code whether the game's code is at hand
+ * @property {Crash} [crash] what ended this session, or the one before it
+ *
+ * @typedef {{session: string, after: number, input: Message, running?: string, own: boolean}} Crash
  *
  * @typedef {{session: string, seq: number, time: number}} Position
  *
  * @typedef {object} Mark
- * @property {"scene" | "save" | "load" | "failure" | "focus" | "pause"} kind
+ * @property {"scene" | "players" | "speed" | "save" | "load" | "failure" | "focus" | "pause"} kind
  * @property {string} label
  * @property {number} seq
  * @property {number} time
@@ -35,6 +38,8 @@
  * @property {{name: string, counts: number[]}[]} lanes
  * @property {Mark[]} marks
  * @property {string[]} sources
+ * @property {string[]} domains
+ * @property {("players" | "speed")[]} bands the further rows of marks that this session needs
  * @property {Position} read how far the session has been summed up
  * @property {string} [trouble]
  *
@@ -50,7 +55,7 @@
  *
  * @typedef {Message & {cause: number, from?: string, to?: string, audience?: string, id?: string, stream?: string, deferred?: boolean}} Detail
  * @typedef {{messages: Message[], next: number, trouble?: string}} Page next is the nearest seq that was not searched
- * @typedef {{message: Detail, causes: Message[], effects: (Message & {depth: number})[], more_causes: boolean, more_effects: boolean, searched: number}} Chain
+ * @typedef {{message: Detail, causes: Message[], effects: (Message & {depth: number})[], more_causes: boolean, more_effects: boolean, searched: number, trouble?: string}} Chain
  *
  * @typedef {object} Field
  * @property {string} path
@@ -58,6 +63,8 @@
  * @property {string} value
  * @property {boolean} [changed]
  * @property {string} [was]
+ * @property {boolean} [found] it holds the text that was searched for
+ * @property {boolean} [long] it has no members, but can be opened to show all of it
  * @property {number} size how many members it has
  * @property {boolean} [list] they are numbered
  * @property {number} [from] the index of the first that is listed
@@ -69,21 +76,24 @@
  * @typedef {{field: string, from?: string, to?: string}} Change
  * @typedef {{records: (Owner & {kind: string, changes: Change[], size: number})[], size: number}} Diff
  *
+ * @typedef {"recorded" | "checked" | "unchecked" | "other-build" | "earlier" | "unknown"} Basis
+ * @typedef {{basis: Basis, exact: boolean, meaning: string}} Certainty
+ * @typedef {Certainty & {process: string, since: number, as_of: number, diverges: boolean, changes: Diff}} Part
+ *   the components of the host, or of one guest; changes covers the seqs from since to as_of
+ *
  * @typedef {object} State
  * @property {boolean} exact
- * @property {boolean} replayed whether the game's code made it
- * @property {number} since the first seq of those that changes covers
- * @property {number} as_of the last of them
+ * @property {Basis} basis the weakest of the parts
+ * @property {Part[]} parts the host's comes first
  * @property {number} through the last seq of the step
  * @property {number} input its first
  * @property {Tree} tree
- * @property {Diff} changes
  * @property {string} [picture]
  * @property {string} [trouble]
  *
- * @typedef {Change & {seq: number, time: number, subject: string, source: string, exact: boolean, since: number}} Edit
- * @typedef {[seq: number, time: number, value: number]} Point
- * @typedef {{type: string, edits: Edit[], before: number, after: number, points: Point[], thinned: boolean, progress: number, replaying: boolean}} History
+ * @typedef {Change & {seq: number, time: number, subject: string, source: string, exact: boolean, basis: Basis, since: number}} Edit
+ * @typedef {{seq: number, time: number, value: number | null, sure: boolean}} Point it holds until the next
+ * @typedef {Certainty & {type: string, edits: Edit[], before: number, after: number, points: Point[], thinned: boolean, progress: number, replaying: boolean, trouble?: string}} History
  *
  * @typedef {{seq: number, what: string, differences: {what: string, recorded?: string, replayed?: string}[], notes: string[]}} Divergence
  * @typedef {{done: boolean, progress: number, messages: number, divergence?: Divergence, unverified?: string[]}} Verdict
@@ -104,6 +114,8 @@
  * @property {Position} locate
  * @property {Timeline} timeline
  * @property {Page} messages
+ * @property {{count: number, searched: number, trouble?: string}} count
+ * @property {{seq: number}} mark
  * @property {Chain} why
  * @property {State} state
  * @property {History} history
@@ -127,7 +139,7 @@ export async function request(route, params, signal) {
       ? error
       : new Error("The viewer has stopped. Run the view command again, and open the URL that it prints.");
   });
-  if (!response.ok) throw new Error((await response.text()).trim());
+  if (!response.ok) throw new Error((await response.text()).trim(), { cause: response.status });
   return response;
 }
 

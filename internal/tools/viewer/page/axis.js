@@ -77,7 +77,7 @@ export function keepInView() {
  */
 export function scrub(at) {
   if (!byTime()) select(Math.floor(at));
-  else seek(at >= session.end ? "end" : `${Math.max(0, at).toFixed(9)}s`);
+  else seek(at >= session.end ? "end" : at <= session.start ? "start" : `${at.toFixed(9)}s`);
 }
 
 /**

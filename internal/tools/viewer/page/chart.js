@@ -14,13 +14,25 @@ import { hasMessages, session } from "./session.js";
 /** The least distance between two labels of the ruler, in pixels. */
 const tickSpacing = 110;
 
-const markNames = { scene: "Scene", save: "Saved", load: "Loaded", failure: "Failure:", focus: "No focus", pause: "Paused" };
+const markNames = {
+  scene: "Scene",
+  players: "Present:",
+  speed: "Speed",
+  save: "Saved",
+  load: "Loaded",
+  failure: "Failure:",
+  focus: "No focus",
+  pause: "Paused",
+};
+
+/** @type {Record<string, string>} the kinds of mark that have a row to themselves */
+const bandNames = { scene: "Scenes", players: "Players", speed: "Speed" };
 
 /** @type {WeakMap<EventTarget, Mark>} */
 const points = new WeakMap();
 
 /**
- * The save, load or failure that an element stands for.
+ * The mark that a click on an element goes to. Shading has none, since it lies over the lanes.
  * @param {EventTarget | null} element
  */
 export const markOf = (element) => (element ? points.get(element) : undefined);
@@ -44,33 +56,52 @@ export function put(element, start, end) {
 export function drawChart(timeline) {
   const range = shown();
   const lanes = timeline?.lanes ?? [];
-  const marks = (timeline?.marks ?? []).filter((m) => along(m) <= range.to && endOf(m) >= range.from);
+  const bands = ["scene", ...(timeline?.bands ?? [])];
+  const marks = [...(timeline?.marks ?? []), ...crashMark()].filter((m) => along(m) <= range.to && endOf(m) >= range.from);
   const room = byId("track").clientWidth / tickSpacing;
   const ruler = ticks(range, room).filter(({ at }) => range.to - at > (range.to - range.from) / room / 2);
   fill(byId("ticks"), hasMessages() && ruler.map(({ at, label }) => put(h("span", "", label), at)));
-  fill(byId("marks"), marks.map(drawMark));
+  fill(
+    byId("marks"),
+    marks.map((mark) => drawMark(mark, bands)),
+  );
   if (!timeline)
     return void byId("lanes")
       .querySelectorAll("path")
       .forEach((path) => path.remove());
+  byId("chart").style.setProperty("--bands", String(bands.length));
   fill(
     byId("lanes"),
     lanes.map((lane) => drawLane(timeline, lane)),
   );
-  nameLanes(lanes);
+  nameLanes(lanes, bands);
   put(byId("unread"), along(timeline.read), range.to).hidden = timeline.read.seq >= session.last_seq;
 }
 
 /** @param {Mark} mark */
 const endOf = (mark) => along({ seq: mark.end_seq, time: mark.end_time });
 
-/** @param {Mark} mark */
-function drawMark(mark) {
+/** @returns {Mark[]} */
+function crashMark() {
+  const { crash, last_seq: seq, end: time } = session;
+  return crash?.own
+    ? [{ kind: "failure", label: `died in ${crash.input.subject}`, seq, time, end_seq: seq, end_time: time }]
+    : [];
+}
+
+/**
+ * @param {Mark} mark
+ * @param {string[]} bands
+ */
+function drawMark(mark, bands) {
   const title = `${markNames[mark.kind]} ${mark.label}\nseq ${digits(mark.seq)} at ${clock(mark.time)}`;
-  const element = h("div", { className: `mark ${mark.kind}`, title }, mark.kind === "scene" && mark.label);
-  if (["scene", "focus", "pause"].includes(mark.kind)) return put(element, along(mark), endOf(mark));
+  const element = h("div", { className: `mark ${mark.kind}`, title });
+  if (mark.kind === "focus" || mark.kind === "pause") return put(element, along(mark), endOf(mark));
   points.set(element, mark);
-  return put(element, along(mark));
+  if (!bands.includes(mark.kind)) return put(element, along(mark));
+  element.classList.add("band");
+  element.style.setProperty("--index", String(bands.indexOf(mark.kind)));
+  return put(fill(element, mark.label), along(mark), endOf(mark));
 }
 
 /**
@@ -94,15 +125,16 @@ function drawLane(timeline, { name, counts }) {
  * Names the lanes. Their buttons are kept while the names stay, so that a
  * redraw does not swallow a click.
  * @param {Timeline["lanes"]} lanes
+ * @param {string[]} bands
  */
-function nameLanes(lanes) {
+function nameLanes(lanes, bands) {
   const names = byId("lane-names");
-  const key = JSON.stringify([place.lanes, lanes.map((lane) => lane.name)]);
+  const key = JSON.stringify([place.lanes, bands, lanes.map((lane) => lane.name)]);
   if (names.dataset.key !== key) {
     names.dataset.key = key;
     fill(
       names,
-      h("div", "dim", "Scenes"),
+      bands.map((kind) => h("div", "dim", bandNames[kind])),
       h("div", "dim", "Events"),
       lanes.map(({ name }) => laneButton(name)),
     );

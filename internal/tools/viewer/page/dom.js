@@ -14,14 +14,17 @@ export function visible(text) {
 }
 
 /**
- * Replaces an element's children.
+ * Replaces an element's children. If one of them has the focus, the new one with the same data-key gets it.
  * @template {Element} E
  * @param {E} element
  * @param {...(Child | Child[])} children
  */
 export function fill(element, ...children) {
+  const key = element.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
   element.replaceChildren();
   append(element, children);
+  const heir = key && element.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
   return element;
 }
 
@@ -96,12 +99,39 @@ export function empty(title, ...advice) {
 }
 
 /**
+ * A button that closes a banner.
+ * @param {() => void} onclick
+ */
+export function closer(onclick) {
+  return h("button", { className: "icon quiet", title: "Close", onclick }, svg("svg", {}, svg("use", { href: "#i-close" })));
+}
+
+/**
  * A button that looks like a link.
  * @param {string} text
  * @param {() => void} onclick
  */
 export function link(text, onclick) {
   return h("button", { className: "link", type: "button", onclick }, text);
+}
+
+/**
+ * Lets a row be chosen by the pointer, and by Tab and then Enter or Space.
+ * @template {HTMLElement} E
+ * @param {E} row
+ * @param {string | number} key tells it from the other rows
+ * @param {() => void} choose
+ */
+export function choosable(row, key, choose) {
+  row.tabIndex = 0;
+  row.dataset.key = String(key);
+  row.onclick = choose;
+  row.onkeydown = (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    choose();
+  };
+  return row;
 }
 
 /**

@@ -8,6 +8,15 @@ export const digits = new Intl.NumberFormat("en-US").format;
  */
 export const count = (n, noun) => `${digits(n)} ${noun}${n === 1 ? "" : "s"}`;
 
+/**
+ * @param {number} from
+ * @param {number} to
+ */
+export const seqs = (from, to) => (from === to ? `seq ${digits(from)}` : `seqs ${digits(from)} to ${digits(to)}`);
+
+/** @param {string} phrase */
+export const sentence = (phrase) => `${phrase.slice(0, 1).toUpperCase()}${phrase.slice(1)}.`;
+
 /** @param {number} fraction */
 export const percent = (fraction) => `${Math.floor(fraction * 100)}%`;
 

@@ -23,6 +23,15 @@ function sessionLabel(name) {
   return number ? `Session ${number} · ${date(`${y}-${m}-${d}T${hh}:${mm}:${ss}Z`)}` : name;
 }
 
+/** The newest session that the user has had the chance to choose. */
+let known = "";
+
+/** @param {string} name */
+function choose(name) {
+  visit({ session: name, seq: 0, follow: false, from: 0, to: 0 });
+  byId("track").focus(); // or else the arrow keys would go on choosing sessions
+}
+
 function show() {
   const { game, game_version, name, sessions, ending } = session;
   document.title = `${game} · Reprise`;
@@ -34,6 +43,8 @@ function show() {
       names.map((value) => h("option", { value }, sessionLabel(value))),
     );
   chooser.value = chooser.title = name;
+  if (!known || name === names[0]) known = names[0];
+  byId("newer").hidden = known === names[0];
   const facts = [
     count(session.last_seq - session.first_seq + 1, "message"),
     clock(session.end - session.start, 0),
@@ -69,7 +80,8 @@ export function startHeader() {
   root.dataset.theme = localStorage.getItem("theme") ?? "";
   byId("theme").onclick = toggleTheme;
   byId("follow").onclick = toggleFollow;
-  chooser.oninput = () => visit({ session: chooser.value, seq: 0, follow: false, from: 0, to: 0 });
+  chooser.oninput = () => choose(chooser.value);
+  byId("newer").onclick = () => choose(chooser.options[0].value);
   startSwitches();
   watch(["follow"], () => (byId("follow").ariaPressed = String(place.follow)));
   watch(["tab"], () => ["log", "saves"].forEach((tab) => (byId(tab).hidden = place.tab !== tab)));

@@ -2,10 +2,10 @@
 
 import { stream } from "./api.js";
 import { shown } from "./axis.js";
-import { byId, empty, fill, h, link, reveal } from "./dom.js";
-import { clock, count, digits, percent, shortId } from "./format.js";
+import { byId, choosable, empty, fill, h, link, reveal, say } from "./dom.js";
+import { clock, count, digits, percent, sentence, seqs, shortId } from "./format.js";
 import { fromTo } from "./json.js";
-import { sourceLabel, topic } from "./labels.js";
+import { basisNames, sourceLabel, topic } from "./labels.js";
 import { Latest } from "./latest.js";
 import { go, place, watch } from "./place.js";
 import { showPlot } from "./plot.js";
@@ -68,22 +68,22 @@ function loadAgain() {
 
 /** @param {import("./api.js").Edit} edit */
 function row(edit) {
-  const sparse = `One of seqs ${digits(edit.since)} to ${digits(edit.seq)} made this change; the log has no captures between them.`;
-  return h(
+  const ranged = edit.since !== edit.seq;
+  const title = `One of ${seqs(edit.since, edit.seq)} made this change; the log has no state from between them.`;
+  const element = h(
     "tr",
-    { onclick: () => select(edit.seq) },
+    "",
     h("td", "dim", String(edit.seq)),
     h("td", "dim", clock(edit.time)),
     h(
       "td",
       "",
-      edit.exact
-        ? topic(edit.subject)
-        : h("span", { className: "badge warn", title: sparse }, `sparse: since ${digits(edit.since)}`),
+      ranged ? h("span", { className: "badge warn", title }, `sparse: since ${digits(edit.since)}`) : topic(edit.subject),
     ),
-    h("td", "", edit.exact && sourceLabel(edit.source)),
+    h("td", "", !ranged && (edit.exact ? sourceLabel(edit.source) : h("span", "badge warn", basisNames[edit.basis]))),
     h("td", "", edit.field !== place.field && `${edit.field} `, fromTo(edit)),
   );
+  return choosable(element, edit.seq + edit.field, () => select(edit.seq));
 }
 
 /** @param {History | null} of */
@@ -94,6 +94,13 @@ function summary(of) {
   return unlisted > 0 ? [`${total}. `, link("List near the cursor", () => load(true))] : total;
 }
 
+/** @param {History} of */
+function doubt({ exact, meaning, trouble, replaying }) {
+  if (trouble) return `It ends where the log cannot be read. ${trouble}`;
+  const advice = session.has_code ? "" : " The game's own view command fills those in.";
+  return !exact && !replaying && `Changes may be missing. ${sentence(`in some steps the field is ${meaning}`)}${advice}`;
+}
+
 /** @param {History | null} fresh */
 function show(fresh) {
   const same = fresh && history && JSON.stringify(fresh.edits) === JSON.stringify(history.edits) && fresh.edits.length > 0;
@@ -101,9 +108,18 @@ function show(fresh) {
   fill(byId("history-field"), `${fresh?.type ?? ""} `, h("span", "dim", shortId(place.id)), ` ${place.field}`);
   showPlot(fresh?.points ?? [], complete());
   fill(byId("history-count"), summary(fresh));
+  say(byId("history-note"), fresh && doubt(fresh));
   if (same) return highlight();
   if (!fresh?.edits.length) {
-    fill(rows, fresh?.progress === 1 && empty(`It never changes in ${narrowed() ? "the shown range" : "this session"}`));
+    fill(
+      rows,
+      fresh?.progress === 1 &&
+        empty(
+          fresh.exact && fresh.type
+            ? `It never changes in ${narrowed() ? "the shown range" : "this session"}`
+            : "No change is known",
+        ),
+    );
     return;
   }
   const head = h(

@@ -21,10 +21,11 @@ function colour(token) {
 }
 
 /**
- * JSON on one line.
+ * JSON on one line. Without its start, it cannot be coloured.
  * @param {string} text
  */
 export function inline(text) {
+  if (text.length > maxColoured || text.startsWith("…")) return h("span", "json plain", text);
   return h(
     "span",
     "json",

@@ -7,8 +7,7 @@ import { goToCause, goToEffect } from "./message.js";
 import { stepMessage } from "./messages.js";
 import { go, place } from "./place.js";
 import { session } from "./session.js";
-import { stepMark } from "./timeline.js";
-import { select, step } from "./travel.js";
+import { select, step, stepMark } from "./travel.js";
 import { findDivergence } from "./verdict.js";
 
 const dialog = byId("keys", HTMLDialogElement);

@@ -1,6 +1,7 @@
 // The small labels that several panes share.
 
 import { h } from "./dom.js";
+import { digits, sentence } from "./format.js";
 
 const hueCount = 8;
 
@@ -36,4 +37,24 @@ export const topic = (subject) => subject.slice(subject.indexOf(".") + 1);
 /** @param {string} kind added, removed or changed */
 export function diffLabel(kind) {
   return h("span", `badge ${kind === "added" ? "good" : kind === "removed" ? "bad" : "warn"}`, kind);
+}
+
+/** @type {Record<import("./api.js").Basis, string>} */
+export const basisNames = {
+  recorded: "exact: recorded",
+  checked: "exact: replayed",
+  unchecked: "unchecked",
+  "other-build": "other build",
+  earlier: "as of",
+  unknown: "unknown",
+};
+
+/**
+ * Says how sure the components of one process are.
+ * @param {import("./api.js").Part} part
+ */
+export function partLabel({ process, basis, exact, meaning, as_of }) {
+  const name = basis === "earlier" ? `as of ${digits(as_of)}` : basisNames[basis];
+  const owner = exact ? "" : process ? `${process}: ` : basis === "earlier" ? "sparse: " : "";
+  return h("span", { className: `badge ${exact ? "good" : "warn"}`, title: sentence(meaning) }, owner + name);
 }

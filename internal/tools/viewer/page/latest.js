@@ -35,6 +35,10 @@ export class Latest {
     else void this.#drain();
   }
 
+  get busy() {
+    return this.#running?.signal.aborted === false;
+  }
+
   /** Drops every job at once. */
   cancel() {
     this.#waiting = null;

@@ -1,7 +1,7 @@
 // The chosen message, and the tree of its causes and effects.
 
 import { get } from "./api.js";
-import { byId, empty, facts, fill, h, link, reveal } from "./dom.js";
+import { byId, choosable, empty, facts, fill, h, link, reveal } from "./dom.js";
 import { clock, digits, shortId } from "./format.js";
 import { indented } from "./json.js";
 import { kindLabel, sourceLabel, topic } from "./labels.js";
@@ -86,7 +86,6 @@ function node(m, depth) {
     {
       className: `node${depth > 0 ? " effect" : ""}${m.error ? " refused" : ""}`,
       ariaCurrent: String(current),
-      onclick: () => jump(m.seq),
     },
     kindLabel(m.kind),
     h("span", "subject clip", topic(m.subject)),
@@ -94,7 +93,7 @@ function node(m, depth) {
     sourceLabel(m.source),
   );
   element.style.setProperty("--depth", String(Math.min(depth, maxDepth)));
-  return element;
+  return choosable(element, m.seq, () => jump(m.seq));
 }
 
 /**
@@ -114,8 +113,9 @@ function showChain(c, final) {
     chosen,
     c.effects.map((m) => node(m, depth + m.depth)),
     c.more_effects && more("Later effects are not shown."),
-    final && !c.more_effects && c.searched < session.last_seq && more(`Searched up to seq ${digits(c.searched)}.`),
-    c.effects.length === 0 && c.searched >= session.last_seq && more("Nothing followed from it."),
+    c.trouble && h("p", "strip bad", `Further causes and effects cannot be read. ${c.trouble}`),
+    final && !c.trouble && !c.more_effects && c.searched < session.last_seq && more(`Searched up to seq ${digits(c.searched)}.`),
+    !c.trouble && c.effects.length === 0 && c.searched >= session.last_seq && more("Nothing followed from it."),
   );
   reveal(causes, chosen);
 }
@@ -138,7 +138,7 @@ function load() {
     chain = await get("why", { session: session.name, seq: place.seq, nearby: true }, signal);
     showDetail(chain.message);
     showChain(chain, false);
-    if (chain.searched < session.last_seq && !chain.more_effects) resting = setTimeout(searchFurther, restTime);
+    if (chain.searched < session.last_seq && !chain.more_effects && !chain.trouble) resting = setTimeout(searchFurther, restTime);
   });
 }
 

@@ -2,12 +2,13 @@
 // end as it is scrolled.
 
 import { get } from "./api.js";
-import { byId, empty, fill, h, link, reveal, say } from "./dom.js";
-import { clock, percent, shortId } from "./format.js";
+import { byId, empty, fill, h, reveal } from "./dom.js";
+import { filtered, filterKeys, noMatch, query } from "./filters.js";
+import { clock, percent } from "./format.js";
 import { inline } from "./json.js";
 import { kindLabel, sourceLabel, topic } from "./labels.js";
 import { Latest } from "./latest.js";
-import { bind, go, place, watch } from "./place.js";
+import { go, place } from "./place.js";
 import { hasMessages, onSession, session, watchLog } from "./session.js";
 import { select } from "./travel.js";
 
@@ -18,22 +19,14 @@ const maxRows = 400;
 /** More rows are fetched when an end of the list is this near, in pixels. */
 const nearEnd = 200;
 
-const noFilter = { text: "", subject: "", source: "", kind: "", involving: "" };
-const filterKeys = /** @type {(keyof typeof noFilter)[]} */ (Object.keys(noFilter));
-
 const list = byId("rows");
 const status = byId("searching");
-/** Made once, since replacing it under the pointer would swallow a click. */
-const noMatch = empty(
-  "No message matches",
-  link("Clear the filters", () => go(noFilter)),
-);
 const loading = new Latest(byId("messages"), (problem) => {
   forget();
   fill(list, empty("No messages to show", problem));
-  say(status);
+  fill(status);
 });
-const growing = new Latest(status, (problem) => say(status, problem));
+const growing = new Latest(status, (problem) => fill(status, problem));
 
 /** @type {Message[]} every match between before and after, which are not searched yet */
 let messages = [];
@@ -44,8 +37,9 @@ let listed = "";
 /** Why the list cannot grow further at an end. */
 let trouble = { before: "", after: "" };
 
-const query = () => ({ session: session.name, ...Object.fromEntries(filterKeys.map((key) => [key, place[key]])) });
-const covers = () => listed === JSON.stringify(query()) && before < place.seq && place.seq < after;
+const sameQuery = () => listed === JSON.stringify(query());
+/** Whether the rows will do for the cursor. Under Follow they grow towards it, so that a search does not start over. */
+const covers = () => sameQuery() && before < place.seq && (place.seq < after || place.follow);
 
 function forget() {
   growing.cancel();
@@ -78,9 +72,14 @@ function show() {
     forget();
     return void fill(list, empty("No messages yet", "This session has recorded nothing."));
   }
-  if (covers()) return highlight();
+  if (!covers()) return load();
+  if (!place.follow) loading.cancel();
+  highlight();
+}
+
+/** Lists the messages around the cursor afresh. */
+function load() {
   loading.run(async (signal) => {
-    if (covers()) return highlight();
     growing.cancel();
     const [asked, seq] = [query(), place.seq];
     const [earlier, later] = await Promise.all([
@@ -93,8 +92,10 @@ function show() {
     trouble = { before: earlier.trouble ?? "", after: later.trouble ?? "" };
     list.style.setProperty("--seq-width", `${String(session.last_seq).length}ch`);
     list.style.setProperty("--time-width", `${clock(session.end).length}ch`);
+    list.classList.toggle("filtered", filtered());
     fill(list, messages.map(row));
     highlight(seq);
+    setTimeout(grow);
   });
 }
 
@@ -123,22 +124,29 @@ function wantedEnd() {
 }
 
 function grow() {
-  if (!listed || status.ariaBusy === "true" || place.tab !== "log") return;
+  if (!listed || status.ariaBusy === "true" || loading.busy || place.tab !== "log") return;
   growing.run(async (signal) => {
     for (let end = wantedEnd(); end; end = wantedEnd()) {
       const back = end === "before";
       const page = await get("messages", { ...JSON.parse(listed), from: back ? before : after, back, limit: pageSize }, signal);
+      if (place.follow && !back && page.messages.length === pageSize) return load(); // the game is too fast to list it all
       const wasEmpty = messages.length === 0;
-      if (wasEmpty) fill(list);
+      if (wasEmpty && page.messages.length > 0) fill(list);
       trouble[end] = page.trouble ?? "";
       (back ? prepend : append)(page);
-      if (wasEmpty) highlight();
+      if (wasEmpty || place.follow) highlight();
       const searched = (after - before - 1) / (session.last_seq - session.first_seq + 1);
-      say(status, page.messages.length < pageSize && wantedEnd() && `Searching… ${percent(searched)}`);
+      fill(status, page.messages.length < pageSize && wantedEnd() && `Searching… ${percent(searched)}`);
     }
-    say(status, trouble.after || trouble.before);
+    fill(status, trouble.after || trouble.before);
     if (messages.length === 0 && !noMatch.isConnected) fill(list, noMatch);
   });
+}
+
+/** Holds the rows still, for a user who has reached for them. */
+function stopFollowing() {
+  if (place.follow && sameQuery()) loading.cancel();
+  go({ follow: false });
 }
 
 /** @param {import("./api.js").Page} page */
@@ -172,27 +180,16 @@ function append(page) {
  * @param {1 | -1} direction
  */
 export function stepMessage(direction) {
-  if (!filterKeys.some((key) => place[key])) return select(place.seq + direction);
+  if (!filtered()) return select(place.seq + direction);
   const next = direction > 0 ? messages.find((m) => m.seq > place.seq) : messages.findLast((m) => m.seq < place.seq);
   if (next) select(next.seq);
 }
 
 export function startMessages() {
-  const form = byId("filters", HTMLFormElement);
-  form.onsubmit = (event) => event.preventDefault();
-  for (const key of filterKeys) {
-    const input = form.elements.namedItem(key);
-    if (input instanceof HTMLInputElement || input instanceof HTMLSelectElement) bind(input, key);
-  }
-  watch(["involving"], () => {
-    const parts = [
-      `Only messages from, to or about ${shortId(place.involving)}. `,
-      link("Show all", () => go({ involving: "" })),
-    ];
-    say(byId("involving"), ...(place.involving ? parts : []));
-  });
   watchLog(["seq", "tab", ...filterKeys], show);
   onSession(() => place.follow || grow());
   list.onscroll = grow;
+  list.onpointerdown = stopFollowing;
+  list.addEventListener("wheel", stopFollowing, { passive: true });
   new ResizeObserver(() => covers() && highlight()).observe(list);
 }

@@ -1,4 +1,5 @@
-// Where the user is. It lives in the URL's fragment, so a link keeps it.
+// Where the user is. It lives in the URL's fragment, so a link keeps it. Only
+// following stays behind in the tab's history: a link is to the moment that was shown.
 
 const defaults = {
   tab: "log",
@@ -97,16 +98,16 @@ function read() {
     const usual = defaults[key];
     if (text === null || choices[key]?.includes(text) === false) return [key, usual];
     if (typeof usual === "number") return [key, Number.isFinite(Number(text)) ? Number(text) : usual];
-    return [key, typeof usual === "boolean" ? text === "true" : text];
+    return [key, text];
   });
-  return /** @type {Place} */ (Object.fromEntries(entries));
+  return /** @type {Place} */ ({ ...Object.fromEntries(entries), follow: history.state?.follow ?? false });
 }
 
 function write() {
   clearTimeout(writing);
   writing = 0;
-  const unusual = keys.filter((key) => place[key] !== defaults[key]);
-  history.replaceState(null, "", "#" + new URLSearchParams(unusual.map((key) => [key, String(place[key])])));
+  const unusual = keys.filter((key) => key !== "follow" && place[key] !== defaults[key]);
+  history.replaceState({ follow: place.follow }, "", "#" + new URLSearchParams(unusual.map((key) => [key, String(place[key])])));
 }
 
 addEventListener("popstate", () => go(read()));

@@ -5,7 +5,11 @@ import { byId, fill, svg } from "./dom.js";
 import { watch } from "./place.js";
 import { now, onMove } from "./travel.js";
 
-const margin = { left: 52, right: 24, top: 14, bottom: 24 };
+/** The left one follows the labels. */
+const margin = { left: 0, right: 24, top: 14, bottom: 24 };
+
+/** Of one character, in pixels. */
+const labelWidth = 6.1;
 
 const pane = byId("plot");
 const cursor = svg("line", { class: "now" });
@@ -21,7 +25,7 @@ let complete = false;
  */
 export function showPlot(fresh, all) {
   [points, complete] = [fresh, all];
-  pane.hidden = points.length === 0;
+  pane.hidden = points.every((p) => p.value === null);
   draw();
 }
 
@@ -36,7 +40,7 @@ function toX(at) {
 /** The points in the shown range, starting with the value that it opens with. */
 function visiblePoints() {
   const { from, to } = shown();
-  const all = points.map(([seq, time, value]) => ({ at: along({ seq, time }), value }));
+  const all = points.map((p) => ({ ...p, at: along(p) }));
   const first = Math.max(
     0,
     all.findLastIndex((p) => p.at <= from),
@@ -56,27 +60,55 @@ function scale(values) {
   return { from, to: Math.max(from + step, Math.ceil(most / step) * step), step };
 }
 
-/** @param {number} value */
-function label(value) {
-  const size = Math.abs(value);
-  if (size >= 1e12 || (size > 0 && size < 1e-3)) return value.toExponential(1);
-  return value.toLocaleString("en-US", { notation: size >= 1e5 ? "compact" : "standard", maximumSignificantDigits: 5 });
+/**
+ * Writes a level with enough digits to tell it from the next.
+ * @param {number} value
+ * @param {{from: number, to: number, step: number}} scale
+ */
+function label(value, { from, to, step }) {
+  const power = (/** @type {number} */ n) => Math.floor(Math.log10(n) + 1e-9);
+  const size = Math.max(Math.abs(from), Math.abs(to));
+  const needed = Math.min(17, power(size) - power(step) + 1);
+  if (size >= 1e15 || size < 1e-3) return value.toExponential(needed - 1);
+  return value.toLocaleString("en-US", { notation: step >= 1e4 ? "compact" : "standard", maximumSignificantDigits: needed });
+}
+
+/**
+ * The line through some points: solid where a value is known to hold, dotted
+ * where it is not, and left out where there is no number.
+ * @param {{x: number, y: number | null, sure: boolean}[]} through
+ * @param {number} right where the last one ends
+ */
+function trace(through, right) {
+  let [solid, dotted] = ["", ""];
+  for (const [i, { x, y, sure }] of through.entries()) {
+    if (y === null) continue;
+    const next = through[i + 1] ?? { x: complete ? right : x, y };
+    if (sure) solid += `M${x} ${y}H${next.x}V${next.y ?? y}`;
+    else dotted += `M${x} ${y}L${next.x} ${next.y ?? y}`;
+  }
+  return { solid, dotted };
 }
 
 function draw() {
   if (pane.clientWidth === 0) return;
   const seen = visiblePoints();
-  const values = scale(seen.map((p) => p.value));
-  const [right, bottom] = [pane.clientWidth - margin.right, pane.clientHeight - margin.bottom];
-  const toY = (/** @type {number} */ value) =>
-    bottom - ((value - values.from) / (values.to - values.from)) * (bottom - margin.top);
-  const curve = seen.map((p, i) => (i === 0 ? `M${toX(p.at)} ${toY(p.value)}` : `H${toX(p.at)}V${toY(p.value)}`)).join("");
+  const values = scale(seen.flatMap((p) => p.value ?? []));
   const levels = Number.isFinite(values.to - values.from)
     ? multiples({ from: values.from - values.step / 2, to: values.to + values.step / 2 }, values.step)
     : [];
-  const grid = levels.flatMap((value) => [
+  const labels = levels.map((value) => label(value + 0, values));
+  margin.left = 16 + labelWidth * Math.max(4, ...labels.map((text) => text.length));
+  const [right, bottom] = [pane.clientWidth - margin.right, pane.clientHeight - margin.bottom];
+  const toY = (/** @type {number} */ value) =>
+    bottom - ((value - values.from) / (values.to - values.from)) * (bottom - margin.top);
+  const { solid, dotted } = trace(
+    seen.map((p) => ({ x: toX(p.at), y: p.value === null ? null : toY(p.value), sure: p.sure })),
+    right,
+  );
+  const grid = levels.flatMap((value, i) => [
     svg("line", { class: "grid", x1: margin.left, x2: right, y1: toY(value), y2: toY(value) }),
-    svg("text", { x: margin.left - 6, y: toY(value) + 3, "text-anchor": "end" }, label(value + 0)),
+    svg("text", { x: margin.left - 6, y: toY(value) + 3, "text-anchor": "end" }, labels[i]),
   ]);
   const ruler = ticks(shown(), innerWidth() / 80).map((tick) =>
     svg("text", { x: toX(tick.at), y: bottom + 15, "text-anchor": "middle" }, tick.label),
@@ -90,7 +122,8 @@ function draw() {
       { role: "img", "aria-label": "Plot of the field" },
       ...grid,
       ...ruler,
-      svg("path", { class: "curve", d: curve && complete ? `${curve}H${right}` : curve }),
+      svg("path", { class: "guess", d: dotted }),
+      svg("path", { class: "curve", d: solid }),
       cursor,
     ),
   );

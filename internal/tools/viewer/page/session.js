@@ -41,16 +41,39 @@ export function watchLog(keys, react) {
   onSession((switched) => switched && react());
 }
 
-/** Opens the session that the place names, or else the one that the viewer was given. */
-export async function openSession() {
-  const first = await get("session", { session: place.session }).catch((error) => {
-    if (!place.session) throw error;
+/**
+ * Whether the place names a seq that a session lacks, as a link may.
+ * @param {import("./api.js").Session} s
+ */
+const outside = (s) =>
+  !place.follow && place.seq > 0 && s.last_seq >= s.first_seq && (place.seq < s.first_seq || place.seq > s.last_seq);
+
+/**
+ * Fetches the session that holds the place. If there is none, it says so, and fetches the nearest thing.
+ * @param {AbortSignal} [signal]
+ */
+async function fetchSession(signal) {
+  /** @type {import("./api.js").Session | undefined} */
+  let named;
+  try {
+    named = await get("session", { session: place.session }, signal);
+    if (!outside(named)) return named;
+    const holder = await get("locate", { session: named.name, at: place.seq }, signal);
+    return await get("session", { session: holder.session }, signal);
+  } catch (error) {
+    const missing = error instanceof Error && error.cause === 404;
+    if (signal?.aborted || (!named && !(missing && place.session))) throw error;
     complain(error);
-    go({ seq: 0 });
-    return get("session", {});
-  });
-  session = first;
-  go({ ...placeIn(first), follow: place.follow || (first.ending === "live" && !place.seq) });
+    if (named) return named;
+    go({ session: "", seq: 0, from: 0, to: 0 });
+    return get("session", {}, signal);
+  }
+}
+
+/** Opens the session that the place names, or else the one that the viewer shows first. */
+export async function openSession() {
+  session = await fetchSession();
+  go(placeIn(session));
 
   let lost = false;
   let timer = 0;
@@ -63,7 +86,7 @@ export async function openSession() {
       clearTimeout(timer);
       try {
         const wanted = place.session;
-        const fresh = await get("session", { session: wanted }, signal);
+        const fresh = await fetchSession(signal);
         if (lost) say(notice);
         lost = false;
         // Nothing moves under a pressed pointer, where a redraw would swallow the click.
@@ -74,14 +97,14 @@ export async function openSession() {
       }
     });
   watch(["session", "follow"], poll);
-  watch(["seq"], () => settled() && go(placeIn(session)));
+  watch(["seq"], () => settled() && (outside(session) ? poll() : go(placeIn(session))));
 }
 
 /** @param {import("./api.js").Session} fresh */
 function adopt(fresh) {
   const before = session;
-  const newest = fresh.sessions.at(-1) ?? "";
-  if (place.follow && newest > fresh.name && fresh.ending !== "live") return go({ session: newest, from: 0, to: 0 });
+  const newest = fresh.sessions.at(-1) ?? fresh.name;
+  if (place.follow && newest !== fresh.name && fresh.ending !== "live") return go({ session: newest, from: 0, to: 0 });
   session = fresh;
   go(placeIn(fresh));
   if (JSON.stringify(before) === JSON.stringify(fresh)) return;
@@ -91,8 +114,9 @@ function adopt(fresh) {
 
 /** @param {import("./api.js").Session} s */
 function placeIn(s) {
-  const wanted = place.follow ? s.last_seq : Math.floor(place.seq) || s.opening;
-  return { session: s.name, seq: Math.max(s.first_seq, Math.min(s.last_seq, wanted)) };
+  const follow = place.follow || (s.ending === "live" && !place.seq);
+  const wanted = follow ? s.last_seq : Math.floor(place.seq) || s.opening;
+  return { session: s.name, follow, seq: Math.max(s.first_seq, Math.min(s.last_seq, wanted)) };
 }
 
 /**

@@ -6,19 +6,17 @@ import { clock, count, date, digits, shortId } from "./format.js";
 import { inline, side } from "./json.js";
 import { diffLabel } from "./labels.js";
 import { Latest } from "./latest.js";
+import { Opened } from "./opened.js";
 import { place, visit, watch } from "./place.js";
 import { session } from "./session.js";
 import { listSlots, relistEvery, thumbnail } from "./slots.js";
 import { TreeView } from "./tree.js";
 
-const pageSize = 100;
-
 const pane = byId("slot");
 const search = byId("slot-find", HTMLInputElement);
 const latest = new Latest(pane, (problem) => fill(pane, empty("This slot cannot be shown", problem)));
-const tree = new TreeView(load);
-
-let limit = pageSize;
+const opened = new Opened(load);
+const tree = new TreeView(opened);
 
 /**
  * @param {import("./api.js").Slot} slot
@@ -72,12 +70,8 @@ function diffTable(diff, names) {
       ),
     ),
     r.size > r.changes.length &&
-      h("tr", "", h("td", { className: "dim", colSpan: 3 }, `and ${count(r.size - r.changes.length, "more field")}`)),
+      h("tr", "", h("td", { colSpan: 3 }, opened.more(`changes/${r.id}`, r.changes.length, r.size, "field"))),
   ]);
-  const showMore = () => {
-    limit += pageSize;
-    load();
-  };
   const head = h(
     "tr",
     "",
@@ -86,7 +80,7 @@ function diffTable(diff, names) {
   );
   return [
     h("table", "diff", h("thead", "", head), h("tbody", "", rows)),
-    diff.size > diff.records.length && h("p", "more", link("Show more", showMore)),
+    opened.more("changes", diff.records.length, diff.size, "record"),
   ];
 }
 
@@ -95,9 +89,9 @@ function load() {
   fill(byId("slot-name"), place.slot, place.against && [h("span", "dim", " → "), place.against]);
   latest.run(async (signal) => {
     const { slot, against } = place;
-    const find = search.value;
-    if (against) return void fill(pane, diffTable(await get("diff", { slot, against, find, limit }, signal), [slot, against]));
-    const answer = await get("slot", { slot, find, open: tree.open }, signal);
+    const [find, open] = [search.value, opened.param];
+    if (against) return void fill(pane, diffTable(await get("diff", { slot, against, find, open }, signal), [slot, against]));
+    const answer = await get("slot", { slot, find, open }, signal);
     fill(pane, about(answer.about, answer.records), h("div", "", tree.draw(answer.tree, find)));
   });
 }
@@ -105,5 +99,5 @@ function load() {
 export function startSlot() {
   search.oninput = load;
   watch(["tab", "slot", "against"], load);
-  setInterval(() => session.ending === "live" && listSlots(load), relistEvery);
+  setInterval(() => listSlots(load), relistEvery);
 }

@@ -7,7 +7,7 @@ import { Latest } from "./latest.js";
 import { go, place, watch } from "./place.js";
 
 const pageSize = 50;
-/** How often the slots of a running game are listed again, in milliseconds. */
+/** How often the slots are listed again, in milliseconds. */
 export const relistEvery = 3000;
 
 const list = byId("slots");
@@ -61,7 +61,8 @@ export function listSlots(onNews = () => {}) {
   latest.run(async (signal) => {
     const answer = await get("slots", { find: search.value, limit }, signal);
     const { slots, size, names, trouble } = answer;
-    if (!place.slot && slots.length > 0) go({ slot: slots[0].slot });
+    const deleted = listed !== "" && !names.includes(place.slot);
+    if ((!place.slot || deleted) && slots.length > 0) go({ slot: slots[0].slot });
     if (listed === JSON.stringify(answer)) return;
     listed = JSON.stringify(answer);
     const showMore = () => {

@@ -1,15 +1,16 @@
 // The state at the cursor: the picture, what just changed, and every component.
 
 import { get, request } from "./api.js";
-import { byId, empty, fill, h, say } from "./dom.js";
-import { count, digits, shortId } from "./format.js";
-import { fromTo } from "./json.js";
-import { diffLabel } from "./labels.js";
+import { drawChanges } from "./changes.js";
+import { byId, empty, fill, h, link, say } from "./dom.js";
+import { partLabel } from "./labels.js";
 import { Latest } from "./latest.js";
+import { Opened } from "./opened.js";
 import { showPicture } from "./picture.js";
 import { bind, go, place, watch } from "./place.js";
 import { complain, hasMessages, session, watchLog } from "./session.js";
 import { TreeView } from "./tree.js";
+import { findDivergence } from "./verdict.js";
 
 /** @typedef {import("./api.js").State} State */
 
@@ -25,7 +26,8 @@ const standIn = new Latest(byId("state"), () => {}); // latest reports the same 
 
 /** @type {(id: string, field: string) => void} */
 const pick = (id, field) => go({ id, field });
-const tree = new TreeView(load, { pick, listMessages: (id) => go({ involving: id }) });
+const opened = new Opened(load);
+const tree = new TreeView(opened, { pick, listMessages: (id) => go({ involving: id }) });
 
 /** @param {Parameters<typeof empty>} why */
 function showNothing(...why) {
@@ -41,11 +43,11 @@ function load() {
   fork.disabled = !session.has_code || !hasMessages();
   if (!hasMessages()) return showNothing("No state yet");
   latest.run(async (signal) => {
-    const params = { session: session.name, seq: place.seq, find: place.find, open: tree.open };
+    const params = { session: session.name, seq: place.seq, find: place.find, open: opened.param };
     const showRecorded = () =>
       standIn.run(async (signal) => {
         show(await get("state", { ...params, recorded: true }, signal), params.find);
-        fill(exactness, exactness.textContent, ", replaying…");
+        exactness.firstElementChild?.append(", replaying…");
       });
     const timer = session.has_code ? setTimeout(showRecorded, slowReplay) : 0;
     try {
@@ -64,56 +66,16 @@ function load() {
  * @param {string} find
  */
 function show(state, find) {
-  showExactness(state);
-  showChanges(state);
-  fill(components, tree.draw(state.tree, find));
+  const weakest = state.parts.find((part) => part.basis === state.basis) ?? state.parts[0];
+  fill(exactness, partLabel(weakest));
+  const diverges = state.parts.some((part) => part.diverges) && [
+    "This build does not reproduce this part of the log, so the state is shown as it was recorded. ",
+    link("Find the first divergence", findDivergence),
+  ];
+  say(byId("state-note"), ...(diverges || []), state.trouble);
+  say(changes, ...drawChanges(state, opened, pick));
+  fill(components, tree.draw(state.tree, find, state.parts));
   markPicked();
-}
-
-/**
- * @param {number} from
- * @param {number} to
- */
-const seqs = (from, to) => (from === to ? `seq ${digits(from)}` : `seqs ${digits(from)} to ${digits(to)}`);
-
-/** @param {State} state */
-function showExactness(state) {
-  exactness.className = `badge ${state.exact ? "good" : "warn"}`;
-  fill(exactness, state.exact ? "exact" : `sparse: as of ${digits(state.as_of)}`);
-  if (state.exact) exactness.title = state.replayed ? "Replayed by the game's code" : "Captured in the log";
-  else
-    exactness.title = `The log has no capture of what ${seqs(state.as_of + 1, state.through)} changed. The game's own view command shows every moment exactly.`;
-  say(byId("state-note"), state.trouble);
-}
-
-/** @param {State} state */
-function showChanges({ changes: diff, since, as_of, input, through }) {
-  const thisStep = since === input && as_of === through;
-  const rows = diff.records.flatMap((record) => {
-    const row = (/** @type {string} */ field, /** @type {Node} */ change) =>
-      h(
-        "div",
-        { className: "change", onclick: () => pick(record.id, /^[.[]/.test(field) ? field : ".") },
-        h("span", "what clip", record.type, h("span", "dim", ` ${shortId(record.id)} `), field),
-        change,
-      );
-    if (record.kind !== "changed") return [row("", diffLabel(record.kind))];
-    return record.changes.map((c) => row(c.field, fromTo(c)));
-  });
-  const partial = diff.size > diff.records.length || diff.records.some((r) => r.kind === "changed" && r.size > r.changes.length);
-  changes.hidden = false;
-  fill(
-    changes,
-    h(
-      "h3",
-      "",
-      thisStep || since > as_of ? "Changed in this step" : `Changed in ${seqs(since, as_of)}`,
-      diff.size > 0 && h("span", "dim", count(diff.size, "component")),
-    ),
-    rows,
-    rows.length === 0 && h("p", "more", since > as_of ? "Not captured." : "Nothing."),
-    partial && h("p", "more", "Further changes are not listed."),
-  );
 }
 
 function markPicked() {

@@ -5,6 +5,7 @@ import { get } from "./api.js";
 import { along, keepInView, onDrag, pan, scrub, shown, zoom } from "./axis.js";
 import { drawChart, markOf, put } from "./chart.js";
 import { byId, fill, h } from "./dom.js";
+import { suggest } from "./filters.js";
 import { clock, digits, percent } from "./format.js";
 import { Latest } from "./latest.js";
 import { go, place, watch } from "./place.js";
@@ -36,7 +37,7 @@ function load() {
     if (axis !== place.axis) return;
     timeline = fresh;
     draw();
-    offerSources(fresh.sources);
+    suggest(fresh);
     const share = (fresh.read.seq - session.first_seq + 1) / (session.last_seq - session.first_seq + 1);
     fill(
       reading,
@@ -47,16 +48,6 @@ function load() {
     clearTimeout(timer);
     if (share < 1 && !fresh.trouble) timer = setTimeout(load, refill);
   });
-}
-
-/** @param {string[]} sources */
-function offerSources(sources) {
-  const list = byId("sources");
-  if (list.childElementCount !== sources.length)
-    fill(
-      list,
-      sources.map((value) => h("option", { value })),
-    );
 }
 
 function draw() {
@@ -78,15 +69,6 @@ function pointAt(x) {
   const { left, width } = track.getBoundingClientRect();
   const { from, to } = shown();
   return from + Math.max(0, Math.min(1, (x - left) / width)) * (to - from);
-}
-
-/**
- * Goes to the next or the previous mark of the shown range.
- * @param {1 | -1} direction
- */
-export function stepMark(direction) {
-  const seqs = (timeline?.marks ?? []).map((mark) => mark.seq).filter((seq) => (seq - place.seq) * direction > 0);
-  if (seqs.length > 0) select(direction > 0 ? Math.min(...seqs) : Math.max(...seqs));
 }
 
 function listenToPointer() {
@@ -137,8 +119,8 @@ export function startTimeline() {
   watch(["session", "axis"], () => (timeline = null));
   watchLog(["tab", "axis", "lanes", "from", "to"], load);
   onSession((switched) => switched || load());
-  onMove(() => {
-    keepInView();
+  onMove((moved) => {
+    if (moved) keepInView();
     drawCursor();
   });
   new ResizeObserver(load).observe(track);

@@ -9,12 +9,15 @@ import { complain, hasMessages, session, watchLog } from "./session.js";
 /** Where the cursor is. It trails the place by one request. */
 export let now = { seq: 0, time: 0 };
 
-/** @type {(() => void)[]} */
+/** Whether the user has moved the cursor since the URL last put it somewhere. */
+let moved = false;
+
+/** @type {((moved: boolean) => void)[]} */
 const listeners = [];
 const seeking = new Latest(byId("track"), complain);
 const timing = new Latest(byId("clock"), () => {}); // the panes say what is wrong with a seq
 
-/** @param {() => void} react */
+/** @param {(moved: boolean) => void} react */
 export function onMove(react) {
   listeners.push(react);
 }
@@ -22,7 +25,7 @@ export function onMove(react) {
 /** @param {import("./api.js").Position} position */
 function arrive(position) {
   now = position;
-  for (const react of listeners) react();
+  for (const react of listeners) react(moved || place.follow);
 }
 
 /**
@@ -31,6 +34,7 @@ function arrive(position) {
  */
 export function select(seq) {
   seeking.cancel();
+  moved = true;
   go({ seq: Math.max(session.first_seq, Math.min(session.last_seq, seq)), follow: false });
 }
 
@@ -41,6 +45,7 @@ export function select(seq) {
 export function jump(seq) {
   const here = seq >= session.first_seq;
   seeking.cancel();
+  moved = true;
   visit({ follow: false, tab: "log", seq: here ? seq : place.seq });
   if (!here) seek(String(seq));
 }
@@ -68,8 +73,22 @@ export function step(steps) {
   });
 }
 
+/**
+ * Goes to the next or the previous mark of the session. Back returns.
+ * @param {1 | -1} direction
+ */
+export function stepMark(direction) {
+  go({ follow: false });
+  seeking.run(async (signal) => {
+    const { seq } = await get("mark", { session: session.name, seq: place.seq, back: direction < 0 }, signal);
+    moved = true;
+    if (seq) visit({ seq });
+  });
+}
+
 /** @param {() => import("./api.js").Params} params called when the request's turn comes */
 function locate(params) {
+  moved = true;
   go({ follow: false });
   if (!hasMessages()) return;
   seeking.run(async (signal) => {
@@ -80,6 +99,7 @@ function locate(params) {
 }
 
 export function startTravel() {
+  addEventListener("popstate", () => (moved = false));
   watchLog(["seq"], () => {
     if (!hasMessages()) return arrive({ session: session.name, seq: 0, time: session.start });
     timing.run(async (signal) => {

@@ -1,49 +1,40 @@
 // Components by scene, and their fields: the tree that the state and a slot share.
 
 import { empty, h, link } from "./dom.js";
-import { count, digits, shortId } from "./format.js";
+import { count, shortId } from "./format.js";
 import { inline, side } from "./json.js";
+import { partLabel } from "./labels.js";
+import { pageSize } from "./opened.js";
 
 /** @typedef {import("./api.js").Component} Component */
 /** @typedef {import("./api.js").Field} Field */
 
-/** How many more items a click brings. */
-const pageSize = 100;
-
-/**
- * The server sends only what is open, so that a huge state costs no more to
- * show than a small one. A TreeView remembers what that is.
- */
 export class TreeView {
-  /** @type {Map<string, number>} how many items are shown of each list that the user opened */
-  #open = new Map();
   /** @type {Map<string, boolean>} the components that the user unfolded or folded */
   #unfolded = new Map();
-  #reload;
+  #opened;
   #actions;
 
   /**
-   * @param {() => void} reload fetches the tree again
+   * @param {import("./opened.js").Opened} opened
    * @param {{pick: (id: string, path: string) => void, listMessages: (id: string) => void}} [actions]
    */
-  constructor(reload, actions) {
-    this.#reload = reload;
+  constructor(opened, actions) {
+    this.#opened = opened;
     this.#actions = actions;
-  }
-
-  /** The value of the request's "open" parameter. */
-  get open() {
-    return JSON.stringify(Object.fromEntries(this.#open));
   }
 
   /**
    * @param {import("./api.js").Tree} tree
    * @param {string} find what the tree was searched for
+   * @param {import("./api.js").Part[]} [parts] how sure the components are
    */
-  draw(tree, find) {
+  draw(tree, find, parts = []) {
     if (tree.size === 0)
       return [
-        find ? empty("No component matches", "Search by type, scene, process or the start of an id.") : empty("No components"),
+        find
+          ? empty("No component matches", "Search by type, scene, process, the start of an id, or a value.")
+          : empty("No components"),
       ];
     const scenes = tree.scenes.map(({ name, size, components }) =>
       h(
@@ -54,17 +45,21 @@ export class TreeView {
           "scene-name",
           h("span", "clip", name || "Global"),
           h("span", "dim", count(size, "component")),
-          components.length === 0 && link("Show", () => this.#show(`scene/${name}`, pageSize)),
+          components.length === 0 && link("Show", () => this.#opened.show(`scene/${name}`, pageSize)),
         ),
-        components.map((c) => this.#component(c)),
-        components.length > 0 && this.#more(`scene/${name}`, components.length, size, "component"),
+        components.map((c) => this.#component(c, parts)),
+        components.length > 0 && this.#opened.more(`scene/${name}`, components.length, size, "component"),
       ),
     );
-    return [...scenes, this.#more("scenes", scenes.length, tree.size, "scene")];
+    return [...scenes, this.#opened.more("scenes", scenes.length, tree.size, "scene")];
   }
 
-  /** @param {Component} c */
-  #component(c) {
+  /**
+   * @param {Component} c
+   * @param {import("./api.js").Part[]} parts
+   */
+  #component(c, parts) {
+    const part = parts.length > 1 ? (parts.find((p) => p.process === c.process) ?? parts[0]) : undefined;
     const listMessages = this.#actions?.listMessages;
     const element = h(
       "details",
@@ -75,7 +70,7 @@ export class TreeView {
         h("strong", "clip", c.type),
         h("span", { className: "mono dim", title: c.id }, shortId(c.id)),
         c.version > 1 && h("span", "badge", `v${c.version}`),
-        c.process && h("span", "badge", c.process),
+        part?.exact === false ? partLabel(part) : c.process && h("span", "badge", c.process),
         h("span", "gap"),
         listMessages && link("Messages", () => listMessages(c.id)),
       ),
@@ -95,7 +90,7 @@ export class TreeView {
   #members(id, parent, depth) {
     if (!parent.members) return [];
     const rows = parent.members.flatMap((field) => [this.#field(id, field, depth), ...this.#members(id, field, depth + 1)]);
-    const more = this.#more(id + parent.path, parent.members.length, parent.size, "value", parent.from);
+    const more = this.#opened.more(id + parent.path, parent.members.length, parent.size, "value", parent.from);
     more?.style.setProperty("--depth", String(depth));
     return more ? [...rows, more] : rows;
   }
@@ -107,21 +102,26 @@ export class TreeView {
    */
   #field(id, field, depth) {
     const open = Boolean(field.members);
+    const whole = Boolean(field.long) && this.#opened.has(id + field.path);
     const toggle = (/** @type {Event} */ event) => {
       event.stopPropagation();
-      this.#show(id + field.path, open ? 0 : pageSize);
+      this.#opened.show(id + field.path, open || whole ? 0 : pageSize);
     };
     const row = h(
       "div",
-      { className: `field${field.changed && !open ? " changed" : ""}`, onclick: () => this.#actions?.pick(id, field.path) },
-      field.size > 0 && h("button", { className: "twist", ariaExpanded: String(open), ariaLabel: "Members", onclick: toggle }),
+      { className: "field", onclick: () => this.#actions?.pick(id, field.path) },
+      (field.size > 0 || field.long) &&
+        h("button", { className: "twist", ariaExpanded: String(open || whole), ariaLabel: "Open", onclick: toggle }),
       h(this.#actions ? "button" : "span", "label clip", field.label),
       open
         ? [h("span", "dim", count(field.size, "value")), field.list && field.size > pageSize && this.#goToIndex(id, field)]
-        : h("span", { className: "value clip", title: field.value }, inline(field.value)),
-      field.changed && !open && field.size === 0 && h("span", "was clip", "was ", side(field.was)),
+        : h("span", whole ? "value whole" : { className: "value clip", title: field.value }, inline(field.value)),
+      field.changed && !open && field.size === 0 && !whole && h("span", "was clip", "was ", side(field.was)),
     );
+    row.classList.toggle("changed", Boolean(field.changed) && !open);
+    row.classList.toggle("found", Boolean(field.found));
     row.style.setProperty("--depth", String(depth));
+    for (const button of row.querySelectorAll("button")) button.dataset.key = button.className + id + field.path;
     Object.assign(row.dataset, { id, path: field.path });
     return row;
   }
@@ -140,37 +140,10 @@ export class TreeView {
       value: list.from ? String(list.from) : "",
       onclick: (event) => event.stopPropagation(),
       onchange: () => {
-        this.#open.set(id + list.path, pageSize);
-        this.#show(`from/${id}${list.path}`, Math.min(Number(input.value.replace(/\D/g, "")), list.size - 1));
+        this.#opened.show(id + list.path, pageSize);
+        this.#opened.show(`from/${id}${list.path}`, Math.min(Number(input.value.replace(/\D/g, "")), list.size - 1));
       },
     });
     return input;
-  }
-
-  /**
-   * @param {string} key
-   * @param {number} shown
-   * @param {number} size
-   * @param {string} noun
-   * @param {number} skipped how many come before those that are shown
-   */
-  #more(key, shown, size, noun, skipped = 0) {
-    if (skipped + shown >= size) return null;
-    return h(
-      "p",
-      "more",
-      `${digits(shown)} of ${count(size, noun)}. `,
-      link("Show more", () => this.#show(key, shown + pageSize)),
-    );
-  }
-
-  /**
-   * @param {string} key
-   * @param {number} items
-   */
-  #show(key, items) {
-    if (items > 0) this.#open.set(key, items);
-    else this.#open.delete(key);
-    this.#reload();
   }
 }

@@ -1,7 +1,7 @@
 // Replays the session with the game's code, and goes to where it first diverges.
 
 import { stream } from "./api.js";
-import { byId, fill, h, link, say, svg } from "./dom.js";
+import { byId, closer, fill, h, link, say } from "./dom.js";
 import { count, digits, percent } from "./format.js";
 import { side } from "./json.js";
 import { Latest } from "./latest.js";
@@ -23,14 +23,7 @@ function dismiss() {
  */
 function show(tone, ...content) {
   banner.className = `banner ${tone}`;
-  if (banner.hidden) {
-    const close = h(
-      "button",
-      { className: "icon quiet", title: "Close", onclick: dismiss },
-      svg("svg", {}, svg("use", { href: "#i-close" })),
-    );
-    say(banner, h("div", ""), close);
-  }
+  if (banner.hidden) say(banner, h("div", ""), closer(dismiss));
   fill(banner.children[0], content);
 }
 
@@ -49,30 +42,33 @@ function showDivergence({ seq, what, differences, notes }) {
       link(`seq ${digits(seq)}`, () => jump(seq)),
     ),
     ` ${what}`,
-    rows.length > 0 && h("table", "", head, rows),
     ...notes.map((note) => h("p", "", note)),
+    rows.length > 0 && h("table", "", head, rows),
   );
+  banner.scrollTop = 0;
   jump(seq);
+}
+
+/** @param {import("./api.js").Verdict} verdict */
+function showAgreement({ messages, unverified }) {
+  const fatal = session.crash?.own && session.crash.input.subject;
+  show(
+    fatal || unverified ? "warn" : "good",
+    h("strong", "", fatal ? "No divergence before the crash. " : "No divergence. "),
+    `${count(messages, "message")} replayed as recorded.`,
+    fatal && h("p", "", `The input that the game died in, ${fatal}, was not run.`),
+    unverified && h("p", "", `Not replayed, since their code is not here: ${unverified.join(", ")}`),
+  );
 }
 
 export function findDivergence() {
   if (!session.has_code) return;
   show("", "Replaying…");
   latest.run(async (signal) => {
-    for await (const { done, progress, messages, divergence, unverified } of stream(
-      "verify",
-      { session: session.name },
-      signal,
-    )) {
-      if (!done) show("", `Replaying… ${percent(progress)}`);
-      else if (divergence) showDivergence(divergence);
-      else
-        show(
-          "good",
-          h("strong", "", "No divergence. "),
-          `${count(messages, "message")} replayed as recorded.`,
-          unverified && h("p", "", `Not replayed, since their code is not here: ${unverified.join(", ")}`),
-        );
+    for await (const verdict of stream("verify", { session: session.name }, signal)) {
+      if (!verdict.done) show("", `Replaying… ${percent(verdict.progress)}`);
+      else if (verdict.divergence) showDivergence(verdict.divergence);
+      else showAgreement(verdict);
     }
   });
 }
