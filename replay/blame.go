@@ -141,7 +141,7 @@ func (b *blamer) follow(ctx context.Context, log *Log) error {
 		b.started, b.last, b.reported = true, first, first.state
 	}
 
-	booting := false
+	booting, quitting := false, false
 	for step, err := range log.steps(ctx, start+1, b.To) {
 		if err != nil {
 			return cmp.Or(log.wrap(b.report()), err)
@@ -161,7 +161,9 @@ func (b *blamer) follow(ctx context.Context, log *Log) error {
 		if now.starting && b.last.state != nil {
 			now.state = b.last.state // and so does a guest's
 		}
-		if b.OnBasis != nil && now.basis != b.told && now.seq >= b.From {
+		// What a guest does while the game quits comes after its last report, and is lost with it.
+		quitting = quitting || t.owner != "" && info.Sealed && slices.ContainsFunc(step.Messages, isQuit)
+		if b.OnBasis != nil && now.basis != b.told && now.seq >= b.From && (!quitting || b.told == "") {
 			b.told = now.basis
 			b.OnBasis(in.Seq, step.Time, now.basis)
 		}
@@ -182,6 +184,8 @@ func (b *blamer) follow(ctx context.Context, log *Log) error {
 	}
 	return log.wrap(b.report())
 }
+
+func isQuit(m bus.Message) bool { return m.Topic == lifecycle.Quit.Topic() && m.Err == nil }
 
 // report yields the pending step's changes.
 func (b *blamer) report() error {

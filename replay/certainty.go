@@ -47,7 +47,7 @@ func (b Basis) Explain() string {
 		Unchecked:  "replayed, but the log has no later state to check it against",
 		OtherBuild: "replayed by a build that differs from the recorded one",
 		Earlier:    "recorded at an earlier seq",
-		Unknown:    "not known: the log has no record of it from this moment",
+		Unknown:    "not in the log",
 	}[b]
 }
 

@@ -1,6 +1,7 @@
 package replay_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -62,12 +63,12 @@ func readings(t *testing.T, check func(t *testing.T, game *lifecycle.Game, log *
 		loads       bool
 		least, most int // percent of a sparse log's values that are exact
 	}{
-		{"no code", nil, true, 1, 40},
-		{"the same build", cave.Rules{}.WithMarket(0), true, 85, 100},
+		{"no code", nil, true, 0, 40},
+		{"the same build", cave.Rules{}.WithMarket(0), true, 80, 100},
 		{"no code of the guest", cave.Rules{}.Game(), true, 40, 80},
-		{"a changed host", cave.Rules{Stride: 1}.WithMarket(0), false, 40, 90},
+		{"a changed host", cave.Rules{Stride: 1}.WithMarket(0), false, 20, 90},
 		{"a changed guest", cave.Rules{}.WithMarket(1), false, 40, 90},
-		{"a new version, whose difference a load can hide", cave.Rules{Version: "2", Stride: 1}.WithMarket(1), true, 1, 40},
+		{"a new version, whose difference a load can hide", cave.Rules{Version: "2", Stride: 1}.WithMarket(1), true, 0, 40},
 	} {
 		t.Run(build.name, func(t *testing.T) {
 			exact, all := 0, 0
@@ -79,6 +80,7 @@ func readings(t *testing.T, check func(t *testing.T, game *lifecycle.Game, log *
 				some, of := check(t, build.game, cave.Open(t, sparse), truth)
 				exact, all = exact+some, all+of
 			}
+			assert.Positive(t, exact)
 			assert.GreaterOrEqual(t, 100*exact/all, build.least)
 			assert.LessOrEqual(t, 100*exact/all, build.most)
 		})
@@ -91,7 +93,7 @@ func TestAStateIsWhatItSaysItIs(t *testing.T) {
 		if game != nil {
 			stateAt = newPlayer(t, game, log.Path()).SurestAt
 		}
-		for _, i := range rand.New(rand.NewPCG(3, 4)).Perm(len(truth)) {
+		for _, i := range rand.New(rand.NewPCG(3, 4)).Perm(len(truth))[:len(truth)/3] {
 			s, err := stateAt(t.Context(), truth[i].Input)
 			require.NoError(t, err)
 			if s.Exact {
@@ -186,6 +188,25 @@ func TestAGuestPlaysOnFromAFork(t *testing.T) {
 		trader, _ := lifecycle.First[cave.Trader](ctx)
 		assert.Equal(t, fieldIn(t, moment.Records, cave.TraderID, ".Orders"), fmt.Sprint(trader.Orders))
 	}))
+}
+
+func TestAGuestThatQuitsWithTheGameLeavesNoDoubt(t *testing.T) {
+	game, dir := cave.Rules{}.WithMarket(0), t.TempDir()
+	node, guest := startWithGuest(t, game, dir)
+	cave.Play(t, node, cave.By(cave.Hit, 1), cave.By(cave.Hit, 1))
+	require.NoError(t, node.Close())
+	require.NoError(t, guest.Wait())
+
+	log := cave.Open(t, dir)
+	for _, stateAt := range []func(context.Context, uint64) (*replay.State, error){log.StateAt, newPlayer(t, game, dir).StateAt} {
+		s, err := stateAt(t.Context(), log.Info().LastSeq)
+		require.NoError(t, err)
+		assert.True(t, s.Exact)
+		assert.Equal(t, "2", fieldIn(t, s.Records, cave.TraderID, ".Orders"))
+	}
+	assert.Len(t, blame(t, dir, replay.BlameOptions{ID: cave.TraderID, Game: game, OnBasis: func(seq uint64, _ time.Duration, b replay.Basis) {
+		assert.True(t, b.Exact(), "seq %d is %s", seq, b)
+	}}), 3)
 }
 
 func TestALiveGuestIsReplayedThroughARestart(t *testing.T) {

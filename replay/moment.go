@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/reprise/reprise/internal/records"
@@ -12,7 +11,7 @@ func (p *Player) Keyframe() (*records.Keyframe, error) {
 	m := p.runner.machine
 	switch {
 	case p.diverged:
-		return nil, errors.New("the player has left the recording: seek to a moment before the divergence")
+		return nil, errLeft
 	case m.Done():
 		return nil, fmt.Errorf("at seq %d the game has stopped: choose an earlier moment", p.seq)
 	case m.BetweenWorlds():

@@ -3,8 +3,10 @@ package replay
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"iter"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -45,9 +47,33 @@ func (r roster) note(step *bus.Step) {
 		r[name] = step.Input().Seq
 	}
 	for i := 0; i < len(step.Messages) && len(r) > 0; i++ {
-		if m := &step.Messages[i]; m.Topic == lifecycle.ProcessLeft.Topic() {
+		switch m := &step.Messages[i]; m.Topic {
+		case lifecycle.ProcessLeft.Topic():
 			left, _ := lifecycle.ProcessLeft.Payload(*m)
 			delete(r, left.Name)
+		case "lifecycle.barrier":
+			r.noteBarrier(m.Data)
+		case lifecycle.Stopped.Topic():
+			maps.DeleteFunc(r, func(_ string, from uint64) bool { return from == dismissed })
+		}
+	}
+}
+
+// dismissed is in a roster for a guest that quits with the game. The host has its last report
+// before it stops, which is not so for one that has been lost.
+const dismissed = math.MaxUint64
+
+func (r roster) noteBarrier(payload []byte) {
+	var call struct {
+		Stage     string
+		Processes []string
+	}
+	if json.Unmarshal(payload, &call) != nil || call.Stage != "quit" {
+		return
+	}
+	for _, name := range call.Processes {
+		if _, joined := r[name]; joined {
+			r[name] = dismissed
 		}
 	}
 }
@@ -55,14 +81,14 @@ func (r roster) note(step *bus.Step) {
 func (r roster) names() []string { return slices.Sorted(maps.Keys(r)) }
 
 func (l *Log) rosterAt(ctx context.Context, seq uint64) (roster, error) {
-	start, err := l.Keyframe(seq)
+	start, err := l.Keyframe(max(seq, l.Info().FirstSeq) - 1)
 	if err != nil {
 		return nil, err
 	}
 	joined := rosterIn(start)
 	for step, err := range l.steps(ctx, start.Seq+1, max(seq, 1)) {
-		if err != nil {
-			return nil, err
+		if err != nil || step.Input().Seq > seq {
+			return joined, err
 		}
 		joined.note(step)
 	}

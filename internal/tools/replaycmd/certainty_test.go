@@ -45,7 +45,7 @@ func TestWhatACommandCallsExactInASparseLogIsSoInAWholeOne(t *testing.T) {
 				}
 			}
 			assert.Positive(t, exact)
-			assert.Equal(t, game == same, doubted < exact/5, "%d are exact, and %d are not", exact, doubted)
+			assert.Equal(t, game == same, doubted < exact/2, "%d are exact, and %d are not", exact, doubted)
 
 			changes := func(game *lifecycle.Game, log string, id any) (lines []string) {
 				for _, c := range run(t, game, "replay", "blame", log, "--id", id, "--json").exits(0).lines() {

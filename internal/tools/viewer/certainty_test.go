@@ -14,6 +14,7 @@ import (
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/eventlog"
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/lifecycle"
 )
@@ -69,7 +70,7 @@ func TestPageSaysHowSureAGuestIs(t *testing.T) {
 	p := openTab(t, toolbox.url+at)
 	p.sees("#exactness .warn", "market: as of")
 	p.sees(`[data-type="trader"] .badge.warn`, "as of")
-	p.shows("#changes", "Not known for market.")
+	assert.Regexp(t, `Not known for .*market\.`, p.texts("#changes")[0])
 	p = openTab(t, game.url+at)
 	p.sees("#exactness .good", "exact")
 	p.shows("#changes", ".Orders")
@@ -191,4 +192,56 @@ func TestPageShowsTheCrash(t *testing.T) {
 	p.click("#crash .link", "seq")
 	p.at(last)
 	p.sees("#crash strong", "The game died")
+}
+
+func TestPageGoesToABrokenInvariant(t *testing.T) {
+	r := record(t)
+	r.deposit(5, "")
+	seq := r.deposit(-6, "")
+	r.deposit(7, "")
+	game := bank(0)
+	game.Invariants = map[string]func(*lifecycle.Context) error{"no debt": func(ctx *lifecycle.Context) error {
+		if a, ok := lifecycle.First[account](ctx); ok && a.Balance < 0 {
+			return fmt.Errorf("the balance is %d", a.Balance)
+		}
+		return nil
+	}}
+	p := openTab(t, serve(t, game, r.seal()).url)
+	p.press("d")
+	p.sees("#verdict.bad strong", `“no debt” is first broken`)
+	p.sees("#verdict p", "the balance is -1")
+	p.at(seq)
+}
+
+func TestPageSaysWhatTheExplorerFound(t *testing.T) {
+	r := record(t)
+	r.find = &eventlog.Find{Kind: "panic", What: "the vault has exploded"}
+	r.carryOn()
+	r.deposit(1, "")
+	seq := r.deposit(1, "")
+	require.NoError(t, r.log.Close())
+	p := openTab(t, serve(t, nil, r.dir).url)
+	p.sees("#crash strong", "the vault has exploded")
+	p.at(seq + 1)
+}
+
+func TestPageTimesTheSteps(t *testing.T) {
+	r := record(t)
+	seq := r.deposit(200, "")
+	r.deposit(2, "")
+	dir := r.seal()
+	c := serve(t, bank(0), dir)
+
+	answer := ask[profileAnswer](c, "profile", "from", 0.5, "to", 9)
+	require.Len(t, answer.Points, 2)
+	assert.Equal(t, seq, answer.Points[0].Seq)
+	assert.Len(t, answer.Slowest, 2)
+
+	p := openTab(t, c.url+"#from=0.5&to=2")
+	p.click("#profile", "")
+	p.sees("#timings strong", "2 steps took")
+	p.sees("#timing-lane", "")
+	assert.Equal(t, 2, strings.Count(eval[string](p, `document.querySelector("#timing-lane path").getAttribute("d")`), "M"))
+	p.click("#timings .link", fmt.Sprint(seq))
+	p.at(seq)
 }

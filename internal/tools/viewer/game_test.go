@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/records"
@@ -132,7 +133,8 @@ type recorder struct {
 	machine *machine.Host
 	log     *logfile.Writer
 	now     time.Duration
-	sparse  bool // leave the captures out
+	sparse  bool           // leave the captures out
+	find    *eventlog.Find // for the next log's header
 }
 
 func record(t *testing.T) *recorder {
@@ -153,7 +155,7 @@ func recordNothing(t *testing.T) *recorder {
 
 func (r *recorder) create(parent string) {
 	header := logfile.ThisBuild("bank", "1.0")
-	header.Seed, header.Parent = math.MaxUint64, parent
+	header.Seed, header.Parent, header.Find = math.MaxUint64, parent, r.find
 	log, err := logfile.Create(filepath.Join(r.dir, "sessions"), header, r.keyframe(), logfile.Options{NoSync: true})
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { log.Close() })

@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,6 +34,7 @@ type sessionAnswer struct {
 	Ending      string       `json:"ending"`
 	HasCode     bool         `json:"has_code"`
 	Crash       *crashAnswer `json:"crash,omitempty"`
+	Find        string       `json:"find,omitempty"` // what the log ends in, if the explorer has made it
 }
 
 // crashAnswer is the input during which this session, or the one before it, died.
@@ -66,9 +68,12 @@ func (s *session) describe(r *request) error {
 	if err != nil {
 		return err
 	}
-	h, info := s.log.Header(), s.log.Info()
+	h, info, find := s.log.Header(), s.log.Info(), ""
+	if h.Find != nil {
+		find = clip(cmp.Or(h.Find.What, h.Find.Kind), longText)
+	}
 	return r.send(sessionAnswer{
-		Name: s.name, Sessions: append([]string{}, names...), HasCode: s.game != nil, Crash: s.crash[info.Live](),
+		Name: s.name, Sessions: append([]string{}, names...), HasCode: s.game != nil, Find: find, Crash: s.crash[info.Live](),
 		Game: clip(h.Game, shortText), GameVersion: clip(h.GameVersion, shortText), Seed: h.Seed, Started: h.Started,
 		Build:    clip(fmt.Sprintf("Reprise %s, %s, %s/%s", h.Reprise, h.Go, h.GOOS, h.GOARCH), shortText),
 		FirstSeq: info.FirstSeq, LastSeq: info.LastSeq, Opening: s.opening(info),

@@ -58,6 +58,7 @@ func (s *server) routes() http.Handler {
 		"state":    s.inSession((*session).state),
 		"history":  s.inSession((*session).history),
 		"verify":   s.inSession((*session).verify),
+		"profile":  s.inSession((*session).profile),
 		"fork":     s.inSession((*session).fork),
 		"slots":    s.saves.list,
 		"slot":     s.saves.show,

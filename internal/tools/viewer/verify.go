@@ -12,6 +12,7 @@ type verdict struct {
 	Progress   float64     `json:"progress"`
 	Messages   uint64      `json:"messages"`
 	Divergence *divergence `json:"divergence,omitempty"`
+	Broken     *broken     `json:"broken,omitempty"`
 	Unverified []string    `json:"unverified,omitempty"`
 }
 
@@ -20,6 +21,14 @@ type divergence struct {
 	What        string       `json:"what"`
 	Differences []difference `json:"differences"`
 	Notes       []string     `json:"notes"`
+}
+
+// broken is the first step after which an invariant does not hold.
+type broken struct {
+	Invariant string `json:"invariant"`
+	Process   string `json:"process,omitempty"`
+	Cause     string `json:"cause"`
+	Input     row    `json:"input"`
 }
 
 type difference struct {
@@ -44,6 +53,9 @@ func (s *session) verify(r *request) error {
 	answer := verdict{Done: true, Progress: 1, Messages: result.Messages, Unverified: result.Unverified}
 	if result.Divergence != nil {
 		answer.Divergence = divergenceOf(result.Divergence)
+	}
+	if b := result.Broken; b != nil {
+		answer.Broken = &broken{b.Invariant, b.Process, clip(b.Cause, longText), rowOf(&b.Input, shortText)}
 	}
 	return r.send(answer)
 }

@@ -19,6 +19,7 @@
  * @property {"live" | "sealed" | "unsealed"} ending
  * @property {boolean} has_code whether the game's code is at hand
  * @property {Crash} [crash] what ended this session, or the one before it
+ * @property {string} [find] what it ends in, if the explorer has made it
  *
  * @typedef {{session: string, after: number, input: Message, running?: string, own: boolean}} Crash
  *
@@ -96,7 +97,11 @@
  * @typedef {Certainty & {type: string, edits: Edit[], before: number, after: number, points: Point[], thinned: boolean, progress: number, replaying: boolean, trouble?: string}} History
  *
  * @typedef {{seq: number, what: string, differences: {what: string, recorded?: string, replayed?: string}[], notes: string[]}} Divergence
- * @typedef {{done: boolean, progress: number, messages: number, divergence?: Divergence, unverified?: string[]}} Verdict
+ * @typedef {{invariant: string, process?: string, cause: string, input: Message}} Broken
+ * @typedef {{done: boolean, progress: number, messages: number, divergence?: Divergence, broken?: Broken, unverified?: string[]}} Verdict
+ *
+ * @typedef {{seq: number, subject: string, took: number, mostly: string}} SlowStep
+ * @typedef {{done: boolean, progress: number, steps: number, took: number, points: Point[], slowest: SlowStep[]}} Profile
  *
  * @typedef {object} Slot
  * @property {string} slot
@@ -120,6 +125,7 @@
  * @property {State} state
  * @property {History} history
  * @property {Verdict} verify
+ * @property {Profile} profile
  * @property {{slots: Slot[], size: number, names: string[], trouble?: string}} slots
  * @property {{about: Slot, records: number, tree: Tree}} slot
  * @property {Diff} diff

@@ -1,4 +1,5 @@
-// The input that a game died in. It never finished, so it is in no list of messages.
+// What a session ends in: a find of the explorer, or the input that the game died
+// in. That one never finished, so it is in no list of messages.
 
 import { byId, closer, h, link, say } from "./dom.js";
 import { clock, digits, shortId } from "./format.js";
@@ -11,32 +12,47 @@ const banner = byId("crash");
 /** What the banner was last given, so that it stays closed once it is. */
 let shown = "";
 
-function show() {
-  const { crash } = session;
-  if (shown === JSON.stringify(crash)) return;
-  shown = JSON.stringify(crash);
-  if (!crash) return say(banner);
-  const { input, running, after } = crash;
-  const goThere = () => visit({ tab: "log", session: crash.session, seq: after, follow: false, from: 0, to: 0 });
-  const story = h(
-    "div",
-    "",
-    h("strong", "", `${crash.own ? "The game" : "The session before this one"} died in ${input.subject} `),
+/**
+ * @param {string} name of a session
+ * @param {number} seq
+ */
+const linkTo = (name, seq) =>
+  link(`seq ${digits(seq)}`, () => visit({ tab: "log", session: name, seq, follow: false, from: 0, to: 0 }));
+
+/** @param {import("./api.js").Crash} crash */
+function describeCrash({ own, input, running, after, session: name }) {
+  return [
+    h("strong", "", `${own ? "The game" : "The session before this one"} died in ${input.subject} `),
     inline(input.data),
     ` from ${input.source} at ${clock(input.time)}`,
-    running && [", in the code of ", link(shortId(running), () => go({ find: running }))],
+    running &&
+      h(
+        "span",
+        "",
+        ", in the code of ",
+        link(shortId(running), () => go({ find: running })),
+      ),
     h(
       "p",
       "",
       "Its log ends before that, at ",
-      link(`seq ${digits(after)}`, goThere),
+      linkTo(name, after),
       ". To run the input again: ",
       h("code", "", "GAME replay verify LOG --crash"),
     ),
-  );
+  ];
+}
+
+function show() {
+  const { crash, find, name, opening } = session;
+  if (shown === JSON.stringify([crash, find])) return;
+  shown = JSON.stringify([crash, find]);
+  if (!crash && !find) return say(banner);
+  const found =
+    find && h("div", "", "A find of the explorer, which ends at ", linkTo(name, opening), ": ", h("strong", "", find));
   say(
     banner,
-    story,
+    h("div", "", found, crash && describeCrash(crash)),
     closer(() => say(banner)),
   );
 }

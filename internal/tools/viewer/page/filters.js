@@ -2,7 +2,7 @@
 
 import { stream } from "./api.js";
 import { byId, empty, fill, h, link, say } from "./dom.js";
-import { digits, shortId } from "./format.js";
+import { count, digits, shortId } from "./format.js";
 import { Latest } from "./latest.js";
 import { bind, go, place, watch } from "./place.js";
 import { onSession, session, watchLog } from "./session.js";
@@ -50,15 +50,20 @@ export function suggest({ sources, domains }) {
 
 /** Counts the matches among the messages that have not been counted yet. */
 function countOn() {
-  if (!filtered() || counting.busy) return;
+  if (!filtered()) return void fill(matches, count(session.last_seq - session.first_seq + 1, "message"));
+  if (counting.busy) return;
   counting.run(async (signal) => {
     const afresh = counted.searched === 0;
     const show = (/** @type {string} */ doubt) =>
       fill(matches, `${doubt}${digits(counted.count)} ${counted.count === 1 ? "match" : "matches"}`);
     do {
       const earlier = counted.count;
-      for await (const { count, searched, trouble } of stream("count", { ...query(), from: counted.searched + 1 }, signal)) {
-        counted = { count: earlier + count, searched: trouble ? Infinity : searched };
+      for await (const { count: found, searched, trouble } of stream(
+        "count",
+        { ...query(), from: counted.searched + 1 },
+        signal,
+      )) {
+        counted = { count: earlier + found, searched: trouble ? Infinity : searched };
         show(trouble || (afresh && searched < session.last_seq) ? "At least " : "");
       }
     } while (counted.searched < session.last_seq);

@@ -3,7 +3,7 @@
 import { stream } from "./api.js";
 import { shown } from "./axis.js";
 import { byId, choosable, empty, fill, h, link, reveal, say } from "./dom.js";
-import { clock, count, digits, percent, sentence, seqs, shortId } from "./format.js";
+import { clock, count, digits, percent, seqs, shortId } from "./format.js";
 import { fromTo } from "./json.js";
 import { basisNames, sourceLabel, topic } from "./labels.js";
 import { Latest } from "./latest.js";
@@ -70,17 +70,16 @@ function loadAgain() {
 function row(edit) {
   const ranged = edit.since !== edit.seq;
   const title = `One of ${seqs(edit.since, edit.seq)} made this change; the log has no state from between them.`;
+  const input = ranged
+    ? h("span", { className: "badge warn", title }, `sparse: since ${digits(edit.since)}`)
+    : [!edit.exact && h("span", "badge warn", basisNames[edit.basis]), topic(edit.subject)];
   const element = h(
     "tr",
     "",
     h("td", "dim", String(edit.seq)),
     h("td", "dim", clock(edit.time)),
-    h(
-      "td",
-      "",
-      ranged ? h("span", { className: "badge warn", title }, `sparse: since ${digits(edit.since)}`) : topic(edit.subject),
-    ),
-    h("td", "", !ranged && (edit.exact ? sourceLabel(edit.source) : h("span", "badge warn", basisNames[edit.basis]))),
+    h("td", "", input),
+    h("td", "", !ranged && sourceLabel(edit.source)),
     h("td", "", edit.field !== place.field && `${edit.field} `, fromTo(edit)),
   );
   return choosable(element, edit.seq + edit.field, () => select(edit.seq));
@@ -98,7 +97,7 @@ function summary(of) {
 function doubt({ exact, meaning, trouble, replaying }) {
   if (trouble) return `It ends where the log cannot be read. ${trouble}`;
   const advice = session.has_code ? "" : " The game's own view command fills those in.";
-  return !exact && !replaying && `Changes may be missing. ${sentence(`in some steps the field is ${meaning}`)}${advice}`;
+  return !exact && !replaying && `Changes may be missing: some steps are ${meaning}.${advice}`;
 }
 
 /** @param {History | null} fresh */

@@ -7,6 +7,7 @@ import { goToCause, goToEffect } from "./message.js";
 import { stepMessage } from "./messages.js";
 import { go, place } from "./place.js";
 import { session } from "./session.js";
+import { timeSteps } from "./timings.js";
 import { select, step, stepMark } from "./travel.js";
 import { findDivergence } from "./verdict.js";
 
@@ -24,6 +25,7 @@ const bindings = [
   { does: "Zoom in or out", keys: { "+": () => zoom(2), "-": () => zoom(0.5) } },
   { does: "Show the whole session", keys: { 0: () => go({ from: 0, to: 0 }) } },
   { does: "Find the first divergence", keys: { d: findDivergence } },
+  { does: "Time the steps in the shown range", keys: { p: timeSteps } },
   { does: "Follow a running session", keys: { f: toggleFollow } },
   { does: "Close the history", keys: { Escape: () => go({ id: "", field: "" }) } },
   { does: "Light or dark", keys: { t: toggleTheme }, anyTab: true },

@@ -15,6 +15,7 @@ import { startSlots } from "./slots.js";
 import { startSplitters } from "./splitters.js";
 import { startState } from "./state.js";
 import { startTimeline } from "./timeline.js";
+import { startTimings } from "./timings.js";
 import { startTravel } from "./travel.js";
 import { startVerdict } from "./verdict.js";
 
@@ -31,6 +32,7 @@ try {
   startPlot();
   startHistory();
   startVerdict();
+  startTimings();
   startSlots();
   startSlot();
   startSplitters();

@@ -1,4 +1,4 @@
-// Replays the session with the game's code, and goes to where it first diverges.
+// Replays the session with the game's code, and goes to where it first diverges or breaks an invariant.
 
 import { stream } from "./api.js";
 import { byId, closer, fill, h, link, say } from "./dom.js";
@@ -49,6 +49,23 @@ function showDivergence({ seq, what, differences, notes }) {
   jump(seq);
 }
 
+/** @param {import("./api.js").Broken} broken */
+function showBroken({ invariant, process, cause, input }) {
+  const headline = `The invariant “${invariant}”${process ? ` of ${process}` : ""} is first broken at `;
+  show(
+    "bad",
+    h(
+      "strong",
+      "",
+      headline,
+      link(`seq ${digits(input.seq)}`, () => jump(input.seq)),
+    ),
+    ` (${input.subject} from ${input.source})`,
+    h("p", "", cause),
+  );
+  jump(input.seq);
+}
+
 /** @param {import("./api.js").Verdict} verdict */
 function showAgreement({ messages, unverified }) {
   const fatal = session.crash?.own && session.crash.input.subject;
@@ -68,6 +85,7 @@ export function findDivergence() {
     for await (const verdict of stream("verify", { session: session.name }, signal)) {
       if (!verdict.done) show("", `Replaying… ${percent(verdict.progress)}`);
       else if (verdict.divergence) showDivergence(verdict.divergence);
+      else if (verdict.broken) showBroken(verdict.broken);
       else showAgreement(verdict);
     }
   });
