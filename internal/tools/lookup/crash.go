@@ -13,8 +13,9 @@ type Crash struct {
 	Session string         `json:"session"`
 	Input   replay.Message `json:"input"`
 	Running state.SaveID   `json:"running,omitzero"`
-	// After is the last seq that its session has.
-	After uint64 `json:"after"`
+	// After is the last seq that its session has. Unlogged inputs came between that and this one.
+	After    uint64 `json:"after"`
+	Unlogged int    `json:"unlogged"`
 }
 
 // CrashIn returns the crash that ended a session, or nil.
@@ -25,7 +26,7 @@ func CrashIn(log *replay.Log) (*Crash, error) {
 	}
 	step := &c.Steps[len(c.Steps)-1]
 	input := replay.Message{Message: *step.Input(), Time: step.Time, Input: step.Input().Seq}
-	return &Crash{log.Header().Session, input, c.Running, log.Info().LastSeq}, nil
+	return &Crash{log.Header().Session, input, c.Running, log.Info().LastSeq, len(c.Steps) - 1}, nil
 }
 
 // RecentCrash returns the crash that ended a session or else the one before it,

@@ -138,7 +138,7 @@ func TestAHistoryClaimsNothingOfStepsThatTheLogLacks(t *testing.T) {
 	points := ask[historyAnswer](toolbox, "history", "session", first, "id", accountID, "field", ".Balance").Points
 	assert.Equal(t, []point{{from, 2, new(2.0), true}, {from + 2, 3, new(2.0), false}, {to, 5, new(23.0), true}}, points[len(points)-3:])
 	p = openTab(t, fmt.Sprintf("%s#session=%s&id=%s&field=.Balance", toolbox.url, first, accountID))
-	p.shows("#history-rows", "sparse: since")
+	p.shows("#history-rows .warn", "since")
 	assert.Equal(t, 1, strings.Count(p.path("guess"), "L"))
 }
 

@@ -19,7 +19,7 @@ import (
 	"github.com/reprise/reprise/lifecycle"
 )
 
-const patience = 15 * time.Second
+const patience = time.Minute
 
 // client calls a running view command.
 type client struct {

@@ -149,7 +149,7 @@ func TestPageMarksSparseCaptures(t *testing.T) {
 	dir := r.seal()
 
 	p := openTab(t, fmt.Sprintf("%s#seq=%d", serve(t, nil, dir).url, seq))
-	p.shows("#exactness", fmt.Sprintf("sparse: as of %d", captured+1))
+	p.shows("#exactness", fmt.Sprintf("as of %d", captured+1))
 	p.do(chromedp.Navigate(fmt.Sprintf("%s#seq=%d", serve(t, bank(0), dir).url, seq)))
 	p.shows("#exactness", "exact")
 	p.has("account", ".Balance", "11")

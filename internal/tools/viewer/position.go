@@ -39,11 +39,12 @@ type sessionAnswer struct {
 
 // crashAnswer is the input during which this session, or the one before it, died.
 type crashAnswer struct {
-	Session string       `json:"session"`
-	After   uint64       `json:"after"`
-	Input   row          `json:"input"`
-	Running state.SaveID `json:"running,omitzero"`
-	Own     bool         `json:"own"`
+	Session  string       `json:"session"`
+	After    uint64       `json:"after"`
+	Unlogged int          `json:"unlogged"`
+	Input    row          `json:"input"`
+	Running  state.SaveID `json:"running,omitzero"`
+	Own      bool         `json:"own"`
 }
 
 func (s *session) findCrash() *crashAnswer {
@@ -51,7 +52,7 @@ func (s *session) findCrash() *crashAnswer {
 	if c == nil {
 		return nil
 	}
-	answer := &crashAnswer{c.Session, c.After, rowOf(&c.Input, longText), c.Running, c.Session == s.log.Header().Session}
+	answer := &crashAnswer{c.Session, c.After, c.Unlogged, rowOf(&c.Input, longText), c.Running, c.Session == s.log.Header().Session}
 	if answer.Own {
 		answer.Session = s.name
 	}

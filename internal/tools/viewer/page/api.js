@@ -21,7 +21,7 @@
  * @property {Crash} [crash] what ended this session, or the one before it
  * @property {string} [find] what it ends in, if the explorer has made it
  *
- * @typedef {{session: string, after: number, input: Message, running?: string, own: boolean}} Crash
+ * @typedef {{session: string, after: number, unlogged: number, input: Message, running?: string, own: boolean}} Crash
  *
  * @typedef {{session: string, seq: number, time: number}} Position
  *

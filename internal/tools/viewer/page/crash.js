@@ -2,7 +2,7 @@
 // in. That one never finished, so it is in no list of messages.
 
 import { byId, closer, h, link, say } from "./dom.js";
-import { clock, digits, shortId } from "./format.js";
+import { clock, count, digits, shortId } from "./format.js";
 import { inline } from "./json.js";
 import { go, visit } from "./place.js";
 import { onSession, session } from "./session.js";
@@ -20,7 +20,7 @@ const linkTo = (name, seq) =>
   link(`seq ${digits(seq)}`, () => visit({ tab: "log", session: name, seq, follow: false, from: 0, to: 0 }));
 
 /** @param {import("./api.js").Crash} crash */
-function describeCrash({ own, input, running, after, session: name }) {
+function describeCrash({ own, input, running, after, unlogged, session: name }) {
   return [
     h("strong", "", `${own ? "The game" : "The session before this one"} died in ${input.subject} `),
     inline(input.data),
@@ -35,7 +35,7 @@ function describeCrash({ own, input, running, after, session: name }) {
     h(
       "p",
       "",
-      "Its log ends before that, at ",
+      `Its log ends ${unlogged > 0 ? count(unlogged, "input") : "just"} before that, at `,
       linkTo(name, after),
       ". To run the input again: ",
       h("code", "", "GAME replay verify LOG --crash"),

@@ -71,7 +71,7 @@ function row(edit) {
   const ranged = edit.since !== edit.seq;
   const title = `One of ${seqs(edit.since, edit.seq)} made this change; the log has no state from between them.`;
   const input = ranged
-    ? h("span", { className: "badge warn", title }, `sparse: since ${digits(edit.since)}`)
+    ? h("span", { className: "badge warn", title }, `since ${digits(edit.since)}`)
     : [!edit.exact && h("span", "badge warn", basisNames[edit.basis]), topic(edit.subject)];
   const element = h(
     "tr",
@@ -97,7 +97,7 @@ function summary(of) {
 function doubt({ exact, meaning, trouble, replaying }) {
   if (trouble) return `It ends where the log cannot be read. ${trouble}`;
   const advice = session.has_code ? "" : " The game's own view command fills those in.";
-  return !exact && !replaying && `Changes may be missing: some steps are ${meaning}.${advice}`;
+  return !exact && !replaying && `Changes may be missing: the state after some steps is ${meaning}.${advice}`;
 }
 
 /** @param {History | null} fresh */

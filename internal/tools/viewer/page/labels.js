@@ -55,6 +55,6 @@ export const basisNames = {
  */
 export function partLabel({ process, basis, exact, meaning, as_of }) {
   const name = basis === "earlier" ? `as of ${digits(as_of)}` : basisNames[basis];
-  const owner = exact ? "" : process ? `${process}: ` : basis === "earlier" ? "sparse: " : "";
+  const owner = !exact && process ? `${process}: ` : "";
   return h("span", { className: `badge ${exact ? "good" : "warn"}`, title: sentence(meaning) }, owner + name);
 }

@@ -21,11 +21,12 @@ let points = [];
 /** @param {number} seconds */
 const millis = (seconds) => `${(1000 * seconds).toFixed(3)} ms`;
 
+/** As in the other lanes, heights go by the square root. */
 function drawLane() {
   const { from, to } = shown();
   const seen = points.filter((p) => from <= along(p) && along(p) <= to);
   const most = Math.max(1e-9, ...seen.map((p) => p.value ?? 0));
-  const d = seen.map((p) => `M${(along(p) - from) / (to - from)} 1V${1 - (p.value ?? 0) / most}`).join("");
+  const d = seen.map((p) => `M${(along(p) - from) / (to - from)} 1V${1 - Math.sqrt((p.value ?? 0) / most)}`).join("");
   const bars = svg("path", { d, "vector-effect": "non-scaling-stroke" });
   say(byId("timing-name"), points.length > 0 && `Step ≤ ${millis(most)}`);
   say(byId("timing-lane"), points.length > 0 && svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" }, bars));
