@@ -1,6 +1,7 @@
 package replaycmd
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -97,6 +98,9 @@ func (i *info) print(p *printer, n eventlog.Info) error {
 	}
 	for _, text := range leftOutLines(i.LeftOut) {
 		line("", "%s", text)
+	}
+	if i.Find != nil {
+		line("find", "%s", cmp.Or(i.Find.What, i.Find.Kind))
 	}
 	if i.Crash != nil {
 		line("crash", "%v", i.Crash)

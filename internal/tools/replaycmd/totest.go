@@ -70,7 +70,7 @@ the log, that is copied into testdata beside the file.`,
 // crashedOrSelf opens the session before a log if that died inside a step, as the report of a crash
 // is made after it. Otherwise it opens the log again.
 func crashedOrSelf(cmd *cobra.Command, log *replay.Log) (*replay.Log, error) {
-	died, err := crashOf(log)
+	died, err := lookup.RecentCrash(log)
 	if err != nil {
 		return nil, err
 	}
