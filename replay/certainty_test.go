@@ -215,6 +215,8 @@ func TestALiveGuestIsReplayedThroughARestart(t *testing.T) {
 	for range 2 {
 		node, guest := startWithGuest(t, game, dir)
 		hits = append(hits, cave.Play(t, node, cave.By(cave.Hit, 1), cave.By(cave.Hit, 1))...)
+		// The guest's reports are in the log once it has saved. Its leaving could overtake them.
+		cave.Play(t, node, cave.Input(lifecycle.WriteSave, lifecycle.SaveRequest{Slot: "camp"}))
 		require.NoError(t, guest.Close())
 		require.NoError(t, node.Close())
 	}
