@@ -2,7 +2,7 @@
 //
 //	func main() { cli.Main(game) }
 //
-// The program then has run, url, status, send, watch, describe, save, replay, release, report, view and dir,
+// The program then has run, url, status, send, watch, describe, explore, save, replay, release, report, view and dir,
 // and join if the game has guests. It exits with 0 if all is well, 1 if a replay diverged,
 // two states differ or a node failed, 2 for wrong use, and 3 for a damaged file.
 package cli
@@ -51,12 +51,12 @@ type player struct {
 	adapters   []application.Adapter
 }
 
-// Flags adds the game's own flags to run and to each [Play] command.
+// Flags adds the game's own flags to run, to explore and to each [Play] command.
 func Flags(add func(*pflag.FlagSet)) Option {
 	return func(p *program) { p.flags = append(p.flags, add) }
 }
 
-// Prepare runs after the flags are read and before the node opens. It may change
+// Prepare runs after the flags are read and before the node opens or exploring begins. It may change
 // the options and the game. Its error is wrong use.
 func Prepare(prepare func(*reprise.Options) error) Option {
 	return func(p *program) { p.prepare = append(p.prepare, prepare) }
@@ -131,7 +131,11 @@ func (p *program) command() *cobra.Command {
 	}
 	watch := watchCommand(game)
 	p.fallBackForDir(watch, true)
-	for _, tool := range []*cobra.Command{p.dirCommand(), watch, describeCommand(game), generateCommand(game)} {
+	tools := []*cobra.Command{p.dirCommand(), watch, describeCommand(game), generateCommand(game)}
+	if game != nil {
+		tools = append(tools, p.exploreCommand())
+	}
+	for _, tool := range tools {
 		if child(root, tool.Name()) == nil { // a game may have a command of that name
 			root.AddCommand(tool)
 		}

@@ -14,7 +14,8 @@ type Explore struct {
 	State func(ctx *Context) any
 	// Tasks names the tasks that the explorer may run. It runs no other.
 	Tasks []string
-	// ChangedByLoad names the types whose state is meant to differ after a save and a load.
+	// ChangedByLoad names what is meant to differ after a save and a load: a type
+	// such as "clock", or a field of one, such as "hero.Leaving".
 	ChangedByLoad []string
 }
 

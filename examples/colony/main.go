@@ -51,5 +51,6 @@ func newGame(side *int) *lifecycle.Game {
 		FirstScene: "valley",
 		TickRate:   10,
 		Picture:    picture,
+		Invariants: invariants,
 	}
 }

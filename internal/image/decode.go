@@ -27,6 +27,25 @@ type fields map[string]cbor.RawMessage
 // Decode reads an image of this version or an earlier one. Its Version says
 // which it was. The error wraps [state.ErrNewer] or [state.ErrDamaged].
 func Decode(data []byte) (*Machine, error) {
+	m := new(Machine)
+	err := codec.Decode(data, m)
+	if err != nil || m.Version != Version {
+		m, err = decodeOtherVersion(data)
+	}
+	switch {
+	case errors.Is(err, state.ErrNewer):
+		return nil, err
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", state.ErrDamaged, err)
+	case m.Version < 1 || m.malformed():
+		return nil, fmt.Errorf("%w: its machine is malformed", state.ErrDamaged)
+	}
+	m.fill()
+	return m, nil
+}
+
+// decodeOtherVersion looks at an image's version first, since that says what its fields mean.
+func decodeOtherVersion(data []byte) (*Machine, error) {
 	var top fields
 	version, m := 1, new(Machine)
 	err := codec.Decode(data, &top)
@@ -42,15 +61,8 @@ func Decode(data []byte) (*Machine, error) {
 	if err == nil {
 		err = codec.Decode(data, m)
 	}
-	if err == nil && (version < 1 || m.malformed()) {
-		err = errors.New("its machine is malformed")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", state.ErrDamaged, err)
-	}
 	m.Version = version
-	m.fill()
-	return m, nil
+	return m, err
 }
 
 func newer(what string, found, known int) error {

@@ -19,6 +19,7 @@ import (
 const (
 	SessionsDir = "sessions"
 	SavesDir    = "saves"
+	FindsDir    = "finds" // of the explorer
 
 	LogExt    = ".rlog"
 	SlotExt   = ".db"

@@ -106,9 +106,9 @@ func newMachine(game *lifecycle.Game, o Options) (*Machine, error) {
 		return nil, err
 	}
 	s.format1 = o.Format1
-	m := &Machine{game: game, options: o, schema: s, table: newTable()}
+	m := &Machine{game: game, options: o, schema: s}
 	m.courier.m, m.loader.m, m.command.m = m, m, m
-	m.table.journal, m.timers.journal, m.tasks.journal, m.replies.journal = &m.journal, &m.journal, &m.journal, &m.journal
+	m.empty()
 	m.scope.init(m)
 	m.cast.init(m)
 	m.jobs = jobs{stages: m.loader.stages(), settle: m.courier.settle, halted: m.halted, ended: m.endJob}
@@ -117,6 +117,12 @@ func newMachine(game *lifecycle.Game, o Options) (*Machine, error) {
 	handle(m, taskDone.Declaration(), m.taskDone)
 	answer(m, lifecycle.GetStatus.Declaration(), func(*bus.None) (any, error) { return m.Status(), nil })
 	return m, nil
+}
+
+// empty leaves the machine with no components, and nothing that belongs to one.
+func (m *Machine) empty() {
+	m.table, m.timers, m.tasks, m.replies, m.frozen = newTable(), timers{}, tasks{}, replies{}, nil
+	m.table.journal, m.timers.journal, m.tasks.journal, m.replies.journal = &m.journal, &m.journal, &m.journal, &m.journal
 }
 
 // build returns what a new session takes from the game.

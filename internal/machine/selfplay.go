@@ -78,6 +78,9 @@ func (h *Host) Sample(n int, count func(typ string, running int), visit func(id 
 // Present reports whether a player is connected.
 func (h *Host) Present(player string) bool { return h.state.Players[player] }
 
+// Loaded returns the scenes that are loaded. The list is the machine's own.
+func (h *Host) Loaded() []string { return h.state.World.Loaded }
+
 // Paused reports whether game time stands still at somebody's request.
 func (h *Host) Paused() bool { return h.state.Paused }
 

@@ -59,6 +59,8 @@ func New(config *Config) *lifecycle.Game {
 		TickRate:   60,
 		Describe:   describe,
 		Picture:    picture,
+		Invariants: invariants,
+		Explore:    lifecycle.Explore{ChangedByLoad: []string{"hero.Leaving"}}, // a save does not hold the scene change
 		Guests:     []*lifecycle.Game{warlordGuest},
 	}
 }

@@ -59,6 +59,7 @@ var heroType = lifecycle.Define[Hero]("hero",
 	lifecycle.Handle(Strike, (*Hero).strike),
 	lifecycle.Handle(Drink, (*Hero).drink),
 	lifecycle.Answer(Look, (*Hero).look),
+	lifecycle.On(lifecycle.SceneFailed, (*Hero).stay),
 	lifecycle.Raises(Bitten, Fell),
 )
 
@@ -71,6 +72,14 @@ func (h *Hero) SceneReady(ctx *lifecycle.Context, scene string) error {
 		h.Scene, h.At = scene, grounds.Entrance
 	}
 	h.Leaving = false
+	return nil
+}
+
+// stay sends the hero back from a gate whose scene could not be loaded, free to try again.
+func (h *Hero) stay(ctx *lifecycle.Context, _ lifecycle.SceneFailure) error {
+	if grounds, ok := groundsOf(h.Scene).Peek(ctx); ok && h.Leaving {
+		h.Leaving, h.At = false, grounds.Entrance
+	}
 	return nil
 }
 
@@ -93,6 +102,9 @@ func (h *Hero) Tick(ctx *lifecycle.Context, dt time.Duration) error {
 }
 
 func (h *Hero) steer(_ *lifecycle.Context, direction Vec) error {
+	if !direction.finite() {
+		return bus.ErrBadPayload.Withf("%v is no direction: give finite numbers", direction)
+	}
 	h.Heading = direction.Resized(1)
 	return nil
 }

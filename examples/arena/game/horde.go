@@ -61,7 +61,10 @@ func (h *horde) rally(ctx *lifecycle.Context, order Order) error {
 	if _, known := breeds[order.Breed]; !known {
 		return bus.ErrBadPayload.Withf("%.40q is no breed: give one of %v", order.Breed, allBreeds)
 	}
-	if order.Spread < 0 || order.Spread > Width {
+	if !order.To.finite() {
+		return bus.ErrBadPayload.Withf("%v is no place: give finite numbers", order.To)
+	}
+	if !(order.Spread >= 0 && order.Spread <= Width) {
 		return bus.ErrBadPayload.Withf("the spread is %v: give 0 to %d", order.Spread, Width)
 	}
 	h.Rallies++

@@ -44,6 +44,9 @@ func (v Vec) Resized(length float64) Vec {
 	return Vec{}
 }
 
+// finite reports whether v has neither a NaN nor an infinity, which the game's owner can send.
+func (v Vec) finite() bool { return v.Minus(v) == Vec{} }
+
 // toward returns where a step of the given length from v to goal ends.
 func (v Vec) toward(goal Vec, step float64) Vec {
 	if v.Distance(goal) <= step {

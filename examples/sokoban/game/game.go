@@ -99,6 +99,8 @@ func New(levels []level.Level) *lifecycle.Game {
 		FirstScene: levels[0].Name,
 		Picture:    picture,
 		Describe:   describe,
+		Invariants: invariants,
+		Explore:    lifecycle.Explore{Inputs: tryMoves, State: position},
 	}
 }
 

@@ -24,7 +24,7 @@ func Commands(game *lifecycle.Game) []*cobra.Command {
 LOG is a log file, a report, or a data folder, which stands for its newest session.
 A position is a seq (4812), a time (90s, 00:03:11.250), start or end. It means
 just after the step that holds it. A seq may lie in a parent session.`
-	for _, cmd := range []*cobra.Command{verifyCommand(game), askCommand(game), forkCommand(game), debugCommand(game), profileCommand(game), testCommand(game)} {
+	for _, cmd := range []*cobra.Command{verifyCommand(game), askCommand(game), forkCommand(game), debugCommand(game), profileCommand(game), shrinkCommand(game), testCommand(game)} {
 		if game == nil {
 			cmd.Hidden, cmd.DisableFlagParsing, cmd.Args = true, true, cobra.ArbitraryArgs
 			cmd.RunE = func(cmd *cobra.Command, _ []string) error {

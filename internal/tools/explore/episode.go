@@ -1,0 +1,202 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"reflect"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/machine"
+)
+
+const (
+	// An episode ends after so many tries, or so many steps.
+	episodeTries, episodeSteps = 64, 2000
+	// A checkpoint is taken after this many steps, and one more for each checkpointBytes that the last one had.
+	checkpointSteps, checkpointBytes = 6, 512
+	// One episode in eventfulEvery has mishaps. Where the game's inputs can be tried one by one,
+	// episodes are far cheaper than mishaps, so it is one in rarelyEventful.
+	eventfulEvery, rarelyEventful = 2, 64
+	// One such episode in auditEvery is played again: in strict mode, with rebuilt components, and just as it was.
+	auditEvery = 4
+	// So is each that has seen a new mark, and that as often as this, since it may have run new code.
+	freshRepeats = 3
+)
+
+// scout plays episodes: it returns to a spot, and tries moves from there.
+type scout struct {
+	*rig
+	*search
+	inventor
+	source rand.PCG
+	inlets []machine.Inlet
+	offers offers
+	owner  *sender
+
+	at       spot
+	since    int    // the rig's steps when it was at at.base
+	heard    []mark // of the messages since the last look
+	noted    map[uint64]int
+	here     int // the index of the note of Explore.State's mark, or -1
+	report   *report
+	eventful bool
+	fresh    bool // the episode has seen a mark that the archive lacks
+	strayed  int  // moves since the last that had not been tried
+}
+
+// report is what one episode has found.
+type report struct {
+	cells    []cell
+	lore     lore
+	accepted known[string] // topics
+	lead     *lead
+	tried    int
+	bytes    int
+	err      error
+}
+
+func (s *search) newScout() *scout {
+	c := &scout{rig: s.origin.newRig(s.desk), search: s, noted: map[uint64]int{}, offers: offers{shared: map[uint64]*bus.Message{}}}
+	c.inventor = inventor{
+		looker: &looker{fields: map[reflect.Type][]field{}}, random: rand.New(&c.source),
+		types: c.host.Types(), cases: map[reflect.Type][]reflect.Type{},
+	}
+	c.inlets, c.owner = c.host.Inlets(), &sender{codec.Know(c.types), &c.offers, bus.SourceOwner}
+	for _, inlet := range c.inlets {
+		c.findCases(c.types.Payload(inlet.Payload).Shape(), map[*codec.Shape]bool{})
+	}
+	return c
+}
+
+// episode depends on nothing but its arguments, the archive and the lore.
+func (c *scout) episode(ctx context.Context, from spot, number uint64, r *report) {
+	c.source.Seed(c.Seed, number)
+	c.report, c.at, c.heard, c.after = r, from, c.heard[:0], nil
+	clear(c.noted)
+	odds := eventfulEvery
+	if c.game.Explore.Inputs != nil && c.game.Explore.State != nil {
+		odds = rarelyEventful
+	}
+	c.eventful, c.fresh, c.strayed = c.Until == "" && c.oneIn(odds), false, 0
+	c.desk.traceFrom(from.path)
+	c.since = c.steps
+	c.goTo(from, c.search.aim)
+	c.after = c.hear
+	end := c.steps + episodeSteps
+	for c.arrive(); r.tried < episodeTries && c.steps < end && !c.over() && r.err == nil && ctx.Err() == nil; r.tried++ {
+		m, ok := c.choose()
+		if !ok {
+			break
+		}
+		c.desk.trace(m)
+		if c.play(m) {
+			c.at.path = c.at.path.then(m, m.Input == c.offers.reused)
+			r.bytes += int(c.at.path.size)
+			c.arrive()
+		} else {
+			c.noteAll(c.heard)
+			c.heard = c.heard[:0]
+		}
+	}
+	switch c.after = nil; {
+	case c.fault != nil || c.Until != "" || ctx.Err() != nil:
+	case c.fresh && odds == eventfulEvery:
+		c.audit(from, freshRepeats)
+	case c.eventful && c.oneIn(auditEvery):
+		c.audit(from, 1)
+	}
+	if c.fault != nil {
+		r.lead = &lead{Script: c.at.path.since(nil), Fault: c.fault}
+	}
+}
+
+func (c *scout) goTo(s spot, a aim) {
+	c.rewind(s.base, a)
+	for _, m := range s.path.since(s.base.path) {
+		c.play(m)
+	}
+}
+
+// audit plays the episode again, to see what playing it once does not show.
+func (c *scout) audit(from spot, repeats int) {
+	moves := c.at.path.since(from.base.path)
+	if c.goTo(spot{from.base, c.at.path}, aim{Strict: true}); c.fault == nil {
+		c.fault = c.compareTwins(func() { c.rewind(from.base, aim{}) }, moves, repeats).Fault
+	}
+}
+
+// hear learns from a step, and marks what it has raised.
+func (c *scout) hear(step *bus.Step) {
+	in := step.Input()
+	if in.Kind == bus.KindCommand && in.Err == nil && c.unaccepted[in.Topic] {
+		c.report.accepted.add(in.Topic)
+	}
+	if c.game.Explore.Inputs == nil || c.Until == "" {
+		c.search.lore.learn(step, &c.report.lore)
+	}
+	if c.game.Explore.State != nil || in.Source == bus.SourceClock && len(step.Messages) == 1 {
+		return
+	}
+	for i := range min(len(step.Messages), lookValues) {
+		m := mark{about: xxh3.HashString(step.Messages[i].Topic)}
+		if refusal := step.Messages[i].Err; refusal != nil {
+			m.value = 1 + gist(refusal.Text)%roughValues
+		}
+		c.heard = append(c.heard, m)
+	}
+}
+
+// arrive looks at a state that a move has led to, and notes what is new about it.
+func (c *scout) arrive() {
+	if c.here = -1; c.over() || c.host.BetweenWorlds() {
+		c.offers.list = c.offers.list[:0]
+		return
+	}
+	advice := &c.game.Explore
+	if advice.Inputs != nil {
+		c.report.err = c.offers.collect(c.rig, c.owner)
+	}
+	if advice.Inputs == nil || advice.State == nil {
+		c.look(c.host)
+	}
+	if advice.State == nil {
+		c.noteAll(c.heard)
+		c.noteAll(c.marks)
+		c.heard = c.heard[:0]
+		return
+	}
+	key, err := c.stateKey()
+	c.report.err = cmp.Or(c.report.err, err)
+	c.here = c.note(mark{value: key}, c.choices())
+}
+
+func (c *scout) noteAll(marks []mark) {
+	for _, m := range marks {
+		if old := c.archive.find(m); old == nil || c.at.path.len() < old.path.len() {
+			c.note(m, unlimited)
+			c.fresh = c.fresh || old == nil
+		}
+	}
+}
+
+// note adds a mark of this state to the report, unless that has it. It returns its index there.
+func (c *scout) note(m mark, untried uint64) int {
+	i, ok := c.noted[m.key()]
+	if ok {
+		return i
+	}
+	if old := c.archive.find(m); old != nil {
+		untried &= old.untried
+	}
+	if untried != 0 && c.steps-c.since >= checkpointSteps+c.at.base.size/checkpointBytes && c.canStop() {
+		if base := c.checkpoint(c.at.path); base != nil {
+			c.at.base, c.since, c.report.bytes = base, c.steps, c.report.bytes+base.size
+		}
+	}
+	c.noted[m.key()], c.report.cells = len(c.report.cells), append(c.report.cells, cell{c.at, m, untried})
+	return len(c.report.cells) - 1
+}
