@@ -13,12 +13,10 @@ import (
 	"time"
 
 	"github.com/reprise/reprise/internal/codec"
-	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/machine"
-	"github.com/reprise/reprise/internal/records"
+	"github.com/reprise/reprise/internal/tools/explore"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"
-	"github.com/reprise/reprise/state"
 )
 
 // Scripted is for a test that gives a game the inputs of a log, as `replay test` writes one.
@@ -155,26 +153,12 @@ func (g *Game) Suspend(d time.Duration) {
 }
 
 // ExpectRestored fails the test unless the game is as a slot has it. Call it just after loading that
-// slot. It passes over the types that the game lists in [lifecycle.Explore.ChangedByLoad].
+// slot. It passes over what the game lists in [lifecycle.Explore.ChangedByLoad].
 func (g *Game) ExpectRestored(slot string) {
 	g.t.Helper()
 	saved, err := savestore.New(g.dir).Read(slot)
 	g.must(err)
-	compared := func(list []state.Record) []state.Record {
-		return slices.DeleteFunc(list, func(r state.Record) bool {
-			return r.Flags&(state.Unsaved|state.Profile) != 0 || r.Type == image.WorldType || slices.Contains(g.game.Explore.ChangedByLoad, r.Type)
-		})
-	}
-	diffs, err := records.Diff(compared(saved.Records), compared(g.Records()))
-	g.must(err)
-	for _, d := range diffs[:min(len(diffs), maxListed)] {
-		for difference := range d.Changes() {
-			c := difference.Change()
-			g.t.Errorf("a save and a load change the game: %s %v %s goes from %.200s to %.200s", d.Type, d.ID, c.Field, cmp.Or(string(c.From), "nothing"), cmp.Or(string(c.To), "nothing"))
-			break
-		}
+	if _, what := explore.Unrestored(g.game, saved.Records, g.Records()); what != "" {
+		g.t.Errorf("%s", what)
 	}
 }
-
-// maxListed is how many changed components a failure names.
-const maxListed = 10

@@ -112,4 +112,5 @@ var Game = &lifecycle.Game{
 		lifecycle.Register(ctx, state.IDFor("table"), &Table{})
 		return nil
 	},
+	Invariants: invariants,
 }

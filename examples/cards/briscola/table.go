@@ -124,6 +124,8 @@ func (t *Table) play(ctx *lifecycle.Context, move Move) error {
 	switch {
 	case err != nil:
 		return err
+	case t.Seats[seat].House:
+		return errors.New("the house plays this seat")
 	case move.Moment != 0 && move.Moment != t.moment():
 		return errors.New("that move was for another turn")
 	case seat != t.Turn:

@@ -38,7 +38,7 @@ func (c *scout) choose() (m move, ok bool) {
 		m.Tasks = c.fate()
 	}
 	switch {
-	case c.host.Paused() && c.Until == "" && c.oneIn(4):
+	case c.host.Paused() && c.search.Until == "" && c.oneIn(4):
 		m.Input = focus(true)
 		return m, true
 	case c.eventful && c.oneIn(mishapEvery):

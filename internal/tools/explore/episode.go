@@ -30,7 +30,7 @@ const (
 // scout plays episodes: it returns to a spot, and tries moves from there.
 type scout struct {
 	*rig
-	*search
+	search *search
 	inventor
 	source rand.PCG
 	inlets []machine.Inlet
@@ -74,15 +74,15 @@ func (s *search) newScout() *scout {
 
 // episode depends on nothing but its arguments, the archive and the lore.
 func (c *scout) episode(ctx context.Context, from spot, number uint64, r *report) {
-	c.source.Seed(c.Seed, number)
+	c.source.Seed(c.search.Seed, number)
 	c.report, c.at, c.heard, c.after = r, from, c.heard[:0], nil
 	clear(c.noted)
 	odds := eventfulEvery
 	if c.game.Explore.Inputs != nil && c.game.Explore.State != nil {
 		odds = rarelyEventful
 	}
-	c.eventful, c.fresh, c.strayed = c.Until == "" && c.oneIn(odds), false, 0
-	c.desk.traceFrom(from.path)
+	c.eventful, c.fresh, c.strayed = c.search.Until == "" && c.oneIn(odds), false, 0
+	c.search.desk.traceFrom(from.path)
 	c.since = c.steps
 	c.goTo(from, c.search.aim)
 	c.after = c.hear
@@ -92,7 +92,7 @@ func (c *scout) episode(ctx context.Context, from spot, number uint64, r *report
 		if !ok {
 			break
 		}
-		c.desk.trace(m)
+		c.search.desk.trace(m)
 		if c.play(m) {
 			c.at.path = c.at.path.then(m, m.Input == c.offers.reused)
 			r.bytes += int(c.at.path.size)
@@ -103,7 +103,7 @@ func (c *scout) episode(ctx context.Context, from spot, number uint64, r *report
 		}
 	}
 	switch c.after = nil; {
-	case c.fault != nil || c.Until != "" || ctx.Err() != nil:
+	case c.fault != nil || c.search.Until != "" || ctx.Err() != nil:
 	case c.fresh && odds == eventfulEvery:
 		c.audit(from, freshRepeats)
 	case c.eventful && c.oneIn(auditEvery):
@@ -132,10 +132,10 @@ func (c *scout) audit(from spot, repeats int) {
 // hear learns from a step, and marks what it has raised.
 func (c *scout) hear(step *bus.Step) {
 	in := step.Input()
-	if in.Kind == bus.KindCommand && in.Err == nil && c.unaccepted[in.Topic] {
+	if in.Kind == bus.KindCommand && in.Err == nil && c.search.unaccepted[in.Topic] {
 		c.report.accepted.add(in.Topic)
 	}
-	if c.game.Explore.Inputs == nil || c.Until == "" {
+	if c.game.Explore.Inputs == nil || c.search.Until == "" {
 		c.search.lore.learn(step, &c.report.lore)
 	}
 	if c.game.Explore.State != nil || in.Source == bus.SourceClock && len(step.Messages) == 1 {
@@ -176,7 +176,7 @@ func (c *scout) arrive() {
 
 func (c *scout) noteAll(marks []mark) {
 	for _, m := range marks {
-		if old := c.archive.find(m); old == nil || c.at.path.len() < old.path.len() {
+		if old := c.search.archive.find(m); old == nil || c.at.path.len() < old.path.len() {
 			c.note(m, unlimited)
 			c.fresh = c.fresh || old == nil
 		}
@@ -189,7 +189,7 @@ func (c *scout) note(m mark, untried uint64) int {
 	if ok {
 		return i
 	}
-	if old := c.archive.find(m); old != nil {
+	if old := c.search.archive.find(m); old != nil {
 		untried &= old.untried
 	}
 	if untried != 0 && c.steps-c.since >= checkpointSteps+c.at.base.size/checkpointBytes && c.canStop() {

@@ -16,7 +16,8 @@ import (
 	"github.com/reprise/reprise/replay"
 )
 
-const tries = 6000
+// The forge's hardest bug, "scene", takes several times as many tries as the others.
+const tries, moreTries = 6000, 30_000
 
 func run(t *testing.T, game *lifecycle.Game, o explore.Options) *explore.Result {
 	t.Helper()
@@ -78,7 +79,7 @@ func TestEachBugIsFoundAndShrunk(t *testing.T) {
 	} {
 		t.Run(string(c.bug), func(t *testing.T) {
 			game := c.bug.game()
-			result := run(t, game, explore.Options{Seed: 1})
+			result := run(t, game, explore.Options{Seed: 1, Tries: map[bug]int{"scene": moreTries}[c.bug]})
 			require.Len(t, result.Found, 1)
 			find := result.Found[0]
 			assert.Equal(t, c.kind, find.Kind)
@@ -158,7 +159,7 @@ func TestAGameCanSayWhatALoadChanges(t *testing.T) {
 
 func TestTheFindsDoNotDependOnTheCores(t *testing.T) {
 	outcome := func(seed uint64, workers int) string {
-		result := run(t, bug("scene").game(), explore.Options{Seed: seed, Workers: workers})
+		result := run(t, bug("panic").game(), explore.Options{Seed: seed, Workers: workers})
 		require.Len(t, result.Found, 1)
 		return fmt.Sprint(result.Progress, result.Found[0].Times, result.Found[0].Play)
 	}
@@ -222,4 +223,16 @@ func TestFaultyAdviceIsNamed(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 		assert.NoDirExists(t, folder)
 	}
+}
+
+func TestAJobThatFollowsALoadIsNoDifference(t *testing.T) {
+	game := bug("").game()
+	game.Scenes, game.FirstScene = lifecycle.Scenes{}, "" // so that a new game takes no step of its own
+	game.Explore.Inputs = func(_ *lifecycle.Context, try lifecycle.Sender) {
+		light.Send(try, bus.None{})
+		lifecycle.NewGame.Send(try, bus.None{})
+		lifecycle.WriteSave.Send(try, lifecycle.SaveRequest{Slot: "mine"})
+		lifecycle.LoadSave.Send(try, lifecycle.SlotRequest{Slot: "mine"})
+	}
+	assert.Empty(t, run(t, game, explore.Options{Seed: 1}).Found)
 }

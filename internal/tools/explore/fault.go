@@ -10,12 +10,8 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/bus"
-	"github.com/reprise/reprise/internal/codec"
-	"github.com/reprise/reprise/internal/image"
 	"github.com/reprise/reprise/internal/machine"
-	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/lifecycle"
-	"github.com/reprise/reprise/state"
 )
 
 // The kinds of find. docs/exploring.md says what each means.
@@ -64,17 +60,22 @@ func (r *rig) inspect(step *bus.Step) *fault {
 	}
 	// To pass on the error of a task is no bug.
 	excused := in.Source == bus.SourceTask && bytes.Contains(in.Data, []byte(errInjected.Error()))
+	var loaded lifecycle.SlotRequest
 	for i := 1; i < len(step.Messages); i++ {
-		var f *fault
 		switch m := &step.Messages[i]; m.Topic {
 		case lifecycle.Failed.Topic():
 			failure, _ := lifecycle.Failed.Payload(*m)
-			f = r.failed(&failure, excused)
+			if f := r.failed(&failure, excused); f != nil {
+				return f
+			}
 		case lifecycle.SaveLoaded.Topic():
-			loaded, _ := lifecycle.SaveLoaded.Payload(*m)
-			f = r.compareLoaded(loaded.Slot)
+			loaded, _ = lifecycle.SaveLoaded.Payload(*m)
+		case lifecycle.SceneLeft.Topic(), lifecycle.SceneReady.Topic(): // the next job has gone on from there
+			loaded.Slot = ""
 		}
-		if f != nil {
+	}
+	if loaded.Slot != "" && r.aim.Loads && !excused && r.canStop() {
+		if f := r.compareLoaded(loaded.Slot); f != nil {
 			return f
 		}
 	}
@@ -166,51 +167,4 @@ func unsavable(err error) *fault {
 
 func endless(topic string) *fault {
 	return &fault{kindRunaway, fmt.Sprintf("the timer of %s has fired %d times with no time passing", subject(topic), maxAtOnce), kindRunaway + topic}
-}
-
-// compareLoaded compares a game that has just been loaded with the slot, if this build has written that.
-func (r *rig) compareLoaded(name string) *fault {
-	slot := r.store.slots[name]
-	if !r.aim.Loads || slot == nil || slot == r.Origin.store.slots[name] {
-		return nil
-	}
-	loaded, err := r.host.Records()
-	if err != nil {
-		return unsavable(err)
-	}
-	compared := func(list []state.Record) []state.Record {
-		return slices.DeleteFunc(list, func(c state.Record) bool {
-			return c.Flags&(state.Unsaved|state.Profile) != 0 || c.Type == image.WorldType
-		})
-	}
-	if typ, how := firstDifference(compared(slices.Clone(slot.Records)), compared(loaded), r.game.Explore.ChangedByLoad); typ != "" {
-		return &fault{kindLoad, "a save and a load change the game: " + how, kindLoad + typ}
-	}
-	return nil
-}
-
-// firstDifference says how two lists of records differ, and in which type. Both are empty if they do not.
-// It passes over the types and fields that except names.
-func firstDifference(from, to []state.Record, except []string) (typ, how string) {
-	counts := func(name string) bool {
-		return !slices.ContainsFunc(except, func(outer string) bool {
-			rest, within := strings.CutPrefix(name, outer)
-			return within && (rest == "" || rest[0] == '.' || rest[0] == '[')
-		})
-	}
-	diffs, _ := records.Diff(from, to) // a machine has just encoded them
-	for _, d := range diffs {
-		if !counts(d.Type) {
-			continue
-		}
-		if d.Kind != codec.Changed {
-			return d.Type, fmt.Sprintf("a component of the type %s is %s", d.Type, d.Kind)
-		}
-		for change := range d.Changes() {
-			if c := change.Change(); counts(d.Type + c.Field) {
-				return d.Type, fmt.Sprintf("%s %s goes from %.60s to %.60s", d.Type, c.Field, cmp.Or(string(c.From), "nothing"), cmp.Or(string(c.To), "nothing"))
-			}
-		}
-	}
-	return "", ""
 }

@@ -78,6 +78,9 @@ func (o *Origin) doHere(ctx context.Context, j job, d *desk) (*outcome, error) {
 			s.cutLoops(r.keysOf(s.best, a))
 		}
 		s.shrink()
+		if a.Twins { // the words are still those for the moves that were cut off
+			s.keep(s.best)
+		}
 	}
 
 	f := s.end.Fault

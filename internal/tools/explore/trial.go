@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
 
@@ -64,24 +65,34 @@ func (r *rig) checkRestorable() {
 
 // course is what one playing of a script has done.
 type course struct {
-	sums    []uint64 // of all the messages up to the end of each move
+	raised  []raised
 	records []state.Record
+}
+
+// raised is a message, but for a tick.
+type raised struct {
+	topic string
+	sum   uint64 // of its payload and refusal
+	moves int    // that had been begun
 }
 
 // follow plays a script. With rebuild, the components are made again from their saved state after each move.
 func (r *rig) follow(s script, rebuild bool) (c course) {
 	defer func(was func(*bus.Step)) { r.after = was }(r.after)
-	var sum uint64
 	r.after = func(step *bus.Step) {
 		for i := range step.Messages {
 			m := &step.Messages[i]
-			if sum = mix(mix(sum, xxh3.HashString(m.Topic)), xxh3.Hash(m.Data)); m.Err != nil {
+			sum := xxh3.Hash(m.Data)
+			if m.Err != nil {
 				sum = mix(sum, xxh3.HashString(m.Err.Text))
+			}
+			if m.Topic != lifecycle.Tick.Topic() {
+				c.raised = append(c.raised, raised{m.Topic, sum, r.begun})
 			}
 		}
 	}
 	r.playAll(s, func() {
-		if c.sums = append(c.sums, sum); rebuild && !r.over() {
+		if rebuild && !r.over() {
 			_ = r.host.Reconstitute(nil) // a state that cannot be restored is a fault of its own
 		}
 	})
@@ -89,28 +100,31 @@ func (r *rig) follow(s script, rebuild bool) (c course) {
 	return c
 }
 
-// differs says how another course differs, and after how many moves. It is empty if they are alike.
-func (c course) differs(other course) (how string, moves int) {
-	for moves < min(len(c.sums), len(other.sums)) && c.sums[moves] == other.sums[moves] {
-		moves++
-	}
+// differs says how another course of so many moves differs, and within how many. It is empty if they are alike.
+func (c course) differs(other course, moves int) (how string, within int) {
 	_, how = firstDifference(c.records, other.records, nil)
-	if moves == max(len(c.sums), len(other.sums)) {
-		return how, moves
+	alike := 0
+	for alike < min(len(c.raised), len(other.raised)) && c.raised[alike] == other.raised[alike] {
+		alike++
 	}
-	return cmp.Or(how, "other messages are raised"), moves + 1
+	for _, rest := range [][]raised{c.raised[alike:], other.raised[alike:]} {
+		if len(rest) > 0 {
+			how, moves = cmp.Or(how, "the messages differ from one on "+subject(rest[0].topic)), min(moves, rest[0].moves)
+		}
+	}
+	return how, moves
 }
 
 // compareTwins plays a script, again with rebuilt components, and then so many times more.
 func (r *rig) compareTwins(start func(), s script, again int) verdict {
 	play := func(rebuild bool) course { start(); return r.follow(s, rebuild) }
 	first := play(false)
-	rebuilt, moves := first.differs(play(true))
+	rebuilt, moves := first.differs(play(true), len(s))
 	if rebuilt != "" {
 		again = repeats // the rebuilding may not be to blame
 	}
 	for range again {
-		if how, moves := first.differs(play(false)); how != "" {
+		if how, moves := first.differs(play(false), len(s)); how != "" {
 			return verdict{Moves: moves, Fault: &fault{kindUnsteady, "the same inputs give another game the second time: " + how, kindUnsteady}}
 		}
 	}
