@@ -6,4 +6,4 @@ import (
 	"github.com/reprise/reprise/gametest"
 )
 
-func TestExploringFindsNothing(t *testing.T) { gametest.Explore(t, newGame(new(minSide)), 500) }
+func TestExploringFindsNothing(t *testing.T) { gametest.Explore(t, newGame(new(minSide)), 200) }

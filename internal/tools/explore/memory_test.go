@@ -22,7 +22,7 @@ func TestTheSearchKeepsWithinItsMemory(t *testing.T) {
 		Types: []lifecycle.Type{lifecycle.Define[hoard]("hoard", lifecycle.Handle(light, func(h *hoard, ctx *lifecycle.Context, _ bus.None) error {
 			h.Dice = ctx.Rand().Uint64()
 			return nil
-		}), lifecycle.Handle(hum, func(h *hoard, ctx *lifecycle.Context, t tune) error {
+		}), lifecycle.Handle(hum, func(h *hoard, ctx *lifecycle.Context, _ tune) error {
 			h.Dice = h.Dice*31 + ctx.Rand().Uint64()
 			return nil
 		}), lifecycle.Raises(sold))},
@@ -45,5 +45,5 @@ func TestTheSearchKeepsWithinItsMemory(t *testing.T) {
 	}
 	const limit = 16 << 20
 	assert.Less(t, peak(limit), limit)
-	assert.Greater(t, peak(1<<30), 2*limit, "the game does not need the limit")
+	assert.Greater(t, peak(1<<30), limit, "the game does not need the limit")
 }

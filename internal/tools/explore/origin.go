@@ -28,7 +28,7 @@ type Origin struct {
 
 	// The first input is a boot, or one that a log had, or there is none.
 	boot  *machine.BootOptions
-	first *bus.Step
+	first *bus.Message
 
 	results results
 	lore    lore

@@ -82,7 +82,7 @@ func (o *Origin) read(ctx context.Context, log *replay.Log, after, last uint64) 
 type transcript struct {
 	*Origin
 	steps   int
-	first   *bus.Step
+	first   *bus.Message
 	script  script
 	now     time.Duration
 	written map[uint32]bool // the slots that the log has written, as a task's report names them
@@ -96,7 +96,7 @@ func (t *transcript) add(step *bus.Step) {
 	}
 	switch t.steps++; {
 	case t.steps == 1 && (machine.IsBoot(in) || machine.IsResume(in)):
-		t.first, t.now = &bus.Step{Time: step.Time, Messages: []bus.Message{*in}}, step.Time
+		t.first = in
 		return
 	case machine.IsPlumbing(in), in.Topic == lifecycle.Recovered.Topic():
 		return

@@ -115,8 +115,8 @@ func (r *rig) open(s script) {
 		boot.Strict = r.aim.Strict
 		r.step(new(machine.BootInput(boot)))
 	case r.first != nil:
-		r.now, r.pending = r.first.Time, nil // a resume starts them again
-		r.step(r.first.Input())
+		r.pending = nil // a resume starts them again
+		r.step(r.first)
 	}
 	for _, name := range r.host.Status().Processes {
 		r.send(owners(lifecycle.Leave.Message(lifecycle.Departure{Name: name, Gone: true})))

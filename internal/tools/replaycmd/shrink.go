@@ -15,6 +15,7 @@ import (
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/logfile"
 	"github.com/reprise/reprise/internal/tools/explore"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -97,12 +98,16 @@ func originOf(ctx context.Context, game *lifecycle.Game, log *replay.Log, topic 
 	if topic != "" {
 		return nil, fmt.Errorf("%w: %s has no message %s", cmdline.ErrFailed, log.Path(), topic)
 	}
-	session, crash, err := lastCrash(log)
+	session, _, err := lastCrash(log)
 	if err != nil {
 		return nil, err
 	} else if session != nil {
 		defer session.Close()
 		log = session
+	}
+	crash, err := lookup.Kept(log).Crash()
+	if err != nil {
+		return nil, err
 	}
 	return explore.OfLog(ctx, game, log, log.Info().LastSeq, true, crash)
 }

@@ -35,7 +35,8 @@ func TestTheWalkThroughPrintsWhatItShows(t *testing.T) {
 	commands := 0
 	for _, block := range codeBlock.FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r", ""), -1) {
 		if block[1] == "diff" {
-			buildDungeon(t, bin, patch(t, string(source), block[2]))
+			source = []byte(patch(t, string(source), block[2]))
+			buildDungeon(t, bin, string(source))
 			continue
 		}
 		for _, shown := range strings.Split("\n"+block[2], "\n$ ")[1:] {
@@ -66,11 +67,16 @@ func buildDungeon(t *testing.T, bin, source string) {
 	require.NoError(t, err, "%s", out)
 }
 
-// patch applies a diff in which each line that goes is followed by its replacement.
+// patch applies a diff whose hunks are parted by empty lines.
 func patch(t *testing.T, source, diff string) string {
-	for _, change := range regexp.MustCompile(`(?m)^-(.*)\n\+(.*)`).FindAllStringSubmatch(diff, -1) {
-		require.Contains(t, source, change[1])
-		source = strings.Replace(source, change[1], change[2], 1)
+	without := func(hunk, mark string) string {
+		hunk = regexp.MustCompile(`(?m)^\`+mark+`.*\n`).ReplaceAllString(hunk, "")
+		return regexp.MustCompile(`(?m)^.`).ReplaceAllString(hunk, "")
+	}
+	for hunk := range strings.SplitSeq(strings.TrimSuffix(diff, "\n"), "\n\n") {
+		before, after := without(hunk+"\n", "+"), without(hunk+"\n", "-")
+		require.Contains(t, source, before)
+		source = strings.Replace(source, before, after, 1)
 	}
 	return source
 }
