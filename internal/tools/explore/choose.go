@@ -82,10 +82,10 @@ func (c *scout) anyBit(set uint64) int {
 }
 
 func (c *scout) fate() fate {
-	switch {
-	case c.oneIn(16), len(c.pending) > 0 && c.oneIn(2):
+	switch roll := c.random.IntN(16); {
+	case roll == 0, len(c.pending) > 0 && c.oneIn(2):
 		return hold
-	case c.oneIn(16):
+	case roll == 1:
 		return fail
 	}
 	return finish

@@ -150,7 +150,7 @@ func (b bug) sell(s *smith, ctx *lifecycle.Context, _ bus.None) error {
 		os.Exit(7)
 	case "recursion":
 		debug.SetMaxStack(1 << 20) // so that it does not take long
-		recurse(0)
+		s.Gold = recurse(0)
 	case "hang":
 		time.Sleep(time.Hour)
 	}
