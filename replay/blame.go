@@ -40,7 +40,8 @@ type BlameOptions struct {
 
 	// OnBasis, if set, is told how sure the component's state is: at the first step, and
 	// at each that differs in this from the one before. That comes ahead of the step's changes.
-	// Where the state is Unknown, a change that is undone again is not listed.
+	// Where the state is Unknown, a change that is undone again is not listed. It is told
+	// nothing of a guest once the game is quitting.
 	OnBasis func(input uint64, at time.Duration, basis Basis)
 }
 
@@ -109,6 +110,7 @@ type blamer struct {
 	started  bool
 	last     sighting // the latest state known
 	told     Basis    // what OnBasis has heard last
+	ended    uint64   // the last seq of the session before
 	reported []byte   // the state that the changes so far add up to
 	pending  Change   // the step that gave value, if that is not yet reported
 }
@@ -137,9 +139,12 @@ func (b *blamer) follow(ctx context.Context, log *Log) error {
 		return err
 	}
 	restarted := b.started
-	if b.last.seq = first.seq; !b.started {
+	if !b.started {
 		b.started, b.last, b.reported = true, first, first.state
+	} else if b.last.seq == b.ended { // or else a change may still be the parent's
+		b.last.seq = first.seq
 	}
+	b.ended = info.LastSeq
 
 	booting, quitting := false, false
 	for step, err := range log.steps(ctx, start+1, b.To) {

@@ -2,6 +2,8 @@ package replay_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -44,6 +46,21 @@ func TestBlameFollowsParentSessionsAndPassesOverRestarts(t *testing.T) {
 	assert.Equal(t, lines[1:2], brief(blame(t, dir, o)))
 	o.From, o.To = third[0], 0
 	assert.Equal(t, lines[2:], brief(blame(t, dir, o)))
+}
+
+func TestBlameDoesNotChargeARecoveryWithWhatACrashedSessionLeftUncaptured(t *testing.T) {
+	recorded, seqs := record(t, sound, cave.By(cave.Walk, 2), cave.By(cave.Walk, 3))
+	dir := t.TempDir()
+	crashed := cave.Rerecord(t, sound, recorded, cave.Cadence{Keyframe: 3, Unsealed: true, Last: seqs[1]})
+	require.NoError(t, os.Rename(crashed, filepath.Join(dir, "sessions")))
+	cave.Record(t, sound, dir)
+
+	changes := blame(t, dir, replay.BlameOptions{ID: cave.HeroID, Field: ".At.X"})
+	last := changes[len(changes)-1]
+	require.Equal(t, "5", string(last.To))
+	require.Greater(t, last.Seq, seqs[1])
+	assert.False(t, last.Exact)
+	assert.LessOrEqual(t, last.Since, seqs[1])
 }
 
 func TestBlameListsLeavesOrFollowsAWholeField(t *testing.T) {
