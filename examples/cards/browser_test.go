@@ -22,6 +22,7 @@ const lost = "the connection is lost. Trying again…"
 func TestThePage(t *testing.T) {
 	browsertest.Each(t, func(t *testing.T, b *browsertest.Browser) {
 		b.Run(t, "two people play through a reload and a restart", twoPeoplePlay)
+		b.Run(t, "the printed URL works with no proxy", noProxy)
 		b.Run(t, "the house plays", theHousePlays)
 		b.Run(t, "a stalled move is pending and played once", stalledMove)
 		b.Run(t, "a late move is not played in a later turn", lateMove)
@@ -75,6 +76,15 @@ func twoPeoplePlay(t *testing.T, b *browsertest.Browser) {
 		other.await("#trick .theirs", card)
 	}
 	assert.Equal(t, []string{lost}, ada.list("problems"))
+}
+
+func noProxy(t *testing.T, b *browsertest.Browser) {
+	tab := b.Open(start(t, t.TempDir(), "127.0.0.1:0").url)
+	defer tab.Close()
+	tab.Await(`document.activeElement.id === "name"`)
+	tab.Press(browsertest.Letter('a'))
+	tab.Press(browsertest.Enter)
+	tab.Await(`document.getElementById("status").innerText === "Your turn"`)
 }
 
 func theHousePlays(t *testing.T, b *browsertest.Browser) {
