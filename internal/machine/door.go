@@ -10,6 +10,9 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
+// ErrStopped is the reply of a game that takes no more steps.
+var ErrStopped = bus.ErrRefused.Withf("the game has stopped")
+
 // admit decides whether an input may start a step, and changes nothing in the
 // machine. The route is nil for an event that nobody declares.
 func (h *Host) admit(in *bus.Message) (*route, any, *bus.Error) {
@@ -32,7 +35,7 @@ func (h *Host) checkTiming(in *bus.Message) *bus.Error {
 	case in.Topic == resume.Topic() && !h.state.Stopped:
 		return nil
 	case h.Done():
-		return bus.ErrRefused.Withf("the game has stopped")
+		return ErrStopped
 	case h.state.Booted == (in.Topic == boot.Topic()) && !IsOutside(in.Source):
 		return bus.ErrRefused.Withf("%s must be the first input, and only the first", boot.Topic())
 	case !h.state.Ready && IsOutside(in.Source):

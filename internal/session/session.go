@@ -92,7 +92,7 @@ type Session struct {
 type Counts struct{ Steps, Refused, Failures uint64 }
 
 // ErrStopped is the reply to whatever a session can no longer do.
-var ErrStopped = bus.ErrRefused.Withf("the game has stopped")
+var ErrStopped = machine.ErrStopped
 
 // Begin creates the session's log. The first input to step is [Plan.First].
 func Begin(p *Plan, owner Owner) (s *Session, err error) {

@@ -25,7 +25,7 @@ const (
 var (
 	// ErrOtherHost says that Reprise-Host names another host. During a takeover
 	// two hosts may hear a batch, and only one may judge it.
-	ErrOtherHost = &bus.Error{Code: 421, Text: "the batch is meant for another host"}
+	ErrOtherHost = &bus.Error{Code: 421, Text: "this is meant for another host"}
 	// ErrGap says that the host lacks the input before the batch's first. The
 	// reply's body is the stream's [Position].
 	ErrGap = &bus.Error{Code: 410, Text: "the host does not continue this stream"}

@@ -20,7 +20,7 @@ const (
 	HeaderSize    = "Reprise-Size"    // the size of the whole batch
 	HeaderReceipt = "Reprise-Receipt" // asks for a [Receipt]
 	HeaderAfter   = "Reprise-After"   // marks a resend: a seq that was on disk before the batch was first sent
-	HeaderHost    = "Reprise-Host"    // names the gateway that serves the feed, or that a batch is meant for
+	HeaderHost    = "Reprise-Host"    // names the gateway that serves the feed, or that a batch or a message is meant for
 	HeaderLast    = "Reprise-Last"    // the last seq on the feed
 	HeaderTime    = "Reprise-Time"    // the logged time of that seq, in nanoseconds
 )

@@ -7,6 +7,7 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/machine"
 	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/valid"
 )
@@ -31,7 +32,7 @@ func (b *inbox) receiveOwners(msg *natsgo.Msg) {
 		b.run = append(b.run, in)
 	default:
 		b.submitRun(msg)
-		b.request(in, msg.Reply)
+		b.request(in, msg)
 	}
 	// The count includes msg itself.
 	if waiting, _, _ := msg.Sub.Pending(); waiting <= 1 || len(b.run) >= maxRun {
@@ -48,22 +49,46 @@ func (b *inbox) receivePlayers(msg *natsgo.Msg) {
 		b.receivePresence(topic)
 		return
 	}
-	if b.hearFrom(player); topic == protocol.Here && msg.Reply == "" {
-		return
-	}
+	b.hearFrom(player)
 	in, ok := b.read(msg, topic, player)
 	if !ok {
 		return
 	}
+	resend := isResend(msg, topic)
 	err := b.playerLanes.add(player, msg.Size(), func() {
-		if msg.Reply != "" {
-			b.request(in, msg.Reply)
-		} else {
+		switch {
+		case resend && !b.awaitRate(player):
+		case msg.Reply != "":
+			b.request(in, msg)
+		default:
 			b.submit([]bus.Message{in}, msg)
 		}
 	})
-	if err != nil {
+	if err != nil && resend {
+		b.drop(msg, 1, err)
+	} else if err != nil {
 		b.refuse(msg, err)
+	}
+}
+
+// isResend reports whether an input says that it may have been applied already. A refusal for the player's rate might then be untrue.
+func isResend(msg *natsgo.Msg, topic string) bool {
+	_, resend := header(msg, protocol.HeaderResend)
+	_, watches := header(msg, protocol.HeaderWatch)
+	return resend && !watches && topic != protocol.Describe
+}
+
+// awaitRate waits until a player's rate allows one more message. It returns false if none will be taken.
+func (g *Gateway) awaitRate(player string) bool {
+	for {
+		if err := g.rates.admit(player, time.Since(g.started).Seconds()); err != g.rates.tooFast {
+			return err == nil
+		}
+		select {
+		case <-time.After(time.Duration(g.rates.each * float64(time.Second))):
+		case <-g.feed.closed:
+			return false
+		}
 	}
 }
 
@@ -75,6 +100,10 @@ func (b *inbox) read(msg *natsgo.Msg, topic, player string) (in bus.Message, ok 
 	}
 	if topic == protocol.GuestWatch && player == "" {
 		b.guests.receive(msg)
+		return in, false
+	}
+	if host, named := header(msg, HeaderHost); topic == protocol.Here || named && host != b.id {
+		b.nameHost(msg, topic != protocol.Here)
 		return in, false
 	}
 	in = bus.Message{Topic: topic, Source: bus.SourceOwner, Data: msg.Data}
@@ -103,8 +132,21 @@ func (b *inbox) read(msg *natsgo.Msg, topic, player string) (in bus.Message, ok 
 	return in, false
 }
 
+// nameHost answers a greeting, or turns away a message for another host, which could get ahead of those that the other has lost.
+func (g *Gateway) nameHost(msg *natsgo.Msg, refused bool) {
+	reply := &natsgo.Msg{Subject: msg.Reply, Data: []byte("{}"), Header: natsgo.Header{HeaderHost: {g.id}}}
+	if refused {
+		setError(reply.Header, ErrOtherHost)
+	}
+	if msg.Reply != "" {
+		g.send(reply)
+	} else if refused {
+		g.drop(msg, 1, ErrOtherHost)
+	}
+}
+
 func (b *inbox) check(msg *natsgo.Msg, in *bus.Message, player string) *bus.Error {
-	if player != "" {
+	if player != "" && !isResend(msg, in.Topic) {
 		if err := b.rates.admit(player, time.Since(b.started).Seconds()); err != nil {
 			return err
 		}
@@ -115,8 +157,15 @@ func (b *inbox) check(msg *natsgo.Msg, in *bus.Message, player string) *bus.Erro
 	return readHeaders(msg, in)
 }
 
-func (g *Gateway) request(in bus.Message, replyTo string) {
-	g.host.Request(in, func(r bus.Reply) { g.reply(replyTo, r) })
+// request gives no reply to a sender that names its host, if the game stops first. The input may be in the log, and the next host will know.
+func (g *Gateway) request(in bus.Message, msg *natsgo.Msg) {
+	_, named := header(msg, HeaderHost)
+	replyTo := msg.Reply
+	g.host.Request(in, func(r bus.Reply) {
+		if !named || r.Err != machine.ErrStopped {
+			g.reply(replyTo, r)
+		}
+	})
 }
 
 func (g *Gateway) submit(inputs []bus.Message, last *natsgo.Msg) {

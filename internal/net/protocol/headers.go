@@ -17,6 +17,7 @@ const (
 	HeaderSource    = "Reprise-Source"
 	HeaderTo        = "Reprise-To"
 	HeaderID        = "Nats-Msg-Id"
+	HeaderResend    = "Reprise-Resend" // marks a message that may have been applied already
 	HeaderError     = "Nats-Service-Error"
 	HeaderErrorCode = "Nats-Service-Error-Code"
 

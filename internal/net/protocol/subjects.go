@@ -89,7 +89,7 @@ const PlayerSilence = 14 * time.Second
 // Describe is the topic on which the owner or a player asks for the game's description. Nothing is logged.
 const Describe = "lifecycle.describe"
 
-// Here is the topic on which a player says only that it is still there. Nothing is logged.
+// Here is the topic on which a sender says only that it is there. A reply names the host. Nothing is logged.
 const Here = "lifecycle.here"
 
 // GuestWatch is the topic on which a guest tells the host where to ask it watched queries, and answers those. Nothing is logged.
