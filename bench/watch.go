@@ -148,9 +148,11 @@ var readSign = bus.NewQuery[bus.None, string]("sign", "get")
 // stepByWatchers moves the same monsters in two games with 1,000 signs. In one, each sign has a watcher on a connection of its own.
 func stepByWatchers(t *trial) []finding {
 	const signs = 1000
+	rewrite := bus.NewCommand[string]("sign", "rewrite")
 	signID := func(i int) state.SaveID { return state.IDFor(fmt.Sprint("sign-", i)) }
 	game := horde.Game(monsters)
 	game.Types = append(game.Types, lifecycle.Define[sign]("sign",
+		lifecycle.Handle(rewrite, func(s *sign, _ *lifecycle.Context, text string) error { s.Text = text; return nil }),
 		lifecycle.Answer(readSign, func(s *sign, _ *lifecycle.Context, _ bus.None) (string, error) { return s.Text, nil })))
 	setUpHorde := game.Setup
 	game.Setup = func(ctx *lifecycle.Context) error {
@@ -161,15 +163,26 @@ func stepByWatchers(t *trial) []finding {
 	}
 
 	alone, watched := t.open(game), t.open(game)
+	var watches []*nats.Subscription
 	for i := range signs {
 		conn := t.plain(watched.URL())
 		updates := must(conn.SubscribeSync(conn.NewInbox()))
+		watches = append(watches, updates)
 		check(conn.PublishMsg(&nats.Msg{Subject: "app." + readSign.Topic(), Reply: updates.Subject, Header: nats.Header{
 			protocol.HeaderWatch: {protocol.WatchNew}, protocol.HeaderWindow: {"16"}, protocol.HeaderTo: {signID(i).String()},
 		}}))
 		expect("a watcher has its sign", string(must(updates.NextMsg(patience)).Data), strconv.Quote(strconv.Itoa(i)))
 	}
 	without, with := stepCosts(alone, watched)
+
+	// Watches that had lapsed would cost nothing either. No watcher has asked again, so each that hears of this has lasted.
+	for i := range signs {
+		check(rewrite.To(signID(i)).Call(t.context(), watched, "closed"))
+	}
+	for _, updates := range watches {
+		for string(must(updates.NextMsg(patience)).Data) != strconv.Quote("closed") { // what comes before it is the host's pulse
+		}
+	}
 	return []finding{{
 		What:  "A step's cost with 1k watchers of queries that it does not affect, over that with none",
 		Value: with / without, Limit: flat, Unit: "×", Detail: fmt.Sprintf("%s µs and %s µs", digits(with), digits(without)),
