@@ -118,12 +118,12 @@ func (b *Builder) freeName(t reflect.Type) string {
 	for _, word := range strings.FieldsFunc(t.Name(), func(r rune) bool { return strings.ContainsRune("[], *", r) }) {
 		plain += word[strings.LastIndexByte(word, '.')+1:]
 	}
-	plain = cmp.Or(strings.Map(func(r rune) rune {
+	plain = cmp.Or(strings.TrimLeft(strings.Map(func(r rune) rune {
 		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
 			return -1
 		}
 		return r
-	}, plain), "Type")
+	}, plain), "0123456789"), "Type")
 	plain = b.Prefix + strings.ToUpper(plain[:1]) + plain[1:]
 	name := plain
 	for n := 2; b.Schemas[name] != nil; n++ {

@@ -16,6 +16,7 @@ type Proxy struct {
 	changed *sync.Cond
 	fault   fault
 	conns   map[net.Conn]bool
+	passed  int
 }
 
 type fault struct{ requests, replies, down bool }
@@ -49,6 +50,13 @@ func NewProxy(t testing.TB, target string) *Proxy {
 
 // Addr returns the host and port that stand for the target.
 func (p *Proxy) Addr() string { return p.listener.Addr().String() }
+
+// Passed returns how many bytes have come, from either end.
+func (p *Proxy) Passed() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.passed
+}
 
 // Stall holds back all that is sent either way, and any closing. Neither end is told.
 func (p *Proxy) Stall() { p.set(fault{requests: true, replies: true}) }
@@ -95,7 +103,7 @@ func (p *Proxy) pass(from, to net.Conn, stalled *bool) {
 	for {
 		n, readErr := from.Read(data)
 		p.mu.Lock()
-		for *stalled {
+		for p.passed += n; *stalled; {
 			p.changed.Wait()
 		}
 		p.mu.Unlock()

@@ -2,8 +2,6 @@ package generate_test
 
 import (
 	"context"
-	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,65 +41,59 @@ func play(t *testing.T, sokoban processtest.Binary, dir string, program ...strin
 	sokoban.Succeed(t, "replay", "verify", data)
 }
 
-func TestATypeScriptProgramPlaysThroughAKill(t *testing.T) {
+// generator runs a game's command "generate".
+type generator func(language, folder string)
+
+func generatorOf(t *testing.T, game processtest.Binary) generator {
+	return func(language, folder string) { game.Succeed(t, "generate", "--lang", language, "-o", folder) }
+}
+
+// compileTypeScript builds a file of testdata with a packed client, as program.mjs in a new folder.
+func compileTypeScript(t *testing.T, generate generator, source string) (dir string) {
 	installed, err := filepath.Abs("ts/node_modules")
 	require.NoError(t, err)
 	if _, err := os.Stat(installed); err != nil || exec.Command("npm").Err != nil {
 		t.Skip("install Node.js, and run npm ci in internal/tools/generate/ts first")
 	}
-	sokoban, top := processtest.Build(t, "examples/sokoban"), t.TempDir()
+	top := t.TempDir()
 	client, dir := filepath.Join(top, "client"), filepath.Join(top, "program")
-	sokoban.Succeed(t, "generate", "--lang", "ts", "-o", client)
+	generate("ts", client)
 	run(t, client, "npm", "pack", "--offline")
 
 	// The package is unpacked by hand, and finds what it depends on a folder further up.
-	unpacked := filepath.Join(dir, "node_modules", "sokoban-client")
-	require.NoError(t, os.MkdirAll(unpacked, 0o700))
 	packs, _ := filepath.Glob(filepath.Join(client, "*.tgz"))
 	require.Len(t, packs, 1)
+	name := filepath.Base(packs[0])
+	unpacked := filepath.Join(dir, "node_modules", name[:strings.LastIndexByte(name, '-')])
+	require.NoError(t, os.MkdirAll(unpacked, 0o700))
 	run(t, unpacked, "tar", "-xzf", packs[0], "--strip-components=1")
 	require.NoError(t, os.Symlink(installed, filepath.Join(top, "node_modules")))
-	copyFile(t, "testdata/play.ts", filepath.Join(dir, "play.mts"))
-	run(t, dir, filepath.Join(installed, ".bin", "tsc"), "--strict", "--module", "nodenext", "--target", "es2023", "--types", "node", "play.mts")
-	play(t, sokoban, dir, "node", "play.mjs")
+	copyFile(t, filepath.Join("testdata", source), filepath.Join(dir, "program.mts"))
+	run(t, dir, filepath.Join(installed, ".bin", "tsc"), "--strict", "--module", "nodenext", "--target", "es2023", "--types", "node", "program.mts")
+	return dir
 }
 
-// compileCSharp builds a file of testdata with Sokoban's client, as program.exe in a new folder.
-func compileCSharp(t *testing.T, source string) (sokoban processtest.Binary, dir string) {
+// compileCSharp builds a file of testdata with a client, as program.exe in a new folder.
+func compileCSharp(t *testing.T, generate generator, source string) (dir string) {
 	if _, err := os.Stat(newtonsoft); err != nil || exec.Command("mcs").Err != nil {
 		t.Skip("install Debian's mono-mcs and libnewtonsoft-json5.0-cil first")
 	}
-	sokoban, dir = processtest.Build(t, "examples/sokoban"), t.TempDir()
-	sokoban.Succeed(t, "generate", "--lang", "csharp", "-o", filepath.Join(dir, "client"))
+	dir = t.TempDir()
+	generate("csharp", filepath.Join(dir, "client"))
 	copyFile(t, filepath.Join("testdata", source), filepath.Join(dir, source))
 	copyFile(t, newtonsoft, filepath.Join(dir, filepath.Base(newtonsoft)))
 	run(t, dir, "mcs", "-warnaserror", "-r:Newtonsoft.Json.dll", "-r:System.Numerics.dll", "-recurse:*.cs", "-out:program.exe")
-	return sokoban, dir
+	return dir
+}
+
+func TestATypeScriptProgramPlaysThroughAKill(t *testing.T) {
+	sokoban := processtest.Build(t, "examples/sokoban")
+	play(t, sokoban, compileTypeScript(t, generatorOf(t, sokoban), "play.ts"), "node", "program.mjs")
 }
 
 func TestACSharpProgramPlaysThroughAKill(t *testing.T) {
-	sokoban, dir := compileCSharp(t, "Play.cs")
-	play(t, sokoban, dir, "mono", "program.exe")
-}
-
-func TestACSharpPlayerSaysThatItIsThereAndNoticesADeadConnection(t *testing.T) {
-	t.Parallel()
-	_, dir := compileCSharp(t, "Wait.cs")
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	heard := make(chan []byte, 1)
-	go func() { // a server that lets the client in, and then says nothing more
-		defer close(heard)
-		if conn, err := listener.Accept(); err == nil {
-			defer conn.Close()
-			_, _ = conn.Write([]byte("INFO {}\r\nPONG\r\n"))
-			all, _ := io.ReadAll(conn)
-			heard <- all
-		}
-	}()
-	assert.Contains(t, run(t, dir, "mono", "program.exe", "nats://"+listener.Addr().String()), "connecting again")
-	assert.Contains(t, string(<-heard), "PUB _reprise.app.player.ann.in.lifecycle.here 0")
+	sokoban := processtest.Build(t, "examples/sokoban")
+	play(t, sokoban, compileCSharp(t, generatorOf(t, sokoban), "Play.cs"), "mono", "program.exe")
 }
 
 func TestAFileThatIsNotGeneratedIsNeverOverwritten(t *testing.T) {

@@ -30,7 +30,7 @@ namespace Reprise
     /// </summary>
     public sealed partial class Client : IDisposable
     {
-        const int ResendAfter = 5000, MaxCalls = 10000, MaxPerPoll = 10000, MaxPayload = 1000000;
+        const int ResendAfter = 5000, MaxCalls = 10000, MaxPerPoll = 10000;
 
         public State State { get; private set; }
         /// <summary>Why the last connection, or attempt at one, has failed.</summary>
@@ -47,7 +47,7 @@ namespace Reprise
 
         sealed class Waiting
         {
-            public string Topic, Text, To, Reply, Id = Guid.NewGuid().ToString("N");
+            public string Topic, Text, To, Reply, Resend, Id = Guid.NewGuid().ToString("N");
             public readonly TaskCompletionSource<JToken> Answer = new TaskCompletionSource<JToken>();
         }
 
@@ -97,8 +97,8 @@ namespace Reprise
                 link = linking.Result;
                 State = State.Connected;
                 pause = 50;
-                SendCalls();
                 foreach (var setUp in standing.ToArray()) setUp(link);
+                SendCalls();
             }
         }
 
@@ -116,11 +116,9 @@ namespace Reprise
         /// Sends a command, and completes once it is on disk. Calls are applied in order and once
         /// each, also across a lost connection or a crash of the host. A refusal is a Refusal.
         /// </summary>
-        public Task Call<P>(Command<P> command, P payload = default(P), Guid? to = null) => Request(command.Name, PayloadText(payload), to);
+        public Task Call<P>(Command<P> command, P payload = default(P), Guid? to = null) => Request(command.Name, Json.Write(payload), to);
 
-        public Task<A> Call<P, A>(Query<P, A> query, P payload = default(P), Guid? to = null) => Then(Request(query.Name, PayloadText(payload), to), Json.As<A>);
-
-        static string PayloadText<P>(P payload) => Json.Write(payload);
+        public Task<A> Call<P, A>(Query<P, A> query, P payload = default(P), Guid? to = null) => Then(Request(query.Name, Json.Write(payload), to), Json.As<A>);
 
         /// <summary>Is like await, but goes on inside Poll whatever the thread's context.</summary>
         static Task<T> Then<T>(Task<JToken> answer, Func<JToken, T> convert) =>
@@ -130,7 +128,6 @@ namespace Reprise
         {
             if (State == State.Closed) throw new ObjectDisposedException(nameof(Client));
             if (calls.Count >= MaxCalls) throw new Refusal(429, MaxCalls + " calls are waiting for their replies already");
-            if (text.Length > MaxPayload) throw new Refusal(413, "a payload may have " + MaxPayload + " bytes");
             if (calls.Count == 0) unanswered.Restart();
             var call = calls.AddLast(new Waiting { Topic = topic, Text = text, To = to?.ToString() });
             Send(call);
@@ -140,7 +137,11 @@ namespace Reprise
         void SendCalls()
         {
             unanswered.Restart();
-            for (var call = calls.First; call != null; call = call.Next) Send(call);
+            for (var call = calls.First; call != null; call = call.Next)
+            {
+                call.Value.Resend = "1";
+                Send(call);
+            }
         }
 
         void Send(LinkedListNode<Waiting> node)
@@ -149,20 +150,16 @@ namespace Reprise
             var on = link;
             if (on == null) return;
             on.Forget(call.Reply);
-            call.Reply = on.ReplySubject(reply =>
-            {
-                if (reply.NoResponders) on.Drop("no host is there"); // and a later call must not get ahead
-                else Settle(node, reply.Text, reply.Refusal);
-            });
-            on.Send(call.Topic, call.Text, call.Reply, "Nats-Msg-Id", call.Id, "Reprise-To", call.To);
+            call.Reply = on.ReplySubject(reply => Settle(node, reply.Text, reply.Refusal));
+            on.Send(call.Topic, call.Text, call.Reply, "Nats-Msg-Id", call.Id, "Reprise-To", call.To, "Reprise-Resend", call.Resend);
         }
 
         void Settle(LinkedListNode<Waiting> call, string answer, Exception failure)
         {
             if (call.List == null) return;
             link?.Forget(call.Value.Reply);
+            if (call == calls.First || call.Value.Resend != null) unanswered.Restart();
             calls.Remove(call);
-            unanswered.Restart();
             if (failure != null) call.Value.Answer.SetException(failure);
             else call.Value.Answer.SetResult(Json.Read(answer));
         }
@@ -203,12 +200,13 @@ namespace Reprise
 
         /// <summary>
         /// Gives a query's answer and its seq, at once and after each change. With no callback for them, Poll throws the game's refusals.
+        /// The callback ended runs when the game has quit, or the query cannot be watched.
         /// </summary>
-        public IDisposable Watch<P, A>(Query<P, A> query, P payload, Action<A, ulong> see, Action<Refusal> refused = null, Guid? to = null)
+        public IDisposable Watch<P, A>(Query<P, A> query, P payload, Action<A, ulong> see, Action<Refusal> refused = null, Guid? to = null, Action ended = null)
         {
             var watch = new Watch
             {
-                Topic = query.Name, Text = PayloadText(payload), To = to?.ToString(),
+                Topic = query.Name, Text = Json.Write(payload), To = to?.ToString(), Over = ended,
                 See = (answer, seq) => see(Json.As<A>(answer), seq), Refused = refused ?? (refusal => throw refusal),
             };
             watches.Add(watch);
@@ -221,7 +219,7 @@ namespace Reprise
             {
                 keeping.Dispose();
                 watches.Remove(watch);
-                watch.End();
+                watch.Cancel();
             });
         }
 

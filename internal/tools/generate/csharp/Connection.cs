@@ -14,11 +14,13 @@ namespace Reprise
     /// <summary>A message from the NATS server.</summary>
     sealed class Message
     {
-        public string Subject, Text;
+        public string Subject;
+        public byte[] Data;
         public int Subscription;
         public bool NoResponders;
         public readonly Dictionary<string, string> Headers = new Dictionary<string, string>(StringComparer.OrdinalIgnoreCase);
 
+        public string Text => Encoding.UTF8.GetString(Data);
         public string Header(string name) => Headers.TryGetValue(name, out var value) ? value : "";
         public ulong Seq => ulong.TryParse(Header("Reprise-Seq"), out var seq) ? seq : 0;
         public Refusal Refusal => int.TryParse(Header("Nats-Service-Error-Code"), out var code) ? new Refusal(code, Header("Nats-Service-Error")) : null;
@@ -29,7 +31,8 @@ namespace Reprise
     /// </summary>
     sealed class Connection
     {
-        const int PingEvery = 4000, Silence = 12000, MaxUnread = 64 << 20, MaxMessage = 8 << 20;
+        const int PingEvery = 4000, MaxUnread = 64 << 20, MaxMessage = 8 << 20;
+        public const int Silence = 12000;
 
         readonly TcpClient socket = new TcpClient { NoDelay = true, ReceiveTimeout = Silence, SendTimeout = Silence };
         readonly BlockingCollection<byte[]> outbox = new BlockingCollection<byte[]>();
@@ -99,16 +102,16 @@ namespace Reprise
             return true;
         }
 
-        static int CostOf(Message message) => message.Text.Length + 512;
+        static int CostOf(Message message) => message.Data.Length + 512;
 
         public void Subscribe(string subject, int id) => Send($"SUB {subject} {id}\r\n");
         public void Unsubscribe(int id) => Send($"UNSUB {id}\r\n");
 
         /// <param name="headers">Names and values in turn. A null value is left out.</param>
-        public void Publish(string subject, string reply, string text, params string[] headers)
+        public void Publish(string subject, string reply, string text, List<string> headers)
         {
             var head = new StringBuilder("NATS/1.0\r\n");
-            for (var i = 0; i < headers.Length; i += 2)
+            for (var i = 0; i < headers.Count; i += 2)
             {
                 if (headers[i + 1] != null) head.Append(headers[i]).Append(": ").Append(headers[i + 1]).Append("\r\n");
             }
@@ -157,9 +160,10 @@ namespace Reprise
             var lines = Encoding.UTF8.GetString(bytes, 0, head).Split(new[] { "\r\n" }, StringSplitOptions.None);
             var message = new Message
             {
-                Subject = words[1], Subscription = int.Parse(words[2]), Text = Encoding.UTF8.GetString(bytes, head, size - head),
+                Subject = words[1], Subscription = int.Parse(words[2]), Data = new byte[size - head],
                 NoResponders = lines[0].StartsWith("NATS/1.0 503", StringComparison.Ordinal),
             };
+            Array.Copy(bytes, head, message.Data, 0, message.Data.Length);
             foreach (var line in lines)
             {
                 var colon = line.IndexOf(':');

@@ -1,11 +1,15 @@
 using System;
 using System.Collections.Generic;
+using System.Diagnostics;
+using System.Threading;
 
 namespace Reprise
 {
     /// <summary>One connection to a game's host, and the subjects that its user has.</summary>
     sealed class Link
     {
+        const string Here = "lifecycle.here", TakenOver = "another host has taken over";
+
         public readonly Connection Connection;
         public readonly string SendPrefix;
         public readonly string[] EventPrefixes;
@@ -14,6 +18,7 @@ namespace Reprise
         readonly Dictionary<int, Action<Message>> subscriptions = new Dictionary<int, Action<Message>>();
         readonly Dictionary<string, Action<Message>> replies = new Dictionary<string, Action<Message>>();
         int numbers;
+        string host; // the one that takes this link's messages, so none gets ahead of those that an earlier host has lost
 
         /// <summary>Connects, which waits for the network.</summary>
         public Link(Options options)
@@ -27,18 +32,35 @@ namespace Reprise
 
             var user = player == null ? credential[0] : space == "app" ? player : space + "." + player;
             SendPrefix = player == null ? space + "." : mine + ".in.";
-            var pulse = player == null ? null : SendPrefix + "lifecycle.here"; // on a cluster, a player is present while it is heard from
+            var pulse = player == null ? null : SendPrefix + Here; // on a cluster, a player is present while it is heard from
             Connection = new Connection(url, user, options.Password ?? credential[credential.Length - 1], pulse);
             EventPrefixes = player == null ? new[] { space + "." } : new[] { own + ".public.", mine + ".events." };
             inbox = (player == null ? "_INBOX." : mine + ".inbox.") + Guid.NewGuid().ToString("N");
             Listen(inbox + ".*", reply =>
             {
-                if (replies.TryGetValue(reply.Subject, out var hear)) hear(reply);
+                if (!replies.TryGetValue(reply.Subject, out var hear)) return;
+                if (reply.NoResponders) Drop("no host is there");
+                else if (reply.Refusal != null && reply.Header("Reprise-Host") != "") Drop(TakenOver);
+                else hear(reply);
             });
-            if (player == null) Listen(own + ".started", _ => Drop("another host has taken over"));
+            if (player == null) Listen(own + ".started", _ => Drop(TakenOver));
+            Greet();
         }
 
-        public void Drop(string why) => Connection.Close(new System.IO.IOException(why));
+        void Greet()
+        {
+            Message answer = null;
+            Send(Here, "", ReplySubject(reply => answer = reply));
+            for (var waited = Stopwatch.StartNew(); answer == null; Deliver(1))
+            {
+                if (waited.ElapsedMilliseconds > Connection.Silence) Drop("the host does not answer");
+                if (Connection.Failure != null) throw Connection.Failure;
+                Thread.Sleep(1);
+            }
+            answer.Headers.TryGetValue("Reprise-Host", out host);
+        }
+
+        void Drop(string why) => Connection.Close(new System.IO.IOException(why));
 
         /// <summary>Subscribes, and returns what ends that.</summary>
         public Action Listen(string subject, Action<Message> hear)
@@ -62,7 +84,8 @@ namespace Reprise
 
         public void Forget(string replySubject) => replies.Remove(replySubject ?? "");
 
-        public void Send(string topic, string text, string reply, params string[] headers) => Connection.Publish(SendPrefix + topic, reply, text, headers);
+        public void Send(string topic, string text, string reply, params string[] headers) =>
+            Connection.Publish(SendPrefix + topic, reply, text, new List<string>(headers) { "Reprise-Host", host });
 
         /// <summary>Hands out what has come, and reports whether that was all.</summary>
         public bool Deliver(int atMost)

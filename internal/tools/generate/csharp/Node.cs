@@ -13,6 +13,7 @@ namespace Reprise
 
         public readonly Process Process;
         readonly string dir;
+        volatile string lastLine;
 
         /// <summary>Gets each line that the game logs, on another thread.</summary>
         public event Action<string> Logged;
@@ -27,7 +28,9 @@ namespace Reprise
             });
             Process.ErrorDataReceived += (_, line) =>
             {
-                if (line.Data != null) Logged?.Invoke(line.Data);
+                if (string.IsNullOrEmpty(line.Data)) return;
+                lastLine = line.Data;
+                Logged?.Invoke(line.Data);
             };
             Process.BeginErrorReadLine();
         }
@@ -37,6 +40,7 @@ namespace Reprise
         /// <summary>Returns the URL of the node that runs in the data folder, for Options.Locate. It throws until there is one.</summary>
         public string Locate()
         {
+            if (Process.HasExited) throw new IOException($"the game has exited with the code {Process.ExitCode}: {lastLine}");
             using (var file = new StreamReader(new FileStream(Path.Combine(dir, "node.json"), FileMode.Open, FileAccess.Read, FileShare.ReadWrite | FileShare.Delete)))
             {
                 return (string)Json.Read(file.ReadToEnd())["url"];

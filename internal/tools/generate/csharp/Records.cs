@@ -33,7 +33,7 @@ namespace Reprise
 
         /// <summary>Keeps any value in the game, which saves and loads it. Its type is its key, unless one is given.</summary>
         public Task PutRecord(string key, object state, string type = null, string scene = null, bool profile = false) =>
-            Request("record.put", Json.Write(new { key, type = type ?? key, process, scene, profile, state }));
+            Request("record.put", Json.Write(new { key, type = type ?? key, process, scene, profile, state = Json.Whole(state) }));
 
         /// <summary>Takes part in every barrier: the game waits for the task that atBarrier returns. It joins again on each new connection.</summary>
         public Task Join(string name, Func<Barrier, Task> atBarrier)

@@ -1,5 +1,6 @@
 using System;
 using System.IO;
+using System.Text;
 using System.Text.RegularExpressions;
 using Newtonsoft.Json;
 using Newtonsoft.Json.Linq;
@@ -43,38 +44,32 @@ namespace Reprise
     /// <summary>JSON as the game has it, whatever settings the engine's project has given the library.</summary>
     static class Json
     {
-        static readonly JsonSerializer Serializer = JsonSerializer.Create(new JsonSerializerSettings { NullValueHandling = NullValueHandling.Ignore });
+        const int MaxPayload = 1000000;
+
+        static readonly JsonSerializer WithNulls = SerializerWith(NullValueHandling.Include), WithoutNulls = SerializerWith(NullValueHandling.Ignore);
+
+        // By default the library adds to a list that a field begins with, and takes a key such as "$ref" for its own.
+        static JsonSerializer SerializerWith(NullValueHandling nulls) => JsonSerializer.Create(new JsonSerializerSettings
+        {
+            NullValueHandling = nulls, ObjectCreationHandling = ObjectCreationHandling.Replace, MetadataPropertyHandling = MetadataPropertyHandling.Ignore,
+        });
 
         public static JToken Read(string text) =>
             JToken.ReadFrom(new JsonTextReader(new StringReader(text == "" ? "{}" : text)) { DateParseHandling = DateParseHandling.None, MaxDepth = null });
 
-        public static T As<T>(JToken json) => json.ToObject<T>(Serializer);
+        public static T As<T>(JToken json) => json.ToObject<T>(WithNulls);
 
-        public static string Write(object value)
+        public static string Write(object payload) => Write(payload ?? new None(), WithoutNulls);
+
+        /// <summary>Returns the engine's own state with its nulls, which would else come back as the values that its fields begin with.</summary>
+        public static JRaw Whole(object state) => new JRaw(Write(state, WithNulls));
+
+        static string Write(object value, JsonSerializer serializer)
         {
             var text = new StringWriter();
-            Serializer.Serialize(text, value ?? new None());
+            serializer.Serialize(text, value);
+            if (Encoding.UTF8.GetByteCount(text.ToString()) > MaxPayload) throw new Refusal(413, "a payload may have " + MaxPayload + " bytes");
             return text.ToString();
-        }
-
-        /// <summary>Applies a JSON Patch from the host, which only adds, removes and replaces members.</summary>
-        public static void Patch(JToken document, JToken patch)
-        {
-            foreach (var operation in patch)
-            {
-                var path = Array.ConvertAll(((string)operation["path"]).Split('/'), step => step.Replace("~1", "/").Replace("~0", "~"));
-                var parent = document;
-                for (var i = 1; i < path.Length - 1; i++) parent = parent is JArray ? parent[int.Parse(path[i])] : parent[path[i]];
-                string op = (string)operation["op"], last = path[path.Length - 1];
-                if (parent is JArray list)
-                {
-                    if (op == "add") list.Insert(int.Parse(last), operation["value"]);
-                    else if (op == "remove") list.RemoveAt(int.Parse(last));
-                    else list[int.Parse(last)] = operation["value"];
-                }
-                else if (op == "remove") ((JObject)parent).Remove(last);
-                else parent[last] = operation["value"];
-            }
         }
     }
 }

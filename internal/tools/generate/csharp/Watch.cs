@@ -1,5 +1,6 @@
 using System;
 using System.Diagnostics;
+using System.Text;
 using Newtonsoft.Json.Linq;
 
 namespace Reprise
@@ -9,15 +10,18 @@ namespace Reprise
     {
         const string Window = "8"; // how many updates may be on their way
         const int Silence = 10000; // the host says something every 5 seconds
+        const int Crowded = 500; // how long to wait if the host has no room for a watch that was under way
 
         public string Topic, Text, To;
         public Action<JToken, ulong> See;
         public Action<Refusal> Refused;
+        public Action Over;
         public bool Ended { get; private set; }
 
         readonly Stopwatch quiet = new Stopwatch();
         string version = "new", reply;
-        JToken answer;
+        int patience;
+        byte[] answer;
         Message unseen; // the newest update, until the engine has been told of it
         Link link;
 
@@ -30,7 +34,15 @@ namespace Reprise
             Ask(version);
         }
 
-        public void End()
+        /// <summary>Ends the watch, and tells the engine of nothing more.</summary>
+        public void Cancel()
+        {
+            End();
+            unseen = null;
+            Over = null;
+        }
+
+        void End()
         {
             Leave();
             Ended = true;
@@ -45,14 +57,15 @@ namespace Reprise
 
         void Ask(string having)
         {
-            link?.Send(Topic, Text, reply, "Reprise-Watch", having, "Reprise-Window", Window, "Reprise-To", To);
+            link?.Send(Topic, Text, reply, "Reprise-Watch", having, "Reprise-Window", Window, "Reprise-Patch", "vcdiff", "Reprise-To", To);
             quiet.Restart();
+            patience = Silence;
         }
 
         void Take(Message update)
         {
             string next = update.Header("Reprise-Watch"), from = update.Header("Reprise-Base");
-            if (update.NoResponders) link.Drop("no host is there");
+            if (next == "" && update.Refusal?.Code == 429 && version != "new") patience = Crowded;
             else if (next == "end" || next == "")
             {
                 if (update.Refusal != null) unseen = update;
@@ -69,18 +82,18 @@ namespace Reprise
         void Apply(Message update, bool isPatch)
         {
             unseen = update;
-            if (isPatch) Json.Patch(answer, Json.Read(update.Text));
-            else if (update.Refusal == null) answer = Json.Read(update.Text);
+            answer = isPatch ? Patch.Apply(answer, update.Data) : update.Data;
         }
 
         /// <summary>Tells of the newest answer, once for all the updates of a frame.</summary>
         public void Poll()
         {
-            if (link != null && quiet.ElapsedMilliseconds > Silence) Begin(link);
+            if (link != null && quiet.ElapsedMilliseconds > patience) Begin(link);
             var update = unseen;
             unseen = null;
             if (update?.Refusal != null) Refused(update.Refusal);
-            else if (update != null) See(answer, update.Seq);
+            else if (update != null) See(Json.Read(Encoding.UTF8.GetString(answer)), update.Seq);
+            if (Ended) Over?.Invoke();
         }
     }
 }

@@ -35,15 +35,15 @@ static class Play
         Func<Node> start = () => new Node(args[0], args[1], "--levels", args[2]);
         var moves = args[3].Select(dir => new Heading { Dir = dir.ToString() }).ToArray();
         var host = start();
-        game = new Client(new Options { Locate = host.Locate });
+        game = new Client(new Options { Locate = () => host.Locate() });
         var engine = Thread.CurrentThread;
         Status board = null;
-        int solved = 0, boots = 0;
+        int solved = 0, boots = 0, ends = 0;
         game.Watch(Topics.SokobanGet, null, (answer, seq) =>
         {
             Check(Thread.CurrentThread == engine, "callbacks run on the engine's thread");
             board = answer;
-        });
+        }, ended: () => ends++);
         game.Subscribe(Topics.SokobanSolved, (solution, seq) => solved++);
 
         var mine = new Mine { Score = (1UL << 63) + 1 };
@@ -78,13 +78,16 @@ static class Play
         Finish(game.SetFocus(false));
         Check(!Finish(game.Call(Topics.ApplicationGet, new About { Subject = "focus" })).Result.HasFocus, "the focus is lost");
         Finish(game.Quit());
-        Until(() => host.Process.HasExited);
+        Until(() => host.Process.HasExited && ends == 1);
         Check(host.Process.ExitCode == 0, "the game quits");
         game.Dispose();
 
         host = start();
         host.Dispose();
         Check(host.Process.ExitCode == 0, "a node that is disposed of quits");
+
+        host = new Node(args[0], args[1], "--levels", "lost.sok");
+        using (game = new Client(new Options { Locate = host.Locate })) Until(() => game.Failure?.Message.Contains("lost.sok") == true);
         Console.WriteLine("solved");
     }
 }

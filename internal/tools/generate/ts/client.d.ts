@@ -81,7 +81,7 @@ export interface Client<Calls extends Record<keyof Calls, Typed>, Queries extend
   /** Hears an event from now on, until the result is called. Events in a lost connection's gap are missed, so watch for state. */
   subscribe<T extends keyof Events>(topic: T, hear: (payload: Events[T], seq: number) => void): () => void;
 
-  /** Gives a query's answer at once and after each change, until the result is called. Do not change the answer. */
+  /** Gives a query's answer at once and after each change, until the result is called. */
   watch<T extends Queries>(topic: T, payload: Calls[T]["payload"], see: (answer: Calls[T]["answer"], seq: number) => void, options?: WatchOptions): () => void;
 
   /** Gives the state of a record, or undefined if the game has none. */

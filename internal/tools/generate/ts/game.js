@@ -15,7 +15,7 @@ import { Watch } from "./watch.js";
  * @typedef {{topic: string, text: string, header: Record<string, string | undefined>, settle(reply: Msg | Error): void}} Call
  */
 
-/** How long a call waits for its reply before it is sent again. The game applies it once. */
+/** How long the oldest call waits for its reply before the calls are sent again. The game applies each once. */
 const resendAfter = 5000;
 const maxCalls = 10_000;
 
@@ -67,8 +67,8 @@ export class Game {
   #use(link) {
     this.#link = link;
     for (const setUp of this.#standing) setUp(link);
-    this.#sendCalls();
     for (const watch of this.#watches) watch.begin(link);
+    this.#sendCalls();
     link.lost.then((cause) => this.#reconnect(cause));
   }
 
@@ -106,7 +106,6 @@ export class Game {
   async close(cause) {
     if (this.#isClosed()) return;
     this.#become("closed", cause);
-    clearTimeout(this.#resender);
     for (const watch of this.#watches) watch.stop();
     const error = cause ?? new Error("the client is closed");
     for (const call of this.#calls.keys()) call.settle(error);
@@ -123,6 +122,7 @@ export class Game {
     if (this.#isClosed()) throw new Error("the client is closed");
     if (this.#calls.size >= maxCalls) throw new Refusal(429, `${maxCalls} calls are waiting for their replies already`);
     const forms = this.#forms.topics[topic];
+    /** @type {Call["header"]} */
     const header = { "Nats-Msg-Id": nuid.next(), "Reprise-To": to, "Reprise-Kind": event ? "event" : undefined };
     const text = this.#values.text(forms?.payload, payload);
     /** @type {Msg | Error} */
@@ -133,12 +133,14 @@ export class Game {
         text,
         header,
         settle: (reply) => {
+          const isProgress = header["Reprise-Resend"] || this.#calls.keys().next().value === call;
           this.#link?.listeners.delete(this.#calls.get(call) ?? "");
           this.#calls.delete(call);
+          if (isProgress) this.#planResending();
           resolve(reply);
         },
       };
-      this.#calls.set(call, "");
+      if (this.#calls.set(call, "").size === 1) this.#planResending();
       this.#send(call);
     });
     if (reply instanceof Error) throw reply;
@@ -152,23 +154,26 @@ export class Game {
     const link = this.#link;
     if (!link) return;
     link.listeners.delete(this.#calls.get(call) ?? "");
-    const subject = link.replySubject((reply) => {
-      if (reply.headers?.code === 503) link.close(new Error("no host is there")); // a later call must not get ahead
-      else call.settle(reply);
-    });
+    const subject = link.replySubject(call.settle);
     this.#calls.set(call, subject);
     try {
       link.send(call.topic, call.text, subject, call.header);
     } catch (error) {
       call.settle(/** @type {Error} */ (error));
     }
-    this.#resender ??= setTimeout(() => this.#sendCalls(), resendAfter);
+  }
+
+  #planResending() {
+    clearTimeout(this.#resender);
+    if (this.#calls.size) this.#resender = setTimeout(() => this.#sendCalls(), resendAfter);
   }
 
   #sendCalls() {
-    clearTimeout(this.#resender);
-    this.#resender = undefined;
-    for (const call of this.#calls.keys()) this.#send(call);
+    this.#planResending();
+    for (const call of this.#calls.keys()) {
+      call.header["Reprise-Resend"] = "1";
+      this.#send(call);
+    }
   }
 
   /**

@@ -2,7 +2,7 @@
 
 import { AuthorizationError, createInbox, headers } from "@nats-io/nats-core";
 import { dial } from "#transport";
-import { Refusal } from "./refusal.js";
+import { Refusal, refusalOf } from "./refusal.js";
 
 /**
  * @typedef {import("@nats-io/nats-core").Msg} Msg
@@ -21,6 +21,9 @@ const dialTimeout = 10_000;
 const firstPause = 50;
 const longestPause = 2000;
 
+const here = "lifecycle.here";
+const takenOver = "another host has taken over";
+
 /** One connection, and the subjects that its user has. */
 export class Link {
   /**
@@ -37,16 +40,44 @@ export class Link {
     this.inbox = createInbox(player ? `${own}.player.${player}.inbox` : undefined);
     /** @type {Map<string, (reply: Msg) => void>} by reply subject */
     this.listeners = new Map();
-    this.listen(`${this.inbox}.*`, (reply) => this.listeners.get(reply.subject)?.(reply));
-    if (!player) this.listen(`${own}.started`, () => this.close(new Error("another host has taken over")));
+    this.listen(`${this.inbox}.*`, (reply) => this.#take(reply));
+    if (player) {
+      // On a cluster, a player is present while it is heard from.
+      const pulse = setInterval(() => this.send(here, "", undefined, {}), pingInterval);
+      this.lost.then(() => clearInterval(pulse));
+    } else {
+      this.listen(`${own}.started`, () => this.close(new Error(takenOver)));
+    }
     void this.#mind();
   }
 
   #subjects = 0;
+  /** @type {string | undefined} the one host that takes this link's messages, so none gets ahead of those that an earlier host has lost */
+  #host;
   /** @type {(cause: Error) => void} */
   #lose = () => {};
   /** @type {Promise<Error>} */
   lost = new Promise((resolve) => (this.#lose = resolve));
+
+  /** @param {Msg} reply */
+  #take(reply) {
+    const hear = this.listeners.get(reply.subject);
+    if (!hear) return;
+    if (reply.headers?.code === 503) this.close(new Error("no host is there"));
+    else if (refusalOf(reply) && reply.headers?.has("Reprise-Host")) this.close(new Error(takenOver));
+    else hear(reply);
+  }
+
+  async #greet() {
+    const timer = setTimeout(() => this.close(new Error("the host does not answer")), dialTimeout);
+    /** @type {Msg} */
+    const reply = await new Promise((resolve, reject) => {
+      this.send(here, "", this.replySubject(resolve), {});
+      this.lost.then(reject);
+    }).finally(() => clearTimeout(timer));
+    this.#host = reply.headers?.get("Reprise-Host") || undefined;
+    return this;
+  }
 
   async #mind() {
     for await (const { type } of this.nats.status()) {
@@ -82,7 +113,7 @@ export class Link {
       const orCrowded = player && !url.startsWith("ws") ? ", or the player has too many connections" : ""; // only a WebSocket learns which
       throw new Refusal(403, `the name or the password is wrong, or the game is not running${orCrowded}`);
     });
-    return new Link(nats, namespace, player);
+    return new Link(nats, namespace, player).#greet();
   }
 
   /**
@@ -106,12 +137,12 @@ export class Link {
   /**
    * @param {string} topic
    * @param {string} text
-   * @param {string} reply
+   * @param {string | undefined} reply
    * @param {Record<string, string | undefined>} named the headers
    */
   send(topic, text, reply, named) {
     const header = headers();
-    for (const [name, value] of Object.entries(named)) if (value !== undefined) header.set(name, value);
+    for (const [name, value] of Object.entries({ ...named, "Reprise-Host": this.#host })) if (value !== undefined) header.set(name, value);
     if (!this.nats.isClosed()) this.nats.publish(this.sendPrefix + topic, text, { reply, headers: header });
   }
 }

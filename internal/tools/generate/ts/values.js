@@ -7,13 +7,16 @@ import { parse, stringify } from "lossless-json";
  * @typedef {"!big" | "!float" | "!quoted-big" | string | {items?: Form, members?: Record<string, Form>, rest?: Form}} Form
  */
 
+const mayBeRounded = /(^|[^\d.])\d{16}/;
+
 /**
  * Reads JSON, with a bigint for each whole number that a number would round.
  * @param {string} text
  * @returns {any}
  */
 export function read(text) {
-  return parse(text || "{}", null, (digits) => (/^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits)));
+  if (!mayBeRounded.test(text)) return JSON.parse(text || "{}"); // which is many times as fast
+  return parse(text, null, (digits) => (/^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits)));
 }
 
 /** Turns payloads into values and back, by the forms of one game's types. */

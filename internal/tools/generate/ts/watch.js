@@ -1,6 +1,6 @@
 // A copy of a query's answer, kept up to date by the host's patches.
 
-import { immutableJSONPatch } from "immutable-json-patch";
+import { applyPatch } from "./patch.js";
 import { refusalOf } from "./refusal.js";
 import { read } from "./values.js";
 
@@ -10,13 +10,14 @@ import { read } from "./values.js";
 const window = "8";
 /** The host says something every 5 seconds. */
 const silence = 10_000;
-/** How long to wait while no host is there. */
-const hostless = 500;
+/** How long to wait if the host has no room for a watch that was under way. */
+const crowded = 500;
+const utf8 = new TextDecoder();
 
 export class Watch {
   #version = "new";
-  /** @type {unknown} */
-  #answer;
+  /** @type {Uint8Array} */
+  #answer = new Uint8Array();
   /** @type {Link | undefined} */
   #link;
   #reply = "";
@@ -53,7 +54,7 @@ export class Watch {
   /** @param {string} version */
   #ask(version) {
     const { topic, text, to } = this.query;
-    this.#link?.send(topic, text, this.#reply, { "Reprise-Watch": version, "Reprise-Window": window, "Reprise-To": to });
+    this.#link?.send(topic, text, this.#reply, { "Reprise-Watch": version, "Reprise-Window": window, "Reprise-Patch": "vcdiff", "Reprise-To": to });
   }
 
   /** @param {Link} link */
@@ -78,18 +79,18 @@ export class Watch {
   #take(link, update) {
     const [version, base, seq] = ["Reprise-Watch", "Reprise-Base", "Reprise-Seq"].map((name) => update.headers?.get(name) ?? "");
     const refusal = refusalOf(update);
-    if (version === "end" || (refusal && !version)) {
+    if (!version && refusal?.code === 429 && this.#version !== "new") return this.#beginAfter(link, crowded);
+    if (!version || version === "end") {
       this.stop();
       return this.tell.end(refusal);
     }
-    if (!version) return this.#beginAfter(link, hostless);
     if (base && base !== this.#version) return this.begin(link);
 
     const isNews = version !== this.#version;
-    if (isNews && !refusal) this.#answer = base ? immutableJSONPatch(this.#answer, read(update.string())) : read(update.string());
+    if (isNews && !refusal) this.#answer = base ? applyPatch(this.#answer, update.data) : update.data;
     this.#version = version;
     this.#askForMore(link);
     if (isNews && refusal) this.tell.refusal(refusal);
-    else if (isNews) this.tell.answer(this.#answer, Number(seq));
+    else if (isNews) this.tell.answer(read(utf8.decode(this.#answer)), Number(seq));
   }
 }
