@@ -26,6 +26,8 @@ type Header struct {
 	Seed        uint64    `json:"seed"`
 	Started     time.Time `json:"started"`
 
+	// Program is a digest of the executable that recorded the log. It is empty if that is not known.
+	Program string `json:"program,omitempty"`
 	// Secrets says which fields the game has marked secret, as docs/reports.md specifies. It is empty if none.
 	Secrets string `json:"secrets,omitempty"`
 	// Redacted says that the log is a report's, and has stand-ins for the values of those fields.

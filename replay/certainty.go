@@ -12,13 +12,14 @@ type Basis string
 const (
 	// Recorded values are in the log.
 	Recorded Basis = "recorded"
-	// Checked values were replayed, and the replay went on to agree with the
-	// next state that the log has, and with every message up to there.
+	// Checked values were replayed, and agree with the log's state of that moment. Where
+	// it has none, the program that recorded it replayed them, and went on to agree with
+	// the next state that the log has, and with every message up to there.
 	Checked Basis = "checked"
 	// Unchecked values were replayed, but the log has no later state to compare with.
 	Unchecked Basis = "unchecked"
-	// OtherBuild values were replayed by a build that differs from the recorded
-	// one, at a moment of which the log has no state.
+	// OtherBuild values were replayed by another executable or Game.Version than
+	// the recorded one, at a moment of which the log has no state.
 	OtherBuild Basis = "other-build"
 	// Earlier values were recorded at an earlier seq, and may have changed since.
 	Earlier Basis = "earlier"

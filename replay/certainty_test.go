@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/records"
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
@@ -60,22 +62,23 @@ func readings(t *testing.T, check func(t *testing.T, game *lifecycle.Game, log *
 	for _, build := range []struct {
 		name        string
 		game        *lifecycle.Game
-		loads       bool
+		play        cave.Trade
 		least, most int // percent of a sparse log's values that are exact
 	}{
-		{"no code", nil, true, 0, 40},
-		{"the same build", cave.Rules{}.WithMarket(0), true, 80, 100},
-		{"no code of the guest", cave.Rules{}.Game(), true, 40, 80},
-		{"a changed host", cave.Rules{Stride: 1}.WithMarket(0), false, 20, 90},
-		{"a changed guest", cave.Rules{}.WithMarket(1), false, 40, 90},
-		{"a new version, whose difference a load can hide", cave.Rules{Version: "2", Stride: 1}.WithMarket(1), true, 0, 40},
+		{"no code", nil, cave.Trade{Loads: true}, 0, 40},
+		{"the same build", cave.Rules{}.WithMarket(0), cave.Trade{Loads: true}, 80, 100},
+		{"no code of the guest", cave.Rules{}.Game(), cave.Trade{Loads: true}, 40, 80},
+		{"a changed host", cave.Rules{Stride: 1}.WithMarket(0), cave.Trade{}, 20, 90},
+		{"a changed guest", cave.Rules{}.WithMarket(1), cave.Trade{}, 40, 90},
+		{"a new version, whose difference a load can hide", cave.Rules{Version: "2", Stride: 1}.WithMarket(1), cave.Trade{Loads: true}, 0, 40},
+		{"a new executable of the same version", cave.Rules{Stride: 1}.WithMarket(1), cave.Trade{Loads: true, Elsewhere: true}, 0, 40},
 	} {
 		t.Run(build.name, func(t *testing.T) {
 			exact, all := 0, 0
 			for seed := range uint64(3) {
-				whole, truth := cave.Trade{Seed: seed, Loads: build.loads}.Record(t)
-				sparse, again := cave.Trade{Seed: seed, Loads: build.loads, Sparse: true}.Record(t)
-				require.Len(t, again, len(truth))
+				play := build.play
+				play.Seed = seed
+				whole, sparse, truth := play.RecordBoth(t)
 				check(t, build.game, cave.Open(t, whole), truth)
 				some, of := check(t, build.game, cave.Open(t, sparse), truth)
 				exact, all = exact+some, all+of
@@ -93,13 +96,18 @@ func TestAStateIsWhatItSaysItIs(t *testing.T) {
 		if game != nil {
 			stateAt = newPlayer(t, game, log.Path()).SurestAt
 		}
-		for _, i := range rand.New(rand.NewPCG(3, 4)).Perm(len(truth))[:len(truth)/3] {
+		for _, i := range rand.New(rand.NewPCG(3, 4)).Perm(len(truth)) {
 			s, err := stateAt(t.Context(), truth[i].Input)
 			require.NoError(t, err)
 			if s.Exact {
 				require.Empty(t, changesBetween(t, truth[i].Records, s.Records), "seq %d", s.Seq)
 			}
+			recorded, err := log.StateAt(t.Context(), s.Seq)
+			require.NoError(t, err)
 			for _, part := range s.Parts {
+				if recorded.Part(part.Process).Basis.Exact() {
+					require.True(t, part.Basis.Exact(), "seq %d: the log alone is surer than %+v", s.Seq, part)
+				}
 				if all++; part.Basis.Exact() {
 					exact++
 					require.Equal(t, s.Through, part.AsOf)
@@ -226,4 +234,32 @@ func TestALiveGuestIsReplayedThroughARestart(t *testing.T) {
 		assert.True(t, c.Exact, "%+v", c)
 	}
 	assert.Equal(t, hits, made)
+}
+
+func TestAGuestIsNotStartedOverWheneverItsLogGrows(t *testing.T) {
+	var heard atomic.Int64
+	game, dir := cave.Rules{}.WithMarket(0), t.TempDir()
+	game.Guests[0].Types = []lifecycle.Type{lifecycle.Define[cave.Trader]("trader", lifecycle.On(cave.Hurt, func(t *cave.Trader, _ *lifecycle.Context, _ cave.Amount) error {
+		heard.Add(1)
+		t.Orders++
+		return nil
+	}))}
+	node, _ := startWithGuest(t, game, dir)
+	hits := cave.Play(t, node, slices.Repeat([]bus.Message{cave.By(cave.Hit, 1)}, 60)...)
+	cave.Play(t, node, cave.By(cave.Loot, 900), cave.By(cave.Loot, 900), cave.Input(lifecycle.WriteSave, lifecycle.SaveRequest{Slot: "camp"}))
+
+	log := cave.Open(t, dir)
+	player, err := replay.NewPlayer(game, log)
+	require.NoError(t, err)
+	defer player.Close()
+	heard.Store(0)
+	for i, seq := range hits {
+		s, err := player.StateAt(t.Context(), seq)
+		require.NoError(t, err)
+		require.Equal(t, fmt.Sprint(i+1), fieldIn(t, s.Records, cave.TraderID, ".Orders"))
+		cave.Play(t, node, cave.By(cave.Walk, 1))
+		_, err = log.Refresh()
+		require.NoError(t, err)
+	}
+	assert.LessOrEqual(t, heard.Load(), int64(3*len(hits)))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/reprise/reprise/internal/version"
 	"github.com/reprise/reprise/lifecycle"
 )
 
@@ -22,10 +23,10 @@ type process interface {
 // check finds the basis of a replayed state. Where the log has no state to compare
 // with, it sends a second copy of the process ahead to the next one that it has.
 type check struct {
-	log          *Log
-	otherVersion bool
-	newScout     func() (process, error)
-	scout        process
+	log        *Log
+	otherBuild bool
+	newScout   func() (process, error)
+	scout      process
 
 	// What the scout found for the seqs from first to last, in a log that ended with end.
 	first, last, end uint64
@@ -34,7 +35,9 @@ type check struct {
 }
 
 func newCheck(game *lifecycle.Game, log *Log, newScout func() (process, error)) *check {
-	return &check{log: log, otherVersion: game.Version != log.Header().GameVersion, newScout: newScout}
+	h := log.Header()
+	same := h.GameVersion == game.Version && h.Program == version.Program() && h.Program != ""
+	return &check{log: log, otherBuild: !same, newScout: newScout}
 }
 
 // basisOf judges a process where it stands. If the replay goes on to diverge
@@ -49,7 +52,7 @@ func (c *check) basisOf(ctx context.Context, p process) (Basis, error) {
 			return Unknown, err
 		}
 	}
-	if c.otherVersion { // it may differ between two recorded states, and agree with both
+	if c.otherBuild { // it may differ between two recorded states, and agree with both
 		return OtherBuild, c.divergence
 	}
 	return c.basis, c.divergence

@@ -176,6 +176,9 @@ func (d *Divergence) builds() string {
 			one, other, same = one+", "+part[0]+part[1], other+", "+part[0]+part[2], false
 		}
 	}
+	if same && a.Program != b.Program && a.Program != "" {
+		return fmt.Sprintf("recorded and replayed with different builds of %s, %s, %s", one, a.Go, platform(a))
+	}
 	if same {
 		return fmt.Sprintf("recorded and replayed with %s, %s, %s", one, a.Go, platform(a))
 	}

@@ -65,7 +65,9 @@ func (g *guestPlayer) stopReading() {
 // Seek fails with [errNotRunning] or a [*Divergence] where the guest cannot be run.
 func (g *guestPlayer) Seek(ctx context.Context, seq uint64) error {
 	info := g.log.Info()
-	if again := g.end != info.LastSeq || seq < g.first; again || seq > g.seq+nearby {
+	// A log that is being written grows all the time, which matters only near its end.
+	grown := g.end != info.LastSeq && (g.end == 0 || seq+nearby > g.end)
+	if again := grown || seq < g.first; again || seq > g.seq+nearby {
 		joined, err := g.log.rosterAt(ctx, seq)
 		if err != nil {
 			return err

@@ -38,8 +38,9 @@ func (p *Player) StateAt(ctx context.Context, seq uint64) (*State, error) {
 	return p.stateAt(ctx, seq, false)
 }
 
-// SurestAt is [Player.StateAt], but where this build diverges, it returns what the log
-// recorded. The host's part then says so, and the player stands anywhere.
+// SurestAt is [Player.StateAt], but it returns what the log recorded wherever that is surer:
+// at a moment that another build has captured, and where this build diverges. In the
+// second case the host's part says so, and the player stands anywhere.
 func (p *Player) SurestAt(ctx context.Context, seq uint64) (*State, error) {
 	return p.stateAt(ctx, seq, true)
 }
@@ -55,6 +56,8 @@ func (p *Player) stateAt(ctx context.Context, seq uint64, orRecorded bool) (*Sta
 	case orRecorded && (host.Diverges || asDivergence(err) != nil):
 		host, joined, err = p.log.captured(ctx, step)
 		host.Diverges = true
+	case orRecorded && err == nil && p.check.otherBuild && (step.Captured || keyframeAt(p.log.Keyframes(), step.LastSeq())):
+		host, joined, err = p.log.captured(ctx, step)
 	case err == nil && len(p.runner.machine.Status().Processes) > 0:
 		joined, err = p.log.rosterAt(ctx, step.LastSeq())
 	}
@@ -64,6 +67,9 @@ func (p *Player) stateAt(ctx context.Context, seq uint64, orRecorded bool) (*Sta
 	var guests []share
 	for _, name := range joined.names() {
 		guest, err := p.guestAt(ctx, name, step)
+		if err == nil && orRecorded && p.check.otherBuild {
+			guest, err = p.log.orReported(ctx, guest, step.LastSeq())
+		}
 		if err != nil {
 			return nil, err
 		}

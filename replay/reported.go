@@ -180,6 +180,15 @@ func (l *Log) reportedAt(ctx context.Context, name string, through uint64) (shar
 	}
 }
 
+// orReported returns the guest's report of that very moment, if there is one, and otherwise what was replayed.
+func (l *Log) orReported(ctx context.Context, replayed share, through uint64) (share, error) {
+	s, err := l.reportedAt(ctx, replayed.Process, through)
+	if s.Diverges = replayed.Diverges; s.Basis == Recorded {
+		return s, err
+	}
+	return replayed, err
+}
+
 // addUpReports applies a guest's reports to the host's copy of its records in a keyframe, and counts them.
 func (l *Log) addUpReports(ctx context.Context, name string, start *records.Keyframe, through uint64) (s share, count int, err error) {
 	set := records.SetOf(slices.DeleteFunc(start.Records, func(r state.Record) bool { return r.Process != name || r.Type == image.WorldType }))

@@ -18,8 +18,9 @@ type State struct {
 	Through uint64 // the last seq of the step
 
 	// Parts says how sure the records are: the host's, and then those of each
-	// guest that is in the game. Exact says that all of them are.
+	// guest that is in the game. Basis is the weakest of theirs, and Exact says that it is exact.
 	Parts []Part
+	Basis Basis
 	Exact bool
 	// Since and AsOf are those of the host's part.
 	Since, AsOf uint64
@@ -52,13 +53,14 @@ func stateOf(seq uint64, step *bus.Step, host share, guests []share) *State {
 		})
 	}
 	s := &State{
-		Seq: seq, Time: step.Time, Through: step.LastSeq(), Parts: []Part{host.Part}, Exact: host.Basis.Exact(), Since: host.Since, AsOf: host.AsOf,
+		Seq: seq, Time: step.Time, Through: step.LastSeq(), Parts: []Part{host.Part}, Basis: host.Basis, Since: host.Since, AsOf: host.AsOf,
 		Records: own(host.records), Before: own(host.before), After: own(host.after),
 	}
 	for _, g := range guests {
-		s.Parts, s.Exact = append(s.Parts, g.Part), s.Exact && g.Basis.Exact()
+		s.Parts, s.Basis = append(s.Parts, g.Part), s.Basis.Weaker(g.Basis)
 		s.Records, s.Before, s.After = append(s.Records, g.records...), append(s.Before, g.before...), append(s.After, g.after...)
 	}
+	s.Exact = s.Basis.Exact()
 	sortRecords(s.Records)
 	return s
 }

@@ -25,7 +25,7 @@ const maxFormat = 1<<16 - 1
 func ThisBuild(game, gameVersion string) eventlog.Header {
 	h := eventlog.Header{
 		Format: Format, Game: game, GameVersion: gameVersion, Reprise: version.String(),
-		Go: runtime.Version(), GOOS: runtime.GOOS, GOARCH: runtime.GOARCH,
+		Go: runtime.Version(), GOOS: runtime.GOOS, GOARCH: runtime.GOARCH, Program: version.Program(),
 	}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range info.Settings {

@@ -51,12 +51,53 @@ type Trade struct {
 	Seed   uint64
 	Sparse bool // few steps are captured, in either process
 	Loads  bool // it saves and loads now and then
+	// Elsewhere says that the log is to name another executable than the running one.
+	Elsewhere bool
 }
 
 // Moment is what both processes really held after one step.
 type Moment struct {
 	Input, Last uint64
 	Records     []state.Record
+}
+
+// RequireIn fails unless a slot has the hero and the trader as they were at this moment.
+func (m Moment) RequireIn(t testing.TB, slot *state.Slot) {
+	t.Helper()
+	want, got := records.SetOf(m.Records), records.SetOf(slot.Records)
+	for _, id := range []state.SaveID{HeroID, TraderID} {
+		require.Equal(t, want[id].State, got[id].State, "%s at seq %d", want[id].Type, m.Input)
+	}
+}
+
+// Reading is a play, and a build that reads its log.
+type Reading struct {
+	Trade
+	Name     string
+	Game     *lifecycle.Game // nil for the toolbox
+	Faithful bool            // it is the build that was recorded
+}
+
+// Readings returns the ways in which a tool may meet one play.
+func Readings(seed uint64) []Reading {
+	changed := Rules{Stride: 1}.WithMarket(1)
+	return []Reading{
+		{Trade{Seed: seed}, "no code", nil, false},
+		{Trade{Seed: seed}, "the same build", Rules{}.WithMarket(0), true},
+		{Trade{Seed: seed}, "other rules in the same executable", changed, false},
+		{Trade{Seed: seed, Loads: true, Elsewhere: true}, "a new executable, whose difference a load can hide", changed, false},
+	}
+}
+
+// RecordBoth records the play with every step captured, and again with sparse captures.
+func (tr Trade) RecordBoth(t testing.TB) (whole, sparse string, truth []Moment) {
+	t.Helper()
+	tr.Sparse = false
+	whole, truth = tr.Record(t)
+	tr.Sparse = true
+	sparse, again := tr.Record(t)
+	require.Len(t, again, len(truth))
+	return whole, sparse, truth
 }
 
 // Record plays Rules{}.WithMarket(0) into a new data folder, and leaves its log unsealed.
@@ -66,7 +107,11 @@ func (tr Trade) Record(t testing.TB) (dir string, truth []Moment) {
 	var err error
 	d.host, err = machine.NewHost(machine.WithApplication(d.game), machine.Options{})
 	require.NoError(t, err)
-	d.log, err = logfile.Create(filepath.Join(d.dir, "sessions"), logfile.ThisBuild(d.game.Name, ""), d.keyframe(), logfile.Options{NoSync: true})
+	header := logfile.ThisBuild(d.game.Name, "")
+	if tr.Elsewhere {
+		header.Program = "another"
+	}
+	d.log, err = logfile.Create(filepath.Join(d.dir, "sessions"), header, d.keyframe(), logfile.Options{NoSync: true})
 	require.NoError(t, err)
 
 	join, err := machine.JoinInput(d.game.Guests[0], false)

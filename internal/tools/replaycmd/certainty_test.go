@@ -1,26 +1,33 @@
 package replaycmd
 
 import (
+	"bufio"
 	"bytes"
+	"context"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
+	natsgo "github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/savestore"
 )
 
 // With a capture after every step, the log has every change of a guest too.
 func TestWhatACommandCallsExactInASparseLogIsSoInAWholeOne(t *testing.T) {
-	whole, truth := cave.Trade{Seed: 5}.Record(t)
-	sparse, _ := cave.Trade{Seed: 5, Sparse: true}.Record(t)
 	same := cave.Rules{}.WithMarket(0)
-	for name, game := range map[string]*lifecycle.Game{"no code": nil, "the same build": same, "a changed build": cave.Rules{Stride: 1}.WithMarket(1)} {
-		t.Run(name, func(t *testing.T) {
+	for _, reading := range cave.Readings(5) {
+		t.Run(reading.Name, func(t *testing.T) {
+			game := reading.Game
+			whole, sparse, truth := reading.RecordBoth(t)
 			exact, doubted := 0, 0
 			for i := 10; i < len(truth); i += 3 {
 				at := truth[i].Input
@@ -43,9 +50,16 @@ func TestWhatACommandCallsExactInASparseLogIsSoInAWholeOne(t *testing.T) {
 						require.Equal(t, run(t, same, slices.Insert(ask, 2, any(whole))...).out, o.exits(0).out)
 					}
 				}
+				if dir := t.TempDir(); game != nil && i%4 == 0 {
+					if o := run(t, game, "replay", "fork", sparse, "--at", at, "--dir", dir, "--slot", "a"); o.errs == "" {
+						slot, err := savestore.New(dir).Read("a")
+						require.NoError(t, err)
+						truth[i].RequireIn(t, slot)
+					}
+				}
 			}
 			assert.Positive(t, exact)
-			assert.Equal(t, game == same, doubted < exact/2, "%d are exact, and %d are not", exact, doubted)
+			assert.Equal(t, reading.Faithful, doubted < exact/2, "%d are exact, and %d are not", exact, doubted)
 
 			changes := func(game *lifecycle.Game, log string, id any) (lines []string) {
 				for _, c := range run(t, game, "replay", "blame", log, "--id", id, "--json").exits(0).lines() {
@@ -93,6 +107,11 @@ func TestVerifySaysHowManySessionsItLeftOut(t *testing.T) {
 	assert.Contains(t, run(t, sound, "replay", "verify", dir).exits(0).out, "checked 1 of 2 sessions")
 	has(t, run(t, sound, "replay", "verify", dir, "--json").object(), object{"other_sessions": 1})
 	assert.NotContains(t, run(t, sound, "replay", "verify", cave.Open(t, dir).Path()).exits(0).out, "sessions,")
+
+	suite := t.TempDir()
+	run(t, nil, "report", dir, "-o", filepath.Join(suite, "bug.zip")).exits(0)
+	assert.Contains(t, run(t, sound, "replay", "verify", suite).exits(0).out, "checked 1 of 2 sessions")
+	assert.NotContains(t, run(t, sound, "replay", "verify", suite, "--all").exits(0).out, "sessions,")
 }
 
 func TestATimePastTheEndIsRefused(t *testing.T) {
@@ -124,4 +143,53 @@ func TestFiltersTakeTextAsItIsShown(t *testing.T) {
 	assert.Equal(t, count("--id", "troll"), count("--grep", "troll "+cave.TrollID.String()[:8]+"…"))
 	assert.Equal(t, 6, count("--subject", "app.cave"))
 	assert.Equal(t, 4, count("--subject", "app.cave", "--source", "guest:ai, Owner"))
+}
+
+func TestThePromptDoubtsEachValueThatIsNotExact(t *testing.T) {
+	dir, seqs := adventure(t)
+	sparse := cave.Rerecord(t, sound, dir, cave.Cadence{})
+	for _, line := range []string{"state", "state hero .At", "ask app.cave.look", "picture"} {
+		printed := func(game *lifecycle.Game) string {
+			_, after, _ := strings.Cut(runWith(t, game, line, "replay", "debug", sparse, "--at", seqs[1]).exits(0).out, "> "+line)
+			return after
+		}
+		assert.Contains(t, printed(cave.Rules{Version: "2"}.Game()), "not exact", line)
+		assert.Contains(t, printed(cave.Rules{Version: "1.2.0", Armour: 1}.Game()), "not exact", line)
+		assert.NotContains(t, printed(sound), "not exact", line)
+	}
+}
+
+func TestPublishSaysOnceThatItsAnswersAreNotExact(t *testing.T) {
+	dir, seqs := adventure(t)
+	args := []any{"replay", "publish", cave.Rerecord(t, sound, dir, cave.Cadence{}), "--hold", "--from", seqs[1], "--to", seqs[2]}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	out, in := io.Pipe()
+	errs, err := os.Create(filepath.Join(t.TempDir(), "errors"))
+	require.NoError(t, err)
+	defer errs.Close()
+	status := make(chan int, 1)
+	go func() {
+		defer in.Close()
+		status <- execute(ctx, cave.Rules{Version: "2"}.Game(), nil, in, errs, words(args))
+	}()
+	url, err := bufio.NewReader(out).ReadString('\n')
+	require.NoError(t, err)
+	conn, err := natsgo.Connect(strings.TrimSpace(url))
+	require.NoError(t, err)
+	defer conn.Close()
+	for range 2 {
+		_, err = conn.Request("app.cave.look", nil, patience)
+		require.NoError(t, err)
+	}
+	stop()
+	require.Zero(t, <-status)
+	said, err := os.ReadFile(errs.Name())
+	require.NoError(t, err)
+	assert.Equal(t, 1, strings.Count(string(said), "not exact"))
+}
+
+func TestADivergenceSaysThatTheExecutablesDiffer(t *testing.T) {
+	dir, _ := cave.Trade{Elsewhere: true}.Record(t)
+	assert.Contains(t, run(t, cave.Rules{Stride: 1}.WithMarket(0), "replay", "verify", dir).exits(1).out, "with different builds of cave")
 }

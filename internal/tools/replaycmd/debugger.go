@@ -79,6 +79,13 @@ func (d *debugger) doubt(lines ...string) {
 	}
 }
 
+// doubtHost says so if the host's state, from which answers and pictures come, is not exact.
+func (d *debugger) doubtHost(ctx context.Context) {
+	if basis, _ := d.player.Basis(ctx); !basis.Exact() { // the move has told of any divergence
+		d.doubt("not exact: " + replay.Part{Basis: basis}.String())
+	}
+}
+
 // now returns the components at this moment. After a divergence, they are what this build has made of the host's.
 func (d *debugger) now() ([]state.Record, error) {
 	if d.arrived != nil {
@@ -189,6 +196,9 @@ func (d *debugger) watch(ctx context.Context, argument string) error {
 		if err != nil {
 			return err
 		}
+		if doubt != "" {
+			d.doubt("it may have changed earlier, since " + doubt)
+		}
 		return d.arrive(ctx, change.Seq)
 	}
 	if doubt != "" {
@@ -197,13 +207,19 @@ func (d *debugger) watch(ctx context.Context, argument string) error {
 	return errors.New("it does not change again")
 }
 
-func (d *debugger) state(_ context.Context, argument string) error {
+func (d *debugger) state(ctx context.Context, argument string) error {
 	name, field := firstWord(argument)
 	all, err := d.now()
 	if err != nil {
 		return err
 	}
-	records, label := (&cmdline.Selection{ID: name}).Pick(all), d.labeller(all)
+	only := &cmdline.Selection{ID: name}
+	if d.arrived != nil {
+		d.doubt(certaintyOf(d.arrived, only).doubts(d.game)...)
+	} else {
+		d.doubtHost(ctx)
+	}
+	records, label := only.Pick(all), d.labeller(all)
 	if len(records) == 0 {
 		return errors.New("there is no such component at this moment")
 	}
@@ -230,6 +246,7 @@ func (d *debugger) ask(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
+	d.doubtHost(ctx)
 	answer, err := d.player.Call(ctx, query)
 	if err == nil {
 		d.indented(answer.Data)
@@ -237,7 +254,8 @@ func (d *debugger) ask(ctx context.Context, argument string) error {
 	return err
 }
 
-func (d *debugger) picture(context.Context, string) error {
+func (d *debugger) picture(ctx context.Context, _ string) error {
+	d.doubtHost(ctx)
 	picture, err := d.player.Picture()
 	if d.brief && strings.HasPrefix(picture, "<svg") {
 		picture = "this game draws in SVG, which the view command shows"

@@ -10,6 +10,7 @@ import (
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/shell"
 	"github.com/reprise/reprise/internal/slotfile"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/internal/valid"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
@@ -43,7 +44,14 @@ is kept as a backup.`,
 		if err := valid.SlotName(*name); err != nil {
 			return fmt.Errorf("--slot: %w", err)
 		}
-		return playTo(cmd, game, log, *at, func(player *replay.Player) error {
+		return withPlayer(game, log, *at, func(_ *replay.Log, seq uint64, player *replay.Player) error {
+			if err := player.Seek(cmd.Context(), seq); err != nil {
+				return err
+			}
+			doubts, err := lookup.ForkDoubts(cmd.Context(), player)
+			if err != nil {
+				return err
+			}
 			slot, err := player.Fork(*name)
 			if err != nil {
 				return err
@@ -53,8 +61,8 @@ is kept as a backup.`,
 			if f.Backup, err = place(slot, file, *force); err != nil {
 				return err
 			}
-			if err := warnOfGuests(cmd, player); err != nil {
-				return err
+			for _, doubt := range doubts {
+				warn(cmd, "not exact: %s", doubt)
 			}
 			if log.Header().Redacted {
 				warn(cmd, "the slot has the report's stand-ins, such as \"secret1\", in place of the game's secrets: for a slot to give to the player, fork their own logs")
@@ -70,24 +78,6 @@ is kept as a backup.`,
 		})
 	})
 	return cmd
-}
-
-// warnOfGuests names the guests whose state in a fork is not exact.
-func warnOfGuests(cmd *cobra.Command, player *replay.Player) error {
-	s, err := player.StateAt(cmd.Context(), player.Seq())
-	if err != nil {
-		return err
-	}
-	for _, part := range s.Parts[1:] {
-		switch part.Basis {
-		case replay.Checked:
-		case replay.Unchecked, replay.OtherBuild:
-			warn(cmd, "not exact: %v", part)
-		default:
-			warn(cmd, "not exact: the guest %.80q cannot be replayed here, so the slot has it as the host last heard of it", part.Process)
-		}
-	}
-	return nil
 }
 
 // place writes a slot where there is none or a damaged one, and with force anywhere.

@@ -65,6 +65,7 @@ the moment that has been reached.`,
 			return err
 		}
 		defer t.close()
+		t.doubt = func(basis replay.Basis) { warn(cmd, "some answers are not exact: %v", replay.Part{Basis: basis}) }
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 

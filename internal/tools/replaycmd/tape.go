@@ -32,7 +32,8 @@ type tape struct {
 	asked  atomic.Bool   // a client has made itself known
 
 	mu       sync.Mutex
-	player   *replay.Player // nil without the game's code
+	player   *replay.Player     // nil without the game's code
+	doubt    func(replay.Basis) // is told of the first answer that is not exact, and is then nil
 	topics   []outline.Topic
 	readings []*watch.Reading // which the next block ends
 }
@@ -165,11 +166,16 @@ func (t *tape) Ask(query bus.Message, reading *watch.Reading) (bus.Reply, error)
 		return bus.Reply{}, errRecording
 	}
 	err := t.player.Seek(context.Background(), t.played.Load())
+	var basis replay.Basis
 	if err == nil {
-		_, err = t.player.Basis(context.Background())
+		basis, err = t.player.Basis(context.Background())
 	}
 	if err != nil {
 		return bus.Reply{}, bus.ErrFailed.Withf("%v", err)
+	}
+	if !basis.Exact() && t.doubt != nil {
+		t.doubt(basis)
+		t.doubt = nil
 	}
 	if reading != nil {
 		t.readings = append(slices.DeleteFunc(t.readings, (*watch.Reading).Over), reading)

@@ -70,8 +70,8 @@ under it is verified.`,
 		if err != nil {
 			return err
 		}
-		if names, err := log.Sessions(); err == nil && !lone {
-			result.Others = max(len(names)-1, 0)
+		if !lone {
+			result.Others = otherSessions(log)
 		}
 		return cmp.Or(output(cmd, result, result.print), statusOf(&result.Result))
 	})
@@ -90,6 +90,12 @@ under it is verified.`,
 		return cmdline.SystemFailure(v.suite(cmd, args[0]))
 	}
 	return cmd
+}
+
+// otherSessions counts those of a data folder or a report, besides the one that is open.
+func otherSessions(log *replay.Log) int {
+	names, _ := log.Sessions() // the log has been found among them
+	return max(len(names)-1, 0)
 }
 
 func statusOf(result *replay.Result) error {
@@ -223,5 +229,9 @@ func (v *verifier) verifySession(cmd *cobra.Command, s session) (*verdict, error
 		}
 		defer log.Close()
 	}
-	return v.verify(cmd, log)
+	result, err := v.verify(cmd, log)
+	if err == nil && s.name == "" && filepath.Ext(s.path) != layout.LogExt {
+		result.Others = otherSessions(log)
+	}
+	return result, err
 }

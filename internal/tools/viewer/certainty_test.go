@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
 	"testing"
 
@@ -17,19 +19,18 @@ import (
 	"github.com/reprise/reprise/eventlog"
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/savestore"
+	"github.com/reprise/reprise/state"
 )
 
 // With a capture after every step, the log has every change of a guest too.
 func TestWhatARouteCallsExactInASparseLogIsSoInAWholeOne(t *testing.T) {
-	whole, truth := cave.Trade{Seed: 6}.Record(t)
-	sparse, _ := cave.Trade{Seed: 6, Sparse: true}.Record(t)
-	reference := serve(t, nil, whole)
-	for name, game := range map[string]*lifecycle.Game{
-		"no code": nil, "the same build": cave.Rules{}.WithMarket(0), "a changed build": cave.Rules{Stride: 1}.WithMarket(1),
-	} {
-		t.Run(name, func(t *testing.T) {
+	for _, reading := range cave.Readings(6) {
+		t.Run(reading.Name, func(t *testing.T) {
+			whole, sparse, truth := reading.RecordBoth(t)
+			game, reference := reading.Game, serve(t, nil, whole)
 			c, exact := serve(t, game, sparse), map[string]int{}
-			for _, m := range truth {
+			for i, m := range truth {
 				got, want := ask[stateAnswer](c, "state", "seq", m.Input), ask[stateAnswer](reference, "state", "seq", m.Input)
 				for _, part := range got.Parts {
 					if shown := map[string][2]string{"": {"hero", ".At"}, "market": {"trader", ".Orders"}}[part.Process]; part.Exact {
@@ -38,22 +39,58 @@ func TestWhatARouteCallsExactInASparseLogIsSoInAWholeOne(t *testing.T) {
 					}
 				}
 				require.Equal(t, got.Exact, !slices.ContainsFunc(got.Parts, func(p partAnswer) bool { return !p.Exact }))
+				if game == nil || i%8 != 0 {
+					continue
+				}
+				if response, file := c.fetch(c.route("fork", "seq", m.Input)); response.StatusCode == http.StatusOK && response.Header.Get("Reprise-Doubts") == "" {
+					m.RequireIn(t, readSlot(t, fmt.Sprint("seq-", m.Input), file))
+				}
 			}
-			assert.Len(t, exact, 2)
 
 			for id, field := range map[any]string{cave.HeroID: ".At.X", cave.TraderID: ".Orders"} {
 				all := map[uint64]change{}
 				for _, e := range ask[historyAnswer](reference, "history", "id", id, "field", field).Edits {
 					all[e.Seq] = e.change
 				}
-				for _, e := range ask[historyAnswer](c, "history", "id", id, "field", field).Edits {
+				history := ask[historyAnswer](c, "history", "id", id, "field", field)
+				for _, e := range history.Edits {
 					if e.Exact {
 						require.Equal(t, all[e.Seq], e.change, "seq %d", e.Seq)
 					}
 				}
+				var value string
+				for _, m := range truth { // a solid line is at the true value
+					if now, changed := all[m.Input]; changed {
+						value = now.To
+					}
+					after := sort.Search(len(history.Points), func(i int) bool { return history.Points[i].Seq > m.Input })
+					if p := history.Points[max(after-1, 0)]; after > 0 && p.Sure && p.Value != nil {
+						exact[field]++
+						require.Equal(t, value, fmt.Sprint(*p.Value), "%s at seq %d", field, m.Input)
+					}
+				}
 			}
+			assert.Len(t, exact, 4)
 		})
 	}
+}
+
+func readSlot(t *testing.T, name string, file []byte) *state.Slot {
+	t.Helper()
+	store := savestore.New(t.TempDir())
+	require.NoError(t, os.MkdirAll(filepath.Dir(store.Path(name)), 0o700))
+	require.NoError(t, os.WriteFile(store.Path(name), file, 0o600))
+	slot, err := store.Read(name)
+	require.NoError(t, err)
+	return slot
+}
+
+func TestADownloadSaysWhatIsNotExactInIt(t *testing.T) {
+	dir, truth := cave.Trade{Seed: 6, Sparse: true}.Record(t)
+	p := openTab(t, fmt.Sprint(serve(t, cave.Rules{}.Game(), dir).url, "#seq=", truth[len(truth)/2].Input))
+	p.downloadTo(t.TempDir())
+	p.click("#fork", "")
+	p.sees("#notice", `The slot is not exact: the guest "market" cannot be replayed`)
 }
 
 func TestPageSaysHowSureAGuestIs(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/nats-io/nats.go"
@@ -111,10 +110,7 @@ func TestSokoban(t *testing.T) {
 
 	t.Run("a downloaded moment plays on", func(t *testing.T) {
 		p, other := openTab(t, fmt.Sprintf("%s#seq=%d", url, moves[1])), t.TempDir()
-		_, err := chromedp.CallBrowser(p.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
-			Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: filepath.Join(other, "saves"),
-		})
-		require.NoError(t, err)
+		p.downloadTo(filepath.Join(other, "saves"))
 		p.click("#fork", "")
 		slot := fmt.Sprintf("seq-%d", moves[1])
 		require.True(t, p.await(func() bool {

@@ -93,6 +93,7 @@ func (s *session) trace(r *request, part stretch, blame replay.BlameOptions, rep
 		for c, err := range s.log.Blame(ctx, blame) {
 			if errors.Is(err, state.ErrDamaged) { // what lies before the damage stands
 				h.doubt(replay.Unknown)
+				h.cut()
 				h.Trouble, h.Progress = textOf(err), 1
 				return h, nil
 			} else if err != nil {

@@ -150,9 +150,10 @@ func TestDamageLeavesTheRestReadable(t *testing.T) {
 	history := ask[historyAnswer](c, "history", "id", accountID, "field", ".Balance")
 	assert.Greater(t, len(history.Edits), 10)
 	assert.False(t, history.Exact)
+	assert.False(t, history.Points[len(history.Points)-1].Sure, "the plot's line does not run on through the damage")
 	assert.Contains(t, ask[countAnswer](c, "count", "text", "deposit").Trouble, "damaged")
 
 	p := openTab(t, fmt.Sprintf("%s#seq=%d", c.url, timeline.Read.Seq))
-	p.shows("#detail pre", `"amount": 1`)
+	p.sees("#detail pre", `"amount": 1`)
 	p.shows("#causes", "cannot be read")
 }

@@ -51,6 +51,13 @@ func (p *plot) turn(seq uint64, at time.Duration, basis replay.Basis) {
 	p.at(seq, at).Sure = basis.Exact()
 }
 
+// cut notes that nothing is known from some step after the last point on.
+func (p *plot) cut() {
+	if n := len(p.Points); n > 0 {
+		p.Points[n-1].Sure = false
+	}
+}
+
 func (p *plot) add(c replay.Change) {
 	if !p.started {
 		p.started = true

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reprise/reprise/internal/layout"
+	"github.com/reprise/reprise/internal/version"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -34,6 +35,7 @@ func newServer(game *lifecycle.Game, path string) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
+	version.Program()                    // while the executable is still this build
 	isFolder, _ := layout.IsFolder(path) // it has just been opened
 	return &server{root: root, sessions: &sessions{game: game, root: root, folder: isFolder}, saves: &saves{root: root}}, nil
 }

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/reprise/reprise/internal/records"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
@@ -72,11 +75,11 @@ func (s *session) state(r *request) error {
 		if err != nil {
 			return err
 		}
-		changes, answer.Basis = append(changes, diffs...), answer.Basis.Weaker(part.Basis)
+		changes = append(changes, diffs...)
 		answer.Parts = append(answer.Parts, partAnswer{part, part.Basis.Exact(), part.String(), open.diff(diffs, usualChanged, shortText)})
 	}
 	slices.SortFunc(changes, func(a, b records.Difference) int { return a.ID.Compare(b.ID) })
-	answer.Exact, answer.Through = now.Exact, now.Through
+	answer.Exact, answer.Basis, answer.Through = now.Exact, now.Basis, now.Through
 	answer.Tree = treeOf(r, now.Records, s.summary.scenesAt(now.AsOf), changes)
 	return r.send(answer)
 }
@@ -100,14 +103,15 @@ func (s *session) replayed(ctx context.Context, seq uint64, answer *stateAnswer)
 	return now, err
 }
 
-// fork sends a moment as the file of a slot.
+// fork sends a moment as the file of a slot. A header says what is not exact in it.
 func (s *session) fork(r *request) error {
 	seq := r.seq("seq")
 	name := fmt.Sprintf("seq-%d", seq)
 	var slot *state.Slot
+	var doubts []string
 	err := s.play(r.Context(), func(player *replay.Player) (err error) {
 		if err = player.Seek(r.Context(), seq); err == nil {
-			_, err = player.Basis(r.Context())
+			doubts, err = lookup.ForkDoubts(r.Context(), player)
 		}
 		if err == nil {
 			slot, err = player.Fork(name)
@@ -129,6 +133,7 @@ func (s *session) fork(r *request) error {
 	if err := store.Write(slot, 0); err != nil {
 		return err
 	}
+	r.out.Header().Set("Reprise-Doubts", url.PathEscape(strings.Join(doubts, "; ")))
 	r.out.Header().Set("Content-Type", "application/octet-stream")
 	r.out.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s.db"`, name))
 	http.ServeFile(r.out, r.Request, store.Path(name))

@@ -134,7 +134,7 @@ func TestADivergingBuildShowsBothValuesAndThenTheRecording(t *testing.T) {
 	after := ask[stateAnswer](c, "state", "seq", seq)
 	assert.Equal(t, replay.Part{Basis: replay.Recorded, Since: seq, AsOf: seq + 1, Diverges: true}, after.Parts[0].Part)
 	assert.Equal(t, "205", fieldsOf(after.Tree, "account")[".Balance"].Value)
-	assert.Equal(t, replay.Checked, ask[stateAnswer](c, "state", "seq", before).Basis)
+	assert.Equal(t, replay.Part{Basis: replay.Recorded, Since: before, AsOf: before + 1}, ask[stateAnswer](c, "state", "seq", before).Parts[0].Part)
 }
 
 func TestAnotherGamesLogIsShownAsRecorded(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -203,6 +204,14 @@ func (p tab) has(componentType, path, want string) {
 	p.t.Helper()
 	p.shows(valueOf(componentType, path), want)
 	assert.Equal(p.t, want, p.texts(valueOf(componentType, path))[0])
+}
+
+func (p tab) downloadTo(dir string) {
+	p.t.Helper()
+	_, err := chromedp.CallBrowser(p.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
+		Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir,
+	})
+	require.NoError(p.t, err)
 }
 
 // resize gives the page a window of that size.

@@ -90,6 +90,8 @@ async function download() {
   const href = URL.createObjectURL(await response.blob());
   h("a", { href, download: `seq-${seq}.db` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  const doubts = decodeURIComponent(response.headers.get("Reprise-Doubts") ?? "");
+  if (doubts) complain(`The slot is not exact: ${doubts}.`);
 }
 
 export function startState() {
