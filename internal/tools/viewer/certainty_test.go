@@ -224,8 +224,10 @@ func TestPageShowsTheCrash(t *testing.T) {
 	last := cave.Open(t, dir).Info().LastSeq
 
 	cave.Record(t, cave.Rules{}.Game(), dir)
-	p = openTab(t, serve(t, nil, dir).url)
+	p = openTab(t, serve(t, game, dir).url)
 	p.sees("#crash strong", "The session before this one died in app.cave.fall")
+	p.press("d")
+	p.sees("#verdict.warn strong", "after the crash")
 	p.click("#crash .link", "seq")
 	p.at(last)
 	p.sees("#crash strong", "The game died")

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reprise/reprise/eventlog"
 	"github.com/reprise/reprise/internal/testkit/browsertest"
 )
 
@@ -24,6 +25,36 @@ func TestALongDivergenceCanBeReadFromItsHeadline(t *testing.T) {
 	p.find("#verdict td", ".Shelves[249]")
 	p.sees("#verdict td", ".Shelves[249]")
 	p.sees("#verdict > button", "")
+}
+
+func TestBannersLeaveRoomForThePanes(t *testing.T) {
+	r := record(t)
+	r.find = &eventlog.Find{Kind: "panic", What: strings.Repeat("a line of the stack\n", 30)}
+	r.carryOn()
+	r.deposit(1, "")
+	r.deposit(1, "")
+	seq := r.send(fill.Topic(), payment{})
+	p := openTab(t, serve(t, bank(3), r.seal()).url+"#from=0.5&to=2.5")
+	p.resize(1280, 720)
+	p.press("p")
+	p.shows("#timings", "steps took")
+	p.press("d")
+	p.at(seq)
+	for selector, text := range map[string]string{
+		"#crash .link": "seq", "#timings strong": "took", "#verdict strong": "Diverged",
+		`.row[aria-selected="true"] .seq`: "", "#detail pre": "", "#state-note": "", "#components summary": "",
+	} {
+		p.sees(selector, text)
+	}
+}
+
+func TestTheCursorOfAFilteredListLiesAboveTheNextMatch(t *testing.T) {
+	r := record(t)
+	r.deposit(1, "needle")
+	seq, next := r.deposit(1, "hay"), r.deposit(1, "needle")
+	p := openTab(t, fmt.Sprintf("%s#seq=%d&text=needle", serve(t, nil, r.seal()).url, seq))
+	p.sees(".nearest .seq", fmt.Sprint(next))
+	assert.Contains(t, eval[string](p, `getComputedStyle(document.querySelector(".nearest")).boxShadow`), " 0px 2px 0px 0px inset")
 }
 
 func TestEveryPaneIsInASmallWindow(t *testing.T) {
@@ -131,6 +162,7 @@ func TestTheMainPathInEachBrowser(t *testing.T) {
 		sees("#verdict strong", fmt.Sprint("seq ", diverges))
 		sees("#verdict .replayed", "209")
 		sees("#detail pre", `"amount": 200`)
+		sees("#picture", "No picture")
 		tab.Screenshot("viewer")
 		tab.Eval("history.back()", nil)
 		sees("#detail pre", `"amount": 7`)

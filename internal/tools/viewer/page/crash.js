@@ -23,7 +23,7 @@ const linkTo = (name, seq) =>
 function describeCrash({ own, input, running, after, unlogged, session: name }) {
   return [
     h("strong", "", `${own ? "The game" : "The session before this one"} died in ${input.subject} `),
-    inline(input.data),
+    input.data !== "{}" && inline(input.data),
     ` from ${input.source} at ${clock(input.time)}`,
     running &&
       h(

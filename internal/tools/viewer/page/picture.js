@@ -13,8 +13,9 @@ export function showPicture(picture) {
   const start = svgStart.exec(picture)?.[0];
   const asText = () => say(pane, h("pre", "", picture.replaceAll("\r\n", "\n")));
   if (!start) {
-    // The pane keeps its room once a game has drawn, so that the tree below it stays put.
-    if (picture || !pane.hidden) asText();
+    // The pane keeps its room once a game has drawn, so that the message below it stays put.
+    if (picture) asText();
+    else if (!pane.hidden) say(pane, h("span", "dim", "No picture of this moment"));
     return;
   }
   const whole = /\sxmlns\s*=/.test(start) ? picture : picture.replace("<svg", '<svg xmlns="http://www.w3.org/2000/svg"');

@@ -68,12 +68,13 @@ function showBroken({ invariant, process, cause, input }) {
 
 /** @param {import("./api.js").Verdict} verdict */
 function showAgreement({ messages, unverified }) {
-  const fatal = session.crash?.own && session.crash.input.subject;
+  const { crash } = session;
+  const scope = !crash ? "" : crash.own ? " before the crash" : " in this session, which came after the crash";
   show(
-    fatal || unverified ? "warn" : "good",
-    h("strong", "", fatal ? "No divergence before the crash. " : "No divergence. "),
+    crash || unverified ? "warn" : "good",
+    h("strong", "", `No divergence${scope}. `),
     `${count(messages, "message")} replayed as recorded.`,
-    fatal && h("p", "", `The input that the game died in, ${fatal}, was not run.`),
+    crash && h("p", "", `The input that the game died in, ${crash.input.subject}, was not run.`),
     unverified && h("p", "", `Not replayed, since their code is not here: ${unverified.join(", ")}`),
   );
 }
