@@ -18,10 +18,10 @@ import (
 func TestSidesTakeTurnsAndTheMedianCounts(t *testing.T) {
 	var order string
 	scripted := func(name string, samples ...float64) side {
-		return side{name, func(*trial) (sample float64) {
+		return peer(name, func(*trial) (sample float64) {
 			order, sample, samples = order+name, samples[0], samples[1:]
 			return sample
-		}}
+		})
 	}
 	r := row{"r", "", milliseconds, 2, func(*trial) []side {
 		return []side{scripted("a", 9, 1, 2, 3, 100), scripted("b", 12, 12, 1, 50, 60)}
@@ -30,6 +30,18 @@ func TestSidesTakeTurnsAndTheMedianCounts(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "abbaabbaab", order)
 	require.JSONEq(t, `{"name": "r", "ours": 3, "peer": 12, "ratio": 4, "unit": "ms", "target": 2}`, string(line))
+}
+
+func TestTheBestPeerCounts(t *testing.T) {
+	always := func(figure float64) func(*trial) float64 { return func(*trial) float64 { return figure } }
+	sides := func(*trial) []side {
+		return []side{ours(always(10)), peer("a", always(20)), aside("least", always(1)), peer("b", always(5)), aside("most", always(99)), peer("c", always(30))}
+	}
+	for u, want := range map[unit]string{milliseconds: "b", perSecond: "c"} {
+		res := row{"r", "", u, 1, sides}.measure(true)[0]
+		require.Equal(t, want, res.sides[1])
+		require.True(t, res.missed())
+	}
 }
 
 func TestShortfallsAreSpelledOut(t *testing.T) {

@@ -9,17 +9,15 @@ import (
 	"github.com/reprise/reprise/bench/horde"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/lifecycle"
-	"github.com/reprise/reprise/state"
 )
 
 const services = 10_000
 
 var bootRows = []row{
-	{"boot", "Register, start and stop 10,000 components", milliseconds, 20, func(*trial) []side {
+	{"boot", "Register, start and stop 10,000 components", milliseconds, 5, func(*trial) []side {
 		plans := entries(services)
 		return []side{
 			booting("Reprise", plans, bootNode),
-			booting("uber fx", plans, bootConstructors),
 			booting("uber fx, hooks appended by one function", plans, bootHooks),
 		}
 	}},
@@ -40,12 +38,12 @@ func (s *service) Start(*lifecycle.Context) error { s.tally.started++; return ni
 func (s *service) Destroy(*lifecycle.Context) error { s.tally.stopped++; return nil }
 
 func booting(name string, plans []entry, boot func(dir string, plans []entry, count *tally)) side {
-	return side{name, func(t *trial) float64 {
+	return peer(name, func(t *trial) float64 {
 		dir, count := t.dir(), tally{}
 		took := timed(func() { boot(dir, plans, &count) })
 		expect("starts and stops", count, tally{len(plans), len(plans)})
 		return millis(took)
-	}}
+	})
 }
 
 // serviceGame's components are logged but not saved, since a save is the work of other rows.
@@ -85,45 +83,16 @@ func bootParts(t *trial) (findings []finding) {
 	return findings
 }
 
-// member is what a constructor adds to the group of all services.
-type member struct {
-	fx.Out
-	ID state.SaveID `group:"services"`
-}
-
-type group struct {
-	fx.In
-	IDs []state.SaveID `group:"services"`
-}
-
-func bootConstructors(_ string, plans []entry, count *tally) {
-	constructors := make([]any, len(plans))
-	for i, p := range plans {
-		constructors[i] = func(l fx.Lifecycle) member {
-			appendHooks(l, &service{p.Monster, count})
-			return member{ID: p.ID}
-		}
-	}
-	runFx(fx.Provide(constructors...), fx.Invoke(func(group) {}))
-}
-
 func bootHooks(_ string, plans []entry, count *tally) {
-	runFx(fx.Invoke(func(l fx.Lifecycle) {
+	app := fx.New(fx.NopLogger, fx.Invoke(func(l fx.Lifecycle) {
 		for _, p := range plans {
-			appendHooks(l, &service{p.Monster, count})
+			s := &service{p.Monster, count}
+			l.Append(fx.Hook{
+				OnStart: func(context.Context) error { return s.Start(nil) },
+				OnStop:  func(context.Context) error { return s.Destroy(nil) },
+			})
 		}
 	}))
-}
-
-func appendHooks(l fx.Lifecycle, s *service) {
-	l.Append(fx.Hook{
-		OnStart: func(context.Context) error { return s.Start(nil) },
-		OnStop:  func(context.Context) error { return s.Destroy(nil) },
-	})
-}
-
-func runFx(options ...fx.Option) {
-	app := fx.New(fx.NopLogger, fx.Options(options...))
 	check(app.Start(context.Background()))
 	check(app.Stop(context.Background()))
 }

@@ -16,27 +16,35 @@ import (
 )
 
 var busRows = []row{
-	{"bus-plain", "Plain NATS publisher to plain subscriber, logged and synced", perSecond, 2, func(t *trial) []side {
-		n := t.size(200_000, 500_000)
-		return []side{ours(func(t *trial) float64 { return plainToPlain(t, n) }), unsyncedStream(n)}
-	}},
+	{"bus-plain", "Plain NATS publisher to plain subscriber, logged and synced", perSecond, 2.5, plainSides},
 	{"bus-client", "Go client: command, handler, event, sync, second client", perSecond, 8, func(t *trial) []side {
 		n := t.size(200_000, 500_000)
-		return []side{ours(func(t *trial) float64 {
-			node := t.open(horde.Game(monsters))
-			took, last := clientToClient(t, node.URL(), n)
-			node.expectDurable(last)
-			node.finish(t)
-			return rate(n, took)
-		}), unsyncedStream(n)}
-	}},
-	{"ack", "One command at a time, median latency", microseconds, 1.2, func(t *trial) []side {
-		n := t.size(1000, 5000)
 		return []side{
-			ours(func(t *trial) float64 { return callOneByOne(t, n) }),
-			{"JetStream, synced", func(t *trial) float64 { return publishOneByOne(t, n) }},
+			ours(func(t *trial) float64 {
+				node := t.open(horde.Game(monsters))
+				took, last := clientToClient(t, node.URL(), n)
+				node.expectDurable(last)
+				node.finish(t)
+				return rate(n, took)
+			}),
+			unsyncedStream(n),
+			aside("JetStream, fast batch publishing, not synced", func(t *trial) float64 { return streamToConsumer(t, stream.publishFast, n) }),
+			aside("JetStream, hand-packed batches, not synced", func(t *trial) float64 { return packedToConsumer(t, n) }),
 		}
 	}},
+	{"ack", "One command at a time, median latency", microseconds, 1.2, func(t *trial) []side { return ackSides(t.size(1000, 5000)) }},
+}
+
+func plainSides(t *trial) []side {
+	n := t.size(200_000, 500_000)
+	return []side{ours(func(t *trial) float64 { return plainToPlain(t, n) }), unsyncedStream(n)}
+}
+
+func ackSides(n int) []side {
+	return []side{
+		ours(func(t *trial) float64 { return callOneByOne(t, n) }),
+		peer("JetStream, synced", func(t *trial) float64 { return publishOneByOne(t, n) }),
+	}
 }
 
 const sightedSubject = "app.horde.sighted"
@@ -125,19 +133,34 @@ func sendOrders(ctx context.Context, c *client.Client, n int) {
 }
 
 func unsyncedStream(n int) side {
-	return side{"JetStream, not synced", func(t *trial) float64 {
-		return streamToConsumer(t, t.startStream(false, jetstream.NoCompression), n)
-	}}
+	return peer("JetStream, not synced", func(t *trial) float64 { return streamToConsumer(t, stream.publish, n) })
 }
 
 // streamToConsumer returns the rate at which n events reach an ordered consumer.
-func streamToConsumer(t *trial, s stream, n int) float64 {
-	ctx, events := t.context(), sightings(n)
+func streamToConsumer(t *trial, publish publisher, n int) float64 {
+	s, ctx, events := t.startStream(false, jetstream.NoCompression), t.context(), sightings(n)
 	wait := s.consume(t, n, jetstream.PullMaxMessages(window), expectSighting)
 	return rate(n, timed(func() {
-		s.publish(ctx, events)
+		publish(s, ctx, events)
 		wait()
 	}))
+}
+
+// packedToConsumer is streamToConsumer with many events in each message.
+func packedToConsumer(t *trial, n int) float64 {
+	s, ctx, batches, arrived := t.startStream(false, jetstream.NoCompression), t.context(), packed(sightings(n)), 0
+	wait := s.consume(t, n/packSize, jetstream.PullMaxMessages(64), func(_ int, batch []byte) {
+		for data := range unpacked(batch) {
+			expectSighting(arrived, data)
+			arrived++
+		}
+	})
+	took := timed(func() {
+		s.publish(ctx, batches)
+		wait()
+	})
+	expect("events that arrived", arrived, n)
+	return rate(n, took)
 }
 
 func callOneByOne(t *trial, n int) float64 {

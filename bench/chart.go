@@ -64,7 +64,9 @@ func chart(results []result) string {
 		}
 		draw(`<text x="%d" y="%d" text-anchor="end">%s</text>`, plotLeft-10, y+13, html.EscapeString(r.name))
 		draw(`<rect class="%s" x="%.1f" y="%d" width="%.1f" height="%d"/>`, class, from, y, to-from, barHeight)
-		draw(`<line class="target" x1="%.1f" x2="%.1[1]f" y1="%d" y2="%d"/>`, x(r.target), y-3, y+barHeight+3)
+		if r.target > 0 {
+			draw(`<line class="target" x1="%.1f" x2="%.1[1]f" y1="%d" y2="%d"/>`, x(r.target), y-3, y+barHeight+3)
+		}
 		draw(`<text x="%d" y="%d" text-anchor="end">%s</text>`, chartWidth-16, y+13, times(r.lead(1)))
 	}
 	draw(`</svg>`)

@@ -16,7 +16,9 @@ var clusterRows = []row{
 		n := t.size(100_000, 500_000)
 		return []side{
 			ours(func(t *trial) float64 { return clientToClientOnCluster(t, n) }),
-			{"JetStream R3, synced", func(t *trial) float64 { return publishToReplicas(t, n) }},
+			peer("JetStream R3, synced", func(t *trial) float64 { return publishToReplicas(t, stream.publish, n) }),
+			aside("JetStream R3, fast batch publishing, synced", func(t *trial) float64 { return publishToReplicas(t, stream.publishFast, n) }),
+			aside("JetStream R3, hand-packed batches, synced", func(t *trial) float64 { return publishToReplicas(t, stream.publishPacked, n) }),
 		}
 	}},
 }
@@ -43,12 +45,13 @@ func clientToClientOnCluster(t *trial, n int) float64 {
 }
 
 // publishToReplicas returns the rate at which n events are acknowledged. Nobody reads them.
-func publishToReplicas(t *trial, n int) float64 {
+func publishToReplicas(t *trial, publish publisher, n int) float64 {
 	url, ctx, events := t.startCluster(replicated.Config()).URL, t.context(), sightings(n)
 	s := stream{url: url, js: t.jetStream(url)}
-	must(s.js.CreateStream(ctx, jetstream.StreamConfig{Name: "app", Subjects: []string{"app.>"}, Replicas: 3}))
+	must(s.js.CreateStream(ctx, jetstream.StreamConfig{Name: "app", Subjects: []string{"app.>"}, Replicas: 3, AllowBatchPublish: true}))
 	must(s.js.Publish(ctx, sightedSubject, nil, jetstream.WithRetryAttempts(20))) // until its leader is heard of
-	took := timed(func() { s.publish(ctx, events) })
-	expect("messages in the stream", s.length(ctx), n+1)
+	sent := 0
+	took := timed(func() { sent = publish(s, ctx, events) })
+	expect("messages in the stream", s.length(ctx), sent+1)
 	return rate(n, took)
 }

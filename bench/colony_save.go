@@ -32,10 +32,10 @@ func colonySave(width int) row {
 				c.expectToBe(t, saved)
 				return millis(took)
 			}),
-			{gobFile, func(t *trial) float64 {
+			peer(gobFile, func(t *trial) float64 {
 				dir, plain := t.dir(), c.copy(t)
 				return millis(timed(func() { writeGob(dir, plain) }))
-			}},
+			}),
 		}
 	}}
 }
@@ -53,12 +53,12 @@ func colonyLoad(width int) row {
 				c.expectToBe(t, saved)
 				return millis(took)
 			}),
-			{gobFile, func(*trial) float64 {
+			peer(gobFile, func(*trial) float64 {
 				var loaded *colony.Plain
 				took := timed(func() { loaded = readGob(path) })
 				expect("the loaded colony is the saved one", reflect.DeepEqual(loaded, saved), true)
 				return millis(took)
-			}},
+			}),
 		}
 	}}
 }

@@ -109,13 +109,13 @@ func hardware(quick bool) string {
 	}
 	return fmt.Sprintf("Medians of %d rounds on %d cores (%s), %.0f GiB of memory, %s/%s. Overwriting and syncing 4 KiB takes %s there.%s\nVersions: %s.\n",
 		(&trial{quick: quick}).rounds(), runtime.GOMAXPROCS(0), model, float64(must(mem.VirtualMemory()).Total)/(1<<30),
-		runtime.GOOS, runtime.GOARCH, span(syncTime().Seconds()), busy, strings.Join(versions, ", "))
+		runtime.GOOS, runtime.GOARCH, span(syncTime(1000).Seconds()), busy, strings.Join(versions, ", "))
 }
 
-func syncTime() time.Duration {
+func syncTime(tries int) time.Duration {
 	file, page := must(os.CreateTemp(scratch, "")), make([]byte, 4096)
 	defer file.Close()
-	return medianLatency(1000, func(int) {
+	return medianLatency(tries, func(int) {
 		must(file.WriteAt(page, 0))
 		check(durable.SyncData(file))
 	})

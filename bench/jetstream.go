@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
 )
 
 const (
@@ -34,7 +35,7 @@ func (t *trial) startStream(syncAlways bool, compression jetstream.StoreCompress
 	t.cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
 	expect("the peer's server is ready", s.ReadyForConnections(patience), true)
 	js := t.jetStream(s.ClientURL())
-	must(js.CreateStream(t.context(), jetstream.StreamConfig{Name: "app", Subjects: []string{"app.>"}, Compression: compression}))
+	must(js.CreateStream(t.context(), jetstream.StreamConfig{Name: "app", Subjects: []string{"app.>"}, Compression: compression, AllowBatchPublish: true}))
 	return stream{s.ClientURL(), dir, js}
 }
 
@@ -48,6 +49,25 @@ func (t *trial) plain(url string) *nats.Conn {
 func (t *trial) jetStream(url string) jetstream.JetStream {
 	return must(jetstream.New(t.plain(url), jetstream.WithPublishAsyncMaxPending(window),
 		jetstream.WithPublishAsyncErrHandler(func(_ jetstream.JetStream, _ *nats.Msg, err error) { check(err) })))
+}
+
+// publisher is a way to put letters in a stream. It returns how many messages they took.
+type publisher func(stream, context.Context, iter.Seq[letter]) int
+
+// publishFast sends letters as one batch of JetStream's own, of which the server acknowledges one in many.
+func (s stream) publishFast(ctx context.Context, letters iter.Seq[letter]) (count int) {
+	batch := must(jetstreamext.NewFastPublisher(s.js, jetstreamext.WithFastPublisherErrorHandler(check),
+		jetstreamext.FastPublishFlowControl{Flow: packSize, MaxOutstandingAcks: window / packSize, AckTimeout: patience}))
+	for l := range letters {
+		must(batch.Add(l.subject, l.data))
+		count++
+	}
+	must(batch.Close(ctx))
+	return count
+}
+
+func (s stream) publishPacked(ctx context.Context, letters iter.Seq[letter]) int {
+	return s.publish(ctx, packed(letters))
 }
 
 // publish sends letters without waiting, and then waits until all are acknowledged.

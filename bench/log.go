@@ -3,12 +3,12 @@ package main
 import (
 	"io/fs"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/tidwall/wal"
 
+	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bench/horde"
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/logfile"
@@ -26,20 +26,15 @@ var logRows = []row{
 		n := t.size(500_000, 2_000_000)
 		return []side{
 			ours(func(t *trial) float64 { return appendToLog(t, n) }),
-			{"tidwall/wal", func(t *trial) float64 { return appendToWAL(t, n) }},
-			{"JetStream, hand-packed batches, not synced", func(t *trial) float64 { return appendPacked(t, n) }},
+			peer("tidwall/wal", func(t *trial) float64 { return appendToWAL(t, n) }),
+			aside("JetStream, hand-packed batches, not synced", func(t *trial) float64 { return appendPacked(t, n) }),
 		}
 	}},
-	{"log-size", "Bytes on disk per message, captures included", bytesEach, 2, func(t *trial) []side {
-		// Our size depends on timing, through the capture budget. The peer's does not.
-		peer := sync.OnceValue(func() float64 { return compressedStreamSize(t, t.record(sessionLength)) })
-		return []side{
-			ours(func(t *trial) float64 {
-				node := t.record(sessionLength)
-				return float64(diskUse(filepath.Join(node.dir, "sessions"))) / sessionLength
-			}),
-			{"JetStream with S2", func(*trial) float64 { return peer() }},
-		}
+	{"log-size", "Bytes on disk per message, with every step captured", bytesEach, 2, func(t *trial) []side {
+		// Sizes hardly vary, so each is measured once.
+		session := t.recordWith(sessionLength, reprise.Options{CaptureEveryStep: true})
+		size, peerSize := float64(diskUse(filepath.Join(session.dir, "sessions")))/sessionLength, compressedStreamSize(t, session)
+		return []side{ours(func(*trial) float64 { return size }), peer("JetStream with S2", func(*trial) float64 { return peerSize })}
 	}},
 }
 

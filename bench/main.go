@@ -18,7 +18,7 @@ import (
 )
 
 // rows is the table, in order.
-var rows = slices.Concat(busRows, logRows, replayRows, colonyRows, saveRows, bootRows, clusterRows, watchRows)
+var rows = slices.Concat(colonyRows, saveRows, busRows, slowDiskRows, logRows, replayRows, bootRows, clusterRows, watchRows)
 
 type options struct {
 	json, quick, colony, also, wide bool
@@ -36,6 +36,10 @@ func main() {
 		return
 	}
 	orders = horde.Orders(distinct, monsters)
+	if len(os.Args) == 5 && os.Args[1] == asSlowDisk {
+		measureForParent(os.Args[2], os.Args[3], os.Args[4] == "true")
+		return
+	}
 	var o options
 	cmd := &cobra.Command{
 		Use:          "bench",

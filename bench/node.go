@@ -89,8 +89,11 @@ func (n node) play(inputs []bus.Message, count int) {
 }
 
 // record plays a session of that many messages, commands and their events in equal parts.
-func (t *trial) record(messages int) node {
-	n := t.open(horde.Game(monsters))
+func (t *trial) record(messages int) node { return t.recordWith(messages, reprise.Options{}) }
+
+func (t *trial) recordWith(messages int, o reprise.Options) node {
+	o.Dir = t.dir()
+	n := t.openWith(horde.Game(monsters), o)
 	n.play(commands(orders), messages/2)
 	expect("refusals", n.Status().Refused, 0)
 	check(n.Close())

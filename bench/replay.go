@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"math/rand/v2"
 	"reflect"
 	"runtime"
@@ -21,11 +20,10 @@ const (
 )
 
 var replayRows = []row{
-	{"verify", "Re-execute and compare 1M messages", perSecond, 4, func(t *trial) []side {
+	{"verify", "Re-execute and compare 1M messages", perSecond, 1, func(t *trial) []side {
 		session, ctx := t.record(sessionLength), t.context()
-		single, batched := t.startStream(false, jetstream.NoCompression), t.startStream(false, jetstream.NoCompression)
-		single.publish(ctx, session.letters(t))
-		batched.publish(ctx, packed(session.letters(t)))
+		batched := t.startStream(false, jetstream.NoCompression)
+		batched.publishPacked(ctx, session.letters(t))
 		return []side{
 			ours(func(t *trial) float64 {
 				var messages uint64
@@ -33,11 +31,10 @@ var replayRows = []row{
 				expect("every message was verified", messages >= sessionLength, true)
 				return rate(sessionLength, took)
 			}),
-			{"JetStream read, encoding/json", func(t *trial) float64 { return readStream(t, single) }},
-			{"JetStream, hand-packed batches, goccy/go-json on every core", func(t *trial) float64 { return readPacked(t, batched) }},
+			peer("Packed JetStream, only read and decoded, on every core", func(t *trial) float64 { return readPacked(t, batched) }),
 		}
 	}},
-	{"seek", "Open a log of 10M messages and reach a random seq", milliseconds, 100, func(t *trial) []side {
+	{"seek", "Open a log of 10M messages and reach a random seq", milliseconds, 300, func(t *trial) []side {
 		session, r := t.record(longSession), rand.New(rand.NewPCG(3, 3))
 		return []side{
 			ours(func(t *trial) float64 {
@@ -48,15 +45,9 @@ var replayRows = []row{
 					}
 				})) / seeksEach
 			}),
-			{"Running it from the start", func(t *trial) float64 { return runToMiddle(t, session) }},
+			peer("Running it from the start", func(t *trial) float64 { return runToMiddle(t, session) }),
 		}
 	}},
-}
-
-func readStream(t *trial, s stream) float64 {
-	return rate(sessionLength, timed(func() {
-		s.consume(t, sessionLength, jetstream.PullMaxMessages(window), func(_ int, data []byte) { decodeMotion(json.Unmarshal, data) })()
-	}))
 }
 
 func readPacked(t *trial, s stream) float64 {
@@ -69,7 +60,9 @@ func readPacked(t *trial, s stream) float64 {
 				for batch := range batches {
 					n := int64(0)
 					for data := range unpacked(batch) {
-						decodeMotion(goccy.Unmarshal, data)
+						var m horde.Motion
+						check(goccy.Unmarshal(data, &m))
+						expect("the message has a state", m.State != "", true)
 						n++
 					}
 					decoded.Add(n)
@@ -82,12 +75,6 @@ func readPacked(t *trial, s stream) float64 {
 	})
 	expect("messages decoded", decoded.Load(), sessionLength)
 	return rate(sessionLength, took)
-}
-
-func decodeMotion(unmarshal func([]byte, any) error, data []byte) {
-	var m horde.Motion
-	check(unmarshal(data, &m))
-	expect("the message has a state", m.State != "", true)
 }
 
 func (n node) withPlayer(use func(*replay.Player)) {

@@ -1,19 +1,12 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"reflect"
 	"sync"
 	"time"
 
-	goccy "github.com/goccy/go-json"
-
 	"github.com/reprise/reprise/bench/horde"
-	"github.com/reprise/reprise/internal/durable"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/state"
 )
@@ -29,25 +22,28 @@ var saveRows = []row{
 			took := timed(func() { w.save(t, slot) })
 			w.expectSaved(t, slot)
 			return millis(took)
-		}), w.writing(standardJSON), w.writing(goccyJSON)}
+		}), w.writing(gobCodec), w.writing(standardJSON), w.writing(goccyJSON)}
 	}},
 	{"save-again", "The same slot after 1% changed", milliseconds, 6, func(t *trial) []side {
 		w := t.openSavedWorld(savedMonsters)
 		return []side{ours(func(t *trial) float64 {
 			w.change()
 			return millis(timed(func() { w.save(t, "slot") }))
-		}), w.writing(standardJSON), w.writing(goccyJSON)}
+		}), w.writing(gobCodec), w.writing(standardJSON), w.writing(goccyJSON)}
 	}},
-	{"save-pause", "How long that save holds the loop", milliseconds, 10, func(t *trial) []side {
+	{"save-pause", "How long that save holds the loop", milliseconds, 1.5, func(t *trial) []side {
 		w := t.openSavedWorld(savedMonsters)
 		return []side{ours(func(t *trial) float64 {
 			w.change()
 			return millis(w.longestHold(func() { w.save(t, "slot") }))
-		}), w.writing(standardJSON)}
+		}), peer("A deep copy, written by hand", w.copying)}
 	}},
-	{"load", "That slot into live components", milliseconds, 3, func(t *trial) []side {
+	{"load", "That slot into live components", milliseconds, 1, func(t *trial) []side {
 		w := t.openSavedWorld(savedMonsters)
-		return []side{ours(func(t *trial) float64 { return millis(w.expectSaved(t, "slot")) }), w.reading(t, standardJSON), w.reading(t, goccyJSON)}
+		return []side{
+			ours(func(t *trial) float64 { return millis(w.expectSaved(t, "slot")) }),
+			w.reading(t, gobCodec), w.reading(t, standardJSON), w.reading(t, goccyJSON),
+		}
 	}},
 }
 
@@ -144,49 +140,4 @@ func (n node) longestHold(work func()) (longest time.Duration) {
 		work()
 	})
 	return longest
-}
-
-// codec is a JSON library.
-type codec struct {
-	name      string
-	marshal   func(any) ([]byte, error)
-	unmarshal func([]byte, any) error
-}
-
-var (
-	standardJSON = codec{"One file, encoding/json", json.Marshal, json.Unmarshal}
-	goccyJSON    = codec{"One file, goccy/go-json", goccy.Marshal, goccy.Unmarshal}
-)
-
-func (w *world) writeFile(c codec, dir string) (path string) {
-	return writeDurably(dir, func(file io.Writer) { must(file.Write(must(c.marshal(w.model)))) })
-}
-
-// writeDurably writes a file under a temporary name, syncs it, renames it and syncs the folder.
-func writeDurably(dir string, write func(io.Writer)) (path string) {
-	path = filepath.Join(dir, "slot")
-	file := must(os.Create(path + ".tmp"))
-	write(file)
-	check(file.Sync())
-	check(file.Close())
-	check(os.Rename(file.Name(), path))
-	check(durable.SyncDir(dir))
-	return path
-}
-
-func (w *world) writing(c codec) side {
-	return side{c.name, func(t *trial) float64 {
-		dir := t.dir()
-		return millis(timed(func() { w.writeFile(c, dir) }))
-	}}
-}
-
-func (w *world) reading(t *trial, c codec) side {
-	path := w.writeFile(c, t.dir())
-	return side{c.name, func(*trial) float64 {
-		var loaded []entry
-		took := timed(func() { check(c.unmarshal(must(os.ReadFile(path)), &loaded)) })
-		expect("the loaded monsters are the saved ones", reflect.DeepEqual(loaded, w.model), true)
-		return millis(took)
-	}}
 }

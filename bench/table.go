@@ -39,13 +39,20 @@ func (t table) markdown() string {
 func rowTable(results []result) table {
 	t := table{{"Row", "Work", "Reprise", "Peer", "Its figure", "Ratio", "Target"}}
 	for _, r := range results {
-		target := times(r.target)
-		if r.missed() {
-			target += ", **missed**"
-		}
-		t = append(t, []string{"`" + r.name + "`", r.work, r.unit.format(r.medians[0]), r.sides[1], r.unit.format(r.medians[1]), times(r.lead(1)), target})
+		t = append(t, []string{"`" + r.name + "`", r.work, r.unit.format(r.medians[0]), r.sides[1], r.unit.format(r.medians[1]), times(r.lead(1)), r.verdict()})
 	}
 	return t
+}
+
+// verdict gives the row's target, if it has one, and says whether it is missed.
+func (r result) verdict() string {
+	switch {
+	case r.target == 0:
+		return ""
+	case r.missed():
+		return times(r.target) + ", **missed**"
+	}
+	return times(r.target)
 }
 
 // besideTable lists the comparisons that have no target.
@@ -71,7 +78,7 @@ func (r result) MarshalJSON() ([]byte, error) {
 		Peer   float64 `json:"peer"`
 		Ratio  float64 `json:"ratio"`
 		Unit   unit    `json:"unit"`
-		Target float64 `json:"target"`
+		Target float64 `json:"target,omitzero"`
 	}{r.name, r.medians[0], r.medians[1], r.lead(1), r.unit, r.target})
 }
 

@@ -32,9 +32,9 @@ var watchRows = []row{
 	{"watch", "Bytes an update over a WebSocket, as 10% of 2,000 entities move", bytesEach, 1, func(*trial) []side {
 		return []side{
 			ours(func(t *trial) float64 { return watchOverWebSocket(t, protocol.PatchVCDIFF) }),
-			{"@colyseus/schema 5, float64", func(*trial) float64 { return colyseusBytes.Plain }},
-			{"@colyseus/schema 5, float64, deflated", func(*trial) float64 { return colyseusBytes.Deflated }},
-			{"Reprise, to a watcher that takes JSON Patch", func(t *trial) float64 { return watchOverWebSocket(t, protocol.PatchJSON) }},
+			peer("@colyseus/schema 5, float64", func(*trial) float64 { return colyseusBytes.Plain }),
+			aside("@colyseus/schema 5, float64, deflated", func(*trial) float64 { return colyseusBytes.Deflated }),
+			aside("Reprise, to a watcher that takes JSON Patch", func(t *trial) float64 { return watchOverWebSocket(t, protocol.PatchJSON) }),
 		}
 	}},
 }
