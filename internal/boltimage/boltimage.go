@@ -1,11 +1,13 @@
-// Package boltimage lays out a whole bbolt file in memory, for the browser, where
-// bbolt does not compile. A slot from there is then a slot like any other.
+// Package boltimage writes a whole new bbolt file, from its first page to its last. That is
+// several times as quick as putting each key, and works in a browser, where bbolt does not compile.
 package boltimage
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"hash/fnv"
-	"maps"
+	"io"
 	"slices"
 )
 
@@ -30,6 +32,13 @@ const (
 const (
 	freelistID = 2 // after the two meta pages
 	bucketFlag = 1 // of an element whose value is a bucket
+
+	// fullPage is how much of a page is filled, so that values can grow a little before it splits.
+	fullPage = PageSize * 95 / 100
+	// maxInline is the size up to which a bucket's one page lies in its value, as bbolt has it.
+	maxInline = PageSize / 4
+	// writeSize is how much is written at a time.
+	writeSize = 256 << 10
 )
 
 var native = binary.NativeEndian
@@ -37,84 +46,81 @@ var native = binary.NativeEndian
 // Pair is a key and its value.
 type Pair struct{ Key, Value []byte }
 
-// Of returns a file with some buckets, each of which has its pairs in order of key.
-func Of(buckets map[string][]Pair) []byte {
-	f := file(make([]byte, freelistID*PageSize))
-	f.addPage(FreelistPage, 0, PageHeader)
-	var roots []Pair
-	for _, name := range slices.Sorted(maps.Keys(buckets)) {
-		root := f.addTree(buckets[name], 0)
-		roots = append(roots, Pair{[]byte(name), words(root, 0)}) // and the bucket's counter
-	}
-	root := f.addTree(roots, bucketFlag)
-	f.setMeta(0, root)
-	f.setMeta(1, root)
-	return f
+// Writer lays out a file. Its methods do nothing after an error, which Close returns.
+type Writer struct {
+	out     io.WriterAt
+	err     error
+	written int64
+	pages   []byte // that follow those
+
+	buckets []Pair // that are complete
+	name    string // of the one that is being added to,
+	open    *tree  // if there is one
 }
 
-type file []byte
-
-// addTree adds the leaves and then each level of branches, and returns the root.
-func (f *file) addTree(pairs []Pair, flags uint32) (root uint64) {
-	for kind := uint16(LeafPage); ; kind = BranchPage {
-		var children []Pair // the first key of each page, and its id
-		for {
-			n, size := fitting(pairs, kind)
-			root = f.addNode(kind, pairs[:n], size, flags)
-			if n == len(pairs) && children == nil {
-				return root
-			}
-			children = append(children, Pair{pairs[0].Key, words(root)})
-			if pairs = pairs[n:]; len(pairs) == 0 {
-				break
-			}
-		}
-		pairs = children
-	}
+// NewWriter returns a writer to an empty file.
+func NewWriter(out io.WriterAt) *Writer {
+	w := &Writer{out: out, pages: make([]byte, freelistID*PageSize)}
+	w.addPage(FreelistPage, 0, PageHeader)
+	return w
 }
 
-// fitting returns how many pairs go on the next page, and their size. bbolt needs
-// two on every page but a root, even if the page then overflows.
-func fitting(pairs []Pair, kind uint16) (n, size int) {
-	for size = PageHeader; n < len(pairs); n++ {
-		more := ElementSize + len(pairs[n].Key)
-		if kind == LeafPage {
-			more += len(pairs[n].Value)
-		}
-		if size+more > PageSize && n >= 2 && len(pairs)-n >= 2 {
-			break
-		}
-		size += more
+// Add appends pairs to a bucket, and borrows their bytes until Close. All of a bucket's
+// pairs must come in order of key, with none of another bucket between them.
+func (w *Writer) Add(bucket string, pairs []Pair) {
+	if w.open == nil || bucket != w.name {
+		w.endBucket()
+		w.name, w.open = bucket, &tree{w: w, kind: LeafPage}
 	}
-	return n, size
+	w.open.add(pairs)
 }
 
-// addNode adds a leaf or a branch: an element for each pair, and then the bytes that those point to.
-func (f *file) addNode(kind uint16, pairs []Pair, size int, flags uint32) (id uint64) {
-	id, page := f.addPage(kind, len(pairs), size)
-	next := PageHeader + len(pairs)*ElementSize
-	for i, p := range pairs {
-		at := PageHeader + i*ElementSize
-		offset, keySize := uint32(next-at), uint32(len(p.Key))
-		next += copy(page[next:], p.Key)
-		if kind == LeafPage {
-			put(page[at:], flags, offset, keySize, uint32(len(p.Value)))
-			next += copy(page[next:], p.Value)
-		} else {
-			put(page[at:], offset, keySize)
-			copy(page[at+8:], p.Value)
-		}
+func (w *Writer) endBucket() {
+	t := w.open
+	if t == nil {
+		return
 	}
-	return id
+	value := words(0, 0) // its root page, and its counter
+	if n, size := t.fitting(); t.children == nil && n == len(t.waiting) && size <= maxInline {
+		page := make([]byte, size)
+		setHeader(page, 0, LeafPage, n, 0)
+		t.fill(page, t.waiting)
+		value = append(value, page...)
+	} else {
+		value = words(t.root(), 0)
+	}
+	w.buckets, w.open = append(w.buckets, Pair{[]byte(w.name), value}), nil
 }
 
-// addPage adds a page of at least size bytes, and fills in its header.
-func (f *file) addPage(kind uint16, count, size int) (id uint64, page []byte) {
-	start, overflow := len(*f), (size-1)/PageSize
-	*f = append(*f, make([]byte, (1+overflow)*PageSize)...)
-	id, page = uint64(start/PageSize), (*f)[start:]
+// Close completes the file. It does not sync it.
+func (w *Writer) Close() error {
+	w.endBucket()
+	slices.SortFunc(w.buckets, func(a, b Pair) int { return bytes.Compare(a.Key, b.Key) })
+	t := tree{w: w, kind: LeafPage, flags: bucketFlag}
+	t.add(w.buckets)
+	root := t.root()
+	w.flush()
+	_, err := w.out.WriteAt(append(w.meta(0, root), w.meta(1, root)...), 0)
+	return cmp.Or(w.err, err)
+}
+
+// addPage adds a page of at least size bytes, and fills in its header. It may be written to until the next is added.
+func (w *Writer) addPage(kind uint16, count, size int) (id uint64, page []byte) {
+	if len(w.pages) >= writeSize {
+		w.flush()
+	}
+	start, overflow := len(w.pages), (size-1)/PageSize
+	w.pages = append(w.pages, make([]byte, (1+overflow)*PageSize)...)
+	id, page = uint64(w.written+int64(start))/PageSize, w.pages[start:]
 	setHeader(page, id, kind, count, overflow)
 	return id, page
+}
+
+func (w *Writer) flush() {
+	if w.err == nil {
+		_, w.err = w.out.WriteAt(w.pages, w.written)
+	}
+	w.written, w.pages = w.written+int64(len(w.pages)), w.pages[:0]
 }
 
 func setHeader(page []byte, id uint64, kind uint16, count, overflow int) {
@@ -124,16 +130,17 @@ func setHeader(page []byte, id uint64, kind uint16, count, overflow int) {
 	put(page[12:], uint32(overflow))
 }
 
-// setMeta fills in a meta page, as that of the commit with the same number.
-func (f file) setMeta(id, root uint64) {
-	page := f[id*PageSize:]
+// meta returns a meta page, as that of the commit with the same number.
+func (w *Writer) meta(id, root uint64) []byte {
+	page := make([]byte, PageSize)
 	setHeader(page, id, MetaPage, 0, 0)
 	meta := page[PageHeader:]
 	put(meta, Magic, Version, PageSize, 0)
-	copy(meta[16:], words(root, 0, freelistID, uint64(len(f)/PageSize), id))
+	copy(meta[16:], words(root, 0, freelistID, uint64(w.written/PageSize), id))
 	sum := fnv.New64a()
 	sum.Write(meta[:56])
 	native.PutUint64(meta[56:], sum.Sum64())
+	return page
 }
 
 func put(to []byte, values ...uint32) {

@@ -3,6 +3,7 @@ package boltimage
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -27,7 +28,18 @@ func TestBboltReadsChecksAndChangesAnImage(t *testing.T) {
 		add(fmt.Sprint("bucket of ", count), count, 16, 200)
 	}
 	path := filepath.Join(t.TempDir(), "image.db")
-	require.NoError(t, os.WriteFile(path, Of(want), 0o600))
+	file, err := os.Create(path)
+	require.NoError(t, err)
+	w := NewWriter(file)
+	for name, pairs := range want {
+		for w.Add(name, nil); len(pairs) > 0; {
+			n := 1 + rng.IntN(min(len(pairs), 100))
+			w.Add(name, pairs[:n])
+			pairs = pairs[n:]
+		}
+	}
+	require.NoError(t, w.Close())
+	require.NoError(t, file.Close())
 	db, err := bolt.Open(path, 0, &bolt.Options{NoSync: true})
 	require.NoError(t, err)
 	defer db.Close()
@@ -57,4 +69,24 @@ func TestBboltReadsChecksAndChangesAnImage(t *testing.T) {
 		return nil
 	}))
 	require.NoError(t, db.View(holdsAll))
+}
+
+// gap is a file that refuses one write.
+type gap struct{ at int64 }
+
+func (g gap) WriteAt(data []byte, at int64) (int, error) {
+	if at <= g.at && g.at < at+int64(len(data)) {
+		return 0, io.ErrShortWrite
+	}
+	return len(data), nil
+}
+
+func TestAnyFailedWriteIsReported(t *testing.T) {
+	for _, at := range []int64{0, writeSize, 3 * writeSize} {
+		w := NewWriter(gap{at})
+		for i := range 3 * writeSize / PageSize {
+			w.Add("bucket", []Pair{{fmt.Appendf(nil, "%04d", i), make([]byte, PageSize)}})
+		}
+		require.ErrorIs(t, w.Close(), io.ErrShortWrite)
+	}
 }

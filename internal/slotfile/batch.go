@@ -3,17 +3,17 @@ package slotfile
 import (
 	"sync"
 
+	"github.com/reprise/reprise/internal/boltimage"
 	"github.com/reprise/reprise/internal/parallel"
 )
 
-// batchSize is how many entries one transaction puts in a new file.
+// batchSize is how many entries of a new file are packed at a time.
 const batchSize = 4096
 
-// batch is the work of one transaction.
+// batch is some edits, ready to be written.
 type batch struct {
-	edits  []edit
-	values [][][]byte // for each edit, of each put; bbolt borrows them
-	last   bool       // the head goes with it
+	edits []edit
+	pairs [][]boltimage.Pair // for each edit, of each put
 }
 
 // packer makes the values of a draft's entries.
@@ -27,8 +27,8 @@ func (d *draft) packer() *packer {
 	return &packer{d, newDictionary(d.head.Dictionary), sync.OnceValues(newCompressor)}
 }
 
-func (p *packer) batch(edits []edit, last bool) (batch, error) {
-	b := batch{edits, make([][][]byte, len(edits)), last}
+func (p *packer) batch(edits []edit) (batch, error) {
+	b := batch{edits, make([][]boltimage.Pair, len(edits))}
 	for i, e := range edits {
 		values := make([][]byte, len(e.put))
 		pack, share := p.packRecords, 256
@@ -39,7 +39,11 @@ func (p *packer) batch(edits []edit, last bool) (batch, error) {
 		if err != nil {
 			return batch{}, err
 		}
-		if b.values[i] = values; e.bucket == piecesBucket {
+		b.pairs[i] = make([]boltimage.Pair, len(values))
+		for j := range values {
+			b.pairs[i][j] = boltimage.Pair{Key: e.put[j].key[:], Value: values[j]}
+		}
+		if e.bucket == piecesBucket {
 			rememberPieces(e.put, values)
 		}
 	}
@@ -56,8 +60,11 @@ func (p *packer) packRecords(values [][]byte, entries []entry) error {
 	defer scratch.Put(buf)
 	for i, e := range entries {
 		r, content := p.record(e.index)
-		form := formPieces
-		if len(r.State) < longState {
+		var form form
+		switch {
+		case len(r.State) >= longState:
+			form = formPieces
+		case worthSqueezing(len(r.State), len(p.records)):
 			form, content = p.dictionary.squeeze(buf, content)
 		}
 		values[i] = append(appendFields(append(little.AppendUint64(free, e.sum), byte(form)), r), content...)
@@ -87,9 +94,9 @@ func (p *packer) packPieces(values [][]byte, entries []entry) error {
 
 // size returns about how many bytes the batch adds to a file.
 func (b batch) size() (size int) {
-	for _, values := range b.values {
-		for _, value := range values {
-			size += elementSize + keySize + len(value)
+	for _, pairs := range b.pairs {
+		for _, p := range pairs {
+			size += elementSize + keySize + len(p.Value)
 		}
 	}
 	return size

@@ -10,9 +10,12 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/reprise/reprise/internal/boltimage"
+	"github.com/reprise/reprise/internal/durable"
 )
 
-// This file and build.go have all that calls bbolt. In a browser, bolt_js.go takes their place.
+// This file has all that calls bbolt. In a browser, bolt_js.go takes its place.
 
 // guardedRead calls read with a file that is locked against writers, and turns a panic into damage.
 func guardedRead(path string, read func(*os.File) error) error {
@@ -48,7 +51,7 @@ func openError(err error) error {
 
 // update changes a file that has passed its checks, in one transaction.
 func (f File) update(next *draft, edits []edit, old *contents, unchanged func() error) error {
-	b, err := next.packer().batch(edits, true)
+	b, err := next.packer().batch(edits)
 	if err != nil {
 		return err
 	}
@@ -81,10 +84,12 @@ func (f File) update(next *draft, edits []edit, old *contents, unchanged func() 
 			if !hasHead(tx, old.head) { // a program that takes no lock has written into the file
 				return errSwapped
 			}
-			return b.apply(tx, &next.head, bolt.DefaultFillPercent)
+			return b.apply(tx, &next.head)
 		})
 		if size, err := usedSize(db); runtime.GOOS == "windows" && err == nil && db.Close() == nil {
-			trim(file, size) // there bbolt makes a file as long as its map, which is a power of two
+			// There bbolt makes a file as long as its map, which is a power of two. What follows the
+			// last page is never read, so no harm is done if another process has it mapped, and Windows refuses.
+			_ = durable.Retry(durable.Moment, func() error { return file.Truncate(size) })
 		}
 		return failure
 	})
@@ -114,15 +119,12 @@ func mapSize(size int) int {
 	return size + size/2
 }
 
-// apply makes the edits. Pages that split are left as full as fill says.
-func (b batch) apply(tx *bolt.Tx, h *head, fill float64) error {
+// apply makes the edits, and puts the head.
+func (b batch) apply(tx *bolt.Tx, h *head) error {
 	for i, e := range b.edits {
-		if err := e.apply(tx, b.values[i], fill); err != nil {
+		if err := e.apply(tx, b.pairs[i]); err != nil {
 			return fmt.Errorf("bucket %q: %w", e.bucket, err)
 		}
-	}
-	if !b.last {
-		return nil
 	}
 	encoded, err := h.encode()
 	if err != nil {
@@ -135,7 +137,7 @@ func (b batch) apply(tx *bolt.Tx, h *head, fill float64) error {
 	return bucket.Put([]byte(headKey), encoded)
 }
 
-func (e edit) apply(tx *bolt.Tx, values [][]byte, fill float64) error {
+func (e edit) apply(tx *bolt.Tx, pairs []boltimage.Pair) error {
 	if e.drop {
 		return tx.DeleteBucket([]byte(e.bucket))
 	}
@@ -143,14 +145,13 @@ func (e edit) apply(tx *bolt.Tx, values [][]byte, fill float64) error {
 	if err != nil {
 		return err
 	}
-	bucket.FillPercent = fill
 	for i := range e.gone {
 		if err := bucket.Delete(e.gone[i].key[:]); err != nil {
 			return err
 		}
 	}
-	for i := range e.put {
-		if err := bucket.Put(e.put[i].key[:], values[i]); err != nil {
+	for _, p := range pairs {
+		if err := bucket.Put(p.Key, p.Value); err != nil {
 			return err
 		}
 	}

@@ -1,20 +1,14 @@
-//go:build !js
-
 package slotfile
 
 import (
 	"cmp"
 	"errors"
+	"io"
 	"os"
 
-	bolt "go.etcd.io/bbolt"
-
+	"github.com/reprise/reprise/internal/boltimage"
 	"github.com/reprise/reprise/internal/durable"
 )
-
-// newFill is how full the pages of a new file are: records can grow a little
-// before a page splits.
-const newFill = 0.95
 
 // build writes a new file and syncs it.
 func build(path string, d *draft) error {
@@ -22,69 +16,39 @@ func build(path string, d *draft) error {
 	if err != nil {
 		return err
 	}
-	db, err := bolt.Open(path, 0o600, &bolt.Options{
-		Timeout: lockWait, NoStatistics: true, PageSize: pageSize, InitialMmapSize: mapSize(int(d.head.Bytes) + 64*len(d.records)),
-		NoSync: true, NoGrowSync: true,
-	})
-	if err != nil {
-		return errors.Join(openError(err), file.Close())
-	}
-	size, err := fill(db, file, d)
-	if err = errors.Join(err, db.Close()); err == nil {
-		trim(file, size)
+	if err = d.writeTo(file); err == nil {
 		err = durable.SyncData(file)
 	}
 	return errors.Join(err, file.Close())
 }
 
-// fill puts everything into a new file, and returns the length that it takes.
-// Nobody reads the file yet, so it can be written in many transactions, each
-// while the next is being encoded.
-func fill(db *bolt.DB, file *os.File, d *draft) (size int64, err error) {
+// writeTo writes a whole new file, each batch while the next is being packed.
+func (d *draft) writeTo(file io.WriterAt) error {
 	d.head.Stamp, d.head.Dictionary = 1, sample(d.records)
-	edits, packer := d.buckets.editsFrom(nil, nil), d.packer()
-	batches := make(chan batch, 1)
-	var unpacked error
+	head, err := d.head.encode()
+	if err != nil {
+		return err
+	}
+	w := boltimage.NewWriter(file)
+	w.Add(headBucket, []boltimage.Pair{{Key: []byte(headKey), Value: head}})
+
+	batches, packer := make(chan batch, 1), d.packer()
 	go func() {
 		defer close(batches)
-		for first := true; first || len(edits) > 0; first = false {
+		for edits := d.buckets.editsFrom(nil, nil); len(edits) > 0 && err == nil; {
 			var taken []edit
+			var b batch
 			taken, edits = takeBatch(edits)
-			b, err := packer.batch(taken, len(edits) == 0)
-			if unpacked = err; err != nil {
-				return
-			}
+			b, err = packer.batch(taken)
 			batches <- b
 		}
 	}()
 	for b := range batches {
-		if err == nil {
-			err = addZeros(file, int64(float64(b.size())/newFill))
-		}
-		if err == nil {
-			err = db.Update(func(tx *bolt.Tx) error { return b.apply(tx, &d.head, newFill) })
+		for i, e := range b.edits {
+			w.Add(e.bucket, b.pairs[i])
 		}
 	}
-	if err := cmp.Or(err, unpacked); err != nil {
-		return 0, err
-	}
-	return usedSize(db)
-}
-
-// trim cuts off what follows a file's last page. That is never read, so no harm
-// is done if another process has the file mapped, and Windows refuses.
-func trim(file *os.File, size int64) {
-	_ = durable.Retry(durable.Moment, func() error { return file.Truncate(size) })
-}
-
-// addZeros adds zeros to a file. bbolt writes a page at a time, which is three
-// times as quick over zeros that were written in long runs.
-func addZeros(file *os.File, more int64) error {
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	return durable.WriteZeros(file, info.Size(), info.Size()+more)
+	return cmp.Or(err, w.Close())
 }
 
 // takeBatch splits off the edits for the first batchSize entries. The edits must

@@ -16,6 +16,13 @@ const (
 	recordsPerSample, maxSamples = 8, 16
 )
 
+// worthSqueezing reports whether a short state is compressed, in a slot of that many records.
+// It takes a microsecond however short the state, which in a crowded slot would be most of a save's time.
+func worthSqueezing(size, records int) bool {
+	const crowded, tiny = 16 << 10, 256
+	return records < crowded || size >= tiny
+}
+
 // sample returns a dictionary for these records, or nil if they are too few to gain by one.
 func sample(records []state.Record) (samples []byte) {
 	// Of a large slot, looking at some is enough.

@@ -1,7 +1,6 @@
 package slotfile
 
 import (
-	"github.com/reprise/reprise/internal/boltimage"
 	"github.com/reprise/reprise/state"
 )
 
@@ -14,27 +13,16 @@ func Image(slot *state.Slot) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.image()
+	var file memoryFile
+	err = d.writeTo(&file)
+	return file, err
 }
 
-// image returns a whole new file.
-func (d *draft) image() ([]byte, error) {
-	d.head.Stamp, d.head.Dictionary = 1, sample(d.records)
-	b, err := d.packer().batch(d.buckets.editsFrom(nil, nil), true)
-	if err != nil {
-		return nil, err
-	}
-	head, err := d.head.encode()
-	if err != nil {
-		return nil, err
-	}
-	pairs := map[string][]boltimage.Pair{headBucket: {{Key: []byte(headKey), Value: head}}}
-	for i, e := range b.edits {
-		for j := range e.put {
-			pairs[e.bucket] = append(pairs[e.bucket], boltimage.Pair{Key: e.put[j].key[:], Value: b.values[i][j]})
-		}
-	}
-	return boltimage.Of(pairs), nil
+type memoryFile []byte
+
+func (f *memoryFile) WriteAt(data []byte, at int64) (int, error) {
+	*f = append(*f, make([]byte, max(0, int(at)+len(data)-len(*f)))...)
+	return copy((*f)[at:], data), nil
 }
 
 // Shapes returns the slot's [state.Slot.Shapes] without reading its records, or nil if they cannot be read.

@@ -181,7 +181,7 @@ func TestForgedCompressionIsDamage(t *testing.T) {
 			return tx.Bucket([]byte(globalBucket)).Put(r.ID[:], binary.AppendUvarint(value, 1<<30))
 		}, "fails its checksum"},
 		"a head that says too much": {func(tx *bolt.Tx, _ *state.Slot) error {
-			return batch{last: true}.apply(tx, &head{tally: tally{Bytes: maxState + 1}}, 0)
+			return batch{}.apply(tx, &head{tally: tally{Bytes: maxState + 1}})
 		}, "more bytes of state"},
 	} {
 		t.Run(name, func(t *testing.T) {
