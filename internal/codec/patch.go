@@ -1,6 +1,12 @@
 package codec
 
-import "reflect"
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/reprise/reprise/internal/order"
+)
 
 // copyable reports whether a value may be patched. It may not if encoding calls the
 // game's own methods, which could read anything, or if it shares memory.
@@ -21,11 +27,7 @@ func (w *patcher) patch(p *Plan, kept, value place) (differs bool) {
 	case p.form == formInterface:
 		return w.variant(p, kept, value)
 	case p.form == formStruct:
-		for i := 0; i < len(p.fields) && (write || !differs); i++ {
-			f := &p.fields[i]
-			differs = w.patch(f.plan, kept.plus(f.offset), value.plus(f.offset)) || differs
-		}
-		return differs
+		return w.fields(p, kept, value)
 	case p.form == formArray:
 		return w.items(p.elem, kept, value, uintptr(p.typ.Len()))
 	}
@@ -52,6 +54,44 @@ func (w *patcher) patch(p *Plan, kept, value place) (differs bool) {
 		w.copyPairs(p, p.value(kept), p.value(value))
 	}
 	return differs
+}
+
+func (w *patcher) fields(p *Plan, kept, value place) (differs bool) {
+	for i := 0; i < len(p.neighbours) && (w.write || !differs); i++ {
+		s := &p.neighbours[i]
+		if start := s.fields[0].offset; s.size > 0 && sameMemory(kept.plus(start), value.plus(start), s.size) {
+			continue
+		}
+		for j := range s.fields {
+			f := &s.fields[j]
+			differs = w.patch(f.plan, kept.plus(f.offset), value.plus(f.offset)) || differs
+		}
+	}
+	return differs
+}
+
+// neighbours is some fields of a struct. If it has a size, one comparison covers them.
+type neighbours struct {
+	fields []field
+	size   uintptr
+}
+
+// neighboursIn joins the fields that lead to no memory which can change.
+func neighboursIn(fields []field) (all []neighbours) {
+	fields = order.Stable(slices.Clone(fields), func(a, b field) int { return cmp.Compare(a.offset, b.offset) })
+	for start, end := 0, 1; start < len(fields); start, end = end, end+1 {
+		joins := func(f field, size uintptr) bool {
+			return !f.plan.is(indirect|boxed) && f.plan.size <= patchRange && f.offset-fields[start].offset < size+uintptr(f.plan.typ.Align())
+		}
+		size := uintptr(0)
+		if joins(fields[start], 0) {
+			for size = fields[start].plan.size; end < len(fields) && joins(fields[end], size); end++ {
+				size = max(size, fields[end].offset+fields[end].plan.size-fields[start].offset)
+			}
+		}
+		all = append(all, neighbours{fields[start:end], size})
+	}
+	return all
 }
 
 func (p *Plan) differs(kept, value place) bool { return new(patcher).patch(p, kept, value) }

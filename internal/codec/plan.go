@@ -35,6 +35,8 @@ type Plan struct {
 	foreign bool     // it has a way of its own to be decoded, which the CBOR library knows
 	faults  []fault  // why values of this very type would not be saved whole
 
+	neighbours []neighbours // its fields again, as they lie in memory
+
 	// Made at their first use.
 	layout  atomic.Pointer[rootLayout]
 	sharing atomic.Pointer[sharing]

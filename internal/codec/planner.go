@@ -131,6 +131,7 @@ func (w *planner) finish() {
 		if (p.form == formSlice || p.form == formArray) && !p.ofBytes {
 			p.row = planRow(p.elem)
 		}
+		p.neighbours = neighboursIn(p.fields)
 	}
 }
 
