@@ -67,13 +67,13 @@ func TestAHurriedBlockHoldsTheSameSteps(t *testing.T) {
 }
 
 func FuzzCodecs(f *testing.F) {
-	piece := encodeS2(nil, fmt.Append(nil, blocktest.Typical(10)))
+	piece := compress(nil, fmt.Append(nil, blocktest.Typical(10)), codecS2)
 	f.Add(piece)
 	f.Add(append(append(binary.AppendUvarint(nil, uint64(len(piece))), 0), piece...))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = decodePieces(make([]byte, 0, 8<<10), data) // these may fail, but not panic
 		_, _ = decodeS2(make([]byte, 0, 8<<10), data)
-		back, err := decodeS2(make([]byte, 0, len(data)), encodeS2(nil, data))
+		back, err := decodeS2(make([]byte, 0, len(data)), compress(nil, data, codecS2))
 		require.NoError(t, err)
 		require.True(t, bytes.Equal(data, back))
 	})

@@ -34,6 +34,8 @@ const (
 	minHurried = 32 << 10
 	// s2Share is how much of a long column one processor compresses at a time.
 	s2Share = 256 << 10
+	// maxUnshared is the longest column that is one zstd frame. That of a full block is.
+	maxUnshared = 1<<20 + 64<<10
 	// zstdSlack is spare capacity that lets the decoder copy whole words.
 	zstdSlack = 16
 )
@@ -91,31 +93,38 @@ func appendColumn(frame, plain []byte, how codec) []byte {
 	return append(binary.AppendUvarint(frame, head), plain...)
 }
 
-// compress uses the memory of buf, which is empty.
+// compress uses the memory of buf, which is empty. The processors share the work on a long column.
 func compress(buf, plain []byte, how codec) []byte {
-	if how == codecZstd {
+	switch {
+	case how == codecZstd && len(plain) <= maxUnshared:
 		return compressor.EncodeAll(plain, buf)
-	}
-	return encodeS2(buf, plain)
-}
-
-// encodeS2 makes one S2 block in the memory of buf. The processors share the
-// work on a long one.
-func encodeS2(buf, plain []byte) []byte {
-	if len(plain) <= s2Share {
+	case how == codecS2 && len(plain) <= s2Share:
 		return s2.Encode(buf[:cap(buf)], plain)
 	}
-	shares := slices.Collect(slices.Chunk(plain, s2Share))
+	shares := slices.Collect(slices.Chunk(plain, shareOf(how, len(plain))))
 	_ = parallel.Shares(len(shares), 1, func(from, to int) error {
 		scratch := scratchBuffers.Get().(*[]byte)
 		defer scratchBuffers.Put(scratch)
 		for i := from; i < to; i++ {
-			*scratch = encodeS2(*scratch, shares[i])
+			*scratch = compress((*scratch)[:0], shares[i], how)
 			shares[i] = slices.Clone(*scratch)
 		}
 		return nil
 	})
-	return must(s2.ConcatBlocks(buf, shares...))
+	if how == codecS2 {
+		return must(s2.ConcatBlocks(buf, shares...))
+	}
+	for _, frame := range shares {
+		buf = append(buf, frame...)
+	}
+	return buf
+}
+
+func shareOf(how codec, size int) int {
+	if how == codecS2 {
+		return s2Share
+	}
+	return size/4 + 1
 }
 
 // decodeS2 appends to out, within its capacity.

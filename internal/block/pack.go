@@ -1,6 +1,7 @@
 package block
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 	"time"
@@ -91,12 +92,12 @@ type packing struct {
 	latest          map[place]state.Record // as earlier steps of the run captured them; nil in a keyframe
 
 	heads, times, inputs, outputs, rare stream
-	counts, ids, renamed                stream // of records
+	counts, unchanged, ids, renamed     stream // of records
 	types                               map[string]*field
 	gaps                                gaps
 	arena                               []byte // memory for what is read
 	spare                               *Spare
-	copied                              int // bytes of the states that have changed
+	copied                              int // bytes of the states that have changed, and of the records that have not
 }
 
 // newPacking is for a run of blocks.
@@ -105,7 +106,7 @@ func newPacking(c *coder) *packing { return &packing{coder: c, latest: map[place
 func (p *packing) keyframe(k *records.Keyframe) *records.Keyframe {
 	return &records.Keyframe{
 		Needs:   p.number(&p.rare, k.Needs),
-		Records: p.records(k.Records),
+		Records: p.keyframeRecords(k.Records),
 		Machine: p.state(new(field), k.Machine, p.base.machine),
 	}
 }
@@ -180,15 +181,63 @@ func (p *packing) records(list []state.Record) []state.Record {
 		list = slices.Grow(list[:0], count)[:count]
 	}
 	for i := 0; i < len(list) && !p.bad; i++ {
-		if r := p.record(list[i]); p.reading {
+		if r, _ := p.record(list[i]); p.reading {
 			list[i] = r
 		}
 	}
 	return list
 }
 
+// keyframeRecords is records for a list of which most are as the base has them, and in its order.
+func (p *packing) keyframeRecords(list []state.Record) []state.Record {
+	if count := p.count(&p.counts, len(list), recordWeight); p.reading {
+		list = make([]state.Record, count)
+	}
+	for rest, next := list, p.base.records; !p.bad; rest = rest[1:] {
+		n := p.unchangedRecords(rest, next)
+		if rest, next = rest[n:], next[n:]; len(rest) == 0 {
+			break
+		}
+		r, at := p.record(rest[0])
+		if p.reading {
+			rest[0] = r
+		}
+		if at.inBase() {
+			next = p.base.records[at.index()+1:]
+		}
+	}
+	return list
+}
+
+// unchangedRecords packs how many records at the start of list are the same as those of base.
+func (p *packing) unchangedRecords(list, base []state.Record) int {
+	most, same := min(len(list), len(base)), 0
+	for !p.reading && same < most && sameRecord(&list[same], &base[same]) {
+		same++
+	}
+	n := p.number(&p.unchanged, uint64(same))
+	if p.bad = p.bad || n > uint64(most); p.bad {
+		return 0
+	}
+	size := uint64(0)
+	for i := range base[:n] {
+		size += uint64(len(base[i].State))
+	}
+	if p.spend(size) && p.reading {
+		copy(list, base[:n])
+	}
+	p.copied += int(n) * recordWeight
+	p.nextPlace = len(p.base.records) - len(base) + int(n)
+	return int(n)
+}
+
+func sameRecord(a, b *state.Record) bool {
+	return a.ID == b.ID && a.Order == b.Order && a.Version == b.Version && a.Flags == b.Flags &&
+		a.Type == b.Type && a.Scene == b.Scene && a.Process == b.Process && bytes.Equal(a.State, b.State)
+}
+
 // record holds what has changed since the record was last in this run, or else in the base.
-func (p *packing) record(r state.Record) state.Record {
+func (p *packing) record(r state.Record) (state.Record, place) {
 	id, at := p.id(&p.ids, r.ID)
 	was, ok := p.latest[at]
 	if !ok && at.inBase() {
@@ -204,7 +253,7 @@ func (p *packing) record(r state.Record) state.Record {
 	if p.latest != nil {
 		p.latest[at] = now
 	}
-	return now
+	return now, at
 }
 
 // fieldOf returns the streams for the states of one type.

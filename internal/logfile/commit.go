@@ -51,7 +51,7 @@ func (w *Writer) compress(j *job) {
 // closeBlock moves the open block to the queue.
 func (w *Writer) closeBlock() *job {
 	j := &job{steps: w.open, last: w.last, size: w.open.Size(), captured: w.open.Captured()}
-	j.worthPacking, w.closedAt = w.open.WorthPacking() || w.open.Unhurried(w.closedAt), w.spacing.now
+	j.worthPacking, w.closedAt = w.opts.PackAll || w.open.WorthPacking() || w.open.Unhurried(w.closedAt), w.spacing.now
 	w.open, w.queue, w.backlog = nil, append(w.queue, j), w.backlog+j.size
 	w.queued = w.last
 	return j

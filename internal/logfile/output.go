@@ -80,6 +80,7 @@ func (o *output) appendKeyframe(buf []byte, k kind, p storedKeyframe) []byte {
 	o.index.size = o.at
 	o.index.addKeyframe(p.Mark)
 	buf = o.appendFrame(buf, k, link, p.body)
+	o.sizes.lastSeq, o.sizes.lastEnd = p.Seq, o.at
 	if p.whole {
 		o.sizes.firstEnd = cmp.Or(o.sizes.firstEnd, o.at)
 		o.sizes.wholeSeq, o.sizes.wholeEnd, o.sizes.whole = p.Seq, o.at, int64(len(p.body))

@@ -15,6 +15,10 @@ const (
 	keyframeBytes    = 4 << 20 // or this many bytes
 )
 
+// In a flood of messages, a difference is due sooner: after keyframeMessages since any keyframe,
+// and this many times the bytes of the whole one.
+const differenceShare = 6
+
 // Two keyframes may always wait for the disk. Up to maxPending may, while they
 // would weigh less than maxPendingBytes.
 const maxPending, maxPendingBytes = 64, 16 << 20
@@ -27,7 +31,9 @@ type sizes struct {
 	wholeEnd int64         // of the last whole keyframe,
 	whole    int64         // which has this length
 	wholeSeq uint64        // and this seq
-	weight   int           // of the last keyframe
+	lastEnd  int64         // of the last keyframe,
+	lastSeq  uint64        // which has this seq
+	weight   int           // and this weight
 }
 
 // sizes is for the committer, which owns what it reads.
@@ -37,7 +43,7 @@ func (w *Writer) sizes() sizes {
 	return s
 }
 
-// spacing is what decides when a whole keyframe is due.
+// spacing is what decides when a keyframe is due.
 type spacing struct {
 	file         sizes
 	now          time.Duration // of the last step
@@ -60,12 +66,17 @@ func (s *spacing) crowded() bool {
 	return s.pending >= maxPending || s.pending >= 2 && s.pending*s.file.weight >= maxPendingBytes
 }
 
-// KeyframeDue says whether the log needs a whole keyframe, which the caller
+// KeyframeDue says whether the log needs a keyframe, which the caller
 // should give it with [Writer.AppendEntry] or [Writer.Keyframe].
 func (w *Writer) KeyframeDue() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.wholeDue()
+	return w.wholeDue() || w.differenceDue()
+}
+
+func (w *Writer) differenceDue() bool {
+	f := &w.spacing.file
+	return w.spacing.pending == 0 && f.end-f.lastEnd >= differenceShare*f.whole && w.last-f.lastSeq >= keyframeMessages
 }
 
 func (w *Writer) wholeDue() bool {

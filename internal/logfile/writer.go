@@ -45,6 +45,9 @@ type Options struct {
 	// NoSync commits without waiting for the disk. Steps then survive the death
 	// of the process, but a power cut can lose them or damage the log.
 	NoSync bool
+	// PackAll packs blocks however fast their steps come. It is for a log in which
+	// every step is captured, which is otherwise twice as large.
+	PackAll bool
 	// MaxSize is the length past which the next keyframe starts a new session.
 	MaxSize int64
 	// Keeper, if set, makes room before the log grows, and has it roll over in time.

@@ -171,15 +171,15 @@ func namesIn(t *testing.T, dir string) []string {
 }
 
 func TestKeyframesAreFrequentYetASmallShare(t *testing.T) {
-	for size, atLeast := range map[int]int{100: 8, 16_000: 4} {
+	for size, atLeast := range map[int]int{100: 8, 16_000: 10} {
 		f := newFeed(t, Options{NoSync: true})
-		list, spent := []state.Record{{State: noise(size)}}, 0
+		spent := 0
 		for f.seq < 100_000 {
 			for range 1000 {
 				f.next()
 			}
 			if f.must(f.Sync()); f.KeyframeDue() {
-				f.must(f.Keyframe(&records.Keyframe{Seq: f.seq, Records: list}))
+				f.must(f.Keyframe(&records.Keyframe{Seq: f.seq, Records: []state.Record{{State: noise(size)}}}))
 				require.False(t, f.KeyframeDue())
 				spent += size
 			}
@@ -187,7 +187,7 @@ func TestKeyframesAreFrequentYetASmallShare(t *testing.T) {
 		require.NoError(t, f.Close())
 		info := open(t, f.path).Info()
 		require.Greater(t, info.Keyframes, atLeast)
-		require.Less(t, spent, int(info.Bytes)/keyframeShare+size)
+		require.Less(t, spent, int(info.Bytes)/differenceShare+size)
 		require.Less(t, info.Bytes, int64(48*info.Messages), "even if every block was compressed in a hurry")
 	}
 }

@@ -107,6 +107,7 @@ func Begin(p *Plan, owner Owner) (s *Session, err error) {
 	first := p.keyframe
 	p.keyframe = nil
 	options := s.config.Log
+	options.PackAll = s.config.CaptureEveryStep
 	options.Committed = s.committed
 	if s.log, err = logfile.Create(s.config.Logs, p.header, first, options); err != nil {
 		return nil, err
