@@ -39,6 +39,8 @@ type finding struct {
 	Limit  float64 `json:"limit,omitzero"`
 	Unit   string  `json:"unit"`
 	Detail string  `json:"detail,omitzero"`
+
+	headline string // what the README calls it, if it is shown there
 }
 
 // flat is the growth that still counts as none, given the noise of timings and of the collector.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"encoding/xml"
-	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -53,18 +52,30 @@ func TestShortfallsAreSpelledOut(t *testing.T) {
 	require.NoError(t, xml.Unmarshal([]byte(chart(results)), new(struct{})))
 }
 
-func TestThePageHasAPlaceForEachFigure(t *testing.T) {
-	page, err := os.ReadFile("../docs/performance.md")
-	require.NoError(t, err)
-	parts := pageParts(nil, nil, "")
-	maps.Copy(parts, colonyPart(nil, ""))
-	for name := range parts {
-		text, err := replacePart(string(page), name, "new\n")
+func TestThePagesHaveAPlaceForEachFigure(t *testing.T) {
+	for _, p := range slices.Concat(rowParts(nil, nil, ""), colonyParts(nil, "")) {
+		page, err := os.ReadFile("../docs/" + p.page)
 		require.NoError(t, err)
-		require.Contains(t, text, "<!-- "+name+" -->\nnew\n<!-- /"+name+" -->")
+		text, err := replacePart(string(page), p.name, "new\n")
+		require.NoError(t, err)
+		require.Contains(t, text, "<!-- "+p.name+" -->\nnew\n<!-- /"+p.name+" -->")
 	}
-	_, err = replacePart("no marks", "table", "")
+	_, err := replacePart("no marks", "table", "")
 	require.Error(t, err)
+}
+
+func TestTheReadmeShowsTheWorstRowsBesideTheBest(t *testing.T) {
+	var results []result
+	for i, ratio := range []float64{3, 0.5, 300, 1.5, 9, 0.1} {
+		name := []string{"a", "b", "seek", "d", "e", "f"}[i]
+		results = append(results, result{row{name: name, unit: milliseconds, target: 2}, []string{"Reprise", "peer"}, []float64{1, ratio}})
+	}
+	var shown string
+	for _, line := range extremesTable(results)[1:] {
+		shown += line[0]
+	}
+	require.Equal(t, "`e``a``b``f`", shown)
+	require.Equal(t, "Of 6 rows, 3 meet their targets. On 2 the peer is ahead.\n", tallyOf(results))
 }
 
 func TestTheColonysTwoSizesShareALine(t *testing.T) {

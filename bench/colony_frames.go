@@ -110,13 +110,15 @@ func colonyFrames(t *trial, side int) (findings []finding, framesPerBlock int) {
 	expect("autosaves fell among the frames", saved.Saves > 0, true)
 	return []finding{
 		{
-			What:  "Processor time a frame, over that of the same loop in plain Go",
-			Value: float64(ours.Processor) / float64(plain.Processor), Limit: 2, Unit: "×",
+			What:     "Processor time a frame, over that of the same loop in plain Go",
+			headline: "A frame's processor time, against the same game with no library",
+			Value:    float64(ours.Processor) / float64(plain.Processor), Limit: 2, Unit: "×",
 			Detail: fmt.Sprintf("%s µs and %s µs", digits(micros(ours.Processor)), digits(micros(plain.Processor))),
 		},
 		{
-			What:  "The longest frame, through autosaves and keyframes",
-			Value: millis(max(ours.Longest, saved.Longest)), Limit: 2, Unit: " ms",
+			What:     "The longest frame, through autosaves and keyframes",
+			headline: "The longest frame",
+			Value:    millis(max(ours.Longest, saved.Longest)), Limit: 2, Unit: " ms",
 			Detail: fmt.Sprintf("Of %d, with %d autosaves; %s ms in plain Go", 2*frames, saved.Saves, digits(millis(plain.Longest))),
 		},
 		{

@@ -89,11 +89,14 @@ func colonyHour(t *trial, side, framesPerBlock int) []finding {
 	}
 	return []finding{
 		{
-			What: "Log kept, in an hour", Value: float64(kept) / 1e6, Limit: 8, Unit: " MB",
+			What: "Log kept, in an hour", Value: float64(kept) / 1e6, Limit: 8, Unit: " MB", headline: "An hour of log",
 			Detail: fmt.Sprintf("With %d frames to a block", framesPerBlock),
 		},
 		{What: "A slot", Value: float64(slot) / 1e6, Limit: 1, Unit: " MB", Detail: "The largest autosave of that session"},
-		{What: "Recovery at the end of that session", Value: recovery.took.Seconds(), Limit: 1, Unit: " s", Detail: fmt.Sprint("The slowest of ", recovery.count)},
+		{
+			What: "Recovery at the end of that session", Value: recovery.took.Seconds(), Limit: 1, Unit: " s", headline: "Recovery from a crash, after that hour",
+			Detail: fmt.Sprint("The slowest of ", recovery.count),
+		},
 		{What: "Opening its log and reaching a moment", Value: seeking.took.Seconds(), Limit: 1, Unit: " s", Detail: fmt.Sprint("The slowest of ", seeking.count)},
 		{What: "Play that either runs again", Value: max(recovery.playedAgain, seeking.playedAgain).Seconds(), Limit: 30, Unit: " s", Detail: "The most"},
 	}

@@ -23,15 +23,15 @@ var colonyPoints = []point{
 
 func colonyFindings(t *trial, side int) []finding {
 	frames, framesPerBlock := colonyFrames(t, side)
-	return slices.Concat(frames, colonyHour(t, side, framesPerBlock),
-		[]finding{colonyInTest(t, side), against(t, colonySave(side)), against(t, colonyLoad(side))})
+	saves := []finding{against(t, colonySave(side), "A save, until it is on disk"), against(t, colonyLoad(side), "A load")}
+	return slices.Concat(frames, saves, colonyHour(t, side, framesPerBlock), []finding{colonyInTest(t, side)})
 }
 
 // against gives a row as a finding, whose limit is the time that would meet the row's target.
-func against(t *trial, r row) finding {
+func against(t *trial, r row, headline string) finding {
 	res := r.measure(t.quick)[0]
 	return finding{
-		What: fmt.Sprintf("`%s`", r.name), Value: res.medians[0], Limit: res.medians[1] / r.target, Unit: " ms",
+		What: fmt.Sprintf("`%s`", r.name), Value: res.medians[0], Limit: res.medians[1] / r.target, Unit: " ms", headline: headline,
 		Detail: fmt.Sprintf("%s as fast as gob and zstd, which take %s", times(res.lead(1)), r.unit.format(res.medians[1])),
 	}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,53 +16,74 @@ import (
 	"github.com/reprise/reprise/internal/durable"
 )
 
-// writeDocs measures what performance.md shows, or only the colony, and rewrites those parts of it.
+// part is a generated piece of a page. The page's path starts from the docs folder.
+type part struct{ page, name, text string }
+
+const performancePage, readmePage = "performance.md", "../README.md"
+
+// writeDocs measures what the docs show, or only the colony, and rewrites those parts of them.
 func (o *options) writeDocs() error {
-	path := filepath.Join(o.docs, "performance.md")
-	page, err := os.ReadFile(path)
-	if err != nil {
+	if _, err := os.Stat(filepath.Join(o.docs, performancePage)); err != nil {
 		return err
 	}
-	setting, text := hardware(o.quick), string(page)
-	parts := colonyPart(must(runAll(o, colonyPoints, colonyTable)), setting)
+	setting := hardware(o.quick)
 	if !o.colony {
-		results, findings := must(runAll(o, rows, rowTable, besideTable)), must(runAll(o, points, alsoTable))
-		maps.Copy(parts, pageParts(results, findings, setting))
+		results := must(runAll(o, rows, rowTable, besideTable))
 		if err := os.WriteFile(filepath.Join(o.docs, "images", "performance.svg"), []byte(chart(results)), 0o644); err != nil {
 			return err
 		}
-	}
-	for name, part := range parts {
-		if text, err = replacePart(text, name, part); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+		if err := o.write(rowParts(results, must(runAll(o, points, alsoTable)), setting)); err != nil {
+			return err
 		}
 	}
-	return os.WriteFile(path, []byte(text), 0o644)
+	return o.write(colonyParts(must(runAll(o, colonyPoints, colonyTable)), setting))
 }
 
-func colonyPart(findings []finding, hardware string) map[string]string {
-	return map[string]string{"colony": colonyTable(findings).markdown() + "\n" + hardware}
+func (o *options) write(parts []part) error {
+	for _, p := range parts {
+		path := filepath.Join(o.docs, p.page)
+		page, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		text, err := replacePart(string(page), p.name, p.text)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func pageParts(results []result, findings []finding, hardware string) map[string]string {
-	return map[string]string{
-		"table":    rowTable(results).markdown(),
-		"beside":   besideTable(results).markdown(),
-		"hardware": hardware,
-		"short":    shortfalls(results, findings),
-		"also":     alsoTable(findings).markdown(),
+func colonyParts(findings []finding, hardware string) []part {
+	return []part{
+		{performancePage, "colony", colonyTable(findings).markdown() + "\n" + hardware},
+		{readmePage, "colony", headlineTable(findings).markdown()},
+	}
+}
+
+func rowParts(results []result, findings []finding, hardware string) []part {
+	return []part{
+		{performancePage, "table", rowTable(results).markdown()},
+		{performancePage, "beside", besideTable(results).markdown()},
+		{performancePage, "hardware", hardware},
+		{performancePage, "short", shortfalls(results, findings)},
+		{performancePage, "also", alsoTable(findings).markdown()},
+		{readmePage, "rows", extremesTable(results).markdown() + "\n" + tallyOf(results)},
 	}
 }
 
 // replacePart replaces what stands between <!-- name --> and <!-- /name -->.
-func replacePart(page, name, part string) (string, error) {
+func replacePart(page, name, text string) (string, error) {
 	opening, closing := "<!-- "+name+" -->", "<!-- /"+name+" -->"
 	before, rest, _ := strings.Cut(page, opening)
 	_, after, found := strings.Cut(rest, closing)
 	if !found {
 		return "", fmt.Errorf("there is no %s with a %s after it", opening, closing)
 	}
-	return before + opening + "\n" + part + closing + after, nil
+	return before + opening + "\n" + text + closing + after, nil
 }
 
 // shortfalls lists every missed target, and every peer that is ahead.

@@ -55,7 +55,7 @@ func main() {
 	flags.BoolVar(&o.also, "also", false, "measure scaling, memory, idleness and frame times in place of the table")
 	flags.BoolVar(&o.wide, "wide", false, "time every feature at three sizes in place of the table")
 	flags.StringSliceVar(&o.only, "only", nil, "run only what has one of these `names`")
-	flags.StringVar(&o.docs, "docs", "", "write the figures into performance.md in this `folder`: those of --colony, or else of the table, --colony and --also")
+	flags.StringVar(&o.docs, "docs", "", "write the figures into performance.md in this `folder`, and the README above it: those of --colony, or else of the table, --colony and --also")
 	flags.StringVar(&o.dir, "dir", "", "the `folder` for scratch files, which should be on a real disk (default: the temporary folder)")
 	flags.StringVar(&profiles.dir, "profiles", "", "write a CPU profile of each timed piece of Reprise's work into this `folder`")
 	cmd.MarkFlagsMutuallyExclusive("also", "wide", "docs")
