@@ -90,7 +90,8 @@ func TestABatchHasNoSeqs(t *testing.T) {
 func TestHugeAndRepetitiveStepsReadBack(t *testing.T) {
 	blob := []bus.Step{{Messages: []bus.Message{{Seq: 1, Blob: make([]byte, 20<<20)}}}}
 	wide := []bus.Step{{Messages: make([]bus.Message, 40_000), Capture: make([]state.Record, 20_000)}}
-	for _, steps := range [][]bus.Step{blob, wide} {
+	shared := []bus.Step{{Messages: []bus.Message{{Seq: 1, Blob: bytes.Repeat([]byte("seven b"), maxUnshared/3)}}}}
+	for _, steps := range [][]bus.Step{blob, wide, shared} {
 		sealed := seal(new(Builder), steps)
 		require.Less(t, len(sealed.Frame), 200_000)
 		requireSteps(t, new(Decoder), steps, sealed)

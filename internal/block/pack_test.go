@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -168,6 +169,40 @@ func TestWhatIsPackedComesBackAsItWentIn(t *testing.T) {
 			require.Equal(t, want, k, "seed %d", seed)
 			base, read = NewBase(want), NewBase(k)
 		}
+	}
+}
+
+func TestAKeyframeThatHardlyDiffersIsShortAndComesBack(t *testing.T) {
+	r, list := rand.New(rand.NewPCG(2, 0)), make([]state.Record, 2000)
+	for i := range list {
+		list[i] = state.Record{ID: state.IDFor(fmt.Sprint(i)), Type: "unit", Order: uint64(i), State: randomBytes(r, 20)}
+	}
+	read := NewBase(&records.Keyframe{Records: list})
+	for round := range 200 {
+		base := NewBase(&records.Keyframe{Records: list})
+		list = slices.Clone(list)
+		for range 3 {
+			at, other := oneOf(r, 0, len(list)-1, r.IntN(len(list))), r.IntN(len(list))
+			oneOf(r,
+				func() { list = slices.Delete(list, at, at+1) },
+				func() { list = slices.Insert(list, at, state.Record{ID: state.SaveID(randomBytes(r, 16))}) },
+				func() { list[at], list[other] = list[other], list[at] },
+				func() { list[at].State = randomBytes(r, 20) },
+				func() { list[at].Order++ },
+				func() { list[at].Version++ },
+				func() { list[at].Flags ^= 1 },
+				func() { list[at].Type += "s" },
+				func() { list[at].Scene += "s" },
+				func() { list[at].Process += "s" },
+			)()
+		}
+		frame, work := PackKeyframe(&records.Keyframe{Records: list}, base)
+		require.Less(t, len(frame), 400)
+		require.Less(t, work, len(list), "a record that has not changed takes no number")
+		k, err := UnpackKeyframe(frame, read, nil)
+		require.NoError(t, err)
+		require.True(t, reflect.DeepEqual(list, k.Records), "round %d", round)
+		read = NewBase(k)
 	}
 }
 

@@ -105,8 +105,8 @@ func TestList(t *testing.T) {
 	setUp(t)
 	save(t, 0, "cp auto", "\x1b[2Jx")
 	assert.Equal(t, `SLOT      SAVED                PLAYED  SCENE   GAME      SIZE
-\x1b[2Jx  2026-03-04 05:06:07  3m11s   cellar  demo 1.2  24 KiB
-auto      2026-03-04 05:06:07  3m11s   cellar  demo 1.2  24 KiB
+\x1b[2Jx  2026-03-04 05:06:07  3m11s   cellar  demo 1.2  16 KiB
+auto      2026-03-04 05:06:07  3m11s   cellar  demo 1.2  16 KiB
 `, save(t, 0, "ls --dir data"))
 
 	var rows []map[string]any
