@@ -3,6 +3,7 @@ package bus
 import (
 	"cmp"
 	"context"
+	"errors"
 	"reflect"
 
 	"github.com/reprise/reprise/internal/codec"
@@ -34,6 +35,9 @@ const (
 	Open Access = 1 << iota
 	// ForPlayers lets untrusted players send a command or query, or see an event.
 	ForPlayers
+	// ForOnePlayer marks an event that is raised with [Event.For]. That puts it in
+	// the description that players get, and in the clients generated for them.
+	ForOnePlayer
 )
 
 // Declaration is what an event, command, query or signal says of itself.
@@ -68,6 +72,9 @@ func declare(kind Kind, domain, verb string, access []Access) handle {
 	h := handle{declared: Declaration{Topic: domain + "." + verb, Kind: kind, Err: checkNames(domain, verb)}}
 	for _, a := range access {
 		h.declared.Access |= a
+	}
+	if h.declared.Access&ForOnePlayer != 0 && (kind != KindEvent || h.declared.Access&ForPlayers != 0) {
+		h.declared.Err = cmp.Or(h.declared.Err, errors.New(h.declared.Topic+": bus.ForOnePlayer is for an event, in place of bus.ForPlayers"))
 	}
 	if kind == KindEvent && h.declared.Access&ForPlayers != 0 {
 		h.audience = Everyone
@@ -134,7 +141,7 @@ func NewEvent[P any](domain, verb string, access ...Access) Event[P] {
 // To returns the event addressed to one component.
 func (e Event[P]) To(id state.SaveID) Event[P] { e.to = id; return e }
 
-// For returns the event as seen by one player and no other.
+// For returns the event as seen by one player and no other. Declare such an event [ForOnePlayer].
 func (e Event[P]) For(user string) Event[P] { e.audience = user; return e }
 
 // With returns the event with the cases of the interfaces in its payload. It is

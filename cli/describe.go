@@ -125,6 +125,8 @@ func printDescription(out io.Writer, d *outline.Description, namespace string) e
 		}
 		if t.Public {
 			t.Kind = "public " + t.Kind
+		} else if t.Private {
+			t.Kind = "private " + t.Kind
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", cmdline.Text(namespace+"."+t.Name), cmdline.Text(t.Kind), cmdline.Text(t.Senders), cmdline.Text(types))
 	}

@@ -32,6 +32,7 @@ type channel struct {
 	Kind     string             `json:"x-kind"`
 	Senders  string             `json:"x-senders"`
 	Public   bool               `json:"x-public,omitzero"`
+	Private  bool               `json:"x-private,omitzero"`
 	BuiltIn  bool               `json:"x-built-in,omitzero"`
 }
 
@@ -67,7 +68,7 @@ func (d *Description) Document(game, version, namespace string) *Document {
 	}
 	doc.Components.Schemas = d.Schemas
 	for _, t := range d.Topics {
-		c := &channel{cmp.Or(namespace, bus.DefaultNamespace) + "." + t.Name, map[string]message{"payload": {t.Payload}}, t.Kind, t.Senders, t.Public, t.BuiltIn}
+		c := &channel{cmp.Or(namespace, bus.DefaultNamespace) + "." + t.Name, map[string]message{"payload": {t.Payload}}, t.Kind, t.Senders, t.Public, t.Private, t.BuiltIn}
 		op := operation{Action: "receive", way: *wayOf(t.Name, "payload")}
 		if t.Kind == Signal || t.Kind == bus.KindEvent.String() || t.Senders == Game {
 			op.Action = "send"
@@ -86,7 +87,7 @@ func (doc *Document) Description() (d *Description, namespace string) {
 	for _, name := range slices.Sorted(maps.Keys(doc.Channels)) {
 		if c := doc.Channels[name]; c != nil {
 			namespace, _, _ = strings.Cut(c.Address, ".")
-			d.Topics = append(d.Topics, Topic{name, c.Kind, c.Senders, c.Public, c.BuiltIn, c.Messages["payload"].Payload, c.Messages["answer"].Payload})
+			d.Topics = append(d.Topics, Topic{name, c.Kind, c.Senders, c.Public, c.Private, c.BuiltIn, c.Messages["payload"].Payload, c.Messages["answer"].Payload})
 		}
 	}
 	return d, namespace

@@ -20,7 +20,8 @@ type Topic struct {
 	Name    string  `json:"name"`
 	Kind    string  `json:"kind"`
 	Senders string  `json:"senders"`
-	Public  bool    `json:"public,omitzero"` // it is an event that every player sees
+	Public  bool    `json:"public,omitzero"`  // it is an event that every player sees
+	Private bool    `json:"private,omitzero"` // it is an event that is addressed to one player at a time
 	BuiltIn bool    `json:"built_in,omitzero"`
 	Payload *Schema `json:"payload"`
 	Answer  *Schema `json:"answer,omitempty"`
@@ -43,7 +44,7 @@ func TopicOf(d bus.Declaration) Topic {
 	case d.Kind != bus.KindEvent && forPlayers:
 		t.Senders = Players
 	case d.Kind == bus.KindEvent:
-		if t.Public = forPlayers; d.Access&bus.Open == 0 {
+		if t.Public, t.Private = forPlayers, d.Access&bus.ForOnePlayer != 0; d.Access&bus.Open == 0 {
 			t.Senders = Game
 		}
 	}
@@ -65,7 +66,7 @@ func (d *Description) With(other *Description) *Description {
 
 // ForPlayers returns what players may send and see.
 func (d *Description) ForPlayers() *Description {
-	return d.Only(func(t Topic) bool { return t.Senders == Players || t.Public })
+	return d.Only(func(t Topic) bool { return t.Senders == Players || t.Public || t.Private })
 }
 
 // Only returns some of the topics, and no type that only the others have.

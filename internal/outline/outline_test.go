@@ -53,11 +53,13 @@ var (
 	echo  = bus.NewQuery[everything, everything]("shop", "echo", bus.ForPlayers)
 	stash = bus.NewCommand[hoard]("shop", "stash")
 	sold  = bus.NewEvent[place]("shop", "sold", bus.ForPlayers)
+	owed  = bus.NewEvent[int64]("shop", "owed", bus.ForOnePlayer)
+	hid   = bus.NewEvent[hoard]("shop", "hid")
 
 	game = &lifecycle.Game{
 		Name:  "shop",
 		Cases: []state.Cases{state.CasesOf(map[string]item{"sword": sword{}, "sack": sack{}})},
-		Types: []lifecycle.Type{lifecycle.Define[shop]("shop", lifecycle.Raises(sold),
+		Types: []lifecycle.Type{lifecycle.Define[shop]("shop", lifecycle.Raises(sold, owed, hid),
 			lifecycle.Answer(echo, func(_ *shop, _ *lifecycle.Context, e everything) (everything, error) { return e, nil }),
 			lifecycle.Handle(stash, func(*shop, *lifecycle.Context, hoard) error { return nil }))},
 		Setup: func(ctx *lifecycle.Context) error {
@@ -94,11 +96,17 @@ func TestWhatTheGameRefusesDoesNotFit(t *testing.T) {
 	}
 }
 
+func TestOnlyAnEventThatIsNotPublicIsForOnePlayer(t *testing.T) {
+	assert.ErrorContains(t, bus.NewCommand[int]("shop", "buy", bus.ForOnePlayer).Declaration().Err, "is for an event")
+	assert.ErrorContains(t, bus.NewEvent[int]("shop", "paid", bus.ForOnePlayer, bus.ForPlayers).Declaration().Err, "in place of bus.ForPlayers")
+}
+
 func TestPlayersAreToldOnlyOfWhatIsOpenToThem(t *testing.T) {
 	text := outlinetest.Describe(t, game, "--players")
 	var document struct{ Channels map[string]any }
 	require.NoError(t, json.Unmarshal(text, &document))
-	assert.Len(t, document.Channels, 2)
+	assert.Len(t, document.Channels, 3)
+	assert.Contains(t, document.Channels[owed.Topic()], "x-private")
 	assert.Contains(t, document.Channels, sold.Topic())
 	assert.NotContains(t, string(text), "Secret")
 	assert.Empty(t, outlinetest.Complaints(t, text))

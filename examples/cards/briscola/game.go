@@ -27,7 +27,7 @@ var (
 	// Changed goes to both players.
 	Changed = bus.NewEvent[Public]("table", "changed", bus.ForPlayers)
 	// Holding goes only to the player whose hand it is.
-	Holding = bus.NewEvent[Hand]("table", "holding")
+	Holding = bus.NewEvent[Hand]("table", "holding", bus.ForOnePlayer)
 )
 
 // Sit is not open to players. The lobby sends it, and then hands out the seat's password.
