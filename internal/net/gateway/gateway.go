@@ -104,12 +104,13 @@ type Gateway struct {
 	describe  func(forPlayers bool) any
 	receipts  receipts
 	uploads   uploads
-	rates     *playerRates
 	watchers  *watchers
 	guests    *guests
 	presence  presence
 
 	batchLanes, playerLanes *lanes
+	rates, watchRates       *playerRates // apart, so that a backlog of inputs keeps no watch from beginning
+	patient                 sync.Map     // the latest reply subject of each input that waits for its rate
 
 	publishing sync.Mutex // guards the publisher, the decoder and the tip
 	decoder    block.Decoder
@@ -130,23 +131,24 @@ func Serve(conn *natsgo.Conn, host Host, o Options) (*Gateway, error) {
 		return nil, err
 	}
 	g := &Gateway{
-		id:        rand.Text()[:12],
-		conn:      conn,
-		host:      host,
-		subjects:  subjects,
-		log:       cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
-		feed:      newFeed(host, o.LastSeq),
-		publisher: newPublisher(conn, subjects, o.Interest),
-		listeners: listeners{routes: newPublisher(conn, subjects, o.Interest)},
-		flush:     o.Flush,
-		describe:  o.Describe,
-		receipts:  receipts{byStream: map[string][]*awaited{}},
-		uploads:   uploads{byName: map[string]*upload{}},
-		rates:     newPlayerRates(o),
-		watchers:  newWatchers(o),
-		tip:       Mark{Seq: o.LastSeq},
-		started:   time.Now(),
-		warnings:  rate.NewLimiter(1, 20),
+		id:         rand.Text()[:12],
+		conn:       conn,
+		host:       host,
+		subjects:   subjects,
+		log:        cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+		feed:       newFeed(host, o.LastSeq),
+		publisher:  newPublisher(conn, subjects, o.Interest),
+		listeners:  listeners{routes: newPublisher(conn, subjects, o.Interest)},
+		flush:      o.Flush,
+		describe:   o.Describe,
+		receipts:   receipts{byStream: map[string][]*awaited{}},
+		uploads:    uploads{byName: map[string]*upload{}},
+		rates:      newPlayerRates(o),
+		watchRates: newPlayerRates(o),
+		watchers:   newWatchers(o),
+		tip:        Mark{Seq: o.LastSeq},
+		started:    time.Now(),
+		warnings:   rate.NewLimiter(1, 20),
 	}
 	g.batchLanes, g.playerLanes = newLanes(g.feed.closed), newLanes(g.feed.closed)
 	g.close = sync.OnceValue(g.stop)
@@ -182,7 +184,9 @@ func (g *Gateway) keepPulse() {
 	for tick := time.Tick(pulseEvery); ; {
 		select {
 		case <-tick:
-			g.rates.pulse(time.Since(g.started).Seconds())
+			now := time.Since(g.started).Seconds()
+			g.rates.pulse(now)
+			g.watchRates.pulse(now)
 		case <-g.feed.closed:
 			return
 		}

@@ -50,45 +50,23 @@ func (b *inbox) receivePlayers(msg *natsgo.Msg) {
 		return
 	}
 	b.hearFrom(player)
-	in, ok := b.read(msg, topic, player)
-	if !ok {
-		return
-	}
-	resend := isResend(msg, topic)
-	err := b.playerLanes.add(player, msg.Size(), func() {
-		switch {
-		case resend && !b.awaitRate(player):
-		case msg.Reply != "":
-			b.request(in, msg)
-		default:
-			b.submit([]bus.Message{in}, msg)
+	switch in, ok := b.read(msg, topic, player); {
+	case !ok:
+	case isPatient(msg, topic):
+		b.queuePatiently(player, in, msg)
+	default:
+		if err := b.playerLanes.add(player, msg.Size(), func() { b.handOver(in, msg) }); err != nil {
+			b.refuse(msg, err)
 		}
-	})
-	if err != nil && resend {
-		b.drop(msg, 1, err)
-	} else if err != nil {
-		b.refuse(msg, err)
 	}
 }
 
-// isResend reports whether an input says that it may have been applied already. A refusal for the player's rate might then be untrue.
-func isResend(msg *natsgo.Msg, topic string) bool {
-	_, resend := header(msg, protocol.HeaderResend)
-	_, watches := header(msg, protocol.HeaderWatch)
-	return resend && !watches && topic != protocol.Describe
-}
-
-// awaitRate waits until a player's rate allows one more message. It returns false if none will be taken.
-func (g *Gateway) awaitRate(player string) bool {
-	for {
-		if err := g.rates.admit(player, time.Since(g.started).Seconds()); err != g.rates.tooFast {
-			return err == nil
-		}
-		select {
-		case <-time.After(time.Duration(g.rates.each * float64(time.Second))):
-		case <-g.feed.closed:
-			return false
-		}
+// handOver gives the host a player's input, and waits while the host is behind.
+func (g *Gateway) handOver(in bus.Message, msg *natsgo.Msg) {
+	if msg.Reply != "" {
+		g.request(in, msg)
+	} else {
+		g.submit([]bus.Message{in}, msg)
 	}
 }
 
@@ -114,7 +92,11 @@ func (b *inbox) read(msg *natsgo.Msg, topic, player string) (in bus.Message, ok 
 	if watches && b.watchers.goOn(msg.Reply, in.Source, version) { // which counts against no rate, since it costs the game nothing
 		return in, false
 	}
-	err := b.check(msg, &in, player)
+	rates := b.rates
+	if watches {
+		rates = b.watchRates
+	}
+	err := b.check(msg, &in, player, rates)
 	switch {
 	case err != nil:
 	case topic == protocol.Describe && b.describe != nil && msg.Reply != "":
@@ -145,9 +127,9 @@ func (g *Gateway) nameHost(msg *natsgo.Msg, refused bool) {
 	}
 }
 
-func (b *inbox) check(msg *natsgo.Msg, in *bus.Message, player string) *bus.Error {
-	if player != "" && !isResend(msg, in.Topic) {
-		if err := b.rates.admit(player, time.Since(b.started).Seconds()); err != nil {
+func (b *inbox) check(msg *natsgo.Msg, in *bus.Message, player string, rates *playerRates) *bus.Error {
+	if player != "" && !isPatient(msg, in.Topic) {
+		if err := rates.admit(player, time.Since(b.started).Seconds()); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/reprise/reprise/internal/net/gateway"
 	"github.com/reprise/reprise/internal/net/protocol"
 	"github.com/reprise/reprise/internal/testkit/hosttest"
+	"github.com/reprise/reprise/lifecycle"
 )
 
 func TestAMessageForAnotherHostIsNotApplied(t *testing.T) {
@@ -29,7 +30,7 @@ func TestAMessageForAnotherHostIsNotApplied(t *testing.T) {
 	}
 }
 
-func TestAResendWaitsForThePlayersRate(t *testing.T) {
+func TestAMessageMayWaitForThePlayersRate(t *testing.T) {
 	n := openNode(t, reprise.Options{PlayerRate: 1e-6, PlayerBurst: 2})
 	ann := n.player("ann")
 	inbox := ann.NewInbox()
@@ -38,7 +39,7 @@ func TestAResendWaitsForThePlayersRate(t *testing.T) {
 		require.NoError(t, ann.PublishMsg(&natsgo.Msg{Subject: app.PlayerIn("ann") + deposit.Topic(), Reply: inbox + "." + strconv.Itoa(i), Data: []byte("1"), Header: header}))
 	}
 	for i := range 5 {
-		send(i, natsgo.Header{protocol.HeaderResend: {"1"}})
+		send(i, natsgo.Header{protocol.HeaderWait: {"1"}})
 	}
 	assert.Zero(t, hosttest.Code(next()))
 	assert.Zero(t, hosttest.Code(next()))
@@ -46,6 +47,7 @@ func TestAResendWaitsForThePlayersRate(t *testing.T) {
 	refusal := next()
 	assert.Equal(t, inbox+".5", refusal.Subject, "the others are neither refused nor applied")
 	assert.Equal(t, 429, hosttest.Code(refusal))
+	assert.Zero(t, hosttest.Code(ann.Ask(app.PlayerIn("ann")+balance.Topic(), "", protocol.HeaderWatch, protocol.WatchNew)), "they hold up no watch")
 
 	deposits := 0
 	n.readLog(func(step *bus.Step) {
@@ -54,6 +56,29 @@ func TestAResendWaitsForThePlayersRate(t *testing.T) {
 		}
 	})
 	assert.Equal(t, 2, deposits)
+}
+
+func TestCopiesOfAWaitingMessageHaveOneTurn(t *testing.T) {
+	n := openNode(t, reprise.Options{})
+	ann := n.player("ann")
+	inbox := ann.NewInbox()
+	next := ann.Listen(inbox + ".*")
+	send := func(id, replyTo string) {
+		header := natsgo.Header{protocol.HeaderWait: {"1"}, protocol.HeaderID: {id}}
+		require.NoError(t, ann.PublishMsg(&natsgo.Msg{Subject: app.PlayerIn("ann") + deposit.Topic(), Reply: inbox + "." + replyTo, Data: []byte("1"), Header: header}))
+	}
+	require.NoError(t, n.View(func(*lifecycle.Context) { // the game stands still meanwhile
+		send("a", "a")
+		for i := range 5 {
+			send("b", "b"+strconv.Itoa(i))
+		}
+		send("c", "c")
+		ann.Ask(app.PlayerIn("ann")+protocol.Here, "")
+	}))
+	for _, want := range []string{"a", "b4", "c"} {
+		assert.Equal(t, inbox+"."+want, next().Subject)
+	}
+	assert.Equal(t, "3", string(ann.Ask(app.PlayerIn("ann")+balance.Topic(), "").Data))
 }
 
 // stoppedHost has stopped, and does not know what has become of its inputs.

@@ -17,7 +17,7 @@ const (
 	HeaderSource    = "Reprise-Source"
 	HeaderTo        = "Reprise-To"
 	HeaderID        = "Nats-Msg-Id"
-	HeaderResend    = "Reprise-Resend" // marks a message that may have been applied already
+	HeaderWait      = "Reprise-Wait" // has a player's message wait for the rate, in place of a refusal
 	HeaderError     = "Nats-Service-Error"
 	HeaderErrorCode = "Nats-Service-Error-Code"
 

@@ -63,6 +63,8 @@ var (
 	write = bus.NewCommand[edit]("shop", "write")
 	sign  = bus.NewQuery[bus.None, string]("shop", "sign")
 	sell  = bus.NewCommand[int]("shop", "sell", bus.ForPlayers)
+	owed  = bus.NewEvent[int64]("shop", "owed", bus.ForOnePlayer)
+	owe   = bus.NewCommand[int64]("shop", "owe", bus.ForPlayers)
 	sales = bus.NewQuery[bus.None, []int]("shop", "sales", bus.ForPlayers)
 
 	shopGame = &lifecycle.Game{
@@ -77,6 +79,8 @@ var (
 			}),
 			lifecycle.Answer(sign, func(s *shop, _ *lifecycle.Context, _ bus.None) (string, error) { return s.Sign, nil }),
 			lifecycle.Handle(sell, func(s *shop, _ *lifecycle.Context, n int) error { s.Sales = append(s.Sales, n); return nil }),
+			lifecycle.Handle(owe, func(_ *shop, ctx *lifecycle.Context, n int64) error { owed.For("ann").Raise(ctx, n); return nil }),
+			lifecycle.Raises(owed),
 			lifecycle.Answer(sales, func(s *shop, _ *lifecycle.Context, _ bus.None) ([]int, error) { return s.Sales, nil }),
 		)},
 		Setup: func(ctx *lifecycle.Context) error {
@@ -89,23 +93,28 @@ var (
 // customer runs one part of testdata's shop.ts or Shop.cs against a URL.
 type customer func(t *testing.T, part, url string)
 
-func shopGenerator(t *testing.T) generator {
+func shopGenerator(t *testing.T, flags ...string) generator {
 	return func(language, folder string) {
 		cmd := cli.Command(shopGame)
 		cmd.SetOut(io.Discard)
-		cmd.SetArgs([]string{"generate", "--lang", language, "-o", folder})
+		cmd.SetArgs(append([]string{"generate", "--lang", language, "-o", folder}, flags...))
 		require.NoError(t, cmd.Execute())
 	}
 }
 
 func TestEachClientInAShop(t *testing.T) {
 	suite := func(t *testing.T, dir, runtime, program string) {
-		visit := func(t *testing.T, part, url string) { assert.Contains(t, run(t, dir, runtime, program, part, url), "done") }
+		visit := func(t *testing.T, part, url string) {
+			assert.Contains(t, run(t, dir, runtime, program, part, url), "done")
+		}
 		for name, test := range map[string]func(*testing.T, customer){
-			"values come back as they were":              values,
+			"values come back as they were":              part("values"),
 			"a watch takes compact patches":              patches,
 			"a backlog above the player's rate is whole": backlog,
 			"a call goes to another host only as resent": takeover,
+			"a burst above the player's rate is whole":   part("burst"),
+			"a mistake is named":                         part("mistakes"),
+			"a watch ends with the game":                 part("quit"),
 			"a dead connection is noticed":               silence,
 		} {
 			t.Run(name, func(t *testing.T) {
@@ -118,9 +127,14 @@ func TestEachClientInAShop(t *testing.T) {
 	t.Run("csharp", func(t *testing.T) { suite(t, compileCSharp(t, shopGenerator(t), "Shop.cs"), "mono", "program.exe") })
 }
 
+func TestAPlayersClientHasItsPrivateEvents(t *testing.T) {
+	_, _, url := openShop(t)
+	assert.Contains(t, run(t, compileTypeScript(t, shopGenerator(t, "--players"), "debt.ts"), "node", "program.mjs", url), "done")
+}
+
 // openShop returns the owner's URL, through a proxy.
 func openShop(t *testing.T) (*reprise.Node, *browsertest.Proxy, string) {
-	node, err := reprise.Open(shopGame, reprise.Options{Dir: t.TempDir(), Authorize: func(_, _ string) bool { return true }, PlayerRate: 50, PlayerBurst: 1})
+	node, err := reprise.Open(shopGame, reprise.Options{Dir: t.TempDir(), Authorize: func(_, password string) bool { return password != "wrong" }, PlayerRate: 50, PlayerBurst: 1})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, node.Close()) })
 	address, err := url.Parse(node.URL())
@@ -130,9 +144,12 @@ func openShop(t *testing.T) (*reprise.Node, *browsertest.Proxy, string) {
 	return node, proxy, address.String()
 }
 
-func values(t *testing.T, visit customer) {
-	_, _, url := openShop(t)
-	visit(t, "values", url)
+// part is a test that the customer's program does alone.
+func part(name string) func(*testing.T, customer) {
+	return func(t *testing.T, visit customer) {
+		_, _, url := openShop(t)
+		visit(t, name, url)
+	}
 }
 
 // patches has a long text edited 60 times. JSON Patch would send all of it each time.
@@ -206,5 +223,5 @@ func takeover(t *testing.T, visit customer) {
 	for len(calls) > 0 {
 		last = <-calls
 	}
-	assert.Equal(t, natsgo.Header{protocol.HeaderID: first[protocol.HeaderID], gateway.HeaderHost: {"second"}, protocol.HeaderResend: {"1"}}, last)
+	assert.Equal(t, natsgo.Header{protocol.HeaderID: first[protocol.HeaderID], gateway.HeaderHost: {"second"}, protocol.HeaderWait: {"1"}}, last)
 }

@@ -50,9 +50,7 @@ func tsPackage(game Game, template []byte) ([]byte, error) {
 func tsIndex(game Game) []byte {
 	topics, types := map[string]any{}, map[string]any{}
 	for _, t := range game.Topics {
-		if form := nonEmpty(map[string]any{"payload": tsForm(t.Payload), "answer": tsForm(t.Answer)}); form != nil {
-			topics[t.Name] = form
-		}
+		topics[t.Name] = orEmpty(nonEmpty(map[string]any{"payload": tsForm(t.Payload), "answer": tsForm(t.Answer)}))
 	}
 	for name, s := range game.Schemas {
 		types[name] = tsForm(s)
@@ -65,7 +63,14 @@ const topics = %s;
 const types = %s;
 
 export const connect = (options) => Game.connect({ topics, types }, options);
-`, quoted(topics), quoted(cmp.Or(nonEmpty(types), any(struct{}{}))))
+`, quoted(topics), quoted(orEmpty(nonEmpty(types))))
+}
+
+func orEmpty(object any) any {
+	if object == nil {
+		return struct{}{}
+	}
+	return object
 }
 
 // nonEmpty returns an object without its nil members, or nil if it has no others.

@@ -18,7 +18,7 @@ namespace Reprise
         public string Player, Password;
         /// <summary>By default the one in the owner's credential, or else "app".</summary>
         public string Namespace;
-        /// <summary>For how long it tries to connect, or to connect again.</summary>
+        /// <summary>For how long it tries to connect, or to connect again. A wrong Url or password at the first attempt closes the client at once.</summary>
         public TimeSpan Patience = TimeSpan.FromMinutes(1);
     }
 
@@ -43,11 +43,12 @@ namespace Reprise
         readonly Stopwatch unlinked = Stopwatch.StartNew(), unanswered = new Stopwatch();
         Link link;
         Task<Link> linking;
+        bool wasLinked;
         int pause; // before the next attempt, in milliseconds
 
         sealed class Waiting
         {
-            public string Topic, Text, To, Reply, Resend, Id = Guid.NewGuid().ToString("N");
+            public string Topic, Text, To, Reply, Id = Guid.NewGuid().ToString("N");
             public readonly TaskCompletionSource<JToken> Answer = new TaskCompletionSource<JToken>();
         }
 
@@ -71,7 +72,6 @@ namespace Reprise
             }
             else if (calls.Count > 0 && unanswered.ElapsedMilliseconds > ResendAfter) SendCalls();
             foreach (var watch in watches.ToArray()) watch.Poll();
-            watches.RemoveAll(watch => watch.Ended);
             PollProcess();
         }
 
@@ -89,15 +89,19 @@ namespace Reprise
             if (linking.IsFaulted)
             {
                 Failure = linking.Exception.GetBaseException();
-                if (unlinked.Elapsed < options.Patience) Relink();
+                var isMistake = Failure is ArgumentException || (Failure as Refusal)?.Code == 403;
+                if (isMistake && !wasLinked && options.Locate == null) Close(Failure);
+                else if (unlinked.Elapsed < options.Patience) Relink();
                 else Close(new IOException("the game's host is gone: " + Failure.Message, Failure));
             }
             else if (linking.IsCompleted)
             {
                 link = linking.Result;
                 State = State.Connected;
+                wasLinked = true;
                 pause = 50;
                 foreach (var setUp in standing.ToArray()) setUp(link);
+                foreach (var watch in watches) watch.Begin(link);
                 SendCalls();
             }
         }
@@ -137,11 +141,7 @@ namespace Reprise
         void SendCalls()
         {
             unanswered.Restart();
-            for (var call = calls.First; call != null; call = call.Next)
-            {
-                call.Value.Resend = "1";
-                Send(call);
-            }
+            for (var call = calls.First; call != null; call = call.Next) Send(call);
         }
 
         void Send(LinkedListNode<Waiting> node)
@@ -149,16 +149,15 @@ namespace Reprise
             var call = node.Value;
             var on = link;
             if (on == null) return;
-            on.Forget(call.Reply);
-            call.Reply = on.ReplySubject(reply => Settle(node, reply.Text, reply.Refusal));
-            on.Send(call.Topic, call.Text, call.Reply, "Nats-Msg-Id", call.Id, "Reprise-To", call.To, "Reprise-Resend", call.Resend);
+            if (!on.Hears(call.Reply)) call.Reply = on.ReplySubject(reply => Settle(node, reply.Text, reply.Refusal)); // the reply to any copy will do
+            on.Send(call.Topic, call.Text, call.Reply, "Nats-Msg-Id", call.Id, "Reprise-To", call.To, "Reprise-Wait", "1");
         }
 
         void Settle(LinkedListNode<Waiting> call, string answer, Exception failure)
         {
             if (call.List == null) return;
             link?.Forget(call.Value.Reply);
-            if (call == calls.First || call.Value.Resend != null) unanswered.Restart();
+            if (call == calls.First) unanswered.Restart();
             calls.Remove(call);
             if (failure != null) call.Value.Answer.SetException(failure);
             else call.Value.Answer.SetResult(Json.Read(answer));
@@ -204,23 +203,25 @@ namespace Reprise
         /// </summary>
         public IDisposable Watch<P, A>(Query<P, A> query, P payload, Action<A, ulong> see, Action<Refusal> refused = null, Guid? to = null, Action ended = null)
         {
+            if (State == State.Closed) throw new ObjectDisposedException(nameof(Client));
             var watch = new Watch
             {
-                Topic = query.Name, Text = Json.Write(payload), To = to?.ToString(), Over = ended,
+                Topic = query.Name, Text = Json.Write(payload), To = to?.ToString(),
                 See = (answer, seq) => see(Json.As<A>(answer), seq), Refused = refused ?? (refusal => throw refusal),
             };
-            watches.Add(watch);
-            var keeping = KeepUp(on =>
+            var ending = new Ending(() =>
             {
-                if (!watch.Ended) watch.Begin(on);
-                return null;
-            });
-            return new Ending(() =>
-            {
-                keeping.Dispose();
                 watches.Remove(watch);
                 watch.Cancel();
             });
+            watch.Over = () =>
+            {
+                ending.Dispose();
+                ended?.Invoke();
+            };
+            watches.Add(watch);
+            if (link != null) watch.Begin(link);
+            return ending;
         }
 
         public Task SetFocus(bool hasFocus) => Request("application.changed", Json.Write(new { subject = "focus", has_focus = hasFocus }));

@@ -79,8 +79,17 @@ namespace Reprise
             stream.Write(bytes, 0, bytes.Length);
             for (var line = ReadLine(); line != "PONG"; line = ReadLine())
             {
-                if (line.StartsWith("-ERR", StringComparison.Ordinal)) throw new IOException("the server refuses: " + line.Substring("-ERR ".Length));
+                if (line.StartsWith("-ERR", StringComparison.Ordinal)) throw ErrorIn(line);
             }
+        }
+
+        static Exception ErrorIn(string line)
+        {
+            var text = line.Substring("-ERR".Length).Trim(' ', '\'');
+            if (text.StartsWith("Maximum Connections", StringComparison.Ordinal)) return new Refusal(429, text);
+            if (text.StartsWith("Permissions Violation", StringComparison.Ordinal)) return new Refusal(403, text + ": a player gives its name as Options.Player, and may not Join");
+            if (text == "Authorization Violation") return new Refusal(403, "the name or the password is wrong, or no game that admits this user runs in its namespace");
+            return new IOException("the server says " + text);
         }
 
         void Run(Action work) => new Thread(() =>
@@ -140,7 +149,7 @@ namespace Reprise
             {
                 var words = ReadLine().Split(new[] { ' ' }, StringSplitOptions.RemoveEmptyEntries);
                 if (words[0] == "PING") Send("PONG\r\n");
-                if (words[0] == "-ERR") throw new IOException("the server says " + string.Join(" ", words));
+                if (words[0] == "-ERR") throw ErrorIn(string.Join(" ", words));
                 if (words[0] != "MSG" && words[0] != "HMSG") continue;
                 var message = ReadMessage(words);
                 if (Interlocked.Add(ref unread, CostOf(message)) > MaxUnread) throw new IOException("too much has come since the last Poll");

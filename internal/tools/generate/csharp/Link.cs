@@ -23,9 +23,11 @@ namespace Reprise
         /// <summary>Connects, which waits for the network.</summary>
         public Link(Options options)
         {
-            var urls = (options.Locate?.Invoke() ?? options.Url).Split(',');
-            var url = new Uri(urls[new Random().Next(urls.Length)].Trim());
-            if (url.Scheme != "nats" && url.Scheme != "tls") throw new ArgumentException("want a URL that starts with nats:// or tls://");
+            var urls = (options.Locate?.Invoke() ?? options.Url ?? "").Split(',');
+            if (!Uri.TryCreate(urls[new Random().Next(urls.Length)].Trim(), UriKind.Absolute, out var url) || url.Scheme != "nats" && url.Scheme != "tls")
+            {
+                throw new ArgumentException("want a Url that starts with nats:// or tls://");
+            }
             var credential = Array.ConvertAll(url.UserInfo.Split(new[] { ':' }, 2), Uri.UnescapeDataString);
             var space = options.Namespace ?? (credential[0].EndsWith(".owner", StringComparison.Ordinal) ? credential[0].Split('.')[0] : "app");
             string player = options.Player, own = "_reprise." + space, mine = own + ".player." + player;
@@ -81,6 +83,8 @@ namespace Reprise
             replies[subject] = hear;
             return subject;
         }
+
+        public bool Hears(string replySubject) => replies.ContainsKey(replySubject ?? "");
 
         public void Forget(string replySubject) => replies.Remove(replySubject ?? "");
 

@@ -16,11 +16,11 @@ namespace Reprise
         public Action<JToken, ulong> See;
         public Action<Refusal> Refused;
         public Action Over;
-        public bool Ended { get; private set; }
 
         readonly Stopwatch quiet = new Stopwatch();
         string version = "new", reply;
         int patience;
+        bool ended;
         byte[] answer;
         Message unseen; // the newest update, until the engine has been told of it
         Link link;
@@ -28,6 +28,7 @@ namespace Reprise
         /// <summary>Begins anew, from the answer that it has.</summary>
         public void Begin(Link on)
         {
+            if (ended) return;
             Leave();
             link = on;
             reply = link.ReplySubject(Take);
@@ -45,7 +46,7 @@ namespace Reprise
         void End()
         {
             Leave();
-            Ended = true;
+            ended = true;
         }
 
         void Leave()
@@ -93,7 +94,7 @@ namespace Reprise
             unseen = null;
             if (update?.Refusal != null) Refused(update.Refusal);
             else if (update != null) See(Json.Read(Encoding.UTF8.GetString(answer)), update.Seq);
-            if (Ended) Over?.Invoke();
+            if (ended) Over?.Invoke();
         }
     }
 }

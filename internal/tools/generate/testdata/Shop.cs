@@ -94,6 +94,53 @@ static class Shop
         Until(() => seen.All(sales => sales == 100));
     }
 
+    static void Burst()
+    {
+        Until(() => game.State == State.Connected);
+        var sales = Enumerable.Range(0, 30).ToList();
+        foreach (var call in sales.Select(i => game.Call(Topics.ShopSell, i)).ToList()) Finish(call);
+        Same(sales, Finish(game.Call(Topics.ShopSales)).Result);
+    }
+
+    /// <summary>Returns why a client gives up.</summary>
+    static string FailureOf(Options options)
+    {
+        using (var client = new Client(options))
+        {
+            for (; client.State != State.Closed; Thread.Sleep(1)) client.Poll();
+            return client.Failure.Message;
+        }
+    }
+
+    static void Mistakes()
+    {
+        var mistakes = new Dictionary<string, Options>
+        {
+            { "starts with nats:", new Options() },
+            { "password is wrong", new Options { Url = url, Player = "ann", Password = "wrong" } },
+            { "Options.Player", new Options { Url = "nats://ann:any@" + url.Split('@')[1] } },
+        };
+        foreach (var mistake in mistakes)
+        {
+            mistake.Value.Patience = TimeSpan.MaxValue;
+            var said = FailureOf(mistake.Value);
+            if (!said.Contains(mistake.Key)) throw new Exception(said);
+        }
+    }
+
+    static void Quit()
+    {
+        var ends = 0;
+        game.Watch(Topics.ShopSales, null, (sales, seq) => game.Quit(), ended: () =>
+        {
+            ends++;
+            throw new InvalidOperationException();
+        });
+        try { Until(() => false); }
+        catch (InvalidOperationException) { game.Poll(); }
+        Same(1, ends);
+    }
+
     static void Silence()
     {
         Until(() => game.State == State.Connected);
@@ -103,11 +150,7 @@ static class Shop
 
     static void Takeover()
     {
-        using (var bob = new Client(new Options { Url = url, Player = "bob", Password = "any", Patience = TimeSpan.Zero }))
-        {
-            for (; bob.State != State.Closed; Thread.Sleep(1)) bob.Poll();
-            Same("no host is there", bob.Failure.Message);
-        }
+        Same("no host is there", FailureOf(new Options { Url = url, Player = "bob", Password = "any", Patience = TimeSpan.Zero }));
         Finish(game.Call(Topics.ShopSell, 0));
     }
 
@@ -116,9 +159,9 @@ static class Shop
     static void Main(string[] args)
     {
         url = args[1];
-        var isOwner = args[0] == "values" || args[0] == "patches";
+        var isOwner = new[] { "values", "patches", "quit" }.Contains(args[0]);
         game = new Client(isOwner ? new Options { Url = url } : new Options { Url = url, Player = "ann", Password = "any" });
-        new Dictionary<string, Action> { { "values", Values }, { "patches", Patches }, { "backlog", Backlog }, { "silence", Silence }, { "takeover", Takeover } }[args[0]]();
+        new Action[] { Values, Patches, Backlog, Burst, Mistakes, Quit, Silence, Takeover }.Single(part => part.Method.Name.ToLowerInvariant() == args[0])();
         Console.WriteLine("done");
     }
 }

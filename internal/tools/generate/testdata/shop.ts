@@ -61,6 +61,32 @@ const parts: Record<string, () => Promise<unknown>> = {
     await until(() => seen.every((sales) => sales === 100));
   },
 
+  async burst() {
+    const game = await asPlayer();
+    const sales = Array.from({ length: 30 }, (_, i) => i);
+    await Promise.all(sales.map((i) => game.call("shop.sell", i)));
+    assert.deepEqual(await game.call("shop.sales"), sales);
+  },
+
+  async mistakes() {
+    await assert.rejects(connect({ url: "localhost:4222" }), /starting with nats:/);
+    await assert.rejects(asPlayer({ password: "wrong" }), { code: 403, message: /password is wrong/ });
+    await assert.rejects(connect({ url: url.replace(/\/\/.*@/, "//ann:any@") }), { code: 403, message: /the option player/ });
+
+    const game: any = await connect({ url });
+    for (const topic of ["app.shop.sell", "shop.", "shop. sell"]) await assert.rejects(game.call(topic, 1), /DOMAIN.VERB, with no namespace/);
+    assert.throws(() => game.watch("shop.sales", () => {}), /a payload/);
+    const lossy = [{ Big: NaN }, { Big: 2 ** 60 }, { Huge: Infinity }, { Held: { sword: { Edge: NaN } } }, { By: new Map([["a", 1n]]) }, { Speeds: [undefined] }];
+    for (const members of lossy) await assert.rejects(game.call("shop.echo", { "a */ name": "", ...members }), { code: 400 });
+    await assert.rejects(game.call("shop.write", { At: NaN }), { code: 400, message: /"At" in the payload is NaN/ });
+    await assert.rejects(game.putRecord("bag", { items: new Set([1]) }), /"items" in the payload is a Set/);
+  },
+
+  async quit() {
+    const game = await connect({ url });
+    await new Promise<void>((onEnd) => game.watch("shop.sales", {}, () => game.quit().catch(() => {}), { onEnd }));
+  },
+
   async silence() {
     const game = await asPlayer();
     void game.call("shop.sell", 0);

@@ -72,7 +72,7 @@ export interface Client<Calls extends Record<keyof Calls, Typed>, Queries extend
 
   /**
    * Sends a command, query or open event, and gives its answer once that is on disk. Calls are applied
-   * in order and once each, also across a lost connection or a crash of the host. It throws a Refusal.
+   * in order and once each, also across a lost connection or a crash of the host. A player's calls wait for its rate. It throws a Refusal.
    */
   call<T extends keyof Calls>(topic: T, ...rest: Arguments<Calls[T]["payload"], { to?: string }>): Promise<Calls[T]["answer"]>;
   /** Raises an event that no Go code declares. */

@@ -18,6 +18,7 @@ import { Watch } from "./watch.js";
 /** How long the oldest call waits for its reply before the calls are sent again. The game applies each once. */
 const resendAfter = 5000;
 const maxCalls = 10_000;
+const topicPattern = /^[\w-]{1,64}\.[\w-]{1,64}$/;
 
 export class Game {
   /** @type {import("./client.js").State} */
@@ -114,16 +115,24 @@ export class Game {
   }
 
   /**
+   * Returns the forms of a topic's numbers, if the client knows it. It throws if nothing could be sent or heard on it.
+   * @param {string} topic
+   */
+  #formsOf(topic) {
+    if (this.#isClosed()) throw new Error("the client is closed");
+    if (!topicPattern.test(topic)) throw new Refusal(400, `"${topic}" is not a topic such as "scene.load": want DOMAIN.VERB, with no namespace`);
+    return this.#forms.topics[topic];
+  }
+
+  /**
    * @param {string} topic
    * @param {unknown} [payload]
    * @param {{to?: string, event?: boolean}} [options]
    */
   async call(topic, payload, { to, event } = {}) {
-    if (this.#isClosed()) throw new Error("the client is closed");
+    const forms = this.#formsOf(topic);
     if (this.#calls.size >= maxCalls) throw new Refusal(429, `${maxCalls} calls are waiting for their replies already`);
-    const forms = this.#forms.topics[topic];
-    /** @type {Call["header"]} */
-    const header = { "Nats-Msg-Id": nuid.next(), "Reprise-To": to, "Reprise-Kind": event ? "event" : undefined };
+    const header = { "Nats-Msg-Id": nuid.next(), "Reprise-Wait": "1", "Reprise-To": to, "Reprise-Kind": event ? "event" : undefined };
     const text = this.#values.text(forms?.payload, payload);
     /** @type {Msg | Error} */
     const reply = await new Promise((resolve) => {
@@ -133,10 +142,10 @@ export class Game {
         text,
         header,
         settle: (reply) => {
-          const isProgress = header["Reprise-Resend"] || this.#calls.keys().next().value === call;
+          const isOldest = this.#calls.keys().next().value === call;
           this.#link?.listeners.delete(this.#calls.get(call) ?? "");
           this.#calls.delete(call);
-          if (isProgress) this.#planResending();
+          if (isOldest) this.#planResending();
           resolve(reply);
         },
       };
@@ -153,9 +162,8 @@ export class Game {
   #send(call) {
     const link = this.#link;
     if (!link) return;
-    link.listeners.delete(this.#calls.get(call) ?? "");
-    const subject = link.replySubject(call.settle);
-    this.#calls.set(call, subject);
+    let subject = this.#calls.get(call) ?? "";
+    if (!link.listeners.has(subject)) this.#calls.set(call, (subject = link.replySubject(call.settle))); // the reply to any copy will do
     try {
       link.send(call.topic, call.text, subject, call.header);
     } catch (error) {
@@ -170,10 +178,7 @@ export class Game {
 
   #sendCalls() {
     this.#planResending();
-    for (const call of this.#calls.keys()) {
-      call.header["Reprise-Resend"] = "1";
-      this.#send(call);
-    }
+    for (const call of this.#calls.keys()) this.#send(call);
   }
 
   /**
@@ -197,18 +202,14 @@ export class Game {
    * @param {(payload: any, seq: number) => void} hear
    */
   subscribe(topic, hear) {
+    const forms = this.#formsOf(topic);
+    if (!forms && this.#options.player) {
+      throw new Error(`this client has no event ${topic}: declare it bus.ForPlayers or bus.ForOnePlayer, list it in lifecycle.Raises, and generate the client again`);
+    }
     const take = (/** @type {Msg} */ message) => {
-      if (message.headers?.get("Reprise-Kind") === "event") hear(this.#payloadOf(topic, message), seqOf(message));
+      if (message.headers?.get("Reprise-Kind") === "event") hear(this.#values.from(forms?.payload, read(message.string())), seqOf(message));
     };
     return this.#keepUp((link) => link.eventPrefixes.map((prefix) => link.listen(prefix + topic, take)));
-  }
-
-  /**
-   * @param {string} topic
-   * @param {Msg} message
-   */
-  #payloadOf(topic, message) {
-    return this.#values.from(this.#forms.topics[topic]?.payload, read(message.string()));
   }
 
   /**
@@ -218,7 +219,8 @@ export class Game {
    * @param {import("./client.js").WatchOptions} [options]
    */
   watch(topic, payload, see, { to, onRefusal = console.error, onEnd } = {}) {
-    const forms = this.#forms.topics[topic];
+    const forms = this.#formsOf(topic);
+    if (typeof see !== "function") throw new TypeError("watch takes a topic, a payload such as {}, and a function");
     const watch = new Watch(
       { topic, to, text: this.#values.text(forms?.payload, payload) },
       {
@@ -275,7 +277,12 @@ export class Game {
     const take = async (/** @type {string} */ topic, /** @type {Msg} */ message) => {
       const handler = handlers[message.headers?.get("Reprise-Kind") ?? ""]?.[topic];
       if (handler) {
-        await this.call("lifecycle.respond", { seq: seqOf(message), ...(await attempt(() => handler(read(message.string())))) });
+        const outcome = await attempt(async () => {
+          const answer = await handler(read(message.string()));
+          this.#values.text(undefined, answer); // so that the sender hears if it cannot be sent
+          return answer;
+        });
+        await this.call("lifecycle.respond", { seq: seqOf(message), ...outcome });
       } else if (topic === "lifecycle.barrier") {
         /** @type {import("./client.js").Barrier} */
         const barrier = read(message.string());
@@ -298,7 +305,9 @@ export class Game {
 
 /** @param {Options} options */
 async function locate(options) {
-  return { ...options, url: typeof options.url === "string" ? options.url : await options.url() };
+  const url = typeof options?.url === "function" ? await options.url() : options?.url;
+  if (!/^\s*(nats|tls|wss?):\/\//.test(url)) throw new TypeError("want the option url, starting with nats://, tls://, ws:// or wss://");
+  return { ...options, url };
 }
 
 /** @param {Msg} message */

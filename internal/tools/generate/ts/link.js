@@ -1,6 +1,6 @@
 // A connection to a game's host, which is made again whenever it is lost.
 
-import { AuthorizationError, createInbox, headers } from "@nats-io/nats-core";
+import { AuthorizationError, createInbox, headers, PermissionViolationError } from "@nats-io/nats-core";
 import { dial } from "#transport";
 import { Refusal, refusalOf } from "./refusal.js";
 
@@ -80,8 +80,11 @@ export class Link {
   }
 
   async #mind() {
-    for await (const { type } of this.nats.status()) {
-      if (type === "staleConnection") this.close(new Error("the server has gone silent"));
+    for await (const status of this.nats.status()) {
+      if (status.type === "staleConnection") this.close(new Error("the server has gone silent"));
+      if (status.type === "error" && status.error instanceof PermissionViolationError && !this.#host) {
+        this.close(new Refusal(403, `${status.error.message}: a player gives its name as the option player, and its game's as namespace`));
+      }
     }
     this.#lose(new Error("the connection has closed"));
   }
@@ -111,7 +114,7 @@ export class Link {
     }).catch((error) => {
       if (!(error instanceof AuthorizationError)) throw error;
       const orCrowded = player && !url.startsWith("ws") ? ", or the player has too many connections" : ""; // only a WebSocket learns which
-      throw new Refusal(403, `the name or the password is wrong, or the game is not running${orCrowded}`);
+      throw new Refusal(403, `the name or the password is wrong, or no game ${player ? "that admits players " : ""}runs in the namespace "${namespace}"${orCrowded}`);
     });
     return new Link(nats, namespace, player).#greet();
   }
