@@ -30,17 +30,19 @@ func sendCommand(game *lifecycle.Game) *cobra.Command {
 	}
 	var host hostFlags
 	host.addTo(cmd)
+	host.addPlayerTo(cmd)
 	cmd.ValidArgsFunction = completeSubject(game, &host, false)
 	to := cmd.Flags().String("to", "", "send it to the one component with this `SaveID`")
 	event := cmd.Flags().Bool("event", false, "raise it as an event that the game need not declare")
 	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long to wait for the reply")
+	cmd.MarkFlagsMutuallyExclusive("as", "event")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		m, err := messageOf(args[0], strings.Join(args[1:], ""), *to, *event)
 		if err != nil {
 			return err
 		}
-		running, err := host.connect()
+		running, err := host.speak()
 		if err != nil {
 			return err
 		}

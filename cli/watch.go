@@ -28,6 +28,7 @@ you interrupt it. Changes may be merged, but the last is never left out. Nothing
 	}
 	var host hostFlags
 	host.addTo(cmd)
+	host.addPlayerTo(cmd)
 	cmd.ValidArgsFunction = completeSubject(game, &host, true)
 	to := cmd.Flags().String("to", "", "ask the one component with this `SaveID`")
 
@@ -36,7 +37,7 @@ you interrupt it. Changes may be merged, but the last is never left out. Nothing
 		if err != nil {
 			return err
 		}
-		running, err := host.connect()
+		running, err := host.speak()
 		if err != nil {
 			return err
 		}

@@ -21,6 +21,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"sync"
 	"time"
 
@@ -81,6 +82,7 @@ type Options struct {
 type Client struct {
 	options Options
 	url     string
+	player  *url.Userinfo // nil for the owner
 	source  string
 	log     *slog.Logger
 	outbox  *outbox
@@ -99,6 +101,21 @@ type Client struct {
 // Connect returns once the game's host has answered. The URL is the one that
 // `reprise url` prints, or those of a cluster's servers with commas between them.
 func Connect(url string, o Options) (*Client, error) {
+	c, err := newClient(url, nil, o)
+	if err != nil {
+		return nil, err
+	}
+	// The seqs and notes of a batch's receipt must fit in one message, beside its answers.
+	c.outbox = newOutbox(gateway.PieceSize(c.link.conn) / (gateway.MaxPiece / gateway.MaxBatchInputs))
+	c.ledger = &ledger{owing: make(chan struct{}, 1), callsOnly: o.Guest, stream: c.outbox.stream, owed: map[uint64]chan<- outcome{}}
+	c.running.Go(c.collect)
+	c.running.Go(c.stayLinked)
+	c.running.Go(c.deliver)
+	return c, nil
+}
+
+// newClient returns a client that has its first link, and no goroutines yet.
+func newClient(address string, player *url.Userinfo, o Options) (*Client, error) {
 	o.Name = cmp.Or(o.Name, "go")
 	if err := bus.CheckName("client name", o.Name); err != nil {
 		return nil, err
@@ -108,7 +125,8 @@ func Connect(url string, o Options) (*Client, error) {
 	}
 	c := &Client{
 		options:  o,
-		url:      url,
+		url:      address,
+		player:   player,
 		source:   bus.ClientPrefix + o.Name,
 		log:      cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 		relinked: make(chan struct{}),
@@ -124,12 +142,6 @@ func Connect(url string, o Options) (*Client, error) {
 		c.stop(ErrClosed)
 		return nil, fmt.Errorf("connect to the game: %w", err)
 	}
-	// The seqs and notes of a batch's receipt must fit in one message, beside its answers.
-	c.outbox = newOutbox(gateway.PieceSize(c.link.conn) / (gateway.MaxPiece / gateway.MaxBatchInputs))
-	c.ledger = &ledger{owing: make(chan struct{}, 1), callsOnly: o.Guest, stream: c.outbox.stream, owed: map[uint64]chan<- outcome{}}
-	c.running.Go(c.collect)
-	c.running.Go(c.stayLinked)
-	c.running.Go(c.deliver)
 	return c, nil
 }
 

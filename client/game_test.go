@@ -22,10 +22,10 @@ import (
 )
 
 var (
-	Count   = bus.NewCommand[int]("counter", "count") // refused unless it is the next number
+	Count   = bus.NewCommand[int]("counter", "count", bus.ForPlayers) // refused unless it is the next number
 	Nudge   = bus.NewEvent[int]("counter", "nudge", bus.Open)
 	Counted = bus.NewEvent[int]("counter", "counted")
-	Get     = bus.NewQuery[bus.None, int]("counter", "get")
+	Get     = bus.NewQuery[bus.None, int]("counter", "get", bus.ForPlayers)
 	Repeat  = bus.NewQuery[int, string]("counter", "repeat")
 	Await   = bus.NewCommand[bus.None]("counter", "await") // replies at the next count
 	Move    = bus.NewCommand[motion]("arena", "move")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
@@ -31,10 +32,11 @@ var errInterrupted = errors.New("the connection to the host was interrupted")
 // link is one connection to one host. Any doubt about what has arrived ends
 // it, so that there is one way to recover from everything: start a new link.
 type link struct {
-	conn     *natsgo.Conn
-	subjects protocol.Subjects
-	host     string
-	last     uint64 // the host's last seq when the link began
+	conn       *natsgo.Conn
+	subjects   protocol.Subjects
+	sendPrefix string // what goes before a topic
+	host       string
+	last       uint64 // the host's last seq when the link began
 
 	alive  context.Context // its cause wraps errInterrupted, unless the client has stopped
 	cancel context.CancelCauseFunc
@@ -199,6 +201,15 @@ func (c *Client) dial(ctx context.Context, locate bool) (_ *link, err error) {
 	if l.subjects, err = subjectsFor(servers, c.options.Namespace); err != nil {
 		return nil, err
 	}
+	var inbox natsgo.Option
+	if l.sendPrefix = l.subjects.Game(); c.player != nil {
+		name := c.player.Username()
+		password, _ := c.player.Password()
+		l.sendPrefix, inbox = l.subjects.PlayerIn(name), natsgo.CustomInboxPrefix(l.subjects.PlayerInbox(name))
+		for _, server := range servers {
+			server.User = url.UserPassword(l.subjects.User(name), password)
+		}
+	}
 	l.alive, l.cancel = context.WithCancelCause(c.alive)
 	defer func() {
 		if err != nil {
@@ -206,17 +217,20 @@ func (c *Client) dial(ctx context.Context, locate bool) (_ *link, err error) {
 			l.conn.Close()
 		}
 	}()
-	l.conn, err = servers.Connect(key, natsgo.Name(c.source), natsgo.NoReconnect(), natsgo.Timeout(dialTimeout), natsgo.PingInterval(pingInterval),
+	l.conn, err = servers.Connect(key, inbox, natsgo.Name(c.source), natsgo.NoReconnect(), natsgo.Timeout(dialTimeout), natsgo.PingInterval(pingInterval),
 		natsgo.ClosedHandler(func(conn *natsgo.Conn) { _ = l.end(cmp.Or(conn.LastError(), natsgo.ErrConnectionClosed)) }),
 		natsgo.ErrorHandler(func(_ *natsgo.Conn, _ *natsgo.Subscription, err error) { _ = l.end(err) }),
 		func(o *natsgo.Options) error { o.TLSConfig = c.options.TLS; return nil })
 	if err != nil {
 		return nil, err
 	}
-	if _, err = l.conn.Subscribe(l.subjects.Started(), func(*natsgo.Msg) { _ = l.end(errNewHost) }); err != nil {
+	probe := l.probe
+	if c.player != nil {
+		probe = l.greet
+	} else if _, err = l.conn.Subscribe(l.subjects.Started(), func(*natsgo.Msg) { _ = l.end(errNewHost) }); err != nil {
 		return nil, l.end(err)
 	}
-	end, err := l.probe(ctx)
+	end, err := probe(ctx)
 	if l.host, l.last = end.host, end.Seq; errors.Is(err, natsgo.ErrNoResponders) {
 		return nil, fmt.Errorf("no game runs in the namespace %q of this server: %w", l.subjects, err)
 	}

@@ -23,6 +23,8 @@ const (
 	watchWindow = 8
 	// watchSilence is how long the host may say nothing before a watch is begun anew.
 	watchSilence = 2 * protocol.WatchPulse
+	// crowdedPause is the wait after [errCrowded].
+	crowdedPause = 500 * time.Millisecond
 )
 
 // Watch implements [bus.Watcher]. A watch goes on across a lost connection, a load, a crash of the host or a standby's takeover.
@@ -69,6 +71,9 @@ func (w *watching) follow(ctx context.Context, l *link, yield func(bus.Reply, er
 		}
 		if given = w.version; errors.Is(err, errOutOfStep) {
 			return nil
+		} else if errors.Is(err, errCrowded) {
+			time.Sleep(crowdedPause)
+			return nil
 		} else if err != nil {
 			return err
 		}
@@ -78,10 +83,13 @@ func (w *watching) follow(ctx context.Context, l *link, yield func(bus.Reply, er
 	}
 }
 
-var errOutOfStep = errors.New("an update has not arrived")
+var (
+	errOutOfStep = errors.New("an update has not arrived")
+	errCrowded   = errors.New("the host has no room for a watch that was under way")
+)
 
 func (w *watching) ask(l *link, replyTo, version string) {
-	msg := &natsgo.Msg{Subject: l.subjects.Game() + w.query.Topic, Reply: replyTo, Data: w.query.Data, Header: natsgo.Header{
+	msg := &natsgo.Msg{Subject: l.sendPrefix + w.query.Topic, Reply: replyTo, Data: w.query.Data, Header: natsgo.Header{
 		protocol.HeaderWatch: {version}, protocol.HeaderWindow: {strconv.Itoa(watchWindow)}, protocol.HeaderPatch: {protocol.PatchVCDIFF},
 	}}
 	if !w.query.To.IsZero() {
@@ -113,6 +121,8 @@ func (w *watching) takeArrived(ctx context.Context, l *link, arrived <-chan *nat
 func (w *watching) apply(l *link, update *natsgo.Msg) error {
 	version, base, refusal := update.Header.Get(protocol.HeaderWatch), update.Header.Get(protocol.HeaderBase), protocol.ErrorOf(update)
 	switch {
+	case version == "" && refusal != nil && refusal.Code == bus.ErrOverloaded.Code && w.version != protocol.WatchNew:
+		return errCrowded
 	case refusal != nil && (version == "" || version == protocol.WatchEnd):
 		return refusal
 	case version == "":
