@@ -54,7 +54,7 @@ func TestEveryDealHandsOutEachCardAndPointOnce(t *testing.T) {
 	}
 }
 
-func TestMovesReadystTheRulesChangeNothing(t *testing.T) {
+func TestMovesAgainstTheRulesChangeNothing(t *testing.T) {
 	g := start(t, 1, false)
 	before := gametest.Only[Table](g)
 	theirs := Move{Card: before.Seats[1].Hand[0]}
