@@ -24,6 +24,10 @@ func (p *Player) Basis(ctx context.Context) (Basis, error) {
 	return p.check.basisOf(ctx, p)
 }
 
+// OtherBuild reports whether another executable or Game.Version recorded the log. Captures hold only
+// components, so timers, tasks and the generator may then differ even where the basis is [Checked].
+func (p *Player) OtherBuild() bool { return p.check.otherBuild }
+
 // Records returns every record of the host, in the order of [State.Records]. Those
 // of guests are as the host last heard of them; [Player.StateAt] replays the guests.
 func (p *Player) Records() ([]state.Record, error) {

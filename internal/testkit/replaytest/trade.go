@@ -79,7 +79,8 @@ type Reading struct {
 }
 
 // Readings returns the ways in which a tool may meet one play.
-func Readings(seed uint64) []Reading {
+func Readings() []Reading {
+	const seed = 5 // with this one, a load does hide a difference
 	changed := Rules{Stride: 1}.WithMarket(1)
 	return []Reading{
 		{Trade{Seed: seed}, "no code", nil, false},

@@ -18,6 +18,9 @@ func ForkDoubts(ctx context.Context, player *replay.Player) (lines []string, err
 		return nil, err
 	}
 	s.Parts[0].Basis = host // the state's also covers the moment before the step
+	if host.Exact() && player.OtherBuild() {
+		lines = append(lines, "the host's components agree with the log, but its timers, tasks and random numbers are "+replay.OtherBuild.Explain())
+	}
 	for _, part := range s.Parts {
 		switch part.Basis {
 		case replay.Checked:

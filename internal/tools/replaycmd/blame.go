@@ -48,6 +48,9 @@ game's own program replays those stretches, and checks them against the log.`,
 		if o.From, o.To, err = seqs(log); err != nil {
 			return err
 		}
+		if o.From > log.Info().LastSeq { // or else it would say that nothing changed
+			return pastTheEnd(log)
+		}
 		p := newPrinter(cmd)
 		printed, doubt, err := p.blame(cmd.Context(), log, o, int(*last))
 		switch err = cmp.Or(p.Flush(), err); {

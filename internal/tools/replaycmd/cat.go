@@ -87,6 +87,13 @@ func catCommand() *cobra.Command {
 				break
 			}
 		}
+		switch {
+		case printed > 0 || *follow:
+		case f.From > log.Info().LastSeq:
+			warn(cmd, "%v", pastTheEnd(log))
+		default:
+			warn(cmd, "no message matches")
+		}
 		return p.Flush()
 	})
 	return cmd

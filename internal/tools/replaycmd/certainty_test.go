@@ -24,11 +24,11 @@ import (
 // With a capture after every step, the log has every change of a guest too.
 func TestWhatACommandCallsExactInASparseLogIsSoInAWholeOne(t *testing.T) {
 	same := cave.Rules{}.WithMarket(0)
-	for _, reading := range cave.Readings(5) {
+	for _, reading := range cave.Readings() {
 		t.Run(reading.Name, func(t *testing.T) {
 			game := reading.Game
 			whole, sparse, truth := reading.RecordBoth(t)
-			exact, doubted := 0, 0
+			exact, doubted, answers, slots := 0, 0, 0, 0
 			for i := 10; i < len(truth); i += 3 {
 				at := truth[i].Input
 				for _, args := range [][]any{
@@ -47,6 +47,7 @@ func TestWhatACommandCallsExactInASparseLogIsSoInAWholeOne(t *testing.T) {
 				}
 				if ask := []any{"replay", "ask", "app.cave.look", "--at", at}; game != nil {
 					if o := run(t, game, slices.Insert(slices.Clone(ask), 2, any(sparse))...); o.errs == "" {
+						answers++
 						require.Equal(t, run(t, same, slices.Insert(ask, 2, any(whole))...).out, o.exits(0).out)
 					}
 				}
@@ -55,10 +56,12 @@ func TestWhatACommandCallsExactInASparseLogIsSoInAWholeOne(t *testing.T) {
 						slot, err := savestore.New(dir).Read("a")
 						require.NoError(t, err)
 						truth[i].RequireIn(t, slot)
+						slots++
 					}
 				}
 			}
 			assert.Positive(t, exact)
+			assert.True(t, !reading.Faithful || answers > 0 && slots > 0, "%d answers and %d slots are exact", answers, slots)
 			assert.Equal(t, reading.Faithful, doubted < exact/2, "%d are exact, and %d are not", exact, doubted)
 
 			changes := func(game *lifecycle.Game, log string, id any) (lines []string) {
@@ -117,6 +120,29 @@ func TestVerifySaysHowManySessionsItLeftOut(t *testing.T) {
 func TestATimePastTheEndIsRefused(t *testing.T) {
 	dir, _ := adventure(t)
 	assert.Contains(t, run(t, nil, "replay", "state", dir, "--at", "90h").exits(2).errs, "outside the log")
+	for _, from := range []string{"90h", "99999"} {
+		assert.Contains(t, run(t, nil, "replay", "blame", dir, "--id", "troll", "--from", from).exits(2).errs, "outside the log")
+		assert.Contains(t, run(t, nil, "replay", "cat", dir, "--from", from).exits(0).errs, "outside the log")
+	}
+	assert.Contains(t, run(t, nil, "replay", "cat", dir, "--source", "onwer").exits(0).errs, "no message matches")
+}
+
+func TestAStandInIsNotPassedOffAsTheSecret(t *testing.T) {
+	dir, report := cave.SecretReport(t)
+	own, sent := run(t, nil, "replay", "state", dir, "--id", "safe").exits(0), run(t, nil, "replay", "state", report, "--id", "safe").exits(0)
+	assert.Contains(t, own.out, `"Code": 4711`)
+	assert.Empty(t, own.errs)
+	assert.Contains(t, sent.out, `"Code": 1`)
+	assert.Contains(t, sent.errs, "stand-ins")
+}
+
+func TestAForkByAnotherExecutableDoubtsWhatNoCaptureHolds(t *testing.T) {
+	fork := func(play cave.Trade) string {
+		dir, truth := play.Record(t)
+		return run(t, cave.Rules{}.WithMarket(0), "replay", "fork", dir, "--at", truth[len(truth)/2].Input, "--dir", t.TempDir(), "--slot", "a").exits(0).errs
+	}
+	assert.Empty(t, fork(cave.Trade{}))
+	assert.Contains(t, fork(cave.Trade{Elsewhere: true}), "its timers, tasks and random numbers are replayed by a build that differs")
 }
 
 func TestLaterDamageHidesNoEarlierMessage(t *testing.T) {

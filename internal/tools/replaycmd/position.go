@@ -1,8 +1,11 @@
 package replaycmd
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
+	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
@@ -15,6 +18,12 @@ func addRange(cmd *cobra.Command) func(*replay.Log) (from, to uint64, err error)
 	completeFlag(cmd, "from", "start", "end")
 	completeFlag(cmd, "to", "start", "end")
 	return func(log *replay.Log) (uint64, uint64, error) { return lookup.Range(log, *from, *to) }
+}
+
+// pastTheEnd describes a range that begins after a session's last step.
+func pastTheEnd(log *replay.Log) error {
+	info := log.Info()
+	return fmt.Errorf("--from is %w: %s ends with seq %d, at %s", replay.ErrOutside, log.Path(), info.LastSeq, cmdline.Clock(info.End))
 }
 
 // addAt adds --at.

@@ -48,11 +48,14 @@ func onLog(work func(cmd *cobra.Command, log *replay.Log, args []string) error) 
 	}
 }
 
-// open opens a LOG, and says so if it is cut off.
+// open opens a LOG, and says so if it is cut off or has stand-ins.
 func open(cmd *cobra.Command, path string) (*replay.Log, error) {
 	log, err := replay.Open(path)
 	if err == nil && log.Info().Cut {
 		warn(cmd, "%s is cut off after seq %d; every step up to there is whole", log.Path(), log.Info().LastSeq)
+	}
+	if err == nil && log.Header().Redacted {
+		warn(cmd, "%s has stand-ins, such as \"secret1\", 1 or false, for the values that the game marks secret", path)
 	}
 	return log, cmdline.SystemFailure(err)
 }

@@ -25,11 +25,11 @@ import (
 
 // With a capture after every step, the log has every change of a guest too.
 func TestWhatARouteCallsExactInASparseLogIsSoInAWholeOne(t *testing.T) {
-	for _, reading := range cave.Readings(6) {
+	for _, reading := range cave.Readings() {
 		t.Run(reading.Name, func(t *testing.T) {
 			whole, sparse, truth := reading.RecordBoth(t)
 			game, reference := reading.Game, serve(t, nil, whole)
-			c, exact := serve(t, game, sparse), map[string]int{}
+			c, exact, slots := serve(t, game, sparse), map[string]int{}, 0
 			for i, m := range truth {
 				got, want := ask[stateAnswer](c, "state", "seq", m.Input), ask[stateAnswer](reference, "state", "seq", m.Input)
 				for _, part := range got.Parts {
@@ -44,8 +44,10 @@ func TestWhatARouteCallsExactInASparseLogIsSoInAWholeOne(t *testing.T) {
 				}
 				if response, file := c.fetch(c.route("fork", "seq", m.Input)); response.StatusCode == http.StatusOK && response.Header.Get("Reprise-Doubts") == "" {
 					m.RequireIn(t, readSlot(t, fmt.Sprint("seq-", m.Input), file))
+					slots++
 				}
 			}
+			assert.True(t, !reading.Faithful || slots > 0, "no slot is exact")
 
 			for id, field := range map[any]string{cave.HeroID: ".At.X", cave.TraderID: ".Orders"} {
 				all := map[uint64]change{}
@@ -91,6 +93,15 @@ func TestADownloadSaysWhatIsNotExactInIt(t *testing.T) {
 	p.downloadTo(t.TempDir())
 	p.click("#fork", "")
 	p.sees("#notice", `The slot is not exact: the guest "market" cannot be replayed`)
+}
+
+func TestPageSaysThatAReportHasStandIns(t *testing.T) {
+	dir, report := cave.SecretReport(t)
+	p := openTab(t, serve(t, nil, report).url)
+	p.resize(800, 720)
+	p.has("safe", ".Code", "1")
+	p.sees("#redacted", "secrets replaced")
+	assert.Equal(t, 1, openTab(t, serve(t, nil, dir).url).count("#redacted[hidden]"))
 }
 
 func TestPageSaysHowSureAGuestIs(t *testing.T) {

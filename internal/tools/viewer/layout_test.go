@@ -46,6 +46,12 @@ func TestBannersLeaveRoomForThePanes(t *testing.T) {
 	} {
 		p.sees(selector, text)
 	}
+
+	p.click(".change", "")
+	p.resize(800, 720)
+	for _, selector := range []string{"#verdict strong", `.row[aria-selected="true"] .seq`, "#history-count", "#history-close", "#history tr[aria-current] td"} {
+		p.sees(selector, "")
+	}
 }
 
 func TestTheCursorOfAFilteredListLiesAboveTheNextMatch(t *testing.T) {

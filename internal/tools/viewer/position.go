@@ -35,6 +35,7 @@ type sessionAnswer struct {
 	HasCode     bool         `json:"has_code"`
 	Crash       *crashAnswer `json:"crash,omitempty"`
 	Find        string       `json:"find,omitempty"` // what the log ends in, if the explorer has made it
+	Redacted    bool         `json:"redacted"`
 }
 
 // crashAnswer is the input during which this session, or the one before it, died.
@@ -78,7 +79,7 @@ func (s *session) describe(r *request) error {
 		Game: clip(h.Game, shortText), GameVersion: clip(h.GameVersion, shortText), Seed: h.Seed, Started: h.Started,
 		Build:    clip(fmt.Sprintf("Reprise %s, %s, %s/%s", h.Reprise, h.Go, h.GOOS, h.GOARCH), shortText),
 		FirstSeq: info.FirstSeq, LastSeq: info.LastSeq, Opening: s.opening(info),
-		Start: info.Start.Seconds(), End: info.End.Seconds(), Bytes: info.Bytes, Ending: endingOf(info),
+		Start: info.Start.Seconds(), End: info.End.Seconds(), Bytes: info.Bytes, Ending: endingOf(info), Redacted: h.Redacted,
 	})
 }
 

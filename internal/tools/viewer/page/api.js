@@ -18,6 +18,7 @@
  * @property {number} bytes
  * @property {"live" | "sealed" | "unsealed"} ending
  * @property {boolean} has_code whether the game's code is at hand
+ * @property {boolean} redacted whether it has stand-ins for the game's secrets
  * @property {Crash} [crash] what ended this session, or the one before it
  * @property {string} [find] what it ends in, if the explorer has made it
  *

@@ -45,6 +45,7 @@ function show() {
   chooser.value = chooser.title = name;
   if (!known || name === names[0]) known = names[0];
   byId("newer").hidden = known === names[0];
+  byId("redacted").hidden = !session.redacted;
   const facts = [
     count(session.last_seq - session.first_seq + 1, "message"),
     clock(session.end - session.start, 0),
