@@ -65,7 +65,7 @@ was not reached. Ctrl-C ends the search early.`,
 	flags.StringVar(&f.at, "at", "end", "that moment's `position`: a seq, a time, start or end")
 	cmd.MarkFlagsMutuallyExclusive("load", "from")
 	flags.IntVar(&o.Workers, "workers", 0, "play `n` games at once (default one per core)")
-	flags.Uint16Var(&f.memoryMiB, "memory-mib", explore.DefaultMemory>>20, "keep the states to return to within `n` MiB")
+	flags.Uint16Var(&f.memoryMiB, "memory-mib", explore.DefaultMemory>>20, "keep the search within `n` MiB of memory")
 	flags.DurationVar(&o.Stuck, "stuck-after", explore.DefaultStuck, "take a step that runs this `long` for an endless one")
 	for _, add := range p.flags {
 		own := pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -170,7 +170,7 @@ func originInLog(ctx context.Context, game *lifecycle.Game, path, position strin
 	return explore.AtMoment(ctx, game, session, seq)
 }
 
-// showProgress keeps a line on a terminal up to date. On any other stream it writes one every ten seconds.
+// showProgress keeps a line on a terminal up to date. On any other stream it writes one every ten seconds, from the twentieth on.
 func (f *exploreFlags) showProgress(w io.Writer) (wipe func()) {
 	began, terminal, lines := time.Now(), cmdline.IsTerminal(w), time.Duration(0)
 	f.options.Progress = func(p explore.Progress) {

@@ -25,8 +25,7 @@ func (r *rig) stateKey() (uint64, error) {
 }
 
 func (r *rig) view(read func(*lifecycle.Context)) error {
-	r.pulse.Add(1)
-	defer r.pulse.Add(1)
+	defer r.enterGame().leave()
 	return r.host.View(read)
 }
 
@@ -41,12 +40,7 @@ func faulty(function string, err error) error {
 type offers struct {
 	list []bus.Message
 	err  error
-	// shared has the inputs that have been chosen before, so that many paths hold one copy.
-	shared map[uint64]*bus.Message
-	reused *bus.Message // the last of them that was chosen again
 }
-
-const maxShared = 4096
 
 // sender implements [lifecycle.Sender].
 type sender struct {
@@ -75,17 +69,38 @@ func (o *offers) collect(r *rig, owner *sender) error {
 	return faulty("Inputs", cmp.Or(r.view(func(ctx *lifecycle.Context) { r.game.Explore.Inputs(ctx, owner) }), o.err))
 }
 
-// take returns the i'th offer, in memory that will not change.
-func (o *offers) take(i int) *bus.Message {
-	m := &o.list[i]
-	key := mix(xxh3.HashString(m.Topic), xxh3.Hash(m.Data))
-	if old := o.shared[key]; old != nil && old.Topic == m.Topic && old.Source == m.Source && old.To == m.To && bytes.Equal(old.Data, m.Data) {
-		o.reused = old
+// stock has inputs that were offered and chosen in earlier rounds, so that many paths hold one copy.
+// All scouts have the same, since the size of a path decides what the archive forgets.
+type stock map[uint64]*bus.Message
+
+const maxStock = 4096
+
+func stockKey(m *bus.Message) uint64 {
+	return mix(mix(xxh3.HashString(m.Topic), xxh3.HashString(m.Source)), xxh3.Hash(m.Data))
+}
+
+// find returns the stock's copy of an input, or nil.
+func (s stock) find(m *bus.Message) *bus.Message {
+	if old := s[stockKey(m)]; old != nil && old.Topic == m.Topic && old.Source == m.Source && old.To == m.To && bytes.Equal(old.Data, m.Data) {
 		return old
 	}
-	taken := new(*m)
-	if len(o.shared) < maxShared {
-		o.shared[key] = taken
+	return nil
+}
+
+func (s stock) add(inputs []*bus.Message) {
+	for _, m := range inputs {
+		if key := stockKey(m); s[key] == nil && len(s) < maxStock {
+			s[key] = m
+		}
 	}
+}
+
+// take returns the i'th offer, in memory that will not change.
+func (c *scout) take(i int) *bus.Message {
+	if c.stocked = c.search.stock.find(&c.offers.list[i]); c.stocked != nil {
+		return c.stocked
+	}
+	taken := new(c.offers.list[i])
+	c.report.taken = append(c.report.taken, taken)
 	return taken
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime/debug"
+	"runtime/metrics"
 	"strings"
 	"time"
 )
@@ -20,6 +21,8 @@ const (
 	deskVariable = "REPRISE_EXPLORE_DESK"
 	// A child's stack may grow this far. Go's own limit takes seconds to reach.
 	maxStack = 256 << 20
+	// runtimeSize is about what Go itself takes, beside the heap.
+	runtimeSize = 8 << 20
 	// The work that a trial counts for if it has killed a process, and if it has hung one.
 	deathWork, hangWork = 20_000, 200_000
 
@@ -41,6 +44,9 @@ func (o *Origin) doApart(ctx context.Context, j job) (*outcome, error) {
 		return nil, err
 	}
 	defer d.close()
+	if err := o.writeGround(d); err != nil {
+		return nil, err
+	}
 	for {
 		death, err := d.runChild(ctx, j)
 		if err != nil {
@@ -50,6 +56,7 @@ func (o *Origin) doApart(ctx context.Context, j job) (*outcome, error) {
 		switch round, searching := d.round(); {
 		case death == "":
 			if err := d.read(outcomeFile, done); err != nil || done.Err == "" {
+				o.results.keep(done.Ran...)
 				return done, err
 			}
 			return nil, errors.New(done.Err)
@@ -123,6 +130,17 @@ func lastWords(stderr io.Reader) (words string) {
 	}
 }
 
+// limitGarbage has garbage collected before the process outgrows its memory.
+// If the copies of the game need more than that, it leaves them room to play in.
+func limitGarbage(memory int) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	limit := max(int64(memory), int64(live[0].Value.Uint64())*3/2+runtimeSize)
+	if limit != debug.SetMemoryLimit(-1) { // to set it stops the world
+		debug.SetMemoryLimit(limit)
+	}
+}
+
 // serve is the whole life of a child. It ends its job early when its parent closes its input, or is gone.
 func (o *Origin) serve(dir string) {
 	signal.Ignore(os.Interrupt) // a terminal sends it to the parent too
@@ -137,19 +155,25 @@ func (o *Origin) serve(dir string) {
 		err = d.read(jobFile, &j)
 	}
 	if err == nil {
-		err = d.takeUp(j)
+		err = cmp.Or(o.readGround(d), d.takeUp(j))
 	}
 	if err != nil {
 		panic(err)
 	}
 	debug.SetMaxStack(maxStack)
-	if j.searches() { // it makes much garbage, and keeps little
+	if j.searches() { // it makes much garbage
 		debug.SetGCPercent(400)
+		limitGarbage(j.memory())
 	}
-	j.Progress = d.showProgress
+	j.Progress = func(p Progress) {
+		d.showProgress(p)
+		limitGarbage(j.memory())
+	}
 	done, err := o.doHere(ctx, j, d)
 	if err != nil {
 		done = &outcome{Err: err.Error()}
+	} else if j.searches() && len(done.Haul.Leads) > 0 {
+		done.Ran = o.results.kept()
 	}
 	if err := d.finish(done); err != nil {
 		panic(err)

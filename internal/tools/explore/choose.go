@@ -53,17 +53,17 @@ func (c *scout) choose() (m move, ok bool) {
 			if c.strayed++; c.strayed > maxStray || offered == 0 {
 				return m, false
 			}
-			m.Input = c.offers.take(c.random.IntN(offered))
+			m.Input = c.take(c.random.IntN(offered))
 			return m, true
 		}
 		c.strayed = 0
 		i := c.anyBit(*untried)
 		if *untried &^= 1 << i; i < offered {
-			m.Input = c.offers.take(i)
+			m.Input = c.take(i)
 		}
 	case c.host.Restless() && c.oneIn(3), c.oneIn(32):
 	case offered > 0:
-		m.Input = c.offers.take(c.random.IntN(offered))
+		m.Input = c.take(c.random.IntN(offered))
 	case c.game.Explore.Inputs == nil && len(c.inlets) > 0:
 		m.Input = c.invent(pick(c.random, c.inlets))
 	}

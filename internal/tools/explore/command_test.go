@@ -2,6 +2,7 @@ package explore_test
 
 import (
 	"encoding/json"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -134,6 +135,22 @@ func TestAnInputThatEndsTheProcessIsFoundAndShrunk(t *testing.T) {
 	}
 }
 
+func TestAnEndlessRebuildEndsTheSearch(t *testing.T) {
+	result := command[explore.Result](t, "rebuild", 1, "explore", "--dir", t.TempDir(), "--tries", "2000", "--stuck-after", "1s")
+	require.Len(t, result.Found, 1)
+	assert.Contains(t, result.Found[0].What, "has not returned")
+}
+
+func TestAFindKeepsTheResultOfATaskThatWouldGiveAnother(t *testing.T) {
+	t.Setenv(stampVariable, filepath.Join(t.TempDir(), "stamp"))
+	g := gametest.Start(t, bug("").game(), gametest.NoReplay())
+	forgeABar(g, 0)
+	g.Save("bar")
+	result := command[explore.Result](t, "receipt", 1, "explore", "--dir", g.Dir(), "--load", "bar", "--tries", "1000")
+	require.Len(t, result.Found, 1)
+	assert.Equal(t, "invariant", result.Found[0].Kind, result.Found[0].What)
+}
+
 func stuckAfter(b bug) string {
 	if b == "hang" {
 		return "1s"
@@ -173,18 +190,18 @@ func TestExploreLeavesTheDataFolderAlone(t *testing.T) {
 	g.Crash()
 	contents := func() map[string]string {
 		files := map[string]string{}
-		for _, folder := range []string{"saves", "sessions"} {
-			paths, _ := filepath.Glob(filepath.Join(g.Dir(), folder, "*"))
-			for _, path := range paths {
-				data, err := os.ReadFile(path)
-				require.NoError(t, err)
-				files[path] = string(data)
+		require.NoError(t, filepath.WalkDir(g.Dir(), func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || filepath.Base(filepath.Dir(path)) == "finds" {
+				return err
 			}
-		}
+			data, err := os.ReadFile(path)
+			files[path] = string(data)
+			return err
+		}))
 		return files
 	}
 	before := contents()
-	require.NotEmpty(t, before)
+	require.Contains(t, before, filepath.Join(g.Dir(), "saves", "auto.db"))
 
 	assert.Empty(t, command[explore.Result](t, "", 0, "explore", "--dir", g.Dir(), "--load", "auto", "--tries", "3000").Found)
 	fromLog := command[explore.Result](t, "panic", 1, "explore", "--dir", g.Dir(), "--from", g.Dir(), "--at", "0.5s", "--tries", "3000")

@@ -18,6 +18,7 @@ import (
 // The files of a desk.
 const (
 	jobFile     = "job.json"
+	groundFile  = "ground.gob"
 	outcomeFile = "outcome.json"
 	boardFile   = "board"
 	// The journal has a line for each verdict of a shrinking, or for each move of the episode that a traced search is playing.
@@ -86,7 +87,10 @@ func (d *desk) get(at int) int { return int(binary.LittleEndian.Uint64(d.board[a
 
 func (d *desk) write(name string, value any) error {
 	data, err := json.Marshal(value)
-	return cmp.Or(err, durable.ReplaceFile(filepath.Join(d.dir, name), data))
+	if err != nil {
+		return err
+	}
+	return durable.ReplaceFile(filepath.Join(d.dir, name), data)
 }
 
 func (d *desk) read(name string, value any) error {

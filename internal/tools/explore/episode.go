@@ -37,8 +37,11 @@ type scout struct {
 	offers offers
 	owner  *sender
 
+	stocked *bus.Message // the last offer that was taken, if the stock had it
+
 	at       spot
 	since    int    // the rig's steps when it was at at.base
+	room     int    // bytes that the episode may still keep in checkpoints
 	heard    []mark // of the messages since the last look
 	noted    map[uint64]int
 	here     int // the index of the note of Explore.State's mark, or -1
@@ -52,7 +55,8 @@ type scout struct {
 type report struct {
 	cells    []cell
 	lore     lore
-	accepted known[string] // topics
+	accepted known[string]  // topics
+	taken    []*bus.Message // offers that the stock lacks
 	lead     *lead
 	tried    int
 	bytes    int
@@ -60,7 +64,7 @@ type report struct {
 }
 
 func (s *search) newScout() *scout {
-	c := &scout{rig: s.origin.newRig(s.desk), search: s, noted: map[uint64]int{}, offers: offers{shared: map[uint64]*bus.Message{}}}
+	c := &scout{rig: s.origin.newRig(s.desk), search: s, noted: map[uint64]int{}}
 	c.inventor = inventor{
 		looker: &looker{fields: map[reflect.Type][]field{}}, random: rand.New(&c.source),
 		types: c.host.Types(), cases: map[reflect.Type][]reflect.Type{},
@@ -75,7 +79,8 @@ func (s *search) newScout() *scout {
 // episode depends on nothing but its arguments, the archive and the lore.
 func (c *scout) episode(ctx context.Context, from spot, number uint64, r *report) {
 	c.source.Seed(c.search.Seed, number)
-	c.report, c.at, c.heard, c.after = r, from, c.heard[:0], nil
+	c.report, c.at, c.heard, c.sights, c.after = r, from, c.heard[:0], c.sights[:0], nil
+	c.room = c.search.roomFor(int(number % roundEpisodes))
 	clear(c.noted)
 	odds := eventfulEvery
 	if c.game.Explore.Inputs != nil && c.game.Explore.State != nil {
@@ -94,7 +99,7 @@ func (c *scout) episode(ctx context.Context, from spot, number uint64, r *report
 		}
 		c.search.desk.trace(m)
 		if c.play(m) {
-			c.at.path = c.at.path.then(m, m.Input == c.offers.reused)
+			c.at.path = c.at.path.then(m, m.Input == c.stocked)
 			r.bytes += int(c.at.path.size)
 			c.arrive()
 		} else {
@@ -192,9 +197,11 @@ func (c *scout) note(m mark, untried uint64) int {
 	if old := c.search.archive.find(m); old != nil {
 		untried &= old.untried
 	}
-	if untried != 0 && c.steps-c.since >= checkpointSteps+c.at.base.size/checkpointBytes && c.canStop() {
+	if untried != 0 && c.steps-c.since >= checkpointSteps+c.at.base.size/checkpointBytes && c.at.base.size <= c.room && c.canStop() {
 		if base := c.checkpoint(c.at.path); base != nil {
-			c.at.base, c.since, c.report.bytes = base, c.steps, c.report.bytes+base.size
+			if c.room -= base.size; c.room >= 0 {
+				c.at.base, c.since, c.report.bytes = base, c.steps, c.report.bytes+base.size
+			}
 		}
 	}
 	c.noted[m.key()], c.report.cells = len(c.report.cells), append(c.report.cells, cell{c.at, m, untried})

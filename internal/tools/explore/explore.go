@@ -8,6 +8,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -23,7 +24,7 @@ import (
 )
 
 const (
-	// DefaultMemory is how many bytes a search may take, beside the copies of the game that are being played.
+	// DefaultMemory is how many bytes a search may take, unless the copies of the game that are being played need more.
 	DefaultMemory = 1 << 30
 	// DefaultStuck is how long one step may take before it counts as endless.
 	DefaultStuck = 5 * time.Second
@@ -51,6 +52,8 @@ type Options struct {
 	// Progress, if set, is called now and then during the search.
 	Progress func(Progress) `json:"-"`
 }
+
+func (o *Options) memory() int { return cmp.Or(o.Memory, DefaultMemory) }
 
 // Progress is how far a search has got.
 type Progress struct {

@@ -1,10 +1,13 @@
 package explore_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -147,6 +150,26 @@ func TestAnAllowedTaskRunsAndIsNotTakenForUnsteady(t *testing.T) {
 	require.Len(t, result.Found, 1)
 	assert.Equal(t, "invariant", result.Found[0].Kind)
 	assert.Empty(t, result.Withheld)
+}
+
+func TestATaskThatFailsRunsOnceToo(t *testing.T) {
+	var runs atomic.Int32
+	flaky := lifecycle.NewTask("flaky", func(context.Context, int) (int, error) {
+		if runs.Add(1)%2 == 1 {
+			return 0, errors.New("no line")
+		}
+		return 1, nil
+	})
+	result := run(t, &lifecycle.Game{
+		Types: []lifecycle.Type{lifecycle.Define[chest]("chest",
+			lifecycle.Handle(light, func(_ *chest, ctx *lifecycle.Context, _ bus.None) error { flaky.Start(ctx, 0); return nil }),
+			lifecycle.OnDone(flaky, func(c *chest, _ *lifecycle.Context, n int, _ error) error { c.Bars += n; return nil }),
+		)},
+		Setup:   func(ctx *lifecycle.Context) error { lifecycle.Register(ctx, theSmith.SaveID, &chest{}); return nil },
+		Explore: lifecycle.Explore{Tasks: []string{"flaky"}},
+	}, explore.Options{Seed: 1})
+	assert.Empty(t, result.Found)
+	assert.EqualValues(t, 1, runs.Load())
 }
 
 func TestAGameCanSayWhatALoadChanges(t *testing.T) {

@@ -54,12 +54,30 @@ type smith struct {
 
 type chest struct{ Bars int }
 
+func (s *smith) Rebuild() {
+	if s.Lit && os.Getenv(bugVariable) == "rebuild" {
+		time.Sleep(time.Hour)
+	}
+}
+
 var (
 	theSmith = lifecycle.RefTo[smith](state.IDFor("smith"))
 	// posted counts the runs of the task that stands for the outside world.
 	posted atomic.Int64
-	post   = lifecycle.NewTask("post", func(context.Context, int) (int, error) { return int(posted.Add(1)), nil })
+	post   = lifecycle.NewTask("post", postLetter)
 )
+
+// postLetter gives a receipt. With a file for a stamp, it does so only once, whichever process asks.
+func postLetter(context.Context, int) (int, error) {
+	if path := os.Getenv(stampVariable); path != "" {
+		first, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return 0, nil
+		}
+		first.Close()
+	}
+	return int(posted.Add(1)), nil
+}
 
 // bug is the one that a forge has.
 type bug string
@@ -223,12 +241,19 @@ func (b bug) focus(s *smith, _ *lifecycle.Context, c application.Change) error {
 	return nil
 }
 
-const bugVariable = "FORGE_BUG"
+const bugVariable, stampVariable = "FORGE_BUG", "FORGE_STAMP"
 
 // With that variable set, the test binary is the forge's program.
 func TestMain(m *testing.M) {
 	if b, ok := os.LookupEnv(bugVariable); ok {
-		cli.Main(bug(b).game())
+		game := bug(b).game()
+		if b == "hoard" {
+			game = watchfulGame()
+		}
+		if os.Getenv(stampVariable) != "" {
+			game.Explore.Tasks = []string{"post"}
+		}
+		cli.Main(game)
 	}
 	os.Exit(m.Run())
 }

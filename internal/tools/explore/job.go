@@ -27,7 +27,10 @@ type outcome struct {
 	Haul  *haul
 	Find  *Find
 	Cause string
-	Err   string // in a child
+
+	// From a child.
+	Err string
+	Ran []ranTask // on whose results the leads may depend
 }
 
 func (j *job) searches() bool { return j.Lead == nil && j.File == "" }

@@ -72,8 +72,11 @@ func AtMoment(ctx context.Context, game *lifecycle.Game, log *replay.Log, seq ui
 	if err != nil {
 		return nil, err
 	}
-	_, err = o.read(ctx, log, earliest(log, seq), min(log.Info().LastSeq, seq+maxMessages))
-	return o, err
+	t := o.newTranscript()
+	return o, o.read(ctx, log, earliest(log, seq), min(log.Info().LastSeq, seq+maxMessages), func(step *bus.Step) {
+		t.add(step)
+		t.script = t.script[:0] // only the results of its tasks are wanted
+	})
 }
 
 // newOrigin begins at a keyframe, or with a host that has not booted.

@@ -37,8 +37,8 @@ func OfLog(ctx context.Context, game *lifecycle.Game, log *replay.Log, last uint
 	if err != nil {
 		return nil, err
 	}
-	t, err := o.read(ctx, log, keyframe.Seq, last)
-	if err != nil {
+	t := o.newTranscript()
+	if err := o.read(ctx, log, keyframe.Seq, last, t.add); err != nil {
 		return nil, err
 	}
 	for i := 0; crash != nil && i < len(crash.Steps); i++ {
@@ -60,22 +60,21 @@ func earliest(log *replay.Log, last uint64) (seq uint64) {
 	return seq
 }
 
-// read learns from the steps after a keyframe, and returns them as a script.
-func (o *Origin) read(ctx context.Context, log *replay.Log, after, last uint64) (*transcript, error) {
-	t := &transcript{Origin: o, now: o.keyframe.Time, written: map[uint32]bool{}}
+// read learns from the steps after a keyframe, and passes each on.
+func (o *Origin) read(ctx context.Context, log *replay.Log, after, last uint64, each func(*bus.Step)) error {
 	if after >= last {
-		return t, nil
+		return nil
 	}
 	for step, err := range log.Steps(after + 1) {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
+			return err
 		}
 		o.lore.learn(step, &o.lore)
-		if t.add(step); step.LastSeq() >= last {
+		if each(step); step.LastSeq() >= last {
 			break
 		}
 	}
-	return t, nil
+	return nil
 }
 
 // transcript makes a script of recorded steps.
@@ -86,6 +85,10 @@ type transcript struct {
 	script  script
 	now     time.Duration
 	written map[uint32]bool // the slots that the log has written, as a task's report names them
+}
+
+func (o *Origin) newTranscript() *transcript {
+	return &transcript{Origin: o, now: o.keyframe.Time, written: map[uint32]bool{}}
 }
 
 func (t *transcript) add(step *bus.Step) {

@@ -13,7 +13,7 @@ import (
 func TestReturningToASpotIsPlayingUpToIt(t *testing.T) {
 	o, err := NewGame(game.New(&game.Config{Monsters: 6}), 3, nil, nil)
 	require.NoError(t, err)
-	s := &search{Options: Options{Seed: 3}, origin: o, archive: newArchive(), unaccepted: map[string]bool{}}
+	s := o.newSearch(Options{Seed: 3}, nil)
 	s.lore.scenes.add(game.Camp)
 	scouts, reports, random := []*scout{s.newScout()}, make([]report, roundEpisodes), rand.New(rand.NewPCG(3, 3))
 	root, err := s.begin(scouts[0])

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/reprise/reprise/bus"
@@ -40,8 +39,7 @@ type rig struct {
 	// before, if set, is asked ahead of each step whether to run it. after is shown each step that has run.
 	before func(in *bus.Message) bool
 	after  func(*bus.Step)
-	// pulse is odd while the game's code runs.
-	pulse atomic.Uint64
+	pulse  pulse
 }
 
 // newRig returns a rig that must yet be put somewhere.
@@ -69,6 +67,7 @@ func (r *rig) canStop() bool {
 
 // checkpoint returns nil, and stops the rig, if the game's state cannot be encoded.
 func (r *rig) checkpoint(p *path) *checkpoint {
+	defer r.enterGame().leave()
 	keyframe, err := r.host.Moment()
 	if err != nil {
 		r.stop(unsavable(err))
@@ -92,6 +91,7 @@ func sizeOf(list []state.Record) (size int) {
 }
 
 func (r *rig) rewind(c *checkpoint, a aim) {
+	defer r.enterGame().leave()
 	r.now, r.store, r.aim, r.fault, r.stopped, r.stack, r.begun = c.now, c.store, a, nil, false, nil, 0
 	var err error
 	if r.pending, err = r.host.Rewind(c.keyframe); err != nil {
@@ -226,8 +226,7 @@ func (r *rig) step(in *bus.Message) *bus.Step {
 		r.stopped = true
 		return nil
 	}
-	r.pulse.Add(1)
-	defer r.pulse.Add(1)
+	defer r.enterGame().leave()
 	out, err := r.host.Step(r.now, in)
 	if err != nil {
 		return nil

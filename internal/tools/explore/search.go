@@ -47,17 +47,23 @@ type search struct {
 
 	archive    *archive
 	lore       lore
+	stock      stock
 	unaccepted map[string]bool
 	haul       haul
 	rounds     int
 }
 
-func (o *Origin) search(ctx context.Context, options Options, d *desk) (*haul, error) {
+func (o *Origin) newSearch(options Options, d *desk) *search {
 	s := &search{
 		Options: options, origin: o, aim: aim{Until: options.Until, Loads: true}, desk: d,
-		archive: newArchive(), unaccepted: map[string]bool{},
+		archive: newArchive(), stock: stock{}, unaccepted: map[string]bool{},
 	}
 	s.lore.merge(&o.lore)
+	return s
+}
+
+func (o *Origin) search(ctx context.Context, options Options, d *desk) (*haul, error) {
+	s := o.newSearch(options, d)
 	scouts := make([]*scout, min(cmp.Or(s.Workers, runtime.GOMAXPROCS(0)), roundEpisodes))
 	for i := range scouts {
 		scouts[i] = s.newScout()
@@ -139,13 +145,16 @@ func (s *search) plan(random *rand.Rand, root spot) []spot {
 	return starts
 }
 
+// roomFor returns how many bytes of checkpoints the i'th episode of a round may keep. The first
+// get the most, so that a large game has some too. Together they take a sixth of the memory.
+func (s *search) roomFor(i int) int { return s.memory() / (32 * (i + 1)) }
+
 func (s *search) playRound(ctx context.Context, scouts []*scout, starts []spot, reports []report) {
 	var next atomic.Int32
 	var group sync.WaitGroup
 	for _, c := range scouts[:min(len(scouts), len(starts))] {
 		group.Go(func() {
 			for i := int(next.Add(1)) - 1; i < len(starts); i = int(next.Add(1)) - 1 {
-				reports[i] = report{cells: reports[i].cells[:0]}
 				c.episode(ctx, starts[i], uint64(s.rounds)*roundEpisodes+uint64(i), &reports[i])
 			}
 		})
@@ -165,12 +174,15 @@ func (s *search) takeIn(reports []report) error {
 		for _, topic := range r.accepted {
 			delete(s.unaccepted, topic)
 		}
+		s.stock.add(r.taken)
 		if s.lore.merge(&r.lore); r.lead != nil {
 			s.follow(r.lead)
 		}
 		s.haul.Tried, s.archive.bytes = s.haul.Tried+max(r.tried, 1), s.archive.bytes+r.bytes
+		clear(r.cells) // or they would keep what the archive forgets
+		*r = report{cells: r.cells[:0]}
 	}
-	s.archive.fit(cmp.Or(s.Memory, DefaultMemory) / 2) // the rest is for garbage
+	s.archive.fit(s.memory() / 3) // the rest is for the next round, and for garbage
 	s.origin.results.trim()
 	s.haul.States, s.haul.Faults = max(s.haul.States, s.archive.states), len(s.haul.Leads)
 	return nil

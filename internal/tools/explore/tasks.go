@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/machine"
-	"github.com/reprise/reprise/lifecycle"
 )
 
 // Two of the machine's own tasks.
@@ -22,8 +20,6 @@ const (
 	maxChain = 64
 	// storeSteps is how many steps a save or a load counts for.
 	storeSteps = 32
-	// maxKeptOutput is how many bytes of the outputs of tasks that were run are kept from one round to the next.
-	maxKeptOutput = 64 << 20
 )
 
 // errInjected is how a task fails that was made to, or that was not allowed to run.
@@ -57,7 +53,7 @@ func (r *rig) resultOf(work *machine.Work) bus.Message {
 		return work.Run(context.Background(), &r.store, nil)
 	}
 	if work.About.Owner.IsZero() || slices.Contains(r.game.Explore.Tasks, work.Name) {
-		return r.results.run(work, input)
+		return r.runOnce(work, input)
 	}
 	if output, known := r.host.SureOutput(work); known {
 		return work.Succeed(output)
@@ -94,59 +90,4 @@ func (r *rig) sendReport(in *bus.Message) *bus.Step {
 		return r.step(new(r.resultOf(work)))
 	}
 	return r.step(new(work.Succeed(in.Blob)))
-}
-
-// results has the outputs of tasks. With those, a script does the same each time that it is played.
-type results struct {
-	recorded map[recordedTask][]byte
-
-	mu    sync.Mutex
-	ran   map[ranTask][]byte
-	bytes int
-
-	withheld sync.Map // the names of the tasks that would have had to run
-}
-
-type (
-	recordedTask struct {
-		name  string
-		input uint32
-	}
-	ranTask struct{ name, input string }
-)
-
-// record keeps the first output that a log has for a task and its input.
-func (rs *results) record(report lifecycle.TaskReport, output []byte) {
-	if rs.recorded == nil {
-		rs.recorded = map[recordedTask][]byte{}
-	}
-	task := recordedTask{report.Name, report.Input}
-	if _, known := rs.recorded[task]; !known {
-		rs.recorded[task] = output
-	}
-}
-
-// run runs a task or a scene's loader, unless it has succeeded on that input before. No two run at once.
-func (rs *results) run(work *machine.Work, input string) bus.Message {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	task := ranTask{work.Name, input}
-	if output, ok := rs.ran[task]; ok {
-		return work.Succeed(output)
-	}
-	result := work.Run(context.Background(), nil, nil)
-	if report, _ := machine.TaskEnd(&result); report.Error == nil {
-		if rs.ran == nil {
-			rs.ran = map[ranTask][]byte{}
-		}
-		rs.ran[task], rs.bytes = result.Blob, rs.bytes+recordSize+len(input)+len(result.Blob)
-	}
-	return result
-}
-
-// trim forgets the outputs if they take too much memory. No script may be under way.
-func (rs *results) trim() {
-	if rs.bytes > maxKeptOutput {
-		rs.ran, rs.bytes = nil, 0
-	}
 }

@@ -93,6 +93,7 @@ func (r *rig) follow(s script, rebuild bool) (c course) {
 	}
 	r.playAll(s, func() {
 		if rebuild && !r.over() {
+			defer r.enterGame().leave()
 			_ = r.host.Reconstitute(nil) // a state that cannot be restored is a fault of its own
 		}
 	})
