@@ -14,6 +14,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -26,31 +28,47 @@ var (
 	fuzzer   = flag.Bool("fuzz", true, "run go test -fuzz")
 )
 
+// maxInputs is the most inputs of a find that counts as short.
+const maxInputs = 20
+
+// score counts the bugs that were planted, and what came of them.
+type score struct{ planted, explored, short, fuzzed, unplanted int }
+
 func main() {
 	flag.Parse()
-	for _, b := range append(bugs, bug{"no bug", arena, nil}, bug{"no bug", cards, nil}, bug{"no bug", colony, nil}) {
+	var s score
+	for _, b := range append(bugs, bug{name: "no bug", game: arena}, bug{name: "no bug", game: cards}, bug{name: "no bug", game: colony}) {
 		if !strings.Contains(b.game.name+" "+b.name, *only) {
 			continue
 		}
 		fmt.Printf("%s: %s\n", b.game.name, b.name)
-		if err := hunt(b); err != nil {
+		if err := s.hunt(b); err != nil {
 			log.Fatal(err)
 		}
 	}
+	if *explorer {
+		fmt.Printf("explore: %d of %d found, %d of them in at most %d inputs; %d finds with another cause\n", s.explored, s.planted, s.short, maxInputs, s.unplanted)
+	}
+	if *fuzzer {
+		fmt.Printf("fuzz:    %d of %d found\n", s.fuzzed, s.planted)
+	}
 }
 
-func hunt(b bug) error {
+func (s *score) hunt(b bug) error {
 	dir, err := os.MkdirTemp("", "planted-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	if b.edits != nil {
+		s.planted++
+	}
 	overlay, err := b.plant("..", dir)
 	if err == nil && *explorer {
-		err = explore(b.game, dir, overlay)
+		err = s.explore(b, dir, overlay)
 	}
-	if err == nil && *fuzzer && b.edits != nil {
-		err = fuzz(b.game, dir, overlay)
+	if err == nil && *fuzzer {
+		err = s.fuzz(b, dir, overlay)
 	}
 	return err
 }
@@ -89,38 +107,67 @@ func goTool(args ...string) error {
 }
 
 // explore searches for ever longer times, since a search does not stop at its first find.
-func explore(g game, dir, overlay string) error {
-	program := filepath.Join(dir, g.name+".exe")
-	if err := goTool("build", "-overlay", overlay, "-o", program, "./examples/"+g.name); err != nil {
+func (s *score) explore(b bug, dir, overlay string) error {
+	program := filepath.Join(dir, b.game.name+".exe")
+	if err := goTool("build", "-ldflags=-w", "-overlay", overlay, "-o", program, "./examples/"+b.game.name); err != nil {
 		return err
 	}
-	for _, length := range []time.Duration{*limit / 60, *limit / 12, *limit / 4, *limit} {
-		out, _ := exec.Command(program, "explore", "--json", "--dir", dir, "--for", length.String(), "--seed", fmt.Sprint(*seed)).Output() // a find is status 1
+	lengths := []time.Duration{*limit / 60, *limit / 12, *limit / 4, *limit}
+	if b.edits == nil {
+		lengths = lengths[3:]
+	}
+	for _, length := range lengths {
+		var stderr bytes.Buffer
+		cmd := exec.Command(program, "explore", "--json", "--dir", dir, "--for", length.String(), "--seed", fmt.Sprint(*seed))
+		cmd.Stderr = &stderr
+		out, _ := cmd.Output() // a find is status 1
 		var result struct {
 			Tried int
-			Found []struct {
-				What   string
-				Inputs int
-			}
+			Found []find
 		}
 		if err := json.Unmarshal(out, &result); err != nil {
-			return fmt.Errorf("explore: %w", err)
+			return fmt.Errorf("explore: %w\n%s", err, &stderr)
 		}
-		for _, find := range result.Found {
-			fmt.Printf("  explore: within %v, shrunk to %d inputs: %s\n", length, find.Inputs, find.What)
+		if length < *limit && !slices.ContainsFunc(result.Found, b.causes) {
+			continue
 		}
-		if len(result.Found) > 0 {
-			return nil
-		} else if length == *limit {
-			fmt.Printf("  explore: nothing in %v, and %d tries\n", length, result.Tried)
-		}
+		fmt.Printf("  explore: %d found within %v, and %d tries\n", len(result.Found), length, result.Tried)
+		s.count(b, result.Found)
+		break
 	}
 	return nil
 }
 
-func fuzz(g game, dir, overlay string) error {
+type find struct {
+	What   string
+	Inputs int
+}
+
+func (b bug) causes(f find) bool { return b.edits != nil && strings.Contains(f.What, b.shows) }
+
+func (s *score) count(b bug, finds []find) {
+	var lengths []int
+	for _, f := range finds {
+		cause := "planted"
+		if b.causes(f) {
+			lengths = append(lengths, f.Inputs)
+		} else {
+			cause = "other"
+			s.unplanted++
+		}
+		fmt.Printf("    %s, %d inputs: %s\n", cause, f.Inputs, f.What)
+	}
+	if len(lengths) > 0 {
+		if s.explored++; slices.Min(lengths) <= maxInputs {
+			s.short++
+		}
+	}
+}
+
+// fuzz counts any failure as a find. The games with no bug show that the fuzz tests have none of their own.
+func (s *score) fuzz(b bug, dir, overlay string) error {
 	program := filepath.Join(dir, "fuzz.exe")
-	if err := goTool("test", "-c", "-vet=off", "-overlay", overlay, "-fuzz", "FuzzPlay", "-o", program, "./"+g.rules); err != nil {
+	if err := goTool("test", "-c", "-vet=off", "-ldflags=-w", "-overlay", overlay, "-fuzz", "FuzzPlay", "-o", program, "./"+b.game.rules); err != nil {
 		return err
 	}
 	cmd := exec.Command(program, "-test.run", "^$", "-test.fuzz", "FuzzPlay", "-test.fuzztime", limit.String(),
@@ -128,12 +175,26 @@ func fuzz(g game, dir, overlay string) error {
 	cmd.Dir = dir
 	began := time.Now()
 	out, err := cmd.CombinedOutput()
-	if _, failure, found := strings.Cut(string(out), "--- FAIL"); found {
-		fmt.Printf("  fuzz:    after %v: %.200s\n", time.Since(began).Round(time.Second), strings.Join(strings.Fields(failure)[5:], " "))
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("fuzz: %w\n%s", err, out)
+	progress, failure, found := strings.Cut(string(out), "--- FAIL")
+	runs := "0"
+	if all := execs.FindAllStringSubmatch(progress, -1); all != nil {
+		runs = all[len(all)-1][1]
 	}
-	fmt.Printf("  fuzz:    nothing in %v\n", *limit)
+	switch {
+	case found:
+		fmt.Printf("  fuzz:    found after %v, and %s runs: %.300s\n", time.Since(began).Round(time.Second), runs, strings.Join(strings.Fields(testNames.ReplaceAllString(failure, "")), " "))
+		if b.edits != nil {
+			s.fuzzed++
+		}
+	case err != nil:
+		return fmt.Errorf("fuzz: %w\n%s", err, out)
+	default:
+		fmt.Printf("  fuzz:    nothing in %v, and %s runs\n", *limit, runs)
+	}
 	return nil
 }
+
+var (
+	execs     = regexp.MustCompile(`execs: (\d+)`)
+	testNames = regexp.MustCompile(`.*: FuzzPlay.*`)
+)

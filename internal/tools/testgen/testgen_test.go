@@ -48,6 +48,13 @@ func compile(t *testing.T, dir string, files map[string]string) processtest.Bina
 	return processtest.Binary{Path: program}
 }
 
+// compileBothWays builds tests of the shop, with its bugs and without them.
+func compileBothWays(t *testing.T, files map[string]string) (broken, fixed processtest.Binary) {
+	mended := maps.Clone(files)
+	mended[shopDir+"/fix.go"] = "package shop\n\nconst fixed = true\n"
+	return compile(t, shopDir, files), compile(t, shopDir, mended)
+}
+
 func TestAWrittenTestFailsUntilTheBugIsFixed(t *testing.T) {
 	processtest.NeedGo(t)
 	files, tests := map[string]string{}, map[string]*testgen.Test{}
@@ -59,10 +66,7 @@ func TestAWrittenTestFailsUntilTheBugIsFixed(t *testing.T) {
 		require.NotEmpty(t, test.Fault, test.Source)
 		require.Empty(t, test.Notes, test.Source)
 	}
-	broken := compile(t, shopDir, files)
-	mended := maps.Clone(files)
-	mended[shopDir+"/fix.go"] = "package shop\n\nconst fixed = true\n"
-	fixed := compile(t, shopDir, mended)
+	broken, fixed := compileBothWays(t, files)
 
 	for _, story := range stories {
 		t.Run(story.name, func(t *testing.T) {

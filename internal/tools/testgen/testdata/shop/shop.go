@@ -55,6 +55,7 @@ var (
 	Fall  = bus.NewCommand[bus.None](domain, "fall")
 	Stamp = bus.NewCommand[bus.None](domain, "stamp")
 	Audit = bus.NewCommand[uint32](domain, "audit")
+	Dial  = bus.NewCommand[int](domain, "dial")
 	Trail = bus.NewQuery[bus.None, uint32](domain, "trail")
 	rang  = bus.NewEvent[bus.None](domain, "rang")
 )
@@ -88,6 +89,7 @@ type till struct {
 	Gold   int
 	Marked bool
 	Stamp  int64
+	Dialed int // digits of the combination
 }
 
 type (
@@ -130,6 +132,21 @@ func (t *till) audit(_ *lifecycle.Context, trail uint32) error {
 	return nil
 }
 
+// Combination opens the safe. Other digits may come between its own.
+var Combination = []int{3, 1, 4, 1, 5}
+
+func (t *till) dial(_ *lifecycle.Context, digit int) error {
+	if digit == Combination[t.Dialed] {
+		t.Dialed++
+	}
+	if t.Dialed == len(Combination) {
+		if t.Dialed = 0; !fixed {
+			panic("the safe falls open")
+		}
+	}
+	return nil
+}
+
 // Branch returns the game under another version.
 func Branch(version string) *lifecycle.Game {
 	game := *Game
@@ -144,7 +161,7 @@ var Game = &lifecycle.Game{
 	Types: []lifecycle.Type{
 		lifecycle.Define[till]("till",
 			lifecycle.Handle(Buy, hear[till, Order]), lifecycle.Handle(Book, hear[till, time.Time]),
-			lifecycle.Handle(Pay, (*till).pay), lifecycle.Handle(Audit, (*till).audit),
+			lifecycle.Handle(Pay, (*till).pay), lifecycle.Handle(Audit, (*till).audit), lifecycle.Handle(Dial, (*till).dial),
 			lifecycle.Handle(Quote, func(_ *till, ctx *lifecycle.Context, n int) error { quote.Start(ctx, n); return nil }),
 			lifecycle.Handle(Mark, func(t *till, _ *lifecycle.Context, _ bus.None) error { t.Marked = true; return nil }),
 			lifecycle.Handle(Wind, func(_ *till, ctx *lifecycle.Context, _ bus.None) error {
