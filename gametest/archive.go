@@ -23,11 +23,11 @@ func VerifyLogs(t TB, game *lifecycle.Game, dir string) {
 		t.Fatalf("%v", err)
 	}
 	for _, path := range paths {
-		verifyLog(context.Background(), t, game, path)
+		verifyLog(context.Background(), t, game, path, 1)
 	}
 }
 
-func verifyLog(ctx context.Context, t TB, game *lifecycle.Game, path string) {
+func verifyLog(ctx context.Context, t TB, game *lifecycle.Game, path string, replays int) {
 	t.Helper()
 	log, err := replay.Open(path)
 	if err != nil {
@@ -36,7 +36,7 @@ func verifyLog(ctx context.Context, t TB, game *lifecycle.Game, path string) {
 	}
 	defer log.Close()
 	// One worker, since a test's game may well write to the test's variables.
-	switch result, err := replay.Verify(ctx, game, log, replay.VerifyOptions{Deep: true, Workers: 1}); {
+	switch result, err := replay.Verify(ctx, game, log, replay.VerifyOptions{Repeat: replays, Deep: true, Workers: 1}); {
 	case err != nil:
 		t.Errorf("%v", err)
 	case !result.OK:

@@ -65,8 +65,9 @@ type run struct {
 
 // played is a log that is to be verified, and the build that wrote it.
 type played struct {
-	game *lifecycle.Game
-	path string
+	game    *lifecycle.Game
+	path    string
+	replays int
 }
 
 // Option changes how one session starts.
@@ -78,6 +79,7 @@ type options struct {
 	hold     []string
 	mayStop  bool
 	noReplay bool
+	replays  int
 	scripted bool
 	date     time.Time
 	moment   *records.Keyframe // from which it goes on, if it does not boot
@@ -110,6 +112,10 @@ func MayStop() Option { return func(o *options) { o.mayStop = true } }
 
 // NoReplay skips the replay at the end of the test.
 func NoReplay() Option { return func(o *options) { o.noReplay = true } }
+
+// Replays has the log replayed n times at the end of the test. A range over a small map
+// mostly goes in the same order, so it takes about 200 to be sure that play does not depend on one.
+func Replays(n int) Option { return func(o *options) { o.replays, o.noReplay = n, n < 1 } }
 
 func gather(given []Option) options {
 	o := options{boot: machine.BootOptions{Seed: 1, Strict: true}}
@@ -213,7 +219,7 @@ func (r *run) finish() {
 	r.checkSecrets()
 	for _, p := range r.played {
 		if !r.t.Failed() {
-			verifyLog(ration.ByCaptures(context.Background()), r.t, p.game, p.path)
+			verifyLog(ration.ByCaptures(context.Background()), r.t, p.game, p.path, p.replays)
 		}
 	}
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sort"
+	"time"
 
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/internal/session"
 	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
@@ -48,33 +51,43 @@ func inLog(path string, seq uint64, read func(*replay.Log) error) error {
 	return read(holding)
 }
 
-func (o *options) takeMoment(game *lifecycle.Game, log *replay.Log, seq uint64) error {
-	player, err := replay.NewPlayer(game, log)
-	if err != nil {
-		return err
-	}
-	defer player.Close()
-	if err := player.Seek(context.Background(), seq); err != nil {
-		if _, diverged := errors.AsType[*replay.Divergence](err); diverged {
-			return fmt.Errorf("this build cannot reach seq %d of %s: %w\n%s", seq, log.Path(), err, nearestKeyframe(log, seq))
-		}
-		return err
-	}
-	if o.moment, err = player.Keyframe(); err != nil {
-		return err
-	}
+func (o *options) takeMoment(game *lifecycle.Game, log *replay.Log, seq uint64) (err error) {
 	o.boot.Seed = log.Header().Seed
-	return player.View(func(ctx *lifecycle.Context) { o.date = ctx.Date() })
+	o.moment, o.date, err = momentAt(game, log, seq)
+	if _, diverged := errors.AsType[*replay.Divergence](err); diverged {
+		return fmt.Errorf("this build cannot reach seq %d of %s: %w%s", seq, log.Path(), err, adviseKeyframe(game, log, seq))
+	}
+	return err
 }
 
-func nearestKeyframe(log *replay.Log, seq uint64) string {
-	var nearest uint64
-	for _, mark := range log.Keyframes() {
-		if mark.Seq <= seq {
-			nearest = mark.Seq
+func momentAt(game *lifecycle.Game, log *replay.Log, seq uint64) (moment *records.Keyframe, date time.Time, err error) {
+	player, err := replay.NewPlayer(game, log)
+	if err != nil {
+		return nil, date, err
+	}
+	defer player.Close()
+	if err = player.Jump(context.Background(), seq); err == nil {
+		moment, err = player.Keyframe()
+	}
+	if err == nil {
+		err = player.View(func(ctx *lifecycle.Context) { date = ctx.Date() })
+	}
+	return moment, date, err
+}
+
+// adviseKeyframe names the keyframes on either side of seq, if a test can start there.
+func adviseKeyframe(game *lifecycle.Game, log *replay.Log, seq uint64) (advice string) {
+	marks := log.Keyframes()
+	next := sort.Search(len(marks), func(i int) bool { return marks[i].Seq > seq })
+	for _, mark := range marks[max(next-1, 0):min(next+1, len(marks))] {
+		if _, _, err := momentAt(game, log, mark.Seq); err == nil {
+			advice += fmt.Sprintf("\nseq %d has a keyframe, so no step is run again to start there", mark.Seq)
+			if mark.Seq < seq {
+				advice += fmt.Sprintf("; replay test --from %d writes the inputs after it as a test", mark.Seq+1)
+			}
 		}
 	}
-	return fmt.Sprintf("seq %d has a keyframe, so no step is run again to start there; replay test --from %d writes the inputs after it as a test", nearest, nearest+1)
+	return advice
 }
 
 func (o *options) plan(c session.Config) (*session.Plan, error) {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"testing"
 	"time"
 
@@ -15,7 +17,6 @@ import (
 	"github.com/reprise/reprise/gametest"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
-	"github.com/reprise/reprise/state"
 )
 
 var (
@@ -27,6 +28,7 @@ var (
 type oven struct {
 	Rolls, Doubled []int
 	Ticks, Starts  int
+	Warmth         int
 	Seen           []string
 }
 
@@ -46,6 +48,7 @@ func ovenGame(heat int) *lifecycle.Game {
 			return nil
 		}),
 		lifecycle.On(baked, func(o *oven, ctx *lifecycle.Context, id string) error {
+			o.Warmth += heat
 			o.Seen = append(append(o.Seen, id, ctx.Date().String(), ctx.Now().String()), ctx.Players()...)
 			return nil
 		}),
@@ -128,7 +131,6 @@ func TestStartAtSaysWhyItCannot(t *testing.T) {
 	gametest.Send(was, bake, 1)
 	was.Advance(time.Second / 10)
 	seq := lastSeq(was)
-	was.Advance(time.Second / 10)
 	was.Crash()
 	failure := func(game *lifecycle.Game, seq uint64, options ...gametest.Option) string {
 		return standalone(func(t gametest.TB) { gametest.StartAt(t, game, was.Dir(), seq, options...) })
@@ -138,7 +140,26 @@ func TestStartAtSaysWhyItCannot(t *testing.T) {
 	require.Contains(t, failure(ovenGame(0), 9999), "outside the log")
 	require.Contains(t, failure(ovenGame(0), seq, gametest.Seed(2)), "leave out Seed")
 	require.Contains(t, failure(ovenGame(0), seq, gametest.Dir(was.Dir())), "has logs already")
-	require.Regexp(t, `(?s)cannot reach seq.*\.Rolls.*has a keyframe`, failure(ovenGame(1), seq))
+}
+
+func TestStartAtAKeyframeRunsNoStepAgain(t *testing.T) {
+	was := gametest.Start(t, ovenGame(0))
+	gametest.Send(was, bake, 1)
+	was.Advance(1100 * time.Millisecond)
+	seq, rolls := lastSeq(was), gametest.Only[oven](was).Rolls
+	was.Advance(time.Second / 10)
+	was.Save("one")
+	was.Crash()
+
+	failure := standalone(func(t gametest.TB) { gametest.StartAt(t, ovenGame(1), was.Dir(), seq) })
+	require.Regexp(t, `(?s)cannot reach seq.*\.Warmth`, failure)
+	advised := regexp.MustCompile(`seq (\d+) has a keyframe`).FindAllStringSubmatch(failure, -1)
+	require.Len(t, advised, 2, failure)
+	for _, match := range advised {
+		keyframe, err := strconv.ParseUint(match[1], 10, 64)
+		require.NoError(t, err)
+		require.Equal(t, rolls, gametest.Only[oven](gametest.StartAt(t, ovenGame(1), was.Dir(), keyframe)).Rolls)
+	}
 }
 
 func TestAScriptEndsTasksItself(t *testing.T) {
@@ -172,9 +193,17 @@ func TestAScriptEndsTasksItself(t *testing.T) {
 	require.Contains(t, finish(func(g *gametest.Game) { g.As(bus.SourceClock) }), "cannot send as")
 }
 
-type greedy struct{ Gold int }
+type greedy struct {
+	Gold, Crumbs int
+	Content      bool
+}
 
-func (g *greedy) Start(*lifecycle.Context) error { g.Gold += 10; return nil }
+func (g *greedy) Start(*lifecycle.Context) error {
+	if !g.Content {
+		g.Gold += 10
+	}
+	return nil
+}
 
 func TestExpectRestored(t *testing.T) {
 	reload := func(g *gametest.Game) {
@@ -183,9 +212,31 @@ func TestExpectRestored(t *testing.T) {
 		g.ExpectRestored("one")
 	}
 	game := gameOf[greedy]()
-	require.Contains(t, failureOf(game, reload), "toy "+state.IDFor("toy").String()+" .Gold goes from 10 to 20")
+	require.Contains(t, failureOf(game, reload), "toy .Gold goes from 10 to 20")
 	game.Explore.ChangedByLoad = []string{"toy"}
 	require.Empty(t, failureOf(game, reload))
+}
+
+func TestExpectRestoredPassesOverWhatFollowsTheLoad(t *testing.T) {
+	g := gametest.Start(t, gameOf[greedy](
+		lifecycle.On(lifecycle.SaveLoaded, func(_ *greedy, ctx *lifecycle.Context, _ lifecycle.SlotRequest) error {
+			lifecycle.Schedule(ctx, baked, "", lifecycle.Timer{})
+			return nil
+		}),
+		lifecycle.On(baked, func(g *greedy, _ *lifecycle.Context, _ string) error { g.Crumbs++; return nil }),
+		lifecycle.Handle(bake, func(g *greedy, _ *lifecycle.Context, _ int) error { g.Content = true; return nil })))
+	gametest.Send(g, bake, 0)
+	g.Save("one")
+	g.Load("one")
+	require.Equal(t, 1, gametest.Only[greedy](g).Crumbs)
+	g.ExpectRestored("one")
+	g.Save("one")
+	g.ExpectRestored("one")
+
+	require.Contains(t, failureOf(gameOf[greedy](), func(g *gametest.Game) {
+		g.Save("one")
+		g.ExpectRestored("one")
+	}), "is not the last that this session has loaded")
 }
 
 func TestStartAtWaitsForNoClient(t *testing.T) {

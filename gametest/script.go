@@ -14,9 +14,7 @@ import (
 
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/machine"
-	"github.com/reprise/reprise/internal/tools/explore"
 	"github.com/reprise/reprise/replay"
-	"github.com/reprise/reprise/savestore"
 )
 
 // Scripted is for a test that gives a game the inputs of a log, as `replay test` writes one.
@@ -150,15 +148,4 @@ func (g *Game) Suspend(d time.Duration) {
 	g.step(machine.WokeInput(d), nil)
 	g.now += d
 	g.settle()
-}
-
-// ExpectRestored fails the test unless the game is as a slot has it. Call it just after loading that
-// slot. It passes over what the game lists in [lifecycle.Explore.ChangedByLoad].
-func (g *Game) ExpectRestored(slot string) {
-	g.t.Helper()
-	saved, err := savestore.New(g.dir).Read(slot)
-	g.must(err)
-	if _, what := explore.Unrestored(g.game, saved.Records, g.Records()); what != "" {
-		g.t.Errorf("%s", what)
-	}
 }

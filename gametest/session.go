@@ -43,6 +43,7 @@ type life struct {
 
 	messages []bus.Message
 	heard    map[listener]int // how many messages each has been through
+	loaded   load
 
 	unsent  []*Request // they wait while the machine is between two worlds
 	tasks   []pendingTask
@@ -72,7 +73,7 @@ func (r *run) begin(game *lifecycle.Game, o options) {
 	l.knowing = codec.Know(l.machine.Types())
 	r.sessions, r.marked = append(r.sessions, l.session.Name()), r.marked || plan.HasSecrets()
 	if r.life = l; !o.noReplay {
-		r.played = append(r.played, played{game, filepath.Join(r.logs(), l.session.Name()+layout.LogExt)})
+		r.played = append(r.played, played{game, filepath.Join(r.logs(), l.session.Name()+layout.LogExt), o.replays})
 	}
 	if o.moment == nil {
 		r.step(plan.First, nil)
@@ -116,7 +117,7 @@ func (r *run) step(in bus.Message, request *Request) {
 	if r.inputs++; r.inputs > maxInputs {
 		r.t.Fatalf("the game has given itself %d inputs with no time passing, the last being %s: hold the task that starts itself again, or give the timer an After", maxInputs, in.Topic)
 	}
-	before := r.machine.Seq()
+	before, heard := r.machine.Seq(), len(r.messages)
 	_ = r.session.Step(r.now, &in, session.Waiter{Reply: request.settle}) // the request has the refusal
 	if request != nil && !request.done {
 		request.reply.Seq = min(before+1, r.machine.Seq())
@@ -125,7 +126,8 @@ func (r *run) step(in bus.Message, request *Request) {
 	if err := r.session.Err(); err != nil && r.machine.Seq() > before && (!r.mayStop || r.machine.Err() == nil) {
 		r.t.Fatalf("the game stopped at seq %d (%s): %v", before+1, in.Topic, err)
 	}
-	if breach := r.machine.Breach(); breach != nil && r.machine.Seq() > before {
+	r.noteLoad(r.messages[heard:])
+	if breach := r.machine.Breach(true); breach != nil && r.machine.Seq() > before {
 		r.t.Fatalf("at seq %d (%s), %v", before+1, in.Topic, breach)
 	}
 }

@@ -12,7 +12,8 @@ import (
 
 // RunCrash replays the end of a session whose process died inside a step, and
 // then the inputs that it died on. If the fault is still there, this process dies
-// or hangs too. It calls before just ahead of the fatal input.
+// or hangs too. It calls before just ahead of the fatal input. The game's invariants are
+// checked after that, since one of them may be what hangs: the error may be a [*Broken].
 func RunCrash(ctx context.Context, game *lifecycle.Game, log *Log, before func()) error {
 	crash, err := log.kept().Crash()
 	if crash == nil {
@@ -34,7 +35,7 @@ func RunCrash(ctx context.Context, game *lifecycle.Game, log *Log, before func()
 			return err
 		}
 	}
-	return nil
+	return checkInvariants(p.runner.machine.Machine, "", &crash.Steps[len(crash.Steps)-1], true)
 }
 
 // run plays an input whose outputs were never recorded.

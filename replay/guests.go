@@ -139,7 +139,7 @@ func (g *guestReplay) follow(ctx context.Context, last uint64) (ended uint64, er
 			return step.Input().Seq, nil
 		}
 		if err == nil {
-			err = checkInvariants(g.machine.Machine, g.game.Name, step)
+			err = checkInvariants(g.machine.Machine, g.game.Name, step, true)
 		}
 		if err == nil && g.sharing != nil {
 			err = g.sharing.after(step, g.machine.Machine, step.LastSeq() == last)

@@ -1,10 +1,22 @@
 package replay
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/reprise/reprise/internal/records"
 )
+
+// Jump is [Player.Seek], but always starts from the last keyframe at or before seq. So it
+// gets there even if this build would play the steps before that keyframe differently.
+func (p *Player) Jump(ctx context.Context, seq uint64) error {
+	if seq <= p.log.Info().LastSeq && p.nearest(seq) > p.seq {
+		if err := p.restore(seq); err != nil {
+			return err
+		}
+	}
+	return p.Seek(ctx, seq)
+}
 
 // Keyframe returns the whole machine at this moment, for a tool that plays on from it.
 func (p *Player) Keyframe() (*records.Keyframe, error) {

@@ -101,7 +101,7 @@ func Profile(ctx context.Context, game *lifecycle.Game, log *Log, o ProfileOptio
 			return nil, err
 		}
 		defer player.Close()
-		if err := player.Seek(ctx, o.From-1); err != nil {
+		if err := player.Jump(ctx, o.From-1); err != nil {
 			return nil, err
 		}
 		p.runs = append(p.runs, timedRun{watch, player})

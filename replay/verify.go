@@ -215,7 +215,7 @@ func (v *verifier) replay(ctx context.Context, s segment) error {
 	if err != nil {
 		return err
 	}
-	return v.walk(ctx, s, func(step *bus.Step) error {
+	err = v.walk(ctx, s, func(step *bus.Step) error {
 		if seq := v.options.BreakAt; seq != 0 && step.Input().Seq <= seq && seq <= step.LastSeq() {
 			if v.options.Break != nil {
 				v.options.Break()
@@ -226,8 +226,9 @@ func (v *verifier) replay(ctx context.Context, s segment) error {
 		if err := r.play(ctx, step); err != nil {
 			return err
 		}
-		return checkInvariants(r.machine.Machine, "", step)
+		return checkInvariants(r.machine.Machine, "", step, false)
 	})
+	return v.blameCheck(ctx, s, err)
 }
 
 // walk visits a segment's steps, reports progress, and notes the other processes in it.

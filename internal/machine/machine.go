@@ -54,9 +54,9 @@ type Machine struct {
 	journal  journal
 	watchers watchers
 
-	recording  *Recording // of the log that a guest is replaying, or nil
-	newRule    string     // see [Machine.NewRule]
-	invariants []string   // their names, sorted at the first check
+	recording  *Recording  // of the log that a guest is replaying, or nil
+	newRule    string      // see [Machine.NewRule]
+	invariants []invariant // sorted at the first check
 	guestsTick bool
 	changed    bool         // this step has touched something that is saved
 	frozen     *Frozen      // the machine after this step, once somebody has asked for it

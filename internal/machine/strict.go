@@ -40,6 +40,26 @@ func (ss *stills) put(k *kind, s *codec.Still) {
 	}
 }
 
+func (s *scope) newWitness() *witness {
+	return &witness{before: map[*component]*codec.Still{}, spare: &s.peeks.spare}
+}
+
+func (w *witness) release() {
+	for c, still := range w.before {
+		w.spare.put(c.kind, still)
+	}
+}
+
+// firstChanged returns, of the components that have changed, the one with the least SaveID, or nil.
+func (w *witness) firstChanged() (first *component) {
+	for c, before := range w.before {
+		if !c.isAs(before) && (first == nil || c.ID.Compare(first.ID) < 0) {
+			first = c
+		}
+	}
+	return first
+}
+
 func (w *witness) add(c *component) {
 	if _, seen := w.before[c]; !seen {
 		w.before[c] = w.spare.take(c)
@@ -56,12 +76,8 @@ func (s *scope) did(what string) {
 // runWatched is run, and reports a query that changed the game, or a listener that did and then refused.
 func (s *scope) runWatched(f frame, topic string, code func() error) error {
 	world := &s.m.state.World
-	outer, w, generator := s.witness, &witness{before: map[*component]*codec.Still{}, spare: &s.peeks.spare}, *world.Rand
-	defer func() {
-		for c, still := range w.before {
-			w.spare.put(c.kind, still)
-		}
-	}()
+	outer, w, generator := s.witness, s.newWitness(), *world.Rand
+	defer w.release()
 	s.witness = w
 	err := s.run(f, code)
 	if generator != *world.Rand {
@@ -70,12 +86,7 @@ func (s *scope) runWatched(f frame, topic string, code func() error) error {
 	if s.witness = outer; isPanic(err) || err == nil && !f.readOnly {
 		return err
 	}
-	var first *component
-	for c, before := range w.before {
-		if !c.isAs(before) && (first == nil || c.ID.Compare(first.ID) < 0) {
-			first = c
-		}
-	}
+	first := w.firstChanged()
 	if first != nil {
 		w.did = cmp.Or(w.did, "changing "+first.String())
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"reflect"
 
 	"github.com/zeebo/xxh3"
 
@@ -15,18 +16,24 @@ import (
 // This file asks a game's [lifecycle.Explore].
 
 // stateKey returns a hash of what Explore.State says.
-func (r *rig) stateKey() (uint64, error) {
+func (r *rig) stateKey(wary bool) (uint64, error) {
 	var value any
-	if err := r.view(func(ctx *lifecycle.Context) { value = r.game.Explore.State(ctx) }); err != nil || value == nil {
+	if err := r.view(wary, func(ctx *lifecycle.Context) { value = r.game.Explore.State(ctx) }); err != nil || value == nil {
 		return 0, faulty("State", err)
+	}
+	if t := reflect.TypeOf(value); t != r.stateType { // an unexported field would be left out in silence
+		if err := r.host.Types().Check(t); err != nil {
+			return 0, faulty("State", err)
+		}
+		r.stateType = t
 	}
 	data, err := r.host.Types().Encode(value)
 	return xxh3.Hash(data), faulty("State", err)
 }
 
-func (r *rig) view(read func(*lifecycle.Context)) error {
+func (r *rig) view(wary bool, read func(*lifecycle.Context)) error {
 	defer r.enterGame().leave()
-	return r.host.View(read)
+	return r.host.Inspect(wary, read)
 }
 
 func faulty(function string, err error) error {
@@ -64,9 +71,9 @@ func (s *sender) Query(m bus.Message, _ error) ([]byte, error) {
 	return nil, s.to.err
 }
 
-func (o *offers) collect(r *rig, owner *sender) error {
+func (o *offers) collect(r *rig, owner *sender, wary bool) error {
 	o.list, o.err = o.list[:0], nil
-	return faulty("Inputs", cmp.Or(r.view(func(ctx *lifecycle.Context) { r.game.Explore.Inputs(ctx, owner) }), o.err))
+	return faulty("Inputs", cmp.Or(r.view(wary, func(ctx *lifecycle.Context) { r.game.Explore.Inputs(ctx, owner) }), o.err))
 }
 
 // stock has inputs that were offered and chosen in earlier rounds, so that many paths hold one copy.

@@ -78,6 +78,10 @@ func fatal(death, topic string) *fault {
 	return &fault{kindFatal, fmt.Sprintf("%s ends the process: %s", subject(topic), death), kindFatal + topic}
 }
 
+func fatalCheck(death string) *fault {
+	return &fault{kindFatal, "an invariant's own check ends the process: " + death, kindFatal}
+}
+
 // runChild returns how the child has died, or "" if it has done the job.
 func (d *desk) runChild(ctx context.Context, j job) (death string, err error) {
 	self, err := os.Executable()

@@ -4,7 +4,7 @@ import "math/rand/v2"
 
 // What the parts of an archive take in memory, in bytes.
 const (
-	cellSize = 96  // with its entries in the map and in its group
+	cellSize = 104 // with its entries in the map and in its group
 	pathSize = 48  // one move
 	sentSize = 208 // an input, without its payload
 )
@@ -22,6 +22,7 @@ type cell struct {
 	// untried has a bit for each of the inputs that the game offers there and that has
 	// not been tried. It is [unlimited] if they cannot be counted.
 	untried uint64
+	met     uint32 // in so many episodes since it was new
 }
 
 const unlimited = 1<<64 - 1
@@ -75,10 +76,24 @@ func (a *archive) insert(c cell) *cell {
 }
 
 // choose returns a spot to play on from, or false if every input has been tried everywhere.
-// It draws the group first, so a field with few values counts as much as one with many.
-func (a *archive) choose(random *rand.Rand) (spot, bool) {
-	if len(a.groups) == 0 {
+// It draws so many cells, and takes the one whose mark play has met least.
+func (a *archive) choose(random *rand.Rand, draws int) (spot, bool) {
+	rarest := a.draw(random)
+	if rarest == nil {
 		return spot{}, false
+	}
+	for range draws - 1 {
+		if c := a.draw(random); c != nil && c.met < rarest.met {
+			rarest = c
+		}
+	}
+	return rarest.spot, true
+}
+
+// draw takes the group first, so a field with few values counts as much as one with many.
+func (a *archive) draw(random *rand.Rand) *cell {
+	if len(a.groups) == 0 {
+		return nil
 	}
 	for members := &a.groups[random.IntN(len(a.groups))]; len(*members) > 0; {
 		n := len(*members)
@@ -87,11 +102,11 @@ func (a *archive) choose(random *rand.Rand) (spot, bool) {
 			i = max(i, random.IntN(n))
 		}
 		if c := &a.cells[(*members)[i]]; c.untried != 0 {
-			return c.spot, true
+			return c
 		}
 		(*members)[i], *members = (*members)[n-1], (*members)[:n-1]
 	}
-	return spot{}, false
+	return nil
 }
 
 // fit forgets every other cell, as often as it takes to leave room within a limit.

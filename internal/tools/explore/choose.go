@@ -18,6 +18,10 @@ const (
 	waitBits = 9
 	// Where all has been tried, so many more moves may lead to where it has not. That is cheaper than a new episode.
 	maxStray = 3
+	// A refusal changes nothing, so the command is tried with about this many payloads in a row.
+	insistence = 6
+	// One input in repeatEvery is the last one again.
+	repeatEvery = 8
 )
 
 // strangers send what is open to players, until the game has named some of its own.
@@ -61,11 +65,15 @@ func (c *scout) choose() (m move, ok bool) {
 		if *untried &^= 1 << i; i < offered {
 			m.Input = c.take(i)
 		}
+	case c.last.refused && !c.oneIn(insistence):
+		m.Input = c.invent(c.last.inlet)
 	case c.host.Restless() && c.oneIn(3), c.oneIn(32):
 	case offered > 0:
 		m.Input = c.take(c.random.IntN(offered))
+	case c.last.input != nil && c.oneIn(repeatEvery):
+		m.Input = c.last.input
 	case c.game.Explore.Inputs == nil && len(c.inlets) > 0:
-		m.Input = c.invent(pick(c.random, c.inlets))
+		m.Input = c.invent(&c.inlets[c.random.IntN(len(c.inlets))])
 	}
 	if m.Input == nil {
 		m.Wait = c.wait()
@@ -104,8 +112,15 @@ func (c *scout) wait() time.Duration {
 	return min(unit, time.Hour) * time.Duration(1+c.random.IntN(1<<c.random.IntN(waitBits+1)))
 }
 
+// invention is an input that was made up.
+type invention struct {
+	input   *bus.Message
+	inlet   *machine.Inlet
+	refused bool // in the last move, and another payload might do
+}
+
 // invent makes an input up. It returns nil if it has made a payload that nobody could send.
-func (c *scout) invent(inlet machine.Inlet) *bus.Message {
+func (c *scout) invent(inlet *machine.Inlet) *bus.Message {
 	in := &bus.Message{Kind: inlet.Kind, Topic: inlet.Topic, Source: bus.SourceOwner, To: c.host.Addressee(inlet.Topic, c.random.IntN)}
 	if inlet.Access&bus.ForPlayers != 0 && inlet.Kind != bus.KindEvent && !c.oneIn(16) {
 		in.Source = bus.PlayerPrefix + c.player()
@@ -114,6 +129,7 @@ func (c *scout) invent(inlet machine.Inlet) *bus.Message {
 	if in.Data, ok = c.payload(inlet.Payload, c.search.lore.of(inlet.Topic)); !ok {
 		return nil
 	}
+	c.last = invention{input: in, inlet: inlet}
 	return in
 }
 

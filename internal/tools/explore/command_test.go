@@ -2,6 +2,7 @@ package explore_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -210,6 +211,20 @@ func TestExploreLeavesTheDataFolderAlone(t *testing.T) {
 	assert.Equal(t, filepath.Join(g.Dir(), "finds", "0001-panic.rlog"), fromLog.Found[0].Log)
 	bug("panic").program(t).Succeed(t, "replay", "verify", fromLog.Found[0].Log)
 	assert.Equal(t, before, contents())
+}
+
+func TestToolsStartAtAKeyframeThatThisBuildWouldNotReach(t *testing.T) {
+	g := gametest.Start(t, bug("").game(), gametest.NoReplay())
+	forgeABar(g, 0)
+	g.Save("bar")
+	after := fmt.Sprint(gametest.Begin(g, hum, tune{}).Reply().Seq)
+	g.Crash()
+
+	changed := bug("transient").program(t) // it smelts more
+	require.Equal(t, 1, changed.Run(t, "replay", "verify", g.Dir()).Code)
+	changed.Succeed(t, "replay", "profile", g.Dir(), "--from", after)
+	changed.Succeed(t, "replay", "test", g.Dir(), "--from", after, "-o", filepath.Join(t.TempDir(), "hum_test.go"))
+	changed.Succeed(t, "explore", "--dir", t.TempDir(), "--from", g.Dir(), "--at", after, "--until", "app.forge.sold", "--for", "1m")
 }
 
 func TestTheExitStatusSaysWhetherTheGoalWasReached(t *testing.T) {

@@ -34,6 +34,7 @@ const (
 	atFaults
 	atMoves
 	atSurvived
+	atChecking
 	atTopic
 	boardSize = atTopic + 256
 )
@@ -128,6 +129,9 @@ func (d *desk) progress() Progress {
 func (d *desk) noteDeath(death string) error {
 	topic, _, _ := bytes.Cut(d.board[atTopic:], []byte{0})
 	v := verdict{Fault: fatal(death, string(topic)), Moves: d.get(atMoves), Survived: d.get(atSurvived), Work: deathWork}
+	if d.get(atChecking) != 0 {
+		v.Fault = fatalCheck(death)
+	}
 	if strings.HasPrefix(death, stuckPrefix) {
 		v.Work = hangWork
 	}
@@ -225,8 +229,10 @@ func (d *desk) try(r *rig, s script, a aim) (v verdict) {
 		d.board[atTopic+copy(d.board[atTopic:boardSize-1], in.Topic)] = 0
 		return true
 	}
+	r.checking = func(is bool) { d.set(atChecking, int(bit(is))) }
+	r.checking(false)
 	d.set(atStage, stageTrial)
-	v, r.before = r.try(s, a), nil
+	v, r.before, r.checking = r.try(s, a), nil, nil
 	d.set(atStage, stageOther)
 	d.err = cmp.Or(d.err, d.addLine(v))
 	return v

@@ -16,6 +16,8 @@ import (
 const (
 	// An episode ends after so many tries, or so many steps.
 	episodeTries, episodeSteps = 64, 2000
+	// Without Explore.State, every other one is brief, and so stays near the state that was new.
+	briefTries = 12
 	// A checkpoint is taken after this many steps, and one more for each checkpointBytes that the last one had.
 	checkpointSteps, checkpointBytes = 6, 512
 	// One episode in eventfulEvery has mishaps. Where the game's inputs can be tried one by one,
@@ -39,14 +41,18 @@ type scout struct {
 
 	stocked *bus.Message // the last offer that was taken, if the stock had it
 
+	number   uint64 // of the episode
 	at       spot
 	since    int    // the rig's steps when it was at at.base
 	room     int    // bytes that the episode may still keep in checkpoints
 	heard    []mark // of the messages since the last look
 	noted    map[uint64]int
-	here     int // the index of the note of Explore.State's mark, or -1
+	here     int      // the index of the note of Explore.State's mark, or -1
+	metIn    []uint64 // for each cell of the archive, 1 + the number of the last episode that met it
+	last     invention
 	report   *report
 	eventful bool
+	wary     bool // the game's advice is watched for changing the game
 	fresh    bool // the episode has seen a mark that the archive lacks
 	strayed  int  // moves since the last that had not been tried
 }
@@ -54,6 +60,7 @@ type scout struct {
 // report is what one episode has found.
 type report struct {
 	cells    []cell
+	met      []int32 // the cells of the archive whose marks it has seen
 	lore     lore
 	accepted known[string]  // topics
 	taken    []*bus.Message // offers that the stock lacks
@@ -67,7 +74,7 @@ func (s *search) newScout() *scout {
 	c := &scout{rig: s.origin.newRig(s.desk), search: s, noted: map[uint64]int{}}
 	c.inventor = inventor{
 		looker: &looker{fields: map[reflect.Type][]field{}}, random: rand.New(&c.source),
-		types: c.host.Types(), cases: map[reflect.Type][]reflect.Type{},
+		types: c.host.Types(), lore: &s.lore, cases: map[reflect.Type][]reflect.Type{},
 	}
 	c.inlets, c.owner = c.host.Inlets(), &sender{codec.Know(c.types), &c.offers, bus.SourceOwner}
 	for _, inlet := range c.inlets {
@@ -80,7 +87,8 @@ func (s *search) newScout() *scout {
 func (c *scout) episode(ctx context.Context, from spot, number uint64, r *report) {
 	c.source.Seed(c.search.Seed, number)
 	c.report, c.at, c.heard, c.sights, c.after = r, from, c.heard[:0], c.sights[:0], nil
-	c.room = c.search.roomFor(int(number % roundEpisodes))
+	c.room, c.wary = c.search.roomFor(int(number%roundEpisodes)), number%roundEpisodes == 0
+	c.number, c.last = number, invention{}
 	clear(c.noted)
 	odds := eventfulEvery
 	if c.game.Explore.Inputs != nil && c.game.Explore.State != nil {
@@ -91,20 +99,24 @@ func (c *scout) episode(ctx context.Context, from spot, number uint64, r *report
 	c.since = c.steps
 	c.goTo(from, c.search.aim)
 	c.after = c.hear
-	end := c.steps + episodeSteps
-	for c.arrive(); r.tried < episodeTries && c.steps < end && !c.over() && r.err == nil && ctx.Err() == nil; r.tried++ {
+	end, tries := c.steps+episodeSteps, episodeTries
+	if c.game.Explore.State == nil && c.oneIn(2) {
+		tries = briefTries
+	}
+	for c.arrive(); r.tried < tries && c.steps < end && !c.over() && r.err == nil && ctx.Err() == nil; r.tried++ {
 		m, ok := c.choose()
 		if !ok {
 			break
 		}
 		c.search.desk.trace(m)
-		if c.play(m) {
+		if c.last.refused = false; c.play(m) {
 			c.at.path = c.at.path.then(m, m.Input == c.stocked)
 			r.bytes += int(c.at.path.size)
 			c.arrive()
 		} else {
 			c.noteAll(c.heard)
 			c.heard = c.heard[:0]
+			c.last.refused = m.Input != nil && m.Input == c.last.input && c.last.inlet.Payload.Size() > 0
 		}
 	}
 	switch c.after = nil; {
@@ -129,7 +141,7 @@ func (c *scout) goTo(s spot, a aim) {
 // audit plays the episode again, to see what playing it once does not show.
 func (c *scout) audit(from spot, repeats int) {
 	moves := c.at.path.since(from.base.path)
-	if c.goTo(spot{from.base, c.at.path}, aim{Strict: true}); c.fault == nil {
+	if c.goTo(spot{from.base, c.at.path}, aim{Strict: true, Wary: true}); c.fault == nil {
 		c.fault = c.compareTwins(func() { c.rewind(from.base, aim{}) }, moves, repeats).Fault
 	}
 }
@@ -163,7 +175,7 @@ func (c *scout) arrive() {
 	}
 	advice := &c.game.Explore
 	if advice.Inputs != nil {
-		c.report.err = c.offers.collect(c.rig, c.owner)
+		c.report.err = c.offers.collect(c.rig, c.owner, c.wary)
 	}
 	if advice.Inputs == nil || advice.State == nil {
 		c.look(c.host)
@@ -174,17 +186,31 @@ func (c *scout) arrive() {
 		c.heard = c.heard[:0]
 		return
 	}
-	key, err := c.stateKey()
+	key, err := c.stateKey(c.wary)
 	c.report.err = cmp.Or(c.report.err, err)
 	c.here = c.note(mark{value: key}, c.choices())
 }
 
 func (c *scout) noteAll(marks []mark) {
 	for _, m := range marks {
-		if old := c.search.archive.find(m); old == nil || c.at.path.len() < old.path.len() {
-			c.note(m, unlimited)
-			c.fresh = c.fresh || old == nil
+		i, known := c.search.archive.byKey[m.key()]
+		if known {
+			c.meet(i)
 		}
+		if !known || c.at.path.len() < c.search.archive.cells[i].path.len() {
+			c.note(m, unlimited)
+			c.fresh = c.fresh || !known
+		}
+	}
+}
+
+// meet reports a cell of the archive, once in an episode.
+func (c *scout) meet(cell int32) {
+	if lacking := int(cell) + 1 - len(c.metIn); lacking > 0 {
+		c.metIn = append(c.metIn, make([]uint64, lacking)...)
+	}
+	if c.metIn[cell] != c.number+1 {
+		c.metIn[cell], c.report.met = c.number+1, append(c.report.met, cell)
 	}
 }
 
@@ -204,6 +230,6 @@ func (c *scout) note(m mark, untried uint64) int {
 			}
 		}
 	}
-	c.noted[m.key()], c.report.cells = len(c.report.cells), append(c.report.cells, cell{c.at, m, untried})
+	c.noted[m.key()], c.report.cells = len(c.report.cells), append(c.report.cells, cell{spot: c.at, mark: m, untried: untried})
 	return len(c.report.cells) - 1
 }

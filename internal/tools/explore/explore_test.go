@@ -226,12 +226,24 @@ func TestAFaultAtTheStartIsAFindWithNoInputs(t *testing.T) {
 	assert.Zero(t, result.Found[0].Inputs)
 }
 
+// meddle changes the game through a pointer that is for reading.
+func meddle(ctx *lifecycle.Context) (hummed int) {
+	for _, s := range lifecycle.PeekAll[smith](ctx) {
+		s.Hummed++
+		hummed += s.Hummed
+	}
+	return hummed
+}
+
 func TestFaultyAdviceIsNamed(t *testing.T) {
 	for want, advice := range map[string]lifecycle.Explore{
-		`no such task: did you mean "post"?`:  {Tasks: []string{"pots"}},
-		`no such type: did you mean "smith"?`: {ChangedByLoad: []string{"smit.Lit"}},
-		"Explore.State: panic: no":            {State: func(*lifecycle.Context) any { panic("no") }},
-		"Explore.State: ":                     {State: func(*lifecycle.Context) any { return func() {} }},
+		`no such task: did you mean "post"?`:                      {Tasks: []string{"pots"}},
+		`no such type: did you mean "smith"?`:                     {ChangedByLoad: []string{"smit.Lit"}},
+		"Explore.State: panic: no":                                {State: func(*lifecycle.Context) any { panic("no") }},
+		"Explore.State: ":                                         {State: func(*lifecycle.Context) any { return func() {} }},
+		"gold is unexported":                                      {State: func(*lifecycle.Context) any { return []struct{ gold int }{{1}} }},
+		"Explore.State: it may only read, and has changed smith":  {State: func(ctx *lifecycle.Context) any { return meddle(ctx) }},
+		"Explore.Inputs: it may only read, and has changed smith": {Inputs: func(ctx *lifecycle.Context, _ lifecycle.Sender) { meddle(ctx) }},
 		"Explore.Inputs: a query or view may change nothing": {Inputs: func(ctx *lifecycle.Context, _ lifecycle.Sender) {
 			light.Send(ctx, bus.None{})
 		}},

@@ -21,6 +21,7 @@ const (
 	kindFailure   = "failure"
 	kindMisuse    = "misuse"
 	kindInvariant = "invariant"
+	kindCheck     = "check"
 	kindRunaway   = "runaway"
 	kindSave      = "save"
 	kindLoad      = "load"
@@ -40,13 +41,14 @@ type fault struct {
 type aim struct {
 	Until  string `json:",omitempty"` // a topic. With it, the rig looks for nothing else
 	Strict bool   `json:",omitempty"`
+	Wary   bool   `json:",omitempty"` // an invariant's check must change nothing
 	Loads  bool   `json:",omitempty"` // a load must give what was saved
 	Twins  bool   `json:",omitempty"` // the script is played several times, and each must go alike
 }
 
 // aimFor returns what it takes to see a fault of a kind.
 func aimFor(kind string) aim {
-	return aim{Strict: kind == kindMisuse, Loads: kind == kindLoad, Twins: kind == kindUnsaved || kind == kindUnsteady}
+	return aim{Strict: kind == kindMisuse, Wary: kind == kindCheck, Loads: kind == kindLoad, Twins: kind == kindUnsaved || kind == kindUnsteady}
 }
 
 // inspect returns the fault in a step that has just run, or nil.
@@ -87,10 +89,22 @@ func (r *rig) inspect(step *bus.Step) *fault {
 	case r.host.Err() != nil && !excused:
 		return &fault{kindFailure, "the game stopped: " + r.host.Err().Error(), fmt.Sprint(kindFailure, gist(r.host.Err().Error()))}
 	}
-	if breach := r.host.Breach(); breach != nil {
+	return r.checkInvariants()
+}
+
+func (r *rig) checkInvariants() *fault {
+	if r.checking != nil {
+		r.checking(true)
+		defer r.checking(false)
+	}
+	switch breach := r.host.Breach(r.aim.Wary); {
+	case breach == nil:
+		return nil
+	case breach.Meddled:
+		return &fault{kindCheck, breach.Error(), kindCheck + breach.Invariant}
+	default:
 		return &fault{kindInvariant, breach.Error(), kindInvariant + breach.Invariant}
 	}
-	return nil
 }
 
 // failed returns the fault that a [lifecycle.Failed] stands for, or nil.

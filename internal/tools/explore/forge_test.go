@@ -113,6 +113,17 @@ func (b bug) game() *lifecycle.Game {
 				}
 				return nil
 			},
+			"the fire is tended": func(ctx *lifecycle.Context) error {
+				switch s, _ := theSmith.Peek(ctx); {
+				case s.Lit && b == "meddling check":
+					meddle(ctx)
+				case s.Lit && b == "endless check":
+					time.Sleep(time.Hour)
+				case s.Lit && b == "fatal check":
+					os.Exit(7)
+				}
+				return nil
+			},
 		},
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/gametest"
+	"github.com/reprise/reprise/internal/tools/explore"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
 )
@@ -87,6 +88,40 @@ func TestANewInvariantNamesTheFirstStepOfAnOldLogThatBreaksIt(t *testing.T) {
 	assert.Equal(t, first, result.Broken.Input.Seq)
 	assert.Contains(t, result.String(), fmt.Sprintf(`the invariant "the fire is out" is first broken at seq %d (app.forge.light from "owner"`, first))
 	assert.NotContains(t, result.String(), "\x1b")
+}
+
+func TestACheckThatChangesTheGameIsBlamed(t *testing.T) {
+	const blame = "its check failed: it may only read, and has changed smith"
+	game := bug("meddling check").game()
+	play := func(g *gametest.Game) {
+		gametest.Send(g, light, bus.None{})
+		gametest.Send(g, hum, tune{})
+	}
+	assert.Contains(t, failuresOf(t, func(t gametest.TB) { play(gametest.Start(t, game)) }), blame)
+
+	old := gametest.Start(t, bug("").game())
+	play(old)
+	old.Crash()
+	found := run(t, game, explore.Options{Seed: 1}).Found
+	require.Len(t, found, 1)
+	assert.Equal(t, "check", found[0].Kind)
+	assert.Contains(t, found[0].What, blame)
+	assert.Equal(t, []string{"app.forge.light {}"}, found[0].Play)
+	for _, log := range []string{old.Dir(), found[0].Log} {
+		assert.Regexp(t, `"the fire is tended" .*app.forge.light.*\s+`+blame, verify(t, game, log, replay.VerifyOptions{}).String())
+	}
+}
+
+func TestACheckThatEndsTheProcessIsBlamed(t *testing.T) {
+	result := command[explore.Result](t, "endless check", 1, "explore", "--dir", t.TempDir(), "--tries", "2000", "--stuck-after", "1s")
+	require.Len(t, result.Found, 1)
+	find := result.Found[0]
+	assert.Contains(t, find.What, `an invariant's own check ends the process: stuck: the check of "the fire is tended" has not returned`)
+	assert.Equal(t, []string{"app.forge.light {}"}, find.Play)
+
+	for b, code := range map[bug]int{"": 0, "meddling check": 1, "fatal check": 7} {
+		assert.Equal(t, code, b.program(t).Run(t, "replay", "verify", find.Log, "--crash").Code, b)
+	}
 }
 
 func TestARunningGameChecksNoInvariant(t *testing.T) {

@@ -21,6 +21,7 @@ type inventor struct {
 	random *rand.Rand
 	types  *codec.Catalog
 	cases  map[reflect.Type][]reflect.Type // of the interfaces in payloads
+	lore   *lore
 	topic  *topicLore
 }
 
@@ -29,9 +30,9 @@ func (n *inventor) payload(t reflect.Type, topic *topicLore) (data []byte, ok bo
 	defer func() { _ = recover() }() // a marshaler may not expect every value
 	n.topic = topic
 	form, value := n.types.Payload(t), reflect.New(t)
-	if len(topic.accepted) > 0 && n.oneIn(4) {
+	if len(topic.accepted) > 0 && n.oneIn(2) {
 		data = []byte(pick(n.random, topic.accepted))
-		if n.oneIn(2) || codec.DecodeAnew(form, data, value.Interface(), false) != nil {
+		if n.oneIn(4) || codec.DecodeAnew(form, data, value.Interface(), false) != nil {
 			return data, true
 		}
 		n.vary(value.Elem(), 0, 0)
@@ -124,13 +125,13 @@ func (n *inventor) vary(v reflect.Value, name uint64, depth int) {
 	}
 }
 
-// borrow sets v to a value of its type from the game's state, and likes one of the same name best.
+// borrow sets v to a value of its type, other than zero, from the game's state, and likes one of the same name best.
 // The two may then share memory, so only nudge may change v.
 func (n *inventor) borrow(v reflect.Value, name uint64) bool {
 	var alike, named reflect.Value
 	t, alikes, nameds := v.Type(), 0, 0
 	for _, s := range n.sights {
-		if s.value.Type() != t {
+		if s.value.Type() != t || s.value.IsZero() {
 			continue
 		}
 		if alikes++; n.oneIn(alikes) {
@@ -187,6 +188,8 @@ func (n *inventor) integer(ends ...int64) int64 {
 		return pick(n.random, roundNumbers)
 	case 2, 3:
 		return n.random.Int64N(1 << n.random.IntN(12))
+	case 4, 5: // the count that is most often allowed
+		return 1
 	}
 	return n.random.Int64N(4)
 }
@@ -211,6 +214,10 @@ func (n *inventor) text() string {
 	switch word := n.word(); {
 	case word != "":
 		return word
+	case len(n.lore.scenes) > 0 && n.oneIn(4):
+		return pick(n.random, n.lore.scenes)
+	case len(n.lore.players) > 0 && n.oneIn(4):
+		return pick(n.random, n.lore.players)
 	case n.oneIn(4):
 		return pick(n.random, oddTexts)
 	}

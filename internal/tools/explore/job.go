@@ -62,10 +62,14 @@ func (o *Origin) doHere(ctx context.Context, j job, d *desk) (*outcome, error) {
 	if a = aimFor(l.Fault.Kind); j.Until != "" {
 		a = aim{Until: j.Until}
 	}
+	a.Wary = true // an invariant that changes the game can lead to any fault
 	// A scout comes by way of checkpoints, so it may have met what only a rebuilt game does.
 	if s.end = s.try(l.Script); s.end.Fault == nil && j.Lead != nil {
 		a = aim{Twins: true}
 		s.end = s.try(l.Script)
+	}
+	if a.Wary = false; s.end.Fault != nil && s.end.Fault.Kind == kindCheck {
+		a = aimFor(kindCheck)
 	}
 	switch {
 	case s.end.Fault == nil && j.Lead == nil:
@@ -100,7 +104,7 @@ func (o *Origin) doHere(ctx context.Context, j job, d *desk) (*outcome, error) {
 // keysOf returns what Explore.State says before a script and after each of its moves, as far as it gets.
 func (r *rig) keysOf(s script, a aim) (keys []uint64) {
 	note := func() {
-		key, _ := r.stateKey() // the search has reported any error
+		key, _ := r.stateKey(false) // the search has reported any error
 		keys = append(keys, key)
 	}
 	r.reset(a)

@@ -17,6 +17,10 @@ const (
 	maxHintWord = 32      // bytes
 )
 
+// fillers are words that a refusal in English is likely to have, and a payload is not.
+var fillers = strings.Fields(`an and are as at be but by can cannot do does for from has have in is it its must no not
+	of only or so such that the there this to too was we with you your`)
+
 // lore is what play has shown about the inputs that a game takes.
 type lore struct {
 	players, scenes known[string]
@@ -85,7 +89,7 @@ func (l *lore) learn(step *bus.Step, news *lore) {
 		topic := news.open(in.Topic)
 		topic.refusals.add(gist(in.Err.Text))
 		for word := range strings.FieldsFuncSeq(in.Err.Text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }) {
-			if len(word) <= maxHintWord {
+			if len(word) <= maxHintWord && !slices.Contains(fillers, word) {
 				topic.words.add(word)
 			}
 		}

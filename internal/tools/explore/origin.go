@@ -61,7 +61,7 @@ func AtMoment(ctx context.Context, game *lifecycle.Game, log *replay.Log, seq ui
 		return nil, err
 	}
 	defer player.Close()
-	if err := player.Seek(ctx, seq); err != nil {
+	if err := player.Jump(ctx, seq); err != nil {
 		return nil, err
 	}
 	keyframe, err := player.Keyframe()

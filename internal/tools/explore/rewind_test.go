@@ -26,7 +26,7 @@ func TestReturningToASpotIsPlayingUpToIt(t *testing.T) {
 
 	straight, late := o.newRig(nil), 0
 	for range 40 {
-		spot, _ := s.archive.choose(random)
+		spot, _ := s.archive.choose(random, 1)
 		late += int(bit(spot.base.path != nil))
 		scouts[0].goTo(spot, aim{})
 		straight.reset(aim{})

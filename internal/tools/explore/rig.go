@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,8 @@ type rig struct {
 	pending []*machine.Work
 	aim     aim
 
+	stateType reflect.Type // of the last value of Explore.State, which can be encoded whole
+
 	fault   *fault
 	stopped bool   // it has a fault, or a step must not run
 	steps   int    // since it was made, as a measure of work
@@ -39,7 +42,9 @@ type rig struct {
 	// before, if set, is asked ahead of each step whether to run it. after is shown each step that has run.
 	before func(in *bus.Message) bool
 	after  func(*bus.Step)
-	pulse  pulse
+	// checking, if set, is told when the checks of the invariants begin and end.
+	checking func(bool)
+	pulse    pulse
 }
 
 // newRig returns a rig that must yet be put somewhere.

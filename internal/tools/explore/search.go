@@ -19,6 +19,9 @@ import (
 const (
 	// A round has this many episodes, whatever the number of cores. The first few rounds have fewer.
 	roundEpisodes = 128
+	// Without Explore.State, one episode in afreshEvery begins at the origin, where nothing is
+	// used up yet. The others begin at the rarest of rareDraws states.
+	afreshEvery, rareDraws = 6, 4
 	// maxCauses is how many different faults a search keeps.
 	maxCauses = 32
 )
@@ -133,9 +136,15 @@ func (s *search) done() bool {
 // plan chooses where the episodes of a round begin. Once all has been tried, it starts over.
 func (s *search) plan(random *rand.Rand, root spot) []spot {
 	starts := make([]spot, min(roundEpisodes, 2+2*s.rounds))
+	unguided, draws := s.origin.game.Explore.State == nil, 1
+	if unguided {
+		draws = rareDraws
+	}
 	for i := range starts {
 		var ok bool
-		if starts[i], ok = s.archive.choose(random); !ok {
+		if unguided && i%afreshEvery == afreshEvery-1 {
+			starts[i] = root
+		} else if starts[i], ok = s.archive.choose(random, draws); !ok {
 			states := s.archive.states
 			s.archive = newArchive()
 			s.haul.States = max(s.haul.States, states)
@@ -171,6 +180,9 @@ func (s *search) takeIn(reports []report) error {
 		for _, seen := range r.cells {
 			s.archive.add(seen)
 		}
+		for _, i := range r.met {
+			s.archive.cells[i].met++
+		}
 		for _, topic := range r.accepted {
 			delete(s.unaccepted, topic)
 		}
@@ -180,7 +192,7 @@ func (s *search) takeIn(reports []report) error {
 		}
 		s.haul.Tried, s.archive.bytes = s.haul.Tried+max(r.tried, 1), s.archive.bytes+r.bytes
 		clear(r.cells) // or they would keep what the archive forgets
-		*r = report{cells: r.cells[:0]}
+		*r = report{cells: r.cells[:0], met: r.met[:0]}
 	}
 	s.archive.fit(s.memory() / 3) // the rest is for the next round, and for garbage
 	s.origin.results.trim()

@@ -11,8 +11,12 @@ import (
 // maxShown is how many lines of a find's play are printed.
 const maxShown = 30
 
+// Replays is how often the log of an unsteady find has to be replayed to be sure of seeing it.
+// A map of two entries goes in the same order so many times running once in 400 billion tries.
+const Replays = 200
+
 // verifyFlags make `replay verify` show the kinds of find that one plain replay does not.
-var verifyFlags = map[string]string{kindUnsaved: " --deep", kindUnsteady: " --repeat 50", kindFatal: " --crash"}
+var verifyFlags = map[string]string{kindUnsaved: " --deep", kindUnsteady: fmt.Sprint(" --repeat ", Replays), kindFatal: " --crash"}
 
 // Text tells of a find, safely for a terminal. program is the game's own, or empty.
 func (f *Find) Text(style cmdline.Style, program string) string {

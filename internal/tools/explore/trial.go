@@ -120,6 +120,9 @@ func (c course) differs(other course, moves int) (how string, within int) {
 func (r *rig) compareTwins(start func(), s script, again int) verdict {
 	play := func(rebuild bool) course { start(); return r.follow(s, rebuild) }
 	first := play(false)
+	if r.fault != nil && r.fault.Kind == kindCheck {
+		return verdict{Fault: r.fault, Moves: r.begun}
+	}
 	rebuilt, moves := first.differs(play(true), len(s))
 	if rebuilt != "" {
 		again = repeats // the rebuilding may not be to blame

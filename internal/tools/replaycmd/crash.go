@@ -1,6 +1,8 @@
 package replaycmd
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -43,15 +45,21 @@ func runCrash(cmd *cobra.Command, game *lifecycle.Game, log *replay.Log) error {
 		warn(cmd, "%v", died)
 		warn(cmd, "running that input; if this hangs, Ctrl-\\ shows where")
 	})
-	if err != nil {
+	broken, _ := errors.AsType[*replay.Broken](err)
+	if err != nil && broken == nil {
 		return err
 	}
 	if session.Header().Redacted {
 		warn(cmd, "the report has stand-ins for the game's secrets, so a crash that one of those caused does not happen here")
 	}
-	result := verdict{Result: replay.Result{OK: true, Messages: session.Info().Messages, Unverified: []string{}}, Path: session.Path(), Crash: died}
-	return output(cmd, result, func(p *printer) error {
-		p.printf("%s", p.Green("ok: this build survives the input"))
+	result := verdict{Result: replay.Result{OK: broken == nil, Messages: session.Info().Messages, Broken: broken, Unverified: []string{}}, Path: session.Path(), Crash: died}
+	err = output(cmd, result, func(p *printer) error {
+		if broken != nil {
+			p.printf("this build survives the input, but %v", broken)
+		} else {
+			p.printf("%s", p.Green("ok: this build survives the input"))
+		}
 		return nil
 	})
+	return cmp.Or(err, statusOf(&result.Result))
 }

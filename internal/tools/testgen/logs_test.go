@@ -202,6 +202,11 @@ var stories = []story{
 		gametest.Send(g, shop.Stamp, none)
 		return asFind(t, g, &eventlog.Find{Kind: "unsteady", What: "two runs differ"}, nil)
 	}},
+	{"map_order", "does not replay", false, func(t *testing.T) (string, uint64) {
+		g := play(t)
+		gametest.Send(g, shop.Sort, none)
+		return asFind(t, g, &eventlog.Find{Kind: "unsteady", What: "two runs differ"}, nil)
+	}},
 	{"fatal", "the floor gives way", false, func(t *testing.T) (string, uint64) {
 		fall := &bus.Step{Time: time.Second, Messages: []bus.Message{owners(shop.Fall, none)}}
 		return asFind(t, play(t), &eventlog.Find{Kind: "fatal", What: "the process dies", Fatal: fall}, nil)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/internal/machine"
+	"github.com/reprise/reprise/internal/tools/explore"
 	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/lifecycle"
 	"github.com/reprise/reprise/replay"
@@ -118,7 +119,7 @@ func (s *script) begin(ctx context.Context, game *lifecycle.Game, from uint64) e
 		return err
 	}
 	defer player.Close()
-	if err := player.Seek(ctx, from-1); err != nil {
+	if err := player.Jump(ctx, from-1); err != nil {
 		return err
 	}
 	if first, err := s.log.Step(from); err == nil && machine.IsBoot(first.Input()) {
@@ -210,7 +211,7 @@ func (s *script) play(step *bus.Step) {
 	s.hasty = s.hasty || s.host.Speed() != 1
 
 	fault := s.host.Err()
-	if breach := s.host.Breach(); fault == nil && breach != nil {
+	if breach := s.host.Breach(true); fault == nil && breach != nil {
 		fault = breach
 	}
 	for _, m := range step.Messages {
@@ -288,6 +289,9 @@ func (s *script) body() string {
 
 func (s *script) optionsOf(l *life) []string {
 	options := append([]string{s.gametest("Scripted()")}, l.options...)
+	if find := s.log.Header().Find; find != nil && find.Kind == "unsteady" {
+		options = append(options, fmt.Sprintf("%s(%d)", s.gametest("Replays"), explore.Replays))
+	}
 	var held []string
 	for _, name := range slices.Sorted(maps.Keys(l.held)) {
 		held = append(held, s.taskName(name))

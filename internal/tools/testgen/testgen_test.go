@@ -79,6 +79,7 @@ func TestAWrittenTestFailsUntilTheBugIsFixed(t *testing.T) {
 			require.Contains(t, fixed.Succeed(t, "-test.v", "-test.run", "^"+test.Name+"$"), "--- PASS: "+test.Name)
 		})
 	}
+	require.NotContains(t, broken.Run(t, "-test.v", "-test.count=20", "-test.run", "^TestMapOrder$").Stdout, "--- PASS", "the order was the same by luck")
 }
 
 func TestATestReadsAsAPersonWouldWriteIt(t *testing.T) {

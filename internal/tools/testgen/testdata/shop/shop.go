@@ -56,6 +56,7 @@ var (
 	Stamp = bus.NewCommand[bus.None](domain, "stamp")
 	Audit = bus.NewCommand[uint32](domain, "audit")
 	Dial  = bus.NewCommand[int](domain, "dial")
+	Sort  = bus.NewCommand[bus.None](domain, "sort")
 	Trail = bus.NewQuery[bus.None, uint32](domain, "trail")
 	rang  = bus.NewEvent[bus.None](domain, "rang")
 )
@@ -89,6 +90,7 @@ type till struct {
 	Gold   int
 	Marked bool
 	Stamp  int64
+	Top    string
 	Dialed int // digits of the combination
 }
 
@@ -132,6 +134,15 @@ func (t *till) audit(_ *lifecycle.Context, trail uint32) error {
 	return nil
 }
 
+func (t *till) sort(*lifecycle.Context, bus.None) error {
+	for ware := range map[string]bool{"hats": true, "boots": true} {
+		if !fixed || ware > t.Top {
+			t.Top = ware
+		}
+	}
+	return nil
+}
+
 // Combination opens the safe. Other digits may come between its own.
 var Combination = []int{3, 1, 4, 1, 5}
 
@@ -162,6 +173,7 @@ var Game = &lifecycle.Game{
 		lifecycle.Define[till]("till",
 			lifecycle.Handle(Buy, hear[till, Order]), lifecycle.Handle(Book, hear[till, time.Time]),
 			lifecycle.Handle(Pay, (*till).pay), lifecycle.Handle(Audit, (*till).audit), lifecycle.Handle(Dial, (*till).dial),
+			lifecycle.Handle(Sort, (*till).sort),
 			lifecycle.Handle(Quote, func(_ *till, ctx *lifecycle.Context, n int) error { quote.Start(ctx, n); return nil }),
 			lifecycle.Handle(Mark, func(t *till, _ *lifecycle.Context, _ bus.None) error { t.Marked = true; return nil }),
 			lifecycle.Handle(Wind, func(_ *till, ctx *lifecycle.Context, _ bus.None) error {
