@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	natsgo "github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/reprise/reprise"
@@ -72,8 +73,11 @@ func (f *hostFlags) credentials() string {
 	return credentialsFor(url)
 }
 
-// explain adds what to do, if the error is that a data folder has no node.
+// explain adds what to do, if a data folder has no node, or the URL is not the owner's.
 func (f *hostFlags) explain(err error) error {
+	if errors.Is(err, natsgo.ErrPermissionViolation) && f.player == "" {
+		return fmt.Errorf("%w\nthe URL's user is not the game's owner; to send or watch as a player, use --as", err)
+	}
 	if absent, ok := errors.AsType[*folder.NoNodeError](err); ok {
 		return fmt.Errorf("%w\nstart the game with run --dir %s, or name its data folder with --dir", absent, shell.Quote(f.dir))
 	}

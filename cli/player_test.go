@@ -42,4 +42,6 @@ func TestTheCommandLineActsAsAPlayer(t *testing.T) {
 	assert.Equal(t, "\"ann\"\n", tool.Succeed(t, asAnn("right", "send app.mirror.look")...))
 	assert.Contains(t, tool.Run(t, asAnn("right", "send app.lifecycle.get")...).Stderr, "players")
 	assert.Contains(t, tool.Run(t, asAnn("right", "watch app.lifecycle.get")...).Stderr, "players")
+	_, address, _ := strings.Cut(node.URL(), "@")
+	assert.Contains(t, tool.Run(t, "send", "app.mirror.look", "--url", "nats://ann:right@"+address).Stderr, "use --as")
 }

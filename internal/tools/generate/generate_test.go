@@ -100,6 +100,8 @@ func TestAFileThatIsNotGeneratedIsNeverOverwritten(t *testing.T) {
 	sokoban, dir := processtest.Build(t, "examples/sokoban"), t.TempDir()
 	sokoban.Succeed(t, "generate", "--lang", "ts", "-o", dir)
 	sokoban.Succeed(t, "generate", "--lang", "ts", "-o", dir)
+	assert.Contains(t, sokoban.Run(t, "generate", "--lang", "csharp", "-o", dir).Stderr, "has the client for ts")
+	assert.Contains(t, sokoban.Run(t, "generate", "--lang", "ts", "-o", "").Stderr, "name a folder")
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "package.json"), []byte("{}"), 0o600))
 	assert.Contains(t, sokoban.Run(t, "generate", "--lang", "ts", "-o", dir).Stderr, "package.json is not a generated file")
 	assert.Contains(t, sokoban.Run(t, "generate", "--lang", "rust", "-o", dir).Stderr, "want csharp or ts")

@@ -109,6 +109,11 @@ namespace Reprise
         /// <summary>Disconnects. Calls that have no reply yet fail, though they may have been applied.</summary>
         public void Dispose() => Close(new ObjectDisposedException(nameof(Client)));
 
+        void CheckOpen()
+        {
+            if (State == State.Closed) throw new ObjectDisposedException(nameof(Client), "the client has closed" + (Failure == null ? "" : "; its last failure: " + Failure.Message));
+        }
+
         void Close(Exception cause)
         {
             State = State.Closed;
@@ -130,7 +135,7 @@ namespace Reprise
 
         Task<JToken> Request(string topic, string text, Guid? to = null)
         {
-            if (State == State.Closed) throw new ObjectDisposedException(nameof(Client));
+            CheckOpen();
             if (calls.Count >= MaxCalls) throw new Refusal(429, MaxCalls + " calls are waiting for their replies already");
             if (calls.Count == 0) unanswered.Restart();
             var call = calls.AddLast(new Waiting { Topic = topic, Text = text, To = to?.ToString() });
@@ -203,7 +208,7 @@ namespace Reprise
         /// </summary>
         public IDisposable Watch<P, A>(Query<P, A> query, P payload, Action<A, ulong> see, Action<Refusal> refused = null, Guid? to = null, Action ended = null)
         {
-            if (State == State.Closed) throw new ObjectDisposedException(nameof(Client));
+            CheckOpen();
             var watch = new Watch
             {
                 Topic = query.Name, Text = Json.Write(payload), To = to?.ToString(),

@@ -108,6 +108,8 @@ static class Shop
         using (var client = new Client(options))
         {
             for (; client.State != State.Closed; Thread.Sleep(1)) client.Poll();
+            try { client.Quit(); }
+            catch (ObjectDisposedException closed) { Same(true, closed.Message.Contains(client.Failure.Message)); }
             return client.Failure.Message;
         }
     }
