@@ -158,6 +158,17 @@ func TestABlameIsWhatItSaysItIs(t *testing.T) {
 	})
 }
 
+func TestADivergenceOfTheHostListsNothingOfItsGuest(t *testing.T) {
+	for seed := range uint64(8) {
+		dir, _ := cave.Trade{Seed: seed, Sparse: true}.Record(t)
+		result, err := replay.Verify(t.Context(), cave.Rules{Stride: 1}.WithMarket(0), cave.Open(t, dir), replay.VerifyOptions{})
+		require.NoError(t, err)
+		require.NotNil(t, result.Divergence)
+		require.Len(t, result.Divergence.Differences, 1, "%v", result.Divergence)
+		assert.Equal(t, ".At.X", result.Divergence.Differences[0].Field)
+	}
+}
+
 func TestAForkHoldsNothingOfABuildThatDiverges(t *testing.T) {
 	dir, truth := cave.Trade{Seed: 1, Sparse: true}.Record(t)
 	same, changed := newPlayer(t, cave.Rules{}.WithMarket(0), dir), newPlayer(t, cave.Rules{Stride: 1}.WithMarket(0), dir)

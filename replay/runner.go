@@ -134,11 +134,11 @@ func (r *runner) compareCapture(ctx context.Context, recorded *bus.Step, d *Dive
 		return found, nil
 	}
 	if r.recorded.set == nil {
-		was, err := r.log.StateAt(ctx, recorded.LastSeq())
+		was, _, err := r.log.captured(ctx, recorded) // with the host's copies of guests' records, as the machine has them
 		if err != nil {
 			return nil, err
 		}
-		r.recorded.set = records.SetOf(was.Records)
+		r.recorded.set = records.SetOf(was.records)
 	}
 	looked, err := r.recorded.compareChanged(found, r.machine.Machine, recorded.Capture, capture)
 	if err != nil {

@@ -80,3 +80,13 @@ func onlyOne(name string, found []state.Record) (state.SaveID, error) {
 	}
 	return state.SaveID{}, fmt.Errorf("%.80q fits several components; give SCENE/TYPE, or one of their SaveIDs:\n  %s", name, strings.Join(names, "\n  "))
 }
+
+// TypeAt returns a component's type, or "" if the log has none at seq.
+func TypeAt(ctx context.Context, l *replay.Log, id state.SaveID, seq uint64) string {
+	if now, err := l.StateAt(ctx, seq); err == nil {
+		if i := slices.IndexFunc(now.Records, func(r state.Record) bool { return r.ID == id }); i >= 0 {
+			return now.Records[i].Type
+		}
+	}
+	return ""
+}

@@ -1,7 +1,9 @@
 package lookup
 
 import (
+	"context"
 	"fmt"
+	"strings"
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/replay"
@@ -13,6 +15,8 @@ type Crash struct {
 	Session string         `json:"session"`
 	Input   replay.Message `json:"input"`
 	Running state.SaveID   `json:"running,omitzero"`
+	// RunningType is the type of that component, if the log has it.
+	RunningType string `json:"running_type,omitempty"`
 	// After is the last seq that its session has. Unlogged inputs came between that and this one.
 	After    uint64 `json:"after"`
 	Unlogged int    `json:"unlogged"`
@@ -26,7 +30,11 @@ func CrashIn(log *replay.Log) (*Crash, error) {
 	}
 	step := &c.Steps[len(c.Steps)-1]
 	input := replay.Message{Message: *step.Input(), Time: step.Time, Input: step.Input().Seq}
-	return &Crash{log.Header().Session, input, c.Running, log.Info().LastSeq, len(c.Steps) - 1}, nil
+	crash := &Crash{Session: log.Header().Session, Input: input, Running: c.Running, After: log.Info().LastSeq, Unlogged: len(c.Steps) - 1}
+	if !c.Running.IsZero() {
+		crash.RunningType = TypeAt(context.Background(), log, c.Running, crash.After)
+	}
+	return crash, nil
 }
 
 // RecentCrash returns the crash that ended a session or else the one before it,
@@ -47,7 +55,7 @@ func RecentCrash(log *replay.Log) (*Crash, error) {
 func (c *Crash) String() string {
 	text := fmt.Sprintf("session %s died in %s from %q at %s", c.Session, c.Input.Subject(), c.Input.Source, cmdline.Clock(c.Input.Time))
 	if !c.Running.IsZero() {
-		text += ", in the code of " + cmdline.ShortID(c.Running)
+		text += ", in the code of " + strings.TrimSpace(c.RunningType+" "+cmdline.ShortID(c.Running))
 	}
 	return cmdline.Text(text)
 }

@@ -55,6 +55,9 @@ game's own program replays those stretches, and checks them against the log.`,
 		printed, doubt, err := p.blame(cmd.Context(), log, o, int(*last))
 		switch err = cmp.Or(p.Flush(), err); {
 		case err != nil:
+		case doubt != "" && printed == 0:
+			warn(cmd, "%s", doubt)
+			warn(cmd, "no change to %s is known; replay state shows the components and their fields", cmp.Or(o.Field, "any field"))
 		case doubt != "":
 			warn(cmd, "%s", doubt)
 		case printed == 0:
@@ -100,7 +103,8 @@ func (p *printer) change(c replay.Change) error {
 		return p.changeAsJSON(c)
 	}
 	doubt := ""
-	if c.Since != c.Seq {
+	if c.Since != c.Seq { // the last of those inputs is no likelier than the others
+		c.Subject, c.Source = "?", "?"
 		doubt = p.Yellow(fmt.Sprintf("  by one of seqs %d to %d", c.Since, c.Seq))
 	}
 	if !c.Basis.Exact() {

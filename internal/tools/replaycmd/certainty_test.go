@@ -89,6 +89,21 @@ func TestBlameOfASparseLogDoesNotSayThatNothingChanged(t *testing.T) {
 	assert.NotContains(t, o.errs, "nothing changed")
 }
 
+func TestBlameNamesNoInputThatItHasGuessed(t *testing.T) {
+	dir, _ := cave.Trade{Sparse: true}.Record(t)
+	out := run(t, nil, "replay", "blame", dir, "--id", "hero").exits(0).out
+	assert.Contains(t, out, "by one of seqs")
+	assert.NotRegexp(t, `(app\.|owner).*by one of seqs`, out)
+}
+
+func TestDiffPassesNoMomentsThatItCannotCompare(t *testing.T) {
+	dir := t.TempDir()
+	seqs := cave.Record(t, sound, dir, cave.By(cave.Walk, 2), cave.By(cave.Walk, 1), cave.By(cave.Hit, 1), cave.By(cave.Hit, 1))
+	sparse := cave.Rerecord(t, sound, dir, cave.Cadence{})
+	assert.Contains(t, run(t, nil, "replay", "diff", sparse, "--from", seqs[0], "--to", seqs[1]).exits(1).errs, "they may differ")
+	run(t, nil, "replay", "diff", dir, "--from", seqs[1], "--to", seqs[2], "--id", "hero").exits(0)
+}
+
 func TestABuildThatDivergesBeforeTheNextCaptureGivesNoAnswerAndNoSlot(t *testing.T) {
 	dir, seqs := adventure(t)
 	sparse, changed := cave.Rerecord(t, sound, dir, cave.Cadence{Keyframe: 5}), cave.Rules{Version: "1.2.0", Stride: 1}.Game()

@@ -3,6 +3,7 @@ package replaycmd
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +27,8 @@ func diffCommand(game *lifecycle.Game) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff LOG [LOG]",
 		Short: "Compare two moments of a session, or two sessions",
-		Long: `Compare the state at two moments, field by field. The exit status is 1 if they differ.
+		Long: `Compare the state at two moments, field by field. The exit status is 1 if they differ,
+or if either is not exact.
 
 With two logs, --from is a moment of the first and --to of the second. Without
 those flags it finds the first message in which the logs part, and compares the
@@ -49,7 +51,8 @@ states at their ends.`,
 			}
 			defer second.Close()
 		}
-		if *from == "" && *to == "" {
+		moments := *from != "" || *to != ""
+		if !moments {
 			if c.Parting, err = replay.DiffLogs(cmd.Context(), first, second); err != nil {
 				return err
 			}
@@ -72,10 +75,15 @@ states at their ends.`,
 		}
 		c.Equal, c.Exact, c.From, c.To = c.Parting == nil && len(c.Records) == 0, c.Basis.Exact(), one.Seq, other.Seq
 		p := newPrinter(cmd)
-		if err = cmp.Or(c.print(p, p.labeller(one.Records, other.Records)), p.Flush()); err != nil || c.Equal {
+		switch err = cmp.Or(c.print(p, p.labeller(one.Records, other.Records)), p.Flush()); {
+		case err != nil:
 			return err
+		case !c.Equal:
+			return cmdline.ErrDiffers
+		case !c.Exact && moments:
+			return fmt.Errorf("%w: the states are not exact, so they may differ", cmdline.ErrFailed)
 		}
-		return cmdline.ErrDiffers
+		return nil
 	})
 	return cmd
 }

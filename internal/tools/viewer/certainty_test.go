@@ -19,6 +19,7 @@ import (
 	"github.com/reprise/reprise/eventlog"
 	cave "github.com/reprise/reprise/internal/testkit/replaytest"
 	"github.com/reprise/reprise/lifecycle"
+	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/savestore"
 	"github.com/reprise/reprise/state"
 )
@@ -123,6 +124,16 @@ func TestPageSaysHowSureAGuestIs(t *testing.T) {
 	p.sees("#exactness .good", "exact")
 	p.shows("#changes", ".Orders")
 	assert.Equal(t, 1, p.count("#changes h3"))
+
+	changed := serve(t, cave.Rules{Stride: 1}.WithMarket(0), dir)
+	i = slices.IndexFunc(truth, func(m cave.Moment) bool {
+		s := ask[stateAnswer](changed, "state", "seq", m.Input)
+		return s.Parts[0].Diverges && s.Basis == replay.Checked
+	})
+	require.Positive(t, i)
+	p = openTab(t, fmt.Sprint(changed.url, "#seq=", truth[i].Input))
+	p.sees("#state-note", "the state of the host is shown as it was recorded")
+	p.sees("#exactness .good", "exact: recorded")
 }
 
 func TestAChangedBuildShowsNoValuesOfItsOwnInASparseLog(t *testing.T) {
@@ -229,6 +240,7 @@ func TestPageShowsTheCrash(t *testing.T) {
 
 	p := openTab(t, serve(t, game, dir).url)
 	p.sees("#crash strong", "The game died in app.cave.fall")
+	p.sees("#crash .link", "hero ")
 	assert.Equal(t, 1, p.count(".mark.failure"))
 	p.press("d")
 	p.sees("#verdict.warn", "app.cave.fall, was not run")

@@ -1,14 +1,13 @@
 package viewer
 
 import (
-	"context"
 	"errors"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/reprise/reprise/internal/codec"
 	"github.com/reprise/reprise/internal/erased"
+	"github.com/reprise/reprise/internal/tools/lookup"
 	"github.com/reprise/reprise/replay"
 	"github.com/reprise/reprise/state"
 )
@@ -83,7 +82,7 @@ func (s *session) history(r *request) error {
 // trace goes through a stretch once, and now and then reports what it has so far.
 func (s *session) trace(r *request, part stretch, blame replay.BlameOptions, report func(historyAnswer) error) (historyAnswer, error) {
 	ctx, cursor := r.Context(), r.seq("seq")
-	h := historyAnswer{Type: s.typeOf(ctx, blame.ID, cursor), Edits: []edit{}, plot: newPlot(part, s.log.Info())}
+	h := historyAnswer{Type: lookup.TypeAt(ctx, s.log, blame.ID, cursor), Edits: []edit{}, plot: newPlot(part, s.log.Info())}
 	h.doubt(replay.Recorded)
 	blame.OnBasis = func(seq uint64, at time.Duration, basis replay.Basis) {
 		h.turn(seq, at, basis)
@@ -118,16 +117,6 @@ func (h *historyAnswer) doubt(basis replay.Basis) {
 	h.Exact, h.Meaning = h.Basis.Exact(), h.Basis.Explain()
 }
 
-// typeOf returns a component's type, or "" if the log has none at seq.
-func (s *session) typeOf(ctx context.Context, id state.SaveID, seq uint64) string {
-	if now, err := s.log.StateAt(ctx, seq); err == nil {
-		if i := slices.IndexFunc(now.Records, func(r state.Record) bool { return r.ID == id }); i >= 0 {
-			return now.Records[i].Type
-		}
-	}
-	return ""
-}
-
 // chunks cuts a stretch at keyframes, where a search can start at no extra cost.
 func (s *session) chunks(part stretch) iter.Seq2[uint64, uint64] {
 	return func(yield func(from, to uint64) bool) {
@@ -154,9 +143,11 @@ func (h *historyAnswer) list(c replay.Change, cursor uint64) {
 		}
 		h.Edits, h.Before = h.Edits[1:], h.Before+1
 	}
-	values := change{c.Field, string(c.From), string(c.To)}
+	values := change{Field: c.Field}
 	if whole := *erased.Open(&c); whole != nil {
 		values = changeOf(*whole, shortText)
+	} else {
+		values.From, values.To = clipPair(c.From, c.To, shortText)
 	}
 	h.Edits = append(h.Edits, edit{
 		values,

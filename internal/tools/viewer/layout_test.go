@@ -127,6 +127,22 @@ func TestWhatIsCutShortCanBeSeenWhole(t *testing.T) {
 	p.shows(".diff", ".Shelves[149]")
 }
 
+func TestTheSidesOfAChangeLookDifferentInANarrowPane(t *testing.T) {
+	r := record(t)
+	same := strings.Repeat("word ", 30)
+	r.deposit(1, same+"before")
+	seq := r.deposit(1, same+"after")
+	p := openTab(t, fmt.Sprintf("%s#seq=%d&id=%s&field=.Note", serve(t, nil, r.seal()).url, seq, accountID))
+	p.resize(800, 720)
+	for _, row := range []string{"#changes", "#history tr[aria-current]"} {
+		for _, end := range []string{`before"`, `after"`} {
+			p.find(row+" .json", end)
+			p.sees(row+" .json", end)
+			assert.True(t, eval[bool](p, `[...document.querySelectorAll(%s)].every((e) => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight)`, row+" .json"))
+		}
+	}
+}
+
 func TestTheMainPathInEachBrowser(t *testing.T) {
 	r := record(t)
 	r.deposit(5, "first")

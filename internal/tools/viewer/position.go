@@ -45,6 +45,7 @@ type crashAnswer struct {
 	Unlogged int          `json:"unlogged"`
 	Input    row          `json:"input"`
 	Running  state.SaveID `json:"running,omitzero"`
+	Type     string       `json:"type"` // of the component that was running
 	Own      bool         `json:"own"`
 }
 
@@ -53,7 +54,7 @@ func (s *session) findCrash() *crashAnswer {
 	if c == nil {
 		return nil
 	}
-	answer := &crashAnswer{c.Session, c.After, c.Unlogged, rowOf(&c.Input, longText), c.Running, c.Session == s.log.Header().Session}
+	answer := &crashAnswer{c.Session, c.After, c.Unlogged, rowOf(&c.Input, longText), c.Running, clip(c.RunningType, shortText), c.Session == s.log.Header().Session}
 	if answer.Own {
 		answer.Session = s.name
 	}

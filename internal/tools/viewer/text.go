@@ -24,13 +24,14 @@ func clip[T ~string | ~[]byte](text T, limit int) string {
 	return strings.ToValidUTF8(string(text[:limit]), "") + "…"
 }
 
-// clipPair is clip for two JSON values that differ. Long ones start just before they do.
+// clipPair is clip for two JSON values that differ. If that place might be cut off, here or
+// by the width of a row, they start just before it.
 func clipPair(a, b []byte, limit int) (string, string) {
 	same := 0
 	for same < min(len(a), len(b)) && a[same] == b[same] {
 		same++
 	}
-	if max(len(a), len(b)) <= limit || same <= 2*leadIn {
+	if same <= 2*leadIn || limit > shortText && max(len(a), len(b)) <= limit {
 		return clip(a, limit), clip(b, limit)
 	}
 	start := same - leadIn

@@ -67,6 +67,10 @@ func TestASeqOfAnotherSessionLeadsThereOrIsRefused(t *testing.T) {
 	p.at(early)
 	p.press(fmt.Sprintf("g%d\r", late))
 	p.at(late)
+	eval[int](p, "history.back(), 0")
+	p.at(early)
+	eval[int](p, "history.forward(), 0")
+	p.at(late)
 	p.press("g90s\r")
 	p.sees("#notice", "outside the log")
 	p.at(late)
@@ -123,6 +127,26 @@ func TestFollowKeepsOutOfTheUsersWay(t *testing.T) {
 	p.do(chromedp.Reload())
 	assert.True(t, p.await(following))
 	openTab(t, link).at(seq)
+}
+
+// Follow moves the cursor as the key does here.
+func TestAClickOnAFieldOutlastsAMoveOfTheCursor(t *testing.T) {
+	r := record(t)
+	r.deposit(1, "")
+	seq := r.deposit(1, "")
+	r.deposit(1, "")
+	p := openTab(t, fmt.Sprintf("%s#seq=%d", serve(t, nil, r.seal()).url, seq))
+	field := p.find(valueOf("account", ".Key"), "")
+	p.do(chromedp.MouseEvent(chromedp.MousePressed, field.X+2, field.Y+5, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	eval[int](p, `performance.clearResourceTimings(), 0`)
+	p.press(kb.ArrowRight)
+	require.True(t, eventually(func() bool {
+		return eval[bool](p, `performance.getEntriesByType("resource").some((r) => r.name.includes("/state?"))`)
+	}))
+	eval[float64](p, `new Promise(requestAnimationFrame)`)
+	p.do(chromedp.MouseEvent(chromedp.MouseReleased, field.X+2, field.Y+5, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	p.sees("#history-field", ".Key")
+	p.has("account", ".Balance", "3")
 }
 
 func TestSearchFindsTextAsItIsShown(t *testing.T) {
@@ -215,6 +239,8 @@ func TestTheKeyboardReachesEverything(t *testing.T) {
 	focus("#history tbody tr", "1 → 2")
 	p.press(kb.Enter)
 	p.at(first)
+	p.press(kb.Escape)
+	assert.Equal(t, "Balance", eval[string](p, "document.activeElement.textContent"))
 	focus(".node", "deposited")
 	p.press(" ")
 	p.at(first + 1)

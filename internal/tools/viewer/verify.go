@@ -20,6 +20,7 @@ type divergence struct {
 	Seq         uint64       `json:"seq"`
 	What        string       `json:"what"`
 	Differences []difference `json:"differences"`
+	More        int          `json:"more"` // differences that are not listed
 	Notes       []string     `json:"notes"`
 }
 
@@ -61,7 +62,7 @@ func (s *session) verify(r *request) error {
 }
 
 func divergenceOf(d *replay.Divergence) *divergence {
-	answer := &divergence{Seq: d.Seq, What: "(" + d.Place() + ")", Differences: []difference{}, Notes: d.Remarks()}
+	answer := &divergence{Seq: d.Seq, What: "(" + d.Place() + ")", Differences: []difference{}, More: d.More, Notes: d.Remarks()}
 	if one, other := routeOf(d.Recorded), routeOf(d.Replayed); one != other {
 		answer.Differences = append(answer.Differences, difference{"message", one, other})
 	}
@@ -73,9 +74,6 @@ func divergenceOf(d *replay.Divergence) *divergence {
 		what := strings.TrimSpace(owner + " " + clip(each.Field, shortText))
 		recorded, replayed := clipPair(each.Recorded, each.Replayed, shortText)
 		answer.Differences = append(answer.Differences, difference{what, recorded, replayed})
-	}
-	if d.More > 0 {
-		answer.Notes = append([]string{fmt.Sprintf("and %d more fields", d.More)}, answer.Notes...)
 	}
 	return answer
 }

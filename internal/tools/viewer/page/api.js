@@ -22,7 +22,7 @@
  * @property {Crash} [crash] what ended this session, or the one before it
  * @property {string} [find] what it ends in, if the explorer has made it
  *
- * @typedef {{session: string, after: number, unlogged: number, input: Message, running?: string, own: boolean}} Crash
+ * @typedef {{session: string, after: number, unlogged: number, input: Message, running?: string, type: string, own: boolean}} Crash
  *
  * @typedef {{session: string, seq: number, time: number}} Position
  *
@@ -97,7 +97,7 @@
  * @typedef {{seq: number, time: number, value: number | null, sure: boolean}} Point it holds until the next
  * @typedef {Certainty & {type: string, edits: Edit[], before: number, after: number, points: Point[], thinned: boolean, progress: number, replaying: boolean, trouble?: string}} History
  *
- * @typedef {{seq: number, what: string, differences: {what: string, recorded?: string, replayed?: string}[], notes: string[]}} Divergence
+ * @typedef {{seq: number, what: string, differences: {what: string, recorded?: string, replayed?: string}[], more: number, notes: string[]}} Divergence
  * @typedef {{invariant: string, process?: string, cause: string, input: Message}} Broken
  * @typedef {{done: boolean, progress: number, messages: number, divergence?: Divergence, broken?: Broken, unverified?: string[]}} Verdict
  *

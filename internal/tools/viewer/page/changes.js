@@ -3,7 +3,7 @@
 import { choosable, h } from "./dom.js";
 import { count, seqs, shortId } from "./format.js";
 import { fromTo } from "./json.js";
-import { diffLabel } from "./labels.js";
+import { diffLabel, processNames } from "./labels.js";
 
 /** @typedef {import("./api.js").Part} Part */
 
@@ -23,8 +23,8 @@ export function drawChanges({ parts, input, through }, opened, pick) {
   const known = parts.filter((part) => part.since === input && part.as_of === through);
   const others = parts.filter((part) => !known.includes(part));
   const size = known.reduce((sum, part) => sum + part.changes.size, 0);
-  const nothing = size === 0 && known.length > 0 && (others.length > 0 ? `Nothing in ${names(known)}.` : "Nothing.");
-  const unknown = others.length > 0 && `Not known${parts.length > 1 ? ` for ${names(others)}` : ""}.`;
+  const nothing = size === 0 && known.length > 0 && (others.length > 0 ? `Nothing in ${processNames(known)}.` : "Nothing.");
+  const unknown = others.length > 0 && `Not known${parts.length > 1 ? ` for ${processNames(others)}` : ""}.`;
   return [
     heading("Changed in this step", size),
     ...known.flatMap(rowsOf),
@@ -34,9 +34,6 @@ export function drawChanges({ parts, input, through }, opened, pick) {
       .flatMap((part) => [heading(`Changed in ${seqs(part.since, part.as_of)}`, part.changes.size), ...rowsOf(part)]),
   ];
 }
-
-/** @param {Part[]} parts */
-const names = (parts) => parts.map((part) => part.process || "the host").join(", ");
 
 /**
  * @param {string} title

@@ -20,7 +20,7 @@ const linkTo = (name, seq) =>
   link(`seq ${digits(seq)}`, () => visit({ tab: "log", session: name, seq, follow: false, from: 0, to: 0 }));
 
 /** @param {import("./api.js").Crash} crash */
-function describeCrash({ own, input, running, after, unlogged, session: name }) {
+function describeCrash({ own, input, running, type, after, unlogged, session: name }) {
   return [
     h("strong", "", `${own ? "The game" : "The session before this one"} died in ${input.subject} `),
     input.data !== "{}" && inline(input.data),
@@ -30,7 +30,7 @@ function describeCrash({ own, input, running, after, unlogged, session: name }) 
         "span",
         "",
         ", in the code of ",
-        link(shortId(running), () => go({ find: running })),
+        link(`${type} ${shortId(running)}`, () => go({ find: running })),
       ),
     h(
       "p",

@@ -159,3 +159,13 @@ export function reveal(pane, row) {
   const off = Math.min(0, inner.top - outer.top - margin) || Math.max(0, inner.bottom - outer.bottom + margin);
   pane.scrollTop += Math.abs(off) > 3 * inner.height ? inner.top - outer.top - (outer.height - inner.height) / 2 : off;
 }
+
+/**
+ * Waits while the pointer is pressed in a pane, where a redraw would swallow the click.
+ * @param {HTMLElement} pane
+ * @param {AbortSignal} signal
+ */
+export async function unpressed(pane, signal) {
+  while (pane.matches(":active")) await new Promise(requestAnimationFrame);
+  signal.throwIfAborted();
+}

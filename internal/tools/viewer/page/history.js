@@ -2,7 +2,7 @@
 
 import { stream } from "./api.js";
 import { shown } from "./axis.js";
-import { byId, choosable, empty, fill, h, link, reveal, say } from "./dom.js";
+import { byId, choosable, empty, fill, h, link, reveal, say, unpressed } from "./dom.js";
 import { clock, count, digits, percent, seqs, shortId } from "./format.js";
 import { fromTo } from "./json.js";
 import { basisNames, sourceLabel, topic } from "./labels.js";
@@ -55,6 +55,7 @@ function load(quietly = false) {
     for await (const fuller of stream("history", { session: session.name, id, field, seq, ...range }, signal)) {
       long ||= fuller.thinned;
       if (!range && narrowed()) return load(true);
+      await unpressed(rows, signal);
       if (!quietly || fuller.replaying || fuller.progress === 1) show(fuller);
     }
     took = performance.now() - started;
@@ -94,9 +95,10 @@ function summary(of) {
 }
 
 /** @param {History} of */
-function doubt({ exact, meaning, trouble, replaying }) {
+function doubt({ exact, basis, meaning, trouble, replaying }) {
   if (trouble) return `It ends where the log cannot be read. ${trouble}`;
-  const advice = session.has_code ? "" : " The game's own view command fills those in.";
+  const unplayable = basis === "unknown" ? " This build cannot replay those as they were recorded." : "";
+  const advice = session.has_code ? unplayable : " The game's own view command fills those in.";
   return !exact && !replaying && `Changes may be missing: the state after some steps is ${meaning}.${advice}`;
 }
 
@@ -143,8 +145,15 @@ function highlight() {
   reveal(rows, element);
 }
 
+/** Closes the pane. If the focus was in it, that goes back to the field. */
+export function closeHistory() {
+  const field = document.querySelector("#components [aria-current] .label");
+  if (pane.contains(document.activeElement)) (field instanceof HTMLElement ? field : byId("track")).focus();
+  go({ id: "", field: "" });
+}
+
 export function startHistory() {
-  byId("history-close").onclick = () => go({ id: "", field: "" });
+  byId("history-close").onclick = closeHistory;
   watchLog(["id", "field"], () => load());
   watch(["seq"], highlight);
   new ResizeObserver(() => reveal(rows, rows.querySelector("[aria-current]"))).observe(rows);

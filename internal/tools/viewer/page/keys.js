@@ -3,6 +3,7 @@
 import { zoom } from "./axis.js";
 import { byId, fill, h } from "./dom.js";
 import { toggleFollow, toggleTheme } from "./header.js";
+import { closeHistory } from "./history.js";
 import { goToCause, goToEffect } from "./message.js";
 import { stepMessage } from "./messages.js";
 import { go, place } from "./place.js";
@@ -27,7 +28,7 @@ const bindings = [
   { does: "Find the first divergence", keys: { d: findDivergence } },
   { does: "Time the steps in the shown range", keys: { p: timeSteps } },
   { does: "Follow a running session", keys: { f: toggleFollow } },
-  { does: "Close the history", keys: { Escape: () => go({ id: "", field: "" }) } },
+  { does: "Close the history", keys: { Escape: closeHistory } },
   { does: "Light or dark", keys: { t: toggleTheme }, anyTab: true },
   { does: "This list", keys: { "?": () => dialog.showModal() }, anyTab: true },
 ];

@@ -58,3 +58,6 @@ export function partLabel({ process, basis, exact, meaning, as_of }) {
   const owner = !exact && process ? `${process}: ` : "";
   return h("span", { className: `badge ${exact ? "good" : "warn"}`, title: sentence(meaning) }, owner + name);
 }
+
+/** @param {import("./api.js").Part[]} parts */
+export const processNames = (parts) => parts.map((part) => part.process || "the host").join(", ");

@@ -1,7 +1,7 @@
 // The chosen message, and the tree of its causes and effects.
 
 import { get } from "./api.js";
-import { byId, choosable, empty, facts, fill, h, link, reveal } from "./dom.js";
+import { byId, choosable, empty, facts, fill, h, link, reveal, unpressed } from "./dom.js";
 import { clock, digits, shortId } from "./format.js";
 import { indented } from "./json.js";
 import { kindLabel, sourceLabel, topic } from "./labels.js";
@@ -135,7 +135,9 @@ function load() {
   further.cancel();
   if (!hasMessages()) return showNothing("No message chosen");
   latest.run(async (signal) => {
-    chain = await get("why", { session: session.name, seq: place.seq, nearby: true }, signal);
+    const near = await get("why", { session: session.name, seq: place.seq, nearby: true }, signal);
+    await unpressed(byId("message"), signal);
+    chain = near;
     showDetail(chain.message);
     showChain(chain, false);
     if (chain.searched < session.last_seq && !chain.more_effects && !chain.trouble) resting = setTimeout(searchFurther, restTime);
@@ -146,6 +148,7 @@ function searchFurther() {
   if (chain?.message.seq !== place.seq) return;
   further.run(async (signal) => {
     const whole = await get("why", { session: session.name, seq: place.seq }, signal);
+    await unpressed(causes, signal);
     const { scrollTop } = causes;
     showChain((chain = whole), true);
     causes.scrollTop = scrollTop;

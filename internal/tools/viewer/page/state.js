@@ -2,8 +2,8 @@
 
 import { get, request } from "./api.js";
 import { drawChanges } from "./changes.js";
-import { byId, empty, fill, h, link, say } from "./dom.js";
-import { partLabel } from "./labels.js";
+import { byId, empty, fill, h, link, say, unpressed } from "./dom.js";
+import { partLabel, processNames } from "./labels.js";
 import { Latest } from "./latest.js";
 import { Opened } from "./opened.js";
 import { showPicture } from "./picture.js";
@@ -17,12 +17,13 @@ import { findDivergence } from "./verdict.js";
 /** If the game's code takes longer to reach a moment, the recorded state stands in, in milliseconds. */
 const slowReplay = 120;
 
+const pane = byId("state");
 const components = byId("components");
 const changes = byId("changes");
 const exactness = byId("exactness");
 const fork = byId("fork", HTMLButtonElement);
 const latest = new Latest(byId("picture"), (problem) => showNothing("No state to show", problem));
-const standIn = new Latest(byId("state"), () => {}); // latest reports the same problem
+const standIn = new Latest(pane, () => {}); // latest reports the same problem
 
 /** @type {(id: string, field: string) => void} */
 const pick = (id, field) => go({ id, field });
@@ -46,12 +47,15 @@ function load() {
     const params = { session: session.name, seq: place.seq, find: place.find, open: opened.param };
     const showRecorded = () =>
       standIn.run(async (signal) => {
-        show(await get("state", { ...params, recorded: true }, signal), params.find);
+        const recorded = await get("state", { ...params, recorded: true }, signal);
+        await unpressed(pane, signal);
+        show(recorded, params.find);
         exactness.firstElementChild?.append(", replaying…");
       });
     const timer = session.has_code ? setTimeout(showRecorded, slowReplay) : 0;
     try {
       const state = await get("state", params, signal);
+      await unpressed(pane, signal);
       standIn.cancel();
       show(state, params.find);
       showPicture(state.picture ?? "");
@@ -67,9 +71,11 @@ function load() {
  */
 function show(state, find) {
   const weakest = state.parts.find((part) => part.basis === state.basis) ?? state.parts[0];
-  fill(exactness, partLabel(weakest));
-  const diverges = state.parts.some((part) => part.diverges) && [
-    "This build does not reproduce this part of the log, so the state is shown as it was recorded. ",
+  const diverging = state.parts.filter((part) => part.diverges);
+  fill(exactness, partLabel(state.exact ? (diverging[0] ?? weakest) : weakest));
+  const whose = diverging.length < state.parts.length ? ` of ${processNames(diverging)}` : "";
+  const diverges = diverging.length > 0 && [
+    `This build does not reproduce this part of the log, so the state${whose} is shown as it was recorded. `,
     link("Find the first divergence", findDivergence),
   ];
   say(byId("state-note"), ...(diverges || []), state.trouble);

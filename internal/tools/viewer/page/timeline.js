@@ -8,7 +8,7 @@ import { byId, fill, h } from "./dom.js";
 import { suggest } from "./filters.js";
 import { clock, digits, percent } from "./format.js";
 import { Latest } from "./latest.js";
-import { go, place, watch } from "./place.js";
+import { go, place, visit, watch } from "./place.js";
 import { hasMessages, onSession, session, watchLog } from "./session.js";
 import { jump, now, onMove, seek, select, step } from "./travel.js";
 
@@ -108,7 +108,7 @@ function listenToBar() {
   goto.onblur = drawCursor;
   goto.onkeydown = (event) => {
     if (event.key !== "Enter") return;
-    seek(goto.value.replaceAll(",", ""));
+    seek(goto.value.replaceAll(",", ""), visit);
     goto.blur();
   };
 }

@@ -53,9 +53,10 @@ export function jump(seq) {
 /**
  * Goes to a position as the command line takes it: a seq or a time.
  * @param {string} at
+ * @param {typeof go} [move] visit, if Back is to return
  */
-export function seek(at) {
-  locate(() => ({ at }));
+export function seek(at, move) {
+  locate(() => ({ at }), move);
 }
 
 let stepsDue = 0;
@@ -87,14 +88,14 @@ export function stepMark(direction) {
 }
 
 /** @param {() => import("./api.js").Params} params called when the request's turn comes */
-function locate(params) {
+function locate(params, move = go) {
   moved = true;
   go({ follow: false });
   if (!hasMessages()) return;
   seeking.run(async (signal) => {
     const position = await get("locate", { session: session.name, ...params() }, signal);
     arrive(position);
-    go({ session: position.session, seq: position.seq, ...(position.session === session.name ? {} : { from: 0, to: 0 }) });
+    move({ session: position.session, seq: position.seq, ...(position.session === session.name ? {} : { from: 0, to: 0 }) });
   });
 }
 

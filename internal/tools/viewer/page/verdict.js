@@ -28,7 +28,7 @@ function show(tone, ...content) {
 }
 
 /** @param {import("./api.js").Divergence} divergence */
-function showDivergence({ seq, what, differences, notes }) {
+function showDivergence({ seq, what, differences, more, notes }) {
   const head = h("tr", "", h("th", "", "What differs"), h("th", "", "Recorded"), h("th", "", "Replayed"));
   const rows = differences.map((d) =>
     h("tr", "", h("td", "mono", d.what), h("td", "recorded", side(d.recorded)), h("td", "replayed", side(d.replayed))),
@@ -44,6 +44,7 @@ function showDivergence({ seq, what, differences, notes }) {
     ` ${what}`,
     ...notes.map((note) => h("p", "", note)),
     rows.length > 0 && h("table", "", head, rows),
+    more > 0 && h("p", "", `These are the first ${digits(rows.length)} of ${count(rows.length + more, "difference")}.`),
   );
   banner.scrollTop = 0;
   jump(seq);
