@@ -120,11 +120,15 @@ func (f watchedFile) Sync() error {
 }
 
 func startShift(t *testing.T, size quarrySize, o Options) *shift {
+	return startShiftOf(t, size.game(), o)
+}
+
+func startShiftOf(t *testing.T, game *lifecycle.Game, o Options) *shift {
 	s := &shift{t: t, dir: t.TempDir()}
 	o.Dir, o.EngineTicks, o.Strict = s.dir, true, true
 	o.Adapters, o.Logger, o.disk = append(o.Adapters, s), slog.New(slog.DiscardHandler), watchedDisk{shift: s}
 	var err error
-	s.Node, err = Open(size.game(), o)
+	s.Node, err = Open(game, o)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, s.Close()) })
 	return s
@@ -181,6 +185,42 @@ func TestDiggingALargeMapCostsWhatChangedAndIsBlamedExactly(t *testing.T) {
 			assert.Equal(t, []string{"1", "2", "3", "4", "5", "6", "7", "8", "9", "10"}, seen)
 			s.requireVerifies(size)
 		})
+	}
+}
+
+// A keyframe only copies a list of tiles. A map or a web of pointers takes a hundred times as long.
+func TestFewKeyframesStandInForCapturesOfScatteredState(t *testing.T) {
+	type (
+		link  struct{ Next *link }
+		table struct{ Prices map[int]string }
+		chain struct{ Links []*link }
+	)
+	const pieces, commands = 25_000, 50
+	prices, links := map[int]string{}, []*link{nil}
+	for i := range pieces {
+		prices[i], links = "priceless", append(links, &link{links[i]})
+	}
+	for name, game := range map[string]*lifecycle.Game{
+		"a map":    diggable(&table{prices}, func(c *table, i int) { c.Prices[i] = "sold" }),
+		"pointers": diggable(&chain{links}, func(c *chain, i int) { c.Links[i+2].Next = nil }),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := startShiftOf(t, game, Options{Offline: true})
+			for i := range commands {
+				require.NoError(t, dig.Call(t.Context(), s, i))
+			}
+			keyframes := s.log().Info().Keyframes
+			assert.Greater(t, keyframes, 5, "the first commands are still blamed exactly")
+			assert.Less(t, keyframes, commands/2)
+		})
+	}
+}
+
+func diggable[T any](value *T, change func(*T, int)) *lifecycle.Game {
+	return &lifecycle.Game{
+		Name:  "quarry",
+		Types: []lifecycle.Type{lifecycle.Define[T]("quarry", lifecycle.Handle(dig, func(c *T, _ *lifecycle.Context, i int) error { change(c, i); return nil }))},
+		Setup: func(ctx *lifecycle.Context) error { lifecycle.Register(ctx, theQuarry, value); return nil },
 	}
 }
 

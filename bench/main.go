@@ -27,8 +27,7 @@ type options struct {
 }
 
 func main() {
-	if len(os.Args) > 1 && os.Args[1] == asGame {
-		os.Args = slices.Delete(os.Args, 1, 2)
+	if os.Getenv(asGame) != "" {
 		cli.Main(horde.Game(monsters))
 	}
 	if len(os.Args) == 3 && os.Args[1] == asColony {

@@ -13,8 +13,8 @@ import (
 	"github.com/reprise/reprise"
 )
 
-// asGame is the first argument with which this program is horde's command line.
-const asGame = "horde"
+// asGame is the variable that makes this program horde's command line, and so the children that the explorer starts.
+const asGame = "BENCH_AS_GAME"
 
 // child is another process.
 type child struct {
@@ -26,7 +26,11 @@ type child struct {
 
 // start runs a program, and discards its standard output unless out is set.
 func start(out *os.File, program string, args ...string) *child {
-	c := &child{cmd: exec.Command(program, args...), done: make(chan struct{})}
+	return startCommand(out, exec.Command(program, args...))
+}
+
+func startCommand(out *os.File, cmd *exec.Cmd) *child {
+	c := &child{cmd: cmd, done: make(chan struct{})}
 	if c.cmd.Stderr = &c.stderr; out != nil {
 		c.cmd.Stdout = out
 	}
@@ -41,7 +45,9 @@ func start(out *os.File, program string, args ...string) *child {
 }
 
 func startGame(out *os.File, args ...string) *child {
-	return start(out, must(os.Executable()), append([]string{asGame}, args...)...)
+	cmd := exec.Command(must(os.Executable()), args...)
+	cmd.Env = append(os.Environ(), asGame+"=1")
+	return startCommand(out, cmd)
 }
 
 // wait waits for the process to end with one of the exit codes.

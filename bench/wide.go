@@ -14,7 +14,7 @@ type feature struct {
 	run   func(t *laps, size int)
 }
 
-var features = slices.Concat(gameFeatures, wireFeatures, toolFeatures)
+var features = slices.Concat(gameFeatures, stateFeatures, wireFeatures, toolFeatures)
 
 // The interfaces through which a lap goes.
 const (

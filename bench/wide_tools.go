@@ -8,12 +8,17 @@ import (
 
 	"github.com/reprise/reprise"
 	"github.com/reprise/reprise/bench/horde"
+	"github.com/reprise/reprise/bus"
 	"github.com/reprise/reprise/state"
 )
 
 var toolFeatures = []feature{
 	{"log", "message", sessionLength, longLog},
 	{"world", "component", savedMonsters, largeWorld},
+	{"explore", "try", 10_000, func(t *laps, n int) {
+		t.run(command{name: "explore", args: []string{"explore", "--tries", fmt.Sprint(n), "--dir", t.dir()}})
+	}},
+	{"shrink", "input", 5000, shrinkToOne},
 }
 
 // command is one use of the command line.
@@ -87,6 +92,7 @@ func longLog(t *laps, messages int) {
 	})
 	host.kill()
 	t.run(logCommands(t.trial, dir, messages)...)
+	t.tool("replay", "profile", dir, "--runs", "1")
 	t.time("recover from a crash", goAPI, func() { t.openWith(horde.Game(monsters), reprise.Options{Dir: dir}) })
 }
 
@@ -102,4 +108,13 @@ func largeWorld(t *laps, n int) {
 	t.tool("replay", "state", w.dir, "--at", end, "--json")
 	t.run(slotCommands(t.trial, w.dir, horde.ID(0), ".X")...)
 	t.tool("save", "migrate", "after", "--dir", w.dir)
+}
+
+// shrinkToOne has a log of which only the last input matters.
+func shrinkToOne(t *laps, inputs int) {
+	node := t.open(horde.Game(monsters))
+	node.play(commands(orders), inputs)
+	node.play([]bus.Message{must(horde.Sighted.Message(orders[0].Motion))}, 1)
+	check(node.Close())
+	t.tool("replay", "shrink", node.dir, "--until", sightedSubject, "-o", filepath.Join(t.dir(), "short.rlog"))
 }

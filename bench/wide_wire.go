@@ -59,6 +59,11 @@ func manySubjects(t *laps, n int) {
 	const each = 100
 	var node node
 	t.time("open", goAPI, func() { node = t.open(lab.Game(n, 0)) })
+	t.run(
+		command{name: "describe", args: []string{"describe", "--json", "--dir", node.dir}},
+		command{name: "generate TypeScript", args: []string{"generate", "--lang", "ts", "--dir", node.dir, "-o", t.dir()}},
+		command{name: "generate C#", args: []string{"generate", "--lang", "csharp", "--dir", node.dir, "-o", t.dir()}},
+	)
 	knocks := make([]bus.Message, n)
 	for i := range knocks {
 		knocks[i] = must(lab.Knock(i).Message(i))

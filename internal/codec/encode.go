@@ -27,6 +27,7 @@ type encoder struct {
 	depth  int    // of values of unbounded types
 	marked visit  // one of those, to notice a cycle by
 	drafts int
+	pieces int // see [Still.Pieces]
 
 	// Set while a value that shares memory is written: see homes.go.
 	graph *graph
@@ -163,7 +164,7 @@ func (e *encoder) behind(buf []byte, p *Plan, at place) []byte {
 
 // under appends a value that lies under an encoded key or index.
 func (e *encoder) under(buf, key []byte, p *Plan, at place) []byte {
-	if e.err != nil {
+	if e.pieces++; e.err != nil {
 		return buf
 	}
 	if e.graph == nil {

@@ -16,6 +16,7 @@ func (p *Plan) copyable(at place) bool { return !p.is(opaque|unbounded) && p.isT
 type patcher struct {
 	write    bool // it also makes the copy equal, in memory of its own. To copy a value is to patch a zero one
 	unlisted bool // it has met an interface that holds none of its cases, so the copy is of no use
+	pieces   int  // see [Still.Pieces]
 }
 
 // patch reports whether the two may differ.
@@ -31,6 +32,7 @@ func (w *patcher) patch(p *Plan, kept, value place) (differs bool) {
 	case p.form == formArray:
 		return w.items(p.elem, kept, value, uintptr(p.typ.Len()))
 	}
+	w.pieces++
 	if differs = p.isNil(kept) != p.isNil(value) || p.length(kept) != p.length(value); differs && !write {
 		return true
 	}
@@ -50,6 +52,7 @@ func (w *patcher) patch(p *Plan, kept, value place) (differs bool) {
 		to.len = from.len
 		return w.items(p.elem, to.first, from.first, uintptr(from.len)) || differs
 	}
+	w.pieces += p.length(value)
 	if differs = differs || p.key.is(floats) && p.length(value) > 0 || !p.samePairs(kept, value); differs && write {
 		w.copyPairs(p, p.value(kept), p.value(value))
 	}
@@ -97,6 +100,7 @@ func neighboursIn(fields []field) (all []neighbours) {
 func (p *Plan) differs(kept, value place) bool { return new(patcher).patch(p, kept, value) }
 
 func (w *patcher) variant(p *Plan, kept, value place) (differs bool) {
+	w.pieces++
 	was, before := p.held(kept)
 	c, inside := p.held(value)
 	switch {

@@ -22,7 +22,13 @@ type Still struct {
 	draft []byte
 	data  []byte // never written to
 	size  int    // of the last data
+
+	pieces int
 }
+
+// Pieces says how much work the last Take was, beyond copying: about how many parts it
+// had to visit one by one, such as pointers and the entries of maps.
+func (s *Still) Pieces() int { return s.pieces }
 
 // Take makes s show a value as it is now. After an error it shows none.
 func (s *Still) Take(p *Plan, value any) error {
@@ -41,6 +47,7 @@ func (s *Still) Take(p *Plan, value any) error {
 	}
 	e := encoder{drafting: true}
 	out, err := e.appendChecked((*buf)[:0], p, at)
+	s.pieces = e.pieces
 	switch *buf, s.draft = out, nil; {
 	case err != nil:
 		return err
@@ -65,6 +72,7 @@ func (s *Still) patch(at place) bool {
 	if w.patch(s.plan, s.copy, at) {
 		s.data = nil
 	}
+	s.pieces = w.pieces
 	return !w.unlisted
 }
 

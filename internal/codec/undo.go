@@ -15,11 +15,12 @@ import (
 // The zero value is ready to use. It reuses its memory, so once it has held as
 // much before, it allocates nothing.
 type Undo struct {
-	regions []region
-	arenas  []arena // by the index of their plan
-	inUse   []int   // the arenas that hold something
-	seen    map[visited]bool
-	pairs   reflect.MapIter
+	regions  []region
+	arenas   []arena // by the index of their plan
+	inUse    []int   // the arenas that hold something
+	seen     map[visited]bool
+	mostSeen int
+	pairs    reflect.MapIter
 }
 
 // region is a run of values, or the content of a map, and its copy.
@@ -175,7 +176,11 @@ func (u *Undo) Forget() {
 	for _, i := range u.inUse {
 		u.arenas[i].used = 0
 	}
-	if len(u.seen) > 0 {
+	switch n := len(u.seen); {
+	case n > 0 && n < u.mostSeen/16: // clearing takes as long as the map has ever been
+		u.seen, u.mostSeen = nil, 0
+	case n > 0:
+		u.mostSeen = max(u.mostSeen, n)
 		clear(u.seen)
 	}
 	u.regions, u.inUse = u.regions[:0], u.inUse[:0]

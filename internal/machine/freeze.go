@@ -68,6 +68,16 @@ func (m *Machine) Size(limit int) int {
 	return size
 }
 
+// fewPieces is how many a component may have within its share of [Machine.FreezeCost].
+const fewPieces = 4
+
+// PiecesCost is what the last keyframe took beyond [Machine.FreezeCost], in the same unit,
+// for state that lies in many pieces: pointers, interfaces and the entries of maps.
+func (m *Machine) PiecesCost() int {
+	const perPiece = 256
+	return perPiece * m.pieces
+}
+
 // freeze is the part that holds up the game. It reads every component, touched
 // or not, so a missed mark can never lose data. Each keeps its still for the next
 // time, when one that has not changed costs only a comparison.
@@ -78,6 +88,7 @@ func (m *Machine) freeze() *Frozen {
 	m.stillsFree = f.encoded
 	list, status := make([]state.Record, len(all)), make([]byte, len(all))
 	var mu sync.Mutex
+	var pieces atomic.Int64
 	errs := map[int]error{}
 	eachInParallel(len(all), func(i int) {
 		c := all[i]
@@ -97,7 +108,11 @@ func (m *Machine) freeze() *Frozen {
 		} else if list[i].State == nil {
 			f.pending[i] = c.lastFrozen
 		}
+		if c.lastFrozen != nil && c.lastFrozen.Pieces() > fewPieces {
+			pieces.Add(int64(c.lastFrozen.Pieces()))
+		}
 	})
+	m.pieces = int(pieces.Load())
 	for _, i := range sortedKeys(errs) {
 		if f.err = cmp.Or(f.err, errs[i]); !f.left[i] && all[i].State == nil {
 			f.saveErr = cmp.Or(f.saveErr, errs[i])

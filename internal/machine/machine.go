@@ -62,6 +62,7 @@ type Machine struct {
 	frozen     *Frozen      // the machine after this step, once somebody has asked for it
 	stillsFree *atomic.Bool // the last Frozen has finished with the components' stills
 	imageSize  int          // of the last keyframe
+	pieces     int          // in its components
 	output     Output
 }
 

@@ -118,7 +118,7 @@ func (p *Pace) standIn(step *bus.Step, size int, m *machine.Machine) bool {
 		return false
 	}
 	p.standIns.fill(step.Time, standInPerSecond, standInBurst)
-	price := float64(m.FreezeCost(int(p.standIns.bytes)))
+	price := float64(m.FreezeCost(int(p.standIns.bytes))) + float64(m.PiecesCost())
 	if price > p.standIns.bytes {
 		return false
 	}
