@@ -2,6 +2,7 @@ package savecmd
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/reprise/reprise/internal/cmdline"
 	"github.com/reprise/reprise/internal/codec"
+	"github.com/reprise/reprise/internal/parallel"
 	"github.com/reprise/reprise/state"
 )
 
@@ -50,13 +52,15 @@ type documentReader struct {
 	slot state.Slot
 
 	shapes exportedShapes
-	starts map[state.SaveID]int // of the records in text
+	spans  []span // of the records in text
 }
+
+type span struct{ start, end int }
 
 // readDocument returns the slot in text. Its errors start with file:line:column.
 // With check set, it refuses a record that does not fit its type's shape.
 func readDocument(file string, text []byte, check bool) (*state.Slot, error) {
-	d := documentReader{text: text, in: jsontext.NewDecoder(bytes.NewBuffer(text)), starts: map[state.SaveID]int{}}
+	d := documentReader{text: text, in: jsontext.NewDecoder(bytes.NewBuffer(text))}
 	err := d.document()
 	if d.slot.Shapes = d.shapes.Types; err == nil && check {
 		err = d.checkRecords()
@@ -148,22 +152,52 @@ func (d *documentReader) decode(target any) error {
 	return &codec.JSONError{Offset: start, Pointer: string(d.in.StackPointer()), Err: err}
 }
 
+// share is how many records one processor reads or checks at a time.
+const share = 1024
+
 // checkRecords refuses the first record that an edit has made unfit for its type.
 func (d *documentReader) checkRecords() error {
-	shapes := shapesOf(&d.slot)
-	for i := range d.slot.Records {
-		r := &d.slot.Records[i]
-		for _, misfit := range shapes.misfits(r) {
-			if !slices.Contains(d.shapes.Misfits[keyOf(r)], misfit.Why) {
-				return &codec.JSONError{Offset: d.starts[r.ID], Err: fmt.Errorf(
-					"record %s (%s): %w\nthe game that saved the slot would not load that; --unchecked imports it anyway", r.ID, r.Type, misfit)}
+	return parallel.Shares(len(d.spans), share, func(from, to int) error {
+		shapes := shapesOf(&d.slot)
+		for i := from; i < to; i++ {
+			r := &d.slot.Records[i]
+			for _, misfit := range shapes.misfits(r) {
+				if !slices.Contains(d.shapes.Misfits[keyOf(r)], misfit.Why) {
+					return &codec.JSONError{Offset: d.spans[i].start, Err: fmt.Errorf(
+						"record %s (%s): %w\nthe game that saved the slot would not load that; --unchecked imports it anyway", r.ID, r.Type, misfit)}
+				}
 			}
 		}
+		return nil
+	})
+}
+
+// records finds where each record lies, and then reads them on every processor.
+func (d *documentReader) records() error {
+	unfinished := d.findRecords()
+	d.slot.Records = make([]state.Record, len(d.spans))
+	err := parallel.Shares(len(d.spans), share, func(from, to int) (err error) {
+		for i := from; i < to && err == nil; i++ {
+			err = d.record(i)
+		}
+		return err
+	})
+	if err := cmp.Or(err, unfinished); err != nil {
+		return err
+	}
+	places := make(map[state.SaveID]int, len(d.spans))
+	for i := range d.slot.Records {
+		id := d.slot.Records[i].ID
+		if first, repeated := places[id]; repeated {
+			line, _ := d.place(d.spans[first].start)
+			return d.inRecord(i, &codec.JSONError{Err: fmt.Errorf("the SaveID %s is also that of the record on line %d", id, line)})
+		}
+		places[id] = i
 	}
 	return nil
 }
 
-func (d *documentReader) records() error {
+func (d *documentReader) findRecords() error {
 	if token, err := d.in.ReadToken(); err != nil {
 		return err
 	} else if token.Kind() != '[' {
@@ -174,23 +208,28 @@ func (d *documentReader) records() error {
 		if err != nil {
 			return err
 		}
-		var r state.Record
-		fault, _ := errors.AsType[*codec.JSONError](r.UnmarshalJSON(raw))
-		switch first, repeated := d.starts[r.ID]; {
-		case fault != nil:
-		case len(r.State) == 0:
-			fault = &codec.JSONError{Err: errors.New(`the record has no "state"`)}
-		case r.Type == "" || r.Version < 0:
-			fault = &codec.JSONError{Err: errors.New("the record needs a type, and a version that is not negative")}
-		case repeated:
-			line, _ := d.place(first)
-			fault = &codec.JSONError{Err: fmt.Errorf("the SaveID %s is also that of the record on line %d", r.ID, line)}
-		}
-		if fault != nil {
-			return &codec.JSONError{Offset: start + fault.Offset, Pointer: string(d.in.StackPointer()) + fault.Pointer, Err: fault.Err}
-		}
-		d.starts[r.ID], d.slot.Records = start, append(d.slot.Records, r)
+		d.spans = append(d.spans, span{start, start + len(raw)})
 	}
 	_, err := d.in.ReadToken()
 	return err
+}
+
+func (d *documentReader) record(i int) error {
+	r := &d.slot.Records[i]
+	fault, _ := errors.AsType[*codec.JSONError](r.UnmarshalJSON(d.text[d.spans[i].start:d.spans[i].end]))
+	switch {
+	case fault != nil:
+	case len(r.State) == 0:
+		fault = &codec.JSONError{Err: errors.New(`the record has no "state"`)}
+	case r.Type == "" || r.Version < 0:
+		fault = &codec.JSONError{Err: errors.New("the record needs a type, and a version that is not negative")}
+	default:
+		return nil
+	}
+	return d.inRecord(i, fault)
+}
+
+// inRecord places a record's fault in the document.
+func (d *documentReader) inRecord(i int, fault *codec.JSONError) error {
+	return &codec.JSONError{Offset: d.spans[i].start + fault.Offset, Pointer: fmt.Sprint("/records/", i, fault.Pointer), Err: fault.Err}
 }

@@ -2,11 +2,14 @@ package savecmd
 
 import (
 	"bytes"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/reprise/reprise/internal/cmdline"
+	"github.com/reprise/reprise/state"
 )
 
 func FuzzReadDocument(f *testing.F) {
@@ -23,4 +26,28 @@ func FuzzReadDocument(f *testing.F) {
 		require.NoError(t, err)
 		require.Equal(t, slot.Records, back.Records)
 	})
+}
+
+func TestALongDocumentKeepsItsOrderAndItsFirstFaultIsNamed(t *testing.T) {
+	lines := make([]string, 5*share)
+	for i := range lines {
+		lines[i] = fmt.Sprintf(`{"id":"%s","type":"t","version":1,"order":%d,"state":1}`, state.IDFor(fmt.Sprint(i)), i)
+	}
+	read := func() (*state.Slot, error) {
+		return readDocument("f", []byte(`{"records":[`+strings.Join(lines, ",\n")+"]}"), true)
+	}
+	slot, err := read()
+	require.NoError(t, err)
+	require.Len(t, slot.Records, len(lines))
+	for i, r := range slot.Records {
+		require.Equal(t, uint64(i), r.Order)
+	}
+
+	lines[5000] = "{,"
+	for _, i := range []int{4000, 1500} {
+		lines[i] = strings.Replace(lines[i], `"t"`, `""`, 1)
+		_, err = read()
+		require.ErrorContains(t, err, fmt.Sprintf("f:%d:1: ", i+1))
+		require.ErrorContains(t, err, fmt.Sprint("/records/", i))
+	}
 }
