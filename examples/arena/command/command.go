@@ -23,9 +23,9 @@ import (
 // Main runs the command line, with further options, and exits.
 func Main(more ...cli.Option) {
 	var (
-		config game.Config
-		limit  time.Duration
-		dir    string
+		config  game.Config
+		limit   time.Duration
+		options reprise.Options
 	)
 	cli.Main(game.New(&config), append([]cli.Option{
 		cli.Flags(func(flags *pflag.FlagSet) {
@@ -39,12 +39,12 @@ func Main(more ...cli.Option) {
 			if limit > 0 {
 				o.Adapters = append(o.Adapters, timeLimit(limit))
 			}
-			dir = o.Dir
+			options = *o
 			return config.Check()
 		}),
 		cli.Play("demo", "Watch a bot play, in this process", demo),
 		cli.Play("trio", "Run the host here, and the monsters' AI and a bot in two more processes",
-			func(ctx context.Context, node *reprise.Node) error { return trio(ctx, node, dir) }),
+			func(ctx context.Context, node *reprise.Node) error { return trio(ctx, node, options) }),
 		cli.Commands(botCommand()),
 	}, more...)...)
 }

@@ -18,7 +18,7 @@ const grace = 5 * time.Second
 // trio hosts the game until it quits, with this same program as guest and as
 // client. They find the host through its data folder, so that its password is
 // on no command line.
-func trio(ctx context.Context, node *reprise.Node, dir string) error {
+func trio(ctx context.Context, node *reprise.Node, options reprise.Options) error {
 	program, err := os.Executable()
 	if err != nil {
 		return err
@@ -28,7 +28,11 @@ func trio(ctx context.Context, node *reprise.Node, dir string) error {
 	defer children.Wait()
 	defer cancel()
 
-	for _, args := range [][]string{{"join", "ai", "--log-level=warn", "--dir=" + dir}, {"bot", "--dir=" + dir}} {
+	guest := []string{"join", "ai", "--log-level=warn", "--dir=" + options.Dir}
+	if options.CaptureEveryStep {
+		guest = append(guest, "--capture=every-step")
+	}
+	for _, args := range [][]string{guest, {"bot", "--dir=" + options.Dir}} {
 		child := exec.CommandContext(ctx, program, args...)
 		child.Stderr = os.Stderr
 		child.Cancel, child.WaitDelay = nil, grace // each ends by itself when the game quits

@@ -97,7 +97,7 @@ function summary(of) {
 /** @param {History} of */
 function doubt({ exact, basis, meaning, trouble, replaying }) {
   if (trouble) return `It ends where the log cannot be read. ${trouble}`;
-  const unplayable = basis === "unknown" ? " This build cannot replay those as they were recorded." : "";
+  const unplayable = basis === "unknown" ? " This build cannot replay those." : "";
   const advice = session.has_code ? unplayable : " The game's own view command fills those in.";
   return !exact && !replaying && `Changes may be missing: the state after some steps is ${meaning}.${advice}`;
 }

@@ -51,10 +51,11 @@ function visiblePoints() {
 /**
  * A range of round values that holds the given ones.
  * @param {number[]} values
+ * @param {number} steps about how many it is to have
  */
-function scale(values) {
+function scale(values, steps) {
   const [least, most] = values.length > 0 ? [Math.min(...values), Math.max(...values)] : [0, 0];
-  const rough = Math.max(most / 4 - least / 4, Math.abs(most) * 1e-12) || 1;
+  const rough = Math.max(most / steps - least / steps, Math.abs(most) * 1e-12) || 1;
   const step = roundStep(values.every(Number.isInteger) ? Math.max(1, rough) : rough);
   const from = Math.floor(least / step) * step;
   return { from, to: Math.max(from + step, Math.ceil(most / step) * step), step };
@@ -93,7 +94,8 @@ function trace(through, right) {
 function draw() {
   if (pane.clientWidth === 0) return;
   const seen = visiblePoints();
-  const values = scale(seen.flatMap((p) => p.value ?? []));
+  const numbers = seen.flatMap((p) => p.value ?? []);
+  const values = scale(numbers, pane.clientHeight < 90 ? 1.5 : 4);
   const levels = Number.isFinite(values.to - values.from)
     ? multiples({ from: values.from - values.step / 2, to: values.to + values.step / 2 }, values.step)
     : [];
