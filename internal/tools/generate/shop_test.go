@@ -30,7 +30,7 @@ type (
 	item  interface{ item() }
 	sword struct{ Edge uint8 }
 	sack  struct{ Items []item }
-	_2D   struct{ X, Y float32 } //nolint:revive,staticcheck // without its first letter, this is no name in either language
+	_2D   struct{ X, Y float32 } // without its first letter, this is no name in either language
 
 	everything struct {
 		Name   string `json:"a */ name" reprise:"required"`
