@@ -44,7 +44,9 @@ func delaySyncs(delay time.Duration) error {
 
 // release lets a held call run, after a delay. Go's own timers can be a millisecond late.
 func release(listener uintptr, call uint64, delay time.Duration) {
-	for left := unix.NsecToTimespec(int64(delay)); unix.Nanosleep(&left, &left) != nil; {
+	left := unix.NsecToTimespec(int64(delay))
+	for interrupted := true; interrupted; {
+		interrupted = unix.Nanosleep(&left, &left) != nil
 	}
 	reply := struct {
 		id, value    uint64

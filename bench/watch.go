@@ -180,7 +180,8 @@ func stepByWatchers(t *trial) []finding {
 		check(rewrite.To(signID(i)).Call(t.context(), watched, "closed"))
 	}
 	for _, updates := range watches {
-		for string(must(updates.NextMsg(patience)).Data) != strconv.Quote("closed") { // what comes before it is the host's pulse
+		for heard := ""; heard != strconv.Quote("closed"); { // what comes before it is the host's pulse
+			heard = string(must(updates.NextMsg(patience)).Data)
 		}
 	}
 	return []finding{{

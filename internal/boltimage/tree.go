@@ -14,8 +14,8 @@ type tree struct {
 
 // add puts pairs on pages, except those of the last, which more may join.
 func (t *tree) add(pairs []Pair) {
-	all := append(t.waiting, pairs...)
-	t.waiting = all
+	t.waiting = append(t.waiting, pairs...)
+	all := t.waiting
 	for n, size := t.fitting(); n < len(t.waiting); n, size = t.fitting() {
 		first := bytes.Clone(t.waiting[0].Key)
 		t.children = append(t.children, Pair{first, words(t.addPage(n, size))})
