@@ -72,6 +72,8 @@ func (c *scout) choose() (m move, ok bool) {
 		m.Input = c.take(c.random.IntN(offered))
 	case c.last.input != nil && c.oneIn(repeatEvery):
 		m.Input = c.last.input
+	case c.favourite != nil && c.oneIn(2):
+		m.Input = c.invent(c.favourite)
 	case c.game.Explore.Inputs == nil && len(c.inlets) > 0:
 		m.Input = c.invent(&c.inlets[c.random.IntN(len(c.inlets))])
 	}
@@ -110,6 +112,18 @@ func (c *scout) wait() time.Duration {
 		}
 	}
 	return min(unit, time.Hour) * time.Duration(1+c.random.IntN(1<<c.random.IntN(waitBits+1)))
+}
+
+// inletThatLedTo returns the inlet of a path's last move, if that has lengthened a streak and inputs are made up.
+func (c *scout) inletThatLedTo(p *path) *machine.Inlet {
+	if p == nil || !p.taken || c.game.Explore.Inputs != nil {
+		return nil
+	}
+	i := slices.IndexFunc(c.inlets, func(inlet machine.Inlet) bool { return inlet.Topic == p.move.Input.Topic })
+	if i < 0 {
+		return nil
+	}
+	return &c.inlets[i]
 }
 
 // invention is an input that was made up.

@@ -41,20 +41,22 @@ type scout struct {
 
 	stocked *bus.Message // the last offer that was taken, if the stock had it
 
-	number   uint64 // of the episode
-	at       spot
-	since    int    // the rig's steps when it was at at.base
-	room     int    // bytes that the episode may still keep in checkpoints
-	heard    []mark // of the messages since the last look
-	noted    map[uint64]int
-	here     int      // the index of the note of Explore.State's mark, or -1
-	metIn    []uint64 // for each cell of the archive, 1 + the number of the last episode that met it
-	last     invention
-	report   *report
-	eventful bool
-	wary     bool // the game's advice is watched for changing the game
-	fresh    bool // the episode has seen a mark that the archive lacks
-	strayed  int  // moves since the last that had not been tried
+	number    uint64 // of the episode
+	at        spot
+	since     int    // the rig's steps when it was at at.base
+	room      int    // bytes that the episode may still keep in checkpoints
+	heard     []mark // of the messages since the last look
+	noted     map[uint64]int
+	here      int      // the index of the note of Explore.State's mark, or -1
+	metIn     []uint64 // for each cell of the archive, 1 + the number of the last episode that met it
+	last      invention
+	favourite *machine.Inlet // if set, it gets half of the inputs that are made up
+	taken     bool           // the game has taken a command in this move
+	report    *report
+	eventful  bool
+	wary      bool // the game's advice is watched for changing the game
+	fresh     bool // the episode has seen a mark that the archive lacks
+	strayed   int  // moves since the last that had not been tried
 }
 
 // report is what one episode has found.
@@ -89,6 +91,7 @@ func (c *scout) episode(ctx context.Context, from spot, number uint64, r *report
 	c.report, c.at, c.heard, c.sights, c.after = r, from, c.heard[:0], c.sights[:0], nil
 	c.room, c.wary = c.search.roomFor(int(number%roundEpisodes)), number%roundEpisodes == 0
 	c.number, c.last = number, invention{}
+	c.favourite = c.inletThatLedTo(from.path)
 	clear(c.noted)
 	odds := eventfulEvery
 	if c.game.Explore.Inputs != nil && c.game.Explore.State != nil {
@@ -109,9 +112,11 @@ func (c *scout) episode(ctx context.Context, from spot, number uint64, r *report
 			break
 		}
 		c.search.desk.trace(m)
-		if c.last.refused = false; c.play(m) {
+		if c.last.refused, c.taken = false, false; c.play(m) {
 			c.at.path = c.at.path.then(m, m.Input == c.stocked)
-			r.bytes += int(c.at.path.size)
+			if r.bytes += int(c.at.path.size); c.taken {
+				c.markStreak(m.Input)
+			}
 			c.arrive()
 		} else {
 			c.noteAll(c.heard)
@@ -149,8 +154,10 @@ func (c *scout) audit(from spot, repeats int) {
 // hear learns from a step, and marks what it has raised.
 func (c *scout) hear(step *bus.Step) {
 	in := step.Input()
-	if in.Kind == bus.KindCommand && in.Err == nil && c.search.unaccepted[in.Topic] {
-		c.report.accepted.add(in.Topic)
+	if in.Kind == bus.KindCommand && in.Err == nil && machine.IsOutside(in.Source) {
+		if c.taken = true; c.search.unaccepted[in.Topic] {
+			c.report.accepted.add(in.Topic)
+		}
 	}
 	if c.game.Explore.Inputs == nil || c.search.Until == "" {
 		c.search.lore.learn(step, &c.report.lore)

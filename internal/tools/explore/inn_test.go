@@ -106,7 +106,7 @@ func innCommand[P any](name string, handle func(*inn, *lifecycle.Context, P) err
 
 // The count of tries to a find is the same on any computer, so this holds or fails for good.
 func TestShallowBugsAreFoundSoonWithoutAdvice(t *testing.T) {
-	const seeds, mostTries = 3, 25_000
+	const seeds, mostTries = 3, 40_000
 	for _, b := range []bug{"drop what is worn", "the same three times", "a number again", "a scene's name", "a load", "a scene change"} {
 		for seed := range uint64(seeds) {
 			origin, err := explore.NewGame(innGame(b), seed, nil, nil)

@@ -87,7 +87,9 @@ func (n *inventor) fillParts(v reflect.Value, name uint64, depth int) {
 	switch t := v.Type(); t.Kind() {
 	case reflect.Struct:
 		for _, f := range n.fieldsOf(t) {
-			n.fill(v.Field(f.index), f.name, depth)
+			if !n.oneIn(6) { // a field may be optional
+				n.fill(v.Field(f.index), f.name, depth)
+			}
 		}
 	case reflect.Pointer:
 		if !n.oneIn(6) {

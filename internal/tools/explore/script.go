@@ -91,6 +91,7 @@ type path struct {
 	moves  int32
 	size   int32 // in memory, of this move alone
 	stamp  int32 // see [archive.weigh]
+	taken  bool  // the move counts for a streak
 }
 
 func (p *path) len() int32 {

@@ -19,9 +19,9 @@ import (
 const (
 	// A round has this many episodes, whatever the number of cores. The first few rounds have fewer.
 	roundEpisodes = 128
-	// Without Explore.State, one episode in afreshEvery begins at the origin, where nothing is
-	// used up yet. The others begin at the rarest of rareDraws states.
-	afreshEvery, rareDraws = 6, 4
+	// Without Explore.State, one episode in startKinds begins at the origin, where nothing is used up
+	// yet, and one in a streak. The others begin at the rarest of rareDraws states.
+	startKinds, rareDraws = 6, 4
 	// maxCauses is how many different faults a search keeps.
 	maxCauses = 32
 )
@@ -51,6 +51,7 @@ type search struct {
 	archive    *archive
 	lore       lore
 	stock      stock
+	commands   []string // topics
 	unaccepted map[string]bool
 	haul       haul
 	rounds     int
@@ -106,7 +107,7 @@ func (o *Origin) search(ctx context.Context, options Options, d *desk) (*haul, e
 func (s *search) begin(c *scout) (spot, error) {
 	for _, inlet := range c.inlets {
 		if inlet.Kind == bus.KindCommand {
-			s.unaccepted[inlet.Topic] = true
+			s.unaccepted[inlet.Topic], s.commands = true, append(s.commands, inlet.Topic)
 		}
 	}
 	s.desk.reachRound(-1, s.tally)
@@ -136,15 +137,9 @@ func (s *search) done() bool {
 // plan chooses where the episodes of a round begin. Once all has been tried, it starts over.
 func (s *search) plan(random *rand.Rand, root spot) []spot {
 	starts := make([]spot, min(roundEpisodes, 2+2*s.rounds))
-	unguided, draws := s.origin.game.Explore.State == nil, 1
-	if unguided {
-		draws = rareDraws
-	}
 	for i := range starts {
 		var ok bool
-		if unguided && i%afreshEvery == afreshEvery-1 {
-			starts[i] = root
-		} else if starts[i], ok = s.archive.choose(random, draws); !ok {
+		if starts[i], ok = s.start(random, root, i); !ok {
 			states := s.archive.states
 			s.archive = newArchive()
 			s.haul.States = max(s.haul.States, states)
@@ -152,6 +147,22 @@ func (s *search) plan(random *rand.Rand, root spot) []spot {
 		}
 	}
 	return starts
+}
+
+// start returns where the i'th episode of a round begins, or false if all has been tried.
+func (s *search) start(random *rand.Rand, root spot, i int) (spot, bool) {
+	if s.origin.game.Explore.State != nil {
+		return s.archive.choose(random, 1)
+	}
+	switch i % startKinds {
+	case startKinds - 1:
+		return root, true
+	case startKinds - 2:
+		if at, ok := s.archive.inStreak(random, s.commands); ok {
+			return at, true
+		}
+	}
+	return s.archive.choose(random, rareDraws)
 }
 
 // roomFor returns how many bytes of checkpoints the i'th episode of a round may keep. The first
