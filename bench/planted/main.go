@@ -106,7 +106,8 @@ func goTool(args ...string) error {
 	return nil
 }
 
-// explore searches for ever longer times, since a search does not stop at its first find.
+// explore searches for ever longer times, since a search does not stop at its first find. A longer
+// one has more leads to choose from and longer to shrink, so it goes on until the find is short.
 func (s *score) explore(b bug, dir, overlay string) error {
 	program := filepath.Join(dir, b.game.name+".exe")
 	if err := goTool("build", "-ldflags=-w", "-overlay", overlay, "-o", program, "./examples/"+b.game.name); err != nil {
@@ -128,7 +129,10 @@ func (s *score) explore(b bug, dir, overlay string) error {
 		if err := json.Unmarshal(out, &result); err != nil {
 			return fmt.Errorf("explore: %w\n%s", err, &stderr)
 		}
-		if length < *limit && !slices.ContainsFunc(result.Found, b.causes) {
+		if i := slices.IndexFunc(result.Found, b.causes); length < *limit && i < 0 {
+			continue
+		} else if length < *limit && result.Found[i].Inputs > maxInputs {
+			fmt.Printf("  explore: found within %v, but in %d inputs\n", length, result.Found[i].Inputs)
 			continue
 		}
 		fmt.Printf("  explore: %d found within %v, and %d tries\n", len(result.Found), length, result.Tried)
