@@ -218,13 +218,14 @@ func TestExpectRestored(t *testing.T) {
 }
 
 func TestExpectRestoredPassesOverWhatFollowsTheLoad(t *testing.T) {
-	g := gametest.Start(t, gameOf[greedy](
+	game := gameOf[greedy](
 		lifecycle.On(lifecycle.SaveLoaded, func(_ *greedy, ctx *lifecycle.Context, _ lifecycle.SlotRequest) error {
 			lifecycle.Schedule(ctx, baked, "", lifecycle.Timer{})
 			return nil
 		}),
 		lifecycle.On(baked, func(g *greedy, _ *lifecycle.Context, _ string) error { g.Crumbs++; return nil }),
-		lifecycle.Handle(bake, func(g *greedy, _ *lifecycle.Context, _ int) error { g.Content = true; return nil })))
+		lifecycle.Handle(bake, func(g *greedy, _ *lifecycle.Context, _ int) error { g.Content = true; return nil }))
+	g := gametest.Start(t, game)
 	gametest.Send(g, bake, 0)
 	g.Save("one")
 	g.Load("one")
@@ -232,6 +233,8 @@ func TestExpectRestoredPassesOverWhatFollowsTheLoad(t *testing.T) {
 	g.ExpectRestored("one")
 	g.Save("one")
 	g.ExpectRestored("one")
+	g.Restart(game)
+	g.ExpectRestored("auto")
 
 	require.Contains(t, failureOf(gameOf[greedy](), func(g *gametest.Game) {
 		g.Save("one")

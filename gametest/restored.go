@@ -21,10 +21,13 @@ type load struct {
 // noteLoad keeps what a step has loaded, before a timer or a task changes the game or the slot.
 func (r *run) noteLoad(step []bus.Message) {
 	for _, m := range step {
-		if m.Topic != lifecycle.SaveLoaded.Topic() {
+		if m.Topic != lifecycle.SaveLoaded.Topic() && m.Topic != lifecycle.Started.Topic() {
 			continue
 		}
-		request, _ := lifecycle.SaveLoaded.Payload(m) // the machine has encoded it
+		request, _ := lifecycle.SaveLoaded.Payload(m) // both have this payload, and the machine has encoded it
+		if request.Slot == "" {                       // a new game
+			continue
+		}
 		restored, err := r.machine.Records()
 		saved, unread := savestore.New(r.dir).Read(request.Slot)
 		if r.loaded = (load{slot: request.Slot, restored: restored, err: cmp.Or(err, unread)}); unread == nil {
