@@ -99,10 +99,10 @@ func spelledLength(list []uint64) (total int) {
 
 // spread estimates the bits that a list of numbers takes.
 func spread(list []uint64) (total int) {
-	sample := [...]int64{int64(list[len(list)/4]), int64(list[len(list)/2]), int64(list[len(list)*3/4])}
-	slices.Sort(sample[:])
+	a, b, c := int64(list[len(list)/4]), int64(list[len(list)/2]), int64(list[len(list)*3/4])
+	median := max(min(a, b), min(max(a, b), c))
 	for _, v := range list {
-		distance := int64(v) - sample[1]
+		distance := int64(v) - median
 		total += bits.Len64(uint64(max(distance, -distance)))
 	}
 	return total

@@ -8,7 +8,8 @@ import (
 	"encoding/binary"
 	"hash/fnv"
 	"io"
-	"slices"
+
+	"github.com/reprise/reprise/internal/order"
 )
 
 // The measures of a bbolt file.
@@ -95,9 +96,8 @@ func (w *Writer) endBucket() {
 // Close completes the file. It does not sync it.
 func (w *Writer) Close() error {
 	w.endBucket()
-	slices.SortFunc(w.buckets, func(a, b Pair) int { return bytes.Compare(a.Key, b.Key) })
 	t := tree{w: w, kind: LeafPage, flags: bucketFlag}
-	t.add(w.buckets)
+	t.add(order.Stable(w.buckets, func(a, b Pair) int { return bytes.Compare(a.Key, b.Key) }))
 	root := t.root()
 	w.flush()
 	_, err := w.out.WriteAt(append(w.meta(0, root), w.meta(1, root)...), 0)

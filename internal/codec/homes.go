@@ -5,6 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sort"
+
+	"github.com/reprise/reprise/internal/order"
 )
 
 // A value that several pointers lead to is stored once, at its home. Each other
@@ -119,7 +122,7 @@ func (g *graph) settle() error {
 
 func (g *graph) linksOf(n *node) []link {
 	links := g.links[n.links[0]:n.links[1]]
-	slices.SortFunc(links, func(a, b link) int { return bytes.Compare(a.path, b.path) })
+	sort.Slice(links, func(i, j int) bool { return bytes.Compare(links[i].path, links[j].path) < 0 }) // less code than slices.SortFunc
 	return links
 }
 
@@ -181,7 +184,7 @@ func (g *graph) settleInner(n *node, targets []*node) {
 	}
 	n.eachInner(targets, false, place)
 	runs := g.runs[n.runs[0]:n.runs[1]]
-	slices.SortFunc(runs, func(a, b node) int { return bytes.Compare(a.home, b.home) })
+	order.Stable(runs, func(a, b node) int { return bytes.Compare(a.home, b.home) })
 	for i := range runs {
 		in = &runs[i]
 		in.placed, in.home = true, slices.Concat(n.home, in.home)

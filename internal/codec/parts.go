@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"github.com/google/uuid"
+
+	"github.com/reprise/reprise/internal/order"
 )
 
 // Parts is a [Value] that has been taken apart by one level, for code that changes it with no Go type.
@@ -102,7 +104,7 @@ func (p Parts) Value() Value {
 		for i := range entries {
 			entries[i] = entry{p.Inner[2*i], p.Inner[2*i+1]}
 		}
-		slices.SortStableFunc(entries, comparePairs)
+		order.Stable(entries, comparePairs)
 		return appendMap(nil, slices.CompactFunc(entries, func(a, b entry) bool { return compareKeys(a, b) == 0 && !hasNaN(a.key) }))
 	case SortPointer:
 		buf = []byte(pointerPrefix)
