@@ -124,6 +124,8 @@ func TestFollowKeepsOutOfTheUsersWay(t *testing.T) {
 	assert.False(t, eval[bool](p, `performance.getEntriesByType("resource").some((r) => r.name.includes("back=true"))`))
 
 	t.Log("a reload follows on, and a link stays at its moment")
+	require.True(t, following())
+	p.link("needle") // the address is written a moment after a change
 	p.do(chromedp.Reload())
 	assert.True(t, p.await(following))
 	openTab(t, link).at(seq)
