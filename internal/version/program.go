@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"io"
 	"os"
+	"runtime"
 	"sync"
 )
 
@@ -15,12 +16,13 @@ const headSize = 32 << 10
 // Program returns a digest of the running executable, or "" if that cannot be read,
 // as in a browser. Two programs with the same digest have the same code.
 var Program = sync.OnceValue(func() string {
-	file, err := os.Open("/proc/self/exe") // where there is one, it outlasts a new build under the same name
+	path, _ := os.Executable() // without one, the opening fails
+	if runtime.GOOS == "linux" {
+		path = "/proc/self/exe" // it outlasts a new build under the same name. Under Wine, it is Wine
+	}
+	file, err := os.Open(path)
 	if err != nil {
-		path, _ := os.Executable() // without one, the opening fails
-		if file, err = os.Open(path); err != nil {
-			return ""
-		}
+		return ""
 	}
 	defer file.Close()
 	return digest(file)
