@@ -49,7 +49,7 @@ func main() {
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&o.json, "json", false, "print one line of JSON per row, and nothing else, on stdout")
-	flags.BoolVar(&o.quick, "quick", false, "fewer rounds and less data, to finish within three minutes")
+	flags.BoolVar(&o.quick, "quick", false, "fewer rounds and less data")
 	flags.BoolVar(&o.colony, "colony", false, "measure the colony against its limits in place of the table")
 	flags.BoolVar(&o.also, "also", false, "measure scaling, memory, idleness and frame times in place of the table")
 	flags.BoolVar(&o.wide, "wide", false, "time every feature at three sizes in place of the table")
