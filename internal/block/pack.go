@@ -1,7 +1,6 @@
 package block
 
 import (
-	"bytes"
 	"slices"
 	"sync"
 	"time"
@@ -212,7 +211,7 @@ func (p *packing) keyframeRecords(list []state.Record) []state.Record {
 // unchangedRecords packs how many records at the start of list are the same as those of base.
 func (p *packing) unchangedRecords(list, base []state.Record) int {
 	most, same := min(len(list), len(base)), 0
-	for !p.reading && same < most && sameRecord(&list[same], &base[same]) {
+	for !p.reading && same < most && records.Same(list[same], base[same]) {
 		same++
 	}
 	n := p.number(&p.unchanged, uint64(same))
@@ -229,11 +228,6 @@ func (p *packing) unchangedRecords(list, base []state.Record) int {
 	p.copied += int(n) * recordWeight
 	p.nextPlace = len(p.base.records) - len(base) + int(n)
 	return int(n)
-}
-
-func sameRecord(a, b *state.Record) bool {
-	return a.ID == b.ID && a.Order == b.Order && a.Version == b.Version && a.Flags == b.Flags &&
-		a.Type == b.Type && a.Scene == b.Scene && a.Process == b.Process && bytes.Equal(a.State, b.State)
 }
 
 // record holds what has changed since the record was last in this run, or else in the base.

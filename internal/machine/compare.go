@@ -6,6 +6,7 @@ import (
 	"github.com/goccy/go-json/jsontext"
 
 	"github.com/reprise/reprise/bus"
+	"github.com/reprise/reprise/internal/records"
 	"github.com/reprise/reprise/state"
 )
 
@@ -64,12 +65,6 @@ func FirstDifference(a, b []bus.Message, same func(a, b *bus.Message) bool) int 
 	return -1
 }
 
-// SameRecord reports whether two records are equal in every field.
-func SameRecord(a, b state.Record) bool {
-	return a.ID == b.ID && bytes.Equal(a.State, b.State) && a.Type == b.Type && a.Scene == b.Scene &&
-		a.Version == b.Version && a.Process == b.Process && a.Order == b.Order && a.Flags == b.Flags
-}
-
 // CheckCapture takes a capture, and reports whether it agrees with the recorded
 // one. That may also hold records which have not changed: see [Machine.Freeze].
 func (m *Machine) CheckCapture(recorded []state.Record) (capture []state.Record, agrees bool, err error) {
@@ -84,7 +79,7 @@ func (m *Machine) CheckCapture(recorded []state.Record) (capture []state.Record,
 		} else if have, _, err = m.Record(want.ID); err != nil {
 			return nil, false, err
 		}
-		if len(have.State)+len(want.State) > 0 && !SameRecord(have, want) {
+		if len(have.State)+len(want.State) > 0 && !records.Same(have, want) {
 			return capture, false, nil
 		}
 	}

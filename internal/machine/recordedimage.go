@@ -17,7 +17,7 @@ import (
 
 // Keyframe is [Recording.Records] for two keyframes. It also lists what differs in the rest of the machine.
 func (r *Recording) Keyframe(recorded, replayed *records.Keyframe) (was, is []state.Record, changes []codec.Change, err error) {
-	if bytes.Equal(recorded.Machine, replayed.Machine) && slices.EqualFunc(recorded.Records, replayed.Records, SameRecord) || r.isHalfMigrated() {
+	if bytes.Equal(recorded.Machine, replayed.Machine) && slices.EqualFunc(recorded.Records, replayed.Records, records.Same) || r.isHalfMigrated() {
 		return nil, nil, nil, nil
 	}
 	one, errOne := decodeImage(recorded)

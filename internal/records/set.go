@@ -10,6 +10,12 @@ import (
 	"github.com/reprise/reprise/state"
 )
 
+// Same reports whether two records are equal in every field.
+func Same(a, b state.Record) bool {
+	return a.ID == b.ID && bytes.Equal(a.State, b.State) && a.Type == b.Type && a.Scene == b.Scene &&
+		a.Version == b.Version && a.Process == b.Process && a.Order == b.Order && a.Flags == b.Flags
+}
+
 // Set holds at most one record for each SaveID.
 type Set map[state.SaveID]state.Record
 

@@ -60,7 +60,7 @@ func (p *packer) packRecords(values [][]byte, entries []entry) error {
 	defer scratch.Put(buf)
 	for i, e := range entries {
 		r, content := p.record(e.index)
-		var form form
+		form := formPlain
 		switch {
 		case len(r.State) >= longState:
 			form = formPieces
